@@ -1,0 +1,45 @@
+//! Why a diff was refused, and what to do about it.
+
+use crate::{MAX_BYTES, MAX_FILES};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the diff is larger than the limit of {} MiB; review a smaller range", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("the diff changes more than the limit of {MAX_FILES} files; review a smaller range")]
+    TooManyFiles,
+    #[error("the input is not a unified diff: {0}")]
+    NotADiff(String),
+    #[error("the diff is truncated: it ends {0}; fetch or generate it again")]
+    Truncated(String),
+    #[error("the diff is malformed at line {line}: {cause}")]
+    Malformed { line: usize, cause: String },
+    #[error(
+        "the diff changes {0} more than once, and the changes do not follow from each other; \
+         send one diff for the whole range, such as `git diff BASE...HEAD`"
+    )]
+    BrokenSeries(String),
+    #[error("the series has too many commits to combine; send one diff for the whole range: `git diff BASE...HEAD`")]
+    SeriesTooLong,
+}
+
+impl Error {
+    /// Says what text without a single file header seems to be.
+    pub(crate) fn not_a_diff(text: &[u8]) -> Self {
+        let start = String::from_utf8_lossy(&text[..text.len().min(4096)]);
+        let start = start.trim_start();
+        let has_line = |prefix: &str| start.lines().any(|line| line.starts_with(prefix));
+        let cause = if start.starts_with(['{', '[']) {
+            "it looks like JSON, perhaps an API's error; ask the forge for the diff itself"
+        } else if has_line("***************") {
+            "it is a context diff; generate it with `diff -u`"
+        } else if start.starts_with(|c: char| c.is_ascii_digit()) && (has_line("< ") || has_line("> ")) {
+            "it is in diff's default format; generate it with `diff -u`"
+        } else if has_line("Only in ") {
+            "it names files without their content; generate it with `diff -ruN`"
+        } else {
+            "it has no `diff --git` line and no `---` and `+++` pair; generate it with `git diff` or `diff -u`"
+        };
+        Self::NotADiff(cause.to_owned())
+    }
+}

@@ -1,0 +1,63 @@
+//! A diff means the same after an editor, a mail program or Windows has had it.
+
+use precedent_diff::parse;
+
+use crate::{added_lines, fixture};
+
+const DIFF: &str = "diff --git a/f.py b/f.py\nindex 1111111..2222222 100644\n--- a/f.py\n+++ b/f.py\n\
+                    @@ -1,4 +1,4 @@\n import os\n \n-size = 1\n+größe = 2\n end\n";
+
+#[track_caller]
+fn check(saved: impl AsRef<[u8]>) {
+    assert_eq!(parse(saved.as_ref()), Ok(parse(DIFF.as_bytes()).unwrap()));
+}
+
+fn mail(headers: &str, body: &str) -> String {
+    format!("From: a@example.invalid\nSubject: [PATCH] Resize\n{headers}\n\n{body}")
+}
+
+#[test]
+fn editors() {
+    check(format!("\u{feff}{DIFF}"));
+    check(DIFF.replace('\n', "\r\n"));
+    check(DIFF.replace('\n', "\r"));
+    check(DIFF.replace("\n \n", "\n\n"));
+    check(DIFF.trim_end());
+    check(format!("\n\n{DIFF}\n\n"));
+    check(DIFF.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+}
+
+#[test]
+fn pasted_into_a_message() {
+    check(format!("Have a look:\n\n```diff\n{DIFF}```\n"));
+    check(DIFF.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect::<String>());
+    check(DIFF.lines().map(|line| format!("    {line}\n")).collect::<String>());
+}
+
+#[test]
+fn quoted_printable_mail() {
+    let body = DIFF.replace('=', "=3D").replace("öß", "=C3=B6=\n=C3=9F").replace("\n \n", "\n=20\n");
+    check(mail("Content-Transfer-Encoding: quoted-printable", &body));
+}
+
+#[test]
+fn flowed_mail() {
+    let body = DIFF.replace("\n \n", "\n\n").replace("\n ", "\n  ").replace("+größe ", "+größe \n");
+    check(mail("Content-Type: text/plain; format=flowed", &body));
+}
+
+#[test]
+fn base64_attachment() {
+    let body = "--x\nContent-Type: text/plain\n\nAttached.\n--x\nContent-Type: text/x-patch\n\
+                Content-Transfer-Encoding: base64\n\nLS0tIGEvZgorKysgYi9mCkBAIC0xICsxIEBACi14Cit5Cg==\n--x--\n";
+    let changes = parse(mail("Content-Type: multipart/mixed; boundary=x", body).as_bytes()).unwrap();
+    assert_eq!(added_lines(&changes.files[0]), [(1, "y".to_owned())]);
+}
+
+#[test]
+fn a_files_own_carriage_returns_and_colour_codes_stay() {
+    let added = |bytes: &[u8]| added_lines(parse(bytes).unwrap().files.last().unwrap()).remove(0).1;
+    assert_eq!(added(&fixture("crlf-content")), "retries = 3\r");
+    assert_eq!(added(&fixture("crlf-whole-patch")), "retries = 3");
+    assert_eq!(added(DIFF.replace("größe", "\x1b[31m").as_bytes()), "\x1b[31m = 2");
+}

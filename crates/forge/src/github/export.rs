@@ -1,0 +1,253 @@
+//! Reads saved review comments, in the shape of GitHub's `/pulls/comments`.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Repo, ReviewComment};
+
+/// The largest export that is read.
+pub const MAX_EXPORT_BYTES: usize = 512 << 20;
+
+/// GitHub refuses comments over 65,536 characters. This bound also covers a hunk that shows a whole new file.
+const MAX_ROW_BYTES: usize = 4 << 20;
+
+/// Each broken line may cost a scan to the end of the input, and a file with this many is not JSON Lines.
+const MAX_SYNTAX_ERRORS: usize = 100;
+
+/// A page is an array, and `gh api --slurp` wraps the pages in another.
+const MAX_ARRAY_DEPTH: usize = 2;
+
+/// What a file held.
+#[derive(Debug, Default, PartialEq)]
+pub struct Export {
+    /// Each comment, with the repository that its link names.
+    pub comments: Vec<(Option<Repo>, ReviewComment)>,
+    pub bad_rows: Vec<BadRow>,
+}
+
+/// A row that is not a review comment. It costs no other row.
+#[derive(Debug, PartialEq)]
+pub struct BadRow {
+    /// Its place among all rows, counted from 1.
+    pub row: usize,
+    /// The line on which it starts.
+    pub line: usize,
+    pub cause: String,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ExportError {
+    #[error("it is larger than the limit of {} MiB; split it and import the parts", MAX_EXPORT_BYTES >> 20)]
+    TooLarge,
+    #[error("it is compressed with {0}; unpack it first")]
+    Compressed(&'static str),
+    #[error("it is an HTML page, not JSON; check the URL and the credentials used to fetch it")]
+    Html,
+    #[error("the JSON array that starts on line {0} is cut off; export it again")]
+    Truncated(usize),
+    #[error("it is not valid JSON at line {0}")]
+    Syntax(usize),
+}
+
+/// Reads a JSON array, JSON Lines, or the arrays that `gh api --paginate` prints back to back.
+pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
+    if bytes.len() > MAX_EXPORT_BYTES {
+        return Err(ExportError::TooLarge);
+    }
+    if let Some(kind) = precedent_text::archive_kind(bytes) {
+        return Err(ExportError::Compressed(kind));
+    }
+    let mut text = precedent_text::decode(bytes);
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
+    if text.trim_start().starts_with('<') {
+        return Err(ExportError::Html);
+    }
+    let mut reader = Reader { text: &text, export: Export::default(), counted: 0, line: 1 };
+    let (mut rest, mut syntax_errors) = (text.as_str(), 0);
+    loop {
+        // Files that were joined keep their byte order marks.
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next() {
+            None => return Ok(reader.export),
+            Some(Ok(value)) => {
+                reader.take(value.get(), 0);
+                rest = &rest[value.get().len()..];
+            }
+            Some(Err(error)) if rest.starts_with('[') => {
+                let line = reader.line_of(rest);
+                return Err(if error.is_eof() {
+                    ExportError::Truncated(line)
+                } else {
+                    ExportError::Syntax(line + error.line() - 1)
+                });
+            }
+            Some(Err(_)) => {
+                syntax_errors += 1;
+                reader.reject(rest, "it is not valid JSON".to_owned());
+                if syntax_errors > MAX_SYNTAX_ERRORS {
+                    return Err(ExportError::Syntax(reader.export.bad_rows[0].line));
+                }
+                rest = rest.split_once('\n').map_or("", |(_, next_line)| next_line);
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    export: Export,
+    /// Line feeds have been counted up to this offset, which is on `line`.
+    counted: usize,
+    line: usize,
+}
+
+impl Reader<'_> {
+    fn take(&mut self, json: &str, depth: usize) {
+        if depth < MAX_ARRAY_DEPTH
+            && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json)
+        {
+            return items.iter().for_each(|item| self.take(item.get(), depth + 1));
+        }
+        match comment(json) {
+            Ok(comment) => self.export.comments.push((repo_of(&comment.url), comment)),
+            Err(cause) => self.reject(json, cause),
+        }
+    }
+
+    fn reject(&mut self, json: &str, cause: String) {
+        let row = self.export.comments.len() + self.export.bad_rows.len() + 1;
+        let line = self.line_of(json);
+        self.export.bad_rows.push(BadRow { row, line, cause });
+    }
+
+    /// The line on which `part` starts. It is a slice of the text, at or after the last one asked about.
+    fn line_of(&mut self, part: &str) -> usize {
+        let offset = part.as_ptr().addr() - self.text.as_ptr().addr();
+        self.line += self.text[self.counted..offset].matches('\n').count();
+        self.counted = offset;
+        self.line
+    }
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Row {
+    id: Value,
+    in_reply_to_id: Value,
+    path: Value,
+    diff_hunk: Value,
+    body: Value,
+    user: Value,
+    html_url: Value,
+    created_at: Value,
+    /// Only in an error that the API sent in place of a page.
+    message: Value,
+}
+
+fn comment(json: &str) -> Result<ReviewComment, String> {
+    if json.len() > MAX_ROW_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", MAX_ROW_BYTES >> 20));
+    }
+    if !json.starts_with('{') {
+        return Err("it is not a JSON object".to_owned());
+    }
+    let row: Row = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    if let (Value::Null, Value::String(message)) = (&row.id, &row.message) {
+        return Err(format!("it is an error from the API: {}", precedent_text::abbreviate(message, 200)));
+    }
+    let text = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        // Tools that pass ids through a table of floats write them back as `12.0`.
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
+        _ => String::new(),
+    };
+    let required = |name: &str, value: &Value| {
+        Some(text(value)).filter(|text| !text.trim().is_empty()).ok_or_else(|| format!("it has no `{name}`"))
+    };
+    Ok(ReviewComment {
+        id: required("id", &row.id)?,
+        in_reply_to: text(&row.in_reply_to_id),
+        path: required("path", &row.path).map_err(|cause| cause + ", so it is not a comment on code")?,
+        diff_hunk: text(&row.diff_hunk),
+        body: required("body", &row.body)?,
+        author: text(&row.user["login"]),
+        url: text(&row.html_url),
+        created_at: text(&row.created_at),
+    })
+}
+
+fn repo_of(html_url: &str) -> Option<Repo> {
+    html_url.rsplit_once("/pull/")?.0.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn row(id: u32) -> Value {
+        json!({
+            "id": id, "in_reply_to_id": null, "path": "a.go", "diff_hunk": "@@ -1,9 +1,9 @@\n+x", "body": "Größe?",
+            "user": null, "html_url": format!("https://github.com/Acme/pull/pull/7#discussion_r{id}"),
+        })
+    }
+
+    #[test]
+    fn every_form_gives_the_same_comments() {
+        let (a, b) = (row(1), row(2));
+        let expected = read_export(format!("[{a},{b}]").as_bytes()).unwrap();
+        assert_eq!(expected.comments.len(), 2);
+        assert_eq!(expected.comments[1].0.as_ref().unwrap().as_str(), "github.com/acme/pull");
+        assert_eq!((&*expected.comments[1].1.id, &*expected.comments[1].1.body), ("2", "Größe?"));
+        for form in [
+            format!("{a}\n{b}\n"),
+            format!("\u{feff}{a}\r\n\r\n\u{feff}{b}"),
+            format!("[{a}][{b}][]"),
+            format!("[[{a}],[{b}]]"),
+            format!("{a:#}\n{b:#}"),
+        ] {
+            assert_eq!(read_export(form.as_bytes()).unwrap(), expected, "{form}");
+            let utf16: Vec<u8> = form.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            assert_eq!(read_export(&utf16).unwrap(), expected, "{form}");
+        }
+    }
+
+    #[test]
+    fn a_bad_row_is_named_and_costs_no_other() {
+        let text = format!(
+            "{}\n{{\"id\": 2, \"pa\n{{\"id\": 3, \"body\": \"x\"}}\n7\n{{\"message\": \"Bad credentials\"}}\n{}",
+            row(1),
+            row(6)
+        );
+        let export = read_export(text.as_bytes()).unwrap();
+        assert_eq!(export.comments.len(), 2);
+        assert_eq!(
+            export.bad_rows.iter().map(|bad| (bad.line, &*bad.cause)).collect::<Vec<_>>(),
+            [
+                (2, "it is not valid JSON"),
+                (3, "it has no `path`, so it is not a comment on code"),
+                (4, "it is not a JSON object"),
+                (5, "it is an error from the API: Bad credentials"),
+            ]
+        );
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_trusted_is_refused() {
+        assert_eq!(read_export(format!("[]\n[{},", row(1)).as_bytes()), Err(ExportError::Truncated(2)));
+        assert_eq!(read_export(b"[\n{},\n}"), Err(ExportError::Syntax(3)));
+        assert_eq!(read_export(b"<!DOCTYPE html>"), Err(ExportError::Html));
+        assert_eq!(read_export(b"\x1f\x8b\x08"), Err(ExportError::Compressed("gzip")));
+        assert_eq!(read_export("{\"a\":\n".repeat(1000).as_bytes()), Err(ExportError::Syntax(1)));
+    }
+
+    #[test]
+    fn deep_nesting_is_one_bad_row() {
+        let export = read_export(("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes()).unwrap();
+        assert_eq!((export.comments.len(), export.bad_rows.len()), (0, 1));
+    }
+}

@@ -1,0 +1,5 @@
+//! GitHub.
+
+mod export;
+
+pub use export::{BadRow, Export, ExportError, MAX_EXPORT_BYTES, read_export};

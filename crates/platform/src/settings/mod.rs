@@ -1,0 +1,194 @@
+//! Every setting and its default. `docs/settings.md` describes them, and a test holds the two together.
+
+mod layers;
+mod values;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use directories::ProjectDirs;
+pub use layers::{Error, Sources};
+use serde::{Deserialize, Serialize};
+pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, Span};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub profile: Option<String>,
+    pub server: Option<ServiceUrl>,
+    data_dir: Option<PathBuf>,
+    pub log: Log,
+    pub serve: Serve,
+    pub services: Services,
+    pub gateway: Gateway,
+    pub review: Review,
+    pub history: History,
+    pub models: Models,
+    pub embedding: Embedding,
+    pub search: Search,
+    pub generation: Decoder<7323>,
+    pub refinement: Decoder<7324>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Log {
+    pub filter: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Serve {
+    pub drain_timeout: Span,
+}
+
+/// Where a gateway that runs alone finds the other services.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Services {
+    pub embedding: ServiceUrl,
+    pub search: ServiceUrl,
+    pub generation: ServiceUrl,
+    pub refinement: ServiceUrl,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Gateway {
+    pub listen: SocketAddr,
+    pub max_reviews: NonZeroU16,
+    pub keep_results: Span,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Review {
+    pub timeout: Span,
+    pub max_findings: NonZeroU16,
+    pub concurrency: NonZeroU16,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct History {
+    pub recall_floor: Cosine,
+    pub support_floor: Cosine,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Models {
+    cache_dir: Option<PathBuf>,
+    pub hub_url: Option<HttpUrl>,
+    pub hub_token: Option<Secret>,
+    pub offline: bool,
+    pub device: Device,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Embedding {
+    pub listen: SocketAddr,
+    pub model: Option<String>,
+    pub url: Option<HttpUrl>,
+    pub api_key: Option<Secret>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Search {
+    pub listen: SocketAddr,
+    pub url: Option<HttpUrl>,
+    pub api_key: Option<Secret>,
+}
+
+/// A role that writes text, and listens on `PORT` by default.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Decoder<const PORT: u16> {
+    pub listen: SocketAddr,
+    pub model: Option<String>,
+    pub url: Option<HttpUrl>,
+    pub api_key: Option<Secret>,
+    pub quantization: Option<Quantization>,
+}
+
+impl Settings {
+    /// The folder for the store and the embedded index.
+    pub fn data_dir(&self) -> Result<PathBuf, Error> {
+        folder(self.data_dir.as_ref(), "data_dir", |user| user.data_dir().to_owned())
+    }
+}
+
+impl Models {
+    /// The folder for downloaded and quantised weights.
+    pub fn cache_dir(&self) -> Result<PathBuf, Error> {
+        folder(self.cache_dir.as_ref(), "models.cache_dir", |user| user.cache_dir().join("models"))
+    }
+}
+
+fn user_folders() -> Option<ProjectDirs> {
+    ProjectDirs::from("", "", "precedent")
+}
+
+fn folder(set: Option<&PathBuf>, key: &'static str, default: fn(ProjectDirs) -> PathBuf) -> Result<PathBuf, Error> {
+    let folder = match set.map(|path| (path, path.strip_prefix("~"))) {
+        Some((_, Ok(below_home))) => std::env::home_dir().map(|home| home.join(below_home)),
+        Some((path, Err(_))) => Some(path.clone()),
+        None => user_folders().map(default),
+    };
+    folder.ok_or(Error::NoHome(key))
+}
+
+fn loopback(port: u16) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, port).into()
+}
+
+const fn positive(number: u16) -> NonZeroU16 {
+    NonZeroU16::new(number).expect("a default is not zero")
+}
+
+impl Default for Serve {
+    fn default() -> Self {
+        // Kubernetes waits 30 seconds before it kills a pod.
+        Self { drain_timeout: Span(Duration::from_secs(25)) }
+    }
+}
+
+impl Default for Services {
+    fn default() -> Self {
+        Self {
+            embedding: Embedding::default().listen.into(),
+            search: Search::default().listen.into(),
+            generation: loopback(7323).into(),
+            refinement: loopback(7324).into(),
+        }
+    }
+}
+
+impl Default for Gateway {
+    fn default() -> Self {
+        Self { listen: loopback(7320), max_reviews: positive(32), keep_results: Span(Duration::from_hours(30 * 24)) }
+    }
+}
+
+impl Default for Review {
+    fn default() -> Self {
+        Self { timeout: Span(Duration::from_mins(30)), max_findings: positive(10), concurrency: positive(4) }
+    }
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { recall_floor: Cosine(0.5), support_floor: Cosine(0.6) }
+    }
+}
+
+impl Default for Embedding {
+    fn default() -> Self {
+        Self { listen: loopback(7321), model: None, url: None, api_key: None }
+    }
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self { listen: loopback(7322), url: None, api_key: None }
+    }
+}
+
+impl<const PORT: u16> Default for Decoder<PORT> {
+    fn default() -> Self {
+        Self { listen: loopback(PORT), model: None, url: None, api_key: None, quantization: None }
+    }
+}

@@ -1,0 +1,215 @@
+//! A review in progress. It accounts for every file, so that work that was never done cannot pass for clean.
+
+use precedent_diff::{Change, ChangeSet, Content};
+use precedent_text::{abbreviate, count};
+
+use crate::excerpt::MAX_LINES;
+use crate::{Excerpt, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status, summary};
+
+/// More distinct problems than this say nothing new.
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Debug)]
+pub struct Draft {
+    review: Review,
+    /// For each file, the excerpts that have no outcome yet.
+    pending: Vec<usize>,
+    any_read: bool,
+    off_diff: usize,
+}
+
+/// What became of one excerpt.
+#[derive(Debug, Default)]
+pub struct HunkOutcome {
+    /// Whether the generator gave an issue list.
+    pub read: bool,
+    pub findings: Vec<Finding>,
+    /// Issues that were dropped for naming an unchanged line.
+    pub off_diff: usize,
+    pub problems: Vec<Problem>,
+    /// Why the excerpt was not reviewed to the end.
+    pub loss: Option<Loss>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    Error,
+    Deadline,
+}
+
+impl Draft {
+    /// Decides which files need a model, and cuts those into excerpts.
+    pub fn start(change: &ChangeSet) -> (Self, Vec<Excerpt>) {
+        let mut review = Review { digest: summary::digest(change), ..Review::default() };
+        let (mut excerpts, mut pending) = (Vec::new(), Vec::new());
+        for (index, file) in change.files.iter().enumerate() {
+            let (report, before) = (report(file), excerpts.len());
+            if report.outcome != FileOutcome::Skipped {
+                let hunks = file.hunks.iter().flat_map(|hunk| hunk.split(MAX_LINES));
+                excerpts.extend(hunks.map(|hunk| Excerpt { file: index, path: file.path.clone(), hunk }));
+            }
+            pending.push(excerpts.len() - before);
+            review.files.push(report);
+        }
+        if !change.only_in.is_empty() {
+            let (files, names) = (count(change.only_in.len(), "file"), abbreviate(&change.only_in.join(", "), 300));
+            review.notes.push(format!("The diff lacks the content of {files} ({names}). Make it with `diff -ruN`."));
+        }
+        (Self { review, pending, any_read: false, off_diff: 0 }, excerpts)
+    }
+
+    /// Declares that no excerpt is owed to a model.
+    pub fn waive_models(&mut self) {
+        self.pending.fill(0);
+        self.note("No model read this change, as requested.");
+    }
+
+    pub fn note(&mut self, note: &str) {
+        if !note.is_empty() && !self.review.notes.iter().any(|known| known == note) {
+            self.review.notes.push(note.to_owned());
+        }
+    }
+
+    pub fn problem(&mut self, problem: Problem) {
+        if self.review.problems.len() < MAX_PROBLEMS && !self.review.problems.contains(&problem) {
+            self.review.problems.push(problem);
+        }
+    }
+
+    pub fn record(&mut self, excerpt: &Excerpt, outcome: HunkOutcome) {
+        self.pending[excerpt.file] -= 1;
+        self.any_read |= outcome.read;
+        self.off_diff += outcome.off_diff;
+        self.review.findings.extend(outcome.findings);
+        outcome.problems.into_iter().for_each(|problem| self.problem(problem));
+        if let Some(loss) = outcome.loss {
+            self.fail(excerpt.file, loss);
+        }
+    }
+
+    /// Ranks and caps the findings, and settles the status. Excerpts without an outcome were lost to the deadline.
+    pub fn finish(mut self, max_findings: usize) -> Review {
+        for file in 0..self.pending.len() {
+            if self.pending[file] > 0 {
+                self.fail(file, Loss::Deadline);
+            }
+        }
+        if self.off_diff > 0 {
+            self.note(&format!("Dropped {} on lines that the diff does not change.", count(self.off_diff, "comment")));
+        }
+        let mut review = self.review;
+        review.findings.sort_by(Finding::rank);
+        // The most serious finding always stays, so the cap cannot change what `--fail-on` decides.
+        let critical = review.findings.iter().take_while(|finding| finding.severity == Severity::Critical).count();
+        let kept = max_findings.max(critical).max(1);
+        review.omitted_findings = review.findings.len().saturating_sub(kept) as u32;
+        review.findings.truncate(kept);
+
+        let any_failed = review.files.iter().any(|file| file.outcome == FileOutcome::Failed);
+        review.status = match (any_failed, self.any_read) {
+            (true, false) => Status::Failed,
+            (false, _) if review.problems.is_empty() => Status::Complete,
+            _ => Status::Partial,
+        };
+        review.summarise();
+        review
+    }
+
+    fn fail(&mut self, file: usize, loss: Loss) {
+        let report = &mut self.review.files[file];
+        report.outcome = FileOutcome::Failed;
+        report.reason.get_or_insert_with(|| if loss == Loss::Error { "error" } else { "deadline" }.to_owned());
+    }
+}
+
+fn report(file: &precedent_diff::FileChange) -> FileReport {
+    let skip_reason = match file.content {
+        Content::Binary => Some("binary"),
+        Content::Symlink => Some("symlink"),
+        Content::Submodule => Some("submodule"),
+        Content::Text if file.change == Change::Deleted => Some("deleted"),
+        Content::Text if file.hunks.is_empty() => Some("no_content_change"),
+        Content::Text => None,
+    };
+    FileReport {
+        path: file.path.clone(),
+        old_path: file.old_path.clone(),
+        change: match file.change {
+            Change::Added => FileChange::Added,
+            Change::Deleted => FileChange::Deleted,
+            Change::Modified => FileChange::Modified,
+            Change::Renamed => FileChange::Renamed,
+            Change::Copied => FileChange::Copied,
+            Change::TypeChanged => FileChange::TypeChanged,
+        },
+        added: file.added() as u32,
+        removed: file.removed() as u32,
+        outcome: if skip_reason.is_some() { FileOutcome::Skipped } else { FileOutcome::Reviewed },
+        reason: skip_reason.map(str::to_owned),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture::candidate;
+    use crate::{Candidate, Stage, prune};
+
+    const DIFF: &str = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-x\n+y\n\
+                        diff --git a/b b/b\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\n\
+                        diff --git a/old b/new\nsimilarity index 100%\nrename from old\nrename to new\n";
+
+    fn start() -> (Draft, Vec<Excerpt>) {
+        Draft::start(&precedent_diff::parse(DIFF.as_bytes()).unwrap())
+    }
+
+    fn check(outcomes: Vec<HunkOutcome>, status: Status, reasons: [Option<&str>; 2]) {
+        let (mut draft, excerpts) = start();
+        assert_eq!(excerpts.len(), 2, "a pure rename needs no model");
+        excerpts.iter().zip(outcomes).for_each(|(excerpt, outcome)| draft.record(excerpt, outcome));
+        let review = draft.finish(10);
+        let found: Vec<_> = review.files.iter().map(|file| file.reason.as_deref()).collect();
+        assert_eq!((review.status, found), (status, vec![reasons[0], reasons[1], Some("no_content_change")]));
+    }
+
+    fn read() -> HunkOutcome {
+        HunkOutcome { read: true, ..HunkOutcome::default() }
+    }
+
+    #[test]
+    fn a_review_is_complete_only_if_nothing_was_lost() {
+        let lost = || HunkOutcome { loss: Some(Loss::Error), ..HunkOutcome::default() };
+        let without_history = HunkOutcome { problems: vec![Problem::new(Stage::Search, "down")], ..read() };
+        check(vec![read(), read()], Status::Complete, [None, None]);
+        check(vec![read(), without_history], Status::Partial, [None, None]);
+        check(vec![read(), lost()], Status::Partial, [None, Some("error")]);
+        check(vec![read()], Status::Partial, [None, Some("deadline")]);
+        check(vec![lost()], Status::Failed, [Some("error"), Some("deadline")]);
+    }
+
+    #[test]
+    fn a_review_without_models_is_complete() {
+        let (mut draft, _) = start();
+        draft.waive_models();
+        assert_eq!(draft.finish(10).status, Status::Complete);
+    }
+
+    #[test]
+    fn the_cap_keeps_every_critical_finding_and_the_most_serious_other() {
+        use Severity::{Critical, Info, Warning};
+        let capped = |severities: &[Severity], cap| {
+            let (mut draft, excerpts) = start();
+            let finding = |&severity| {
+                prune(&excerpts[0], vec![(Candidate { severity, ..candidate(&excerpts[0], 1, "m") }, None)])
+            };
+            draft.record(
+                &excerpts[0],
+                HunkOutcome { findings: severities.iter().flat_map(finding).collect(), ..read() },
+            );
+            let review = draft.finish(cap);
+            (review.findings.iter().map(|finding| finding.severity).collect::<Vec<_>>(), review.omitted_findings)
+        };
+        assert_eq!(capped(&[Info, Critical, Warning, Critical], 1), (vec![Critical, Critical], 2));
+        assert_eq!(capped(&[Info, Warning], 0), (vec![Warning], 1));
+    }
+}

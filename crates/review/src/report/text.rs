@@ -1,0 +1,106 @@
+//! The report for people. It always holds colour codes; the stream that it is written to drops them if it must.
+
+use anstyle::{AnsiColor, Style};
+use precedent_text::{abbreviate, count, one_line, printable};
+
+use crate::{FileOutcome, Finding, Review, Severity, Side, Status};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// The most skipped files, and the most failed ones, that are named.
+const MAX_LISTED_FILES: usize = 10;
+
+pub fn text(review: &Review) -> String {
+    let mut lines: Vec<String> = review.findings.iter().flat_map(finding).collect();
+    for (outcome, label, style) in [(FileOutcome::Skipped, "skipped", DIM), (FileOutcome::Failed, "failed", RED)] {
+        let files: Vec<_> = review.files.iter().filter(|file| file.outcome == outcome).collect();
+        for file in files.iter().take(MAX_LISTED_FILES) {
+            let reason = file.reason.as_deref().unwrap_or_default().replace('_', " ");
+            lines.push(labelled(style, label, &format!("{} ({reason})", file.path)));
+        }
+        if files.len() > MAX_LISTED_FILES {
+            let rest = count(files.len() - MAX_LISTED_FILES, "more file");
+            lines.push(labelled(style, label, &format!("{rest}; `--format json` lists them")));
+        }
+    }
+    lines.extend(review.problems.iter().map(|it| labelled(RED, "problem", &format!("{}: {}", it.stage, it.message))));
+    lines.extend(review.notes.iter().map(|note| labelled(CYAN, "note", note)));
+    let style = if review.status == Status::Complete { BOLD } else { RED.bold() };
+    lines.push(paint(style, &inline(&review.summary)));
+    lines.extend(timings(review));
+    lines.join("\n") + "\n"
+}
+
+/// A finding's place and kind, on one line that editors can follow.
+pub fn headline(finding: &Finding) -> String {
+    let colour = match finding.severity {
+        Severity::Critical => RED,
+        Severity::Warning => YELLOW,
+        Severity::Info => CYAN,
+    };
+    let place = paint(BOLD, &format!("{}:{}:", inline(&finding.path), finding.line));
+    format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(&finding.category))
+}
+
+fn finding(finding: &Finding) -> Vec<String> {
+    let last_line = finding.suggestion.as_ref().map_or(0, |it| it.end_line).max(finding.end_line);
+    let width = last_line.to_string().len();
+    let row = |style: Style, number: Option<u32>, marker: char, code: &str| {
+        let number = number.map(|number| number.to_string()).unwrap_or_default();
+        format!(
+            "  {} {}",
+            paint(DIM, &format!("{number:>width$}")),
+            paint(style, &format!("{marker} {}", printable(code)))
+        )
+    };
+    let mut lines = vec![format!("{} {}", headline(finding), paint(DIM, &inline(&finding.fingerprint)))];
+    let marker = if finding.side == Side::Old { '-' } else { '│' };
+    lines.extend(finding.code.lines().zip(finding.line..).map(|(code, at)| row(Style::new(), Some(at), marker, code)));
+    // The bar keeps a model's line from passing for one of ours, or for a CI runner's `::` command.
+    lines.extend(printable(&finding.message).lines().map(|line| format!("  {} {line}", paint(DIM, ">"))));
+    if !finding.check.is_empty() {
+        lines.push(format!("  {}", labelled(DIM, "check", &finding.check)));
+    }
+    if let Some(suggestion) = &finding.suggestion {
+        lines.push(format!("  {}", paint(DIM, "patch:")));
+        let split = |text: &str| text.replace("\r\n", "\n").split('\n').map(str::to_owned).collect::<Vec<_>>();
+        let removed = split(&suggestion.original).into_iter().zip(suggestion.line..);
+        lines.extend(removed.map(|(code, at)| row(RED, Some(at), '-', &code)));
+        if !suggestion.text.is_empty() {
+            lines.extend(split(&suggestion.text).iter().map(|code| row(GREEN, None, '+', code)));
+        }
+    }
+    for precedent in &finding.precedents {
+        let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
+        let quote = abbreviate(&one_line(&precedent.comment), 160);
+        lines.push(format!("  {}", labelled(DIM, "precedent", &format!("\"{quote}\" {source}"))));
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn timings(review: &Review) -> Option<String> {
+    let seconds =
+        |name: &str| Some(format!("{:.1} s", f64::from(*review.timings.get(&format!("{name}_ms"))?) / 1000.0));
+    let stages = ["embedding", "search", "generation", "refinement"].into_iter();
+    let stages: Vec<_> = stages.filter_map(|stage| Some(format!("{stage} {}", seconds(stage)?))).collect();
+    let total = seconds("total").filter(|_| !stages.is_empty())?;
+    Some(paint(DIM, &format!("Took {total}. Time in calls: {}.", stages.join(", "))))
+}
+
+fn labelled(style: Style, label: &str, text: &str) -> String {
+    format!("{} {}", paint(style, &format!("{label}:")), inline(text))
+}
+
+fn inline(text: &str) -> String {
+    printable(&one_line(text))
+}
+
+fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}

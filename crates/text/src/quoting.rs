@@ -1,0 +1,61 @@
+//! Writing other people's text into prompts, messages and terminals.
+
+/// A Markdown fence that nothing in `text` can close.
+pub fn fence(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(longest_run.max(2) + 1)
+}
+
+/// Spells out the characters that could drive a terminal or reorder what it shows. Tabs and line feeds stay.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Collapses each run of white space into one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first `limit` characters of `text`, with an ellipsis if there were more.
+pub fn abbreviate(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_outgrows_the_backticks_inside() {
+        assert_eq!(fence("plain `code`"), "```");
+        assert_eq!(fence("a\n````\nb"), "`````");
+    }
+
+    #[test]
+    fn escape_codes_and_reordering_marks_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\u{202E}\tb\r\nc\r"), "a\\u{1b}[2J\\u{202e}\tb\nc\\u{d}");
+    }
+
+    #[test]
+    fn abbreviation_counts_characters() {
+        assert_eq!(abbreviate("設定です", 2), "設定…");
+        assert_eq!(abbreviate("設定", 2), "設定");
+    }
+}
