@@ -1,1 +1,109 @@
+//! The models behind the embedding, generation and refinement services.
+//!
+//! [`Models`] turns settings into an [`Embedder`], a [`Generator`] and a [`Refiner`]. Each runs on candle in this
+//! process or on an OpenAI-compatible server. Dropping a call's future stops its work.
 
+mod catalogue;
+mod decoder;
+mod device;
+mod encoder;
+mod error;
+mod http;
+mod hub;
+mod models;
+mod reasoning;
+mod refiner;
+mod remote;
+mod worker;
+
+use std::ops::AddAssign;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use catalogue::{Profile, caveat, profiles};
+pub use error::Error;
+pub use models::Models;
+pub use refiner::Refiner;
+
+/// What every backend can do.
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// The hub name, the folder, or the name on the server.
+    fn name(&self) -> &str;
+
+    /// Puts whatever the model needs into the cache.
+    async fn pull(&self) -> Result<(), Error>;
+
+    /// Makes the model ready. The first call for work does this too.
+    async fn load(&self) -> Result<(), Error>;
+}
+
+#[async_trait]
+pub trait Embedder: Model {
+    /// One vector of unit length per text. Each text is cut to the model's window.
+    async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error>;
+}
+
+#[async_trait]
+pub trait Generator: Model {
+    /// The model's greedy answer, without its reasoning. An empty or cut-off answer is an error.
+    async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prompt {
+    pub instructions: String,
+    pub input: String,
+    pub shape: Shape,
+    pub max_tokens: u32,
+}
+
+/// The form that an answer should have. The built-in decoder enforces it; a server may not.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Shape {
+    Text,
+    /// JSON that fits this schema.
+    Json(serde_json::Value),
+    /// One code block between these fences.
+    Fenced(String),
+}
+
+/// What a call cost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub input_tokens: u32,
+    pub output_tokens: u32,
+    /// Without the wait for the model to load, or for its turn.
+    pub compute: Duration,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.compute += other.compute;
+    }
+}
+
+/// Tiny random checkpoints, with what Python's `transformers` computes from them. `reference/make.py` writes them.
+#[cfg(test)]
+mod reference {
+    use crate::hub::Folder;
+
+    pub(crate) fn checkpoint(architecture: &str) -> (Folder, Vec<u32>, Vec<f32>) {
+        let folder = Folder(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("reference").join(architecture));
+        let (tokens, output) = folder.json("expected.json").unwrap();
+        (folder, tokens, output)
+    }
+
+    /// The machine's own cache and mirror, so that real weights are downloaded once.
+    pub(crate) fn hub_settings() -> precedent_platform::settings::Models {
+        let sources = precedent_platform::settings::Sources::of_process(None);
+        sources.load().unwrap().models
+    }
+
+    pub(crate) fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
+        assert_eq!(found.len(), expected.len());
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < tolerance), "{found:?}\n{expected:?}");
+    }
+}

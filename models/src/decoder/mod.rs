@@ -1,0 +1,90 @@
+//! Text generation on candle, one sequence at a time.
+
+mod chat;
+mod config;
+mod grammar;
+mod network;
+mod sampling;
+mod weights;
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use candle_core::Device;
+use config::Config;
+use precedent_platform::settings::Quantization;
+use sampling::Loaded;
+use weights::Weights;
+
+use crate::error::Cause;
+use crate::hub::{self, Folder, Source};
+use crate::worker::{Worker, blocking};
+use crate::{Error, Generator, Model, Prompt, Usage};
+
+pub(crate) struct Decoder {
+    source: Source,
+    quantization: Quantization,
+    worker: Worker<Loaded>,
+}
+
+impl Decoder {
+    pub(crate) fn new(source: Source, quantization: Quantization, device: Device) -> Self {
+        let from = source.clone();
+        let load = async move {
+            let (folder, quantized) = prepare(&from, quantization).await?;
+            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), device)?);
+            blocking(move || load().map_err(|cause| cause.loading(&from.name))).await
+        };
+        Self { source, quantization, worker: Worker::new(load) }
+    }
+}
+
+/// Downloads and quantises, unless that has been done. Gives the checkpoint, and the quantised file if there is one.
+async fn prepare(source: &Source, quantization: Quantization) -> Result<(Folder, Option<PathBuf>), Error> {
+    let folder = source.fetch().await?;
+    let failed = |cause: Cause| cause.loading(&source.name);
+    Config::read(&folder).map_err(failed)?;
+    if quantization == Quantization::None {
+        return Ok((folder, None));
+    }
+    let directory = source.derived_dir(&folder).map_err(failed)?;
+    let path = directory.join(weights::file_name(quantization));
+    // A cache that is already filled may be read-only, so it is not even locked.
+    if !path.exists() {
+        let lock = hub::lock(&directory).await.map_err(failed)?;
+        let (folder, path, name) = (folder.clone(), path.clone(), source.name.clone());
+        blocking(move || {
+            let _lock = lock;
+            if path.exists() {
+                return Ok(());
+            }
+            tracing::info!("Quantising {name} to {quantization}, once");
+            weights::quantize(&folder, quantization, &path).map_err(|cause| cause.loading(&name))
+        })
+        .await?;
+    }
+    Ok((folder, Some(path)))
+}
+
+#[async_trait]
+impl Model for Decoder {
+    fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    async fn pull(&self) -> Result<(), Error> {
+        prepare(&self.source, self.quantization).await.map(drop)
+    }
+
+    async fn load(&self) -> Result<(), Error> {
+        self.worker.load().await
+    }
+}
+
+#[async_trait]
+impl Generator for Decoder {
+    async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
+        let ((text, usage), compute) = self.worker.run(move |model, wanted| model.answer(&prompt, wanted)).await?;
+        Ok((text, Usage { compute, ..usage }))
+    }
+}

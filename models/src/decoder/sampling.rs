@@ -1,0 +1,90 @@
+//! The loop that reads a prompt and writes its answer.
+
+use super::chat::Chat;
+use super::config::Config;
+use super::grammar::Grammars;
+use super::network::Network;
+use super::weights::Weights;
+use crate::error::Cause;
+use crate::hub::Folder;
+use crate::worker::Checkpoint;
+use crate::{Error, Prompt, Shape, Usage, reasoning};
+
+/// Prompt tokens per forward pass. It bounds attention's memory, and how long a cancelled call goes on.
+const PREFILL_TOKENS: usize = 64;
+
+pub(super) struct Loaded {
+    network: Network,
+    chat: Chat,
+    grammars: Grammars,
+    window: usize,
+}
+
+impl Loaded {
+    pub(super) fn new(folder: &Folder, weights: Weights) -> Result<Self, Cause> {
+        let (config, chat) = (Config::read(folder)?, Chat::load(folder)?);
+        Ok(Self {
+            network: Network::load(&config, &weights)?,
+            grammars: Grammars::load(folder, config.vocab_size, chat.stops[0])?,
+            chat,
+            window: config.max_position_embeddings,
+        })
+    }
+
+    pub(super) fn answer(&self, prompt: &Prompt, wanted: Checkpoint<'_>) -> Result<(String, Usage), Error> {
+        let (mut constraint, fence) = match &prompt.shape {
+            Shape::Text => (None, None),
+            Shape::Json(schema) => (Some(self.grammars.constrain(schema)?), None),
+            Shape::Fenced(fence) => (None, Some(fence.as_str())),
+        };
+        // An answer that starts inside its code block cannot be prose.
+        let opening = fence.unwrap_or_default();
+        let input = self.chat.encode(&prompt.instructions, &prompt.input, opening)?;
+        if input.len() + prompt.max_tokens as usize > self.window {
+            let (input, output, window) = (input.len(), prompt.max_tokens, self.window);
+            return Err(Error::Invalid(format!(
+                "a prompt of {input} tokens and an answer of up to {output} exceed the model's window of {window}"
+            )));
+        }
+
+        let (mut sequence, mut scores) = (self.network.start(), Vec::new());
+        for part in input.chunks(PREFILL_TOKENS) {
+            wanted()?;
+            scores = self.network.read(&mut sequence, part)?;
+        }
+        let mut output = Vec::new();
+        loop {
+            if let Some(constraint) = &mut constraint {
+                constraint.mask(&mut scores)?;
+            }
+            let token = best(&scores)?;
+            if self.chat.stops.contains(&token) {
+                break;
+            }
+            output.push(token);
+            let is_complete = match (&mut constraint, fence) {
+                (Some(constraint), _) => constraint.advance(token)?,
+                (None, Some(fence)) => {
+                    self.chat.decode(&output[output.len().saturating_sub(fence.len())..])?.contains(fence)
+                }
+                (None, None) => false,
+            };
+            if is_complete {
+                break;
+            }
+            if output.len() >= prompt.max_tokens as usize {
+                return Err(Error::CutOff(prompt.max_tokens));
+            }
+            wanted()?;
+            scores = self.network.read(&mut sequence, &[token])?;
+        }
+        let text = opening.to_owned() + &self.chat.decode(&output)?;
+        let usage = Usage { input_tokens: input.len() as u32, output_tokens: output.len() as u32, ..Usage::default() };
+        Ok((reasoning::answer_of(&text, prompt)?, usage))
+    }
+}
+
+fn best(scores: &[f32]) -> Result<u32, Error> {
+    let best = scores.iter().zip(0..).max_by(|(a, _), (b, _)| a.total_cmp(b)).filter(|(score, _)| score.is_finite());
+    best.map(|(_, token)| token).ok_or_else(|| Error::compute("the model's scores are not numbers"))
+}

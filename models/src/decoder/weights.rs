@@ -1,0 +1,159 @@
+//! A decoder's tensors, from its checkpoint or from the quantised copy that is made of it once.
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use candle_core::quantized::{GgmlDType, QMatMul, QTensor, gguf_file};
+use candle_core::safetensors::MmapedSafetensors;
+use candle_core::{DType, Device, Tensor};
+use precedent_platform::settings::Quantization;
+use precedent_platform::terminal;
+
+use crate::error::Cause;
+use crate::hub::Folder;
+
+/// Each thread holds one tensor in 32-bit floats, which can be gigabytes.
+const MAX_QUANTIZING_THREADS: usize = 8;
+
+/// The file is GGUF with the checkpoint's own tensor names. Raise the version when [`storage_type`] changes.
+pub(super) fn file_name(quantization: Quantization) -> String {
+    format!("weights-{quantization}.v1.gguf")
+}
+
+pub(super) struct Weights {
+    store: Store,
+    pub(super) device: Device,
+}
+
+enum Store {
+    Checkpoint(MmapedSafetensors),
+    Quantized(gguf_file::Content, File),
+}
+
+impl Weights {
+    pub(super) fn open(folder: &Folder, quantized: Option<&Path>, device: Device) -> Result<Self, Cause> {
+        let store = match quantized {
+            None => Store::Checkpoint(folder.weights()?),
+            Some(path) => {
+                let mut file = File::open(path).map_err(Cause::at(path))?;
+                Store::Quantized(gguf_file::Content::read(&mut file).map_err(Cause::at(path))?, file)
+            }
+        };
+        Ok(Self { store, device })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        match &self.store {
+            Store::Checkpoint(tensors) => tensors.get(name).is_ok(),
+            Store::Quantized(content, _) => content.tensor_infos.contains_key(name),
+        }
+    }
+
+    pub(super) fn matrix(&self, name: &str) -> candle_core::Result<QMatMul> {
+        match &self.store {
+            Store::Checkpoint(_) => self.floats(name).map(QMatMul::Tensor),
+            Store::Quantized(content, file) => {
+                QMatMul::from_qtensor(content.tensor(&mut &*file, name, &self.device)?)
+            }
+        }
+    }
+
+    pub(super) fn floats(&self, name: &str) -> candle_core::Result<Tensor> {
+        match &self.store {
+            Store::Checkpoint(tensors) => tensors.load(name, &self.device)?.to_dtype(DType::F32),
+            Store::Quantized(content, file) => {
+                content.tensor(&mut &*file, name, &self.device)?.dequantize(&self.device)
+            }
+        }
+    }
+}
+
+/// Writes the quantised copy of `folder`'s weights. `path` appears only when it is whole.
+pub(super) fn quantize(folder: &Folder, quantization: Quantization, path: &Path) -> Result<(), Cause> {
+    let checkpoint = folder.weights()?;
+    let mut names: Vec<_> = checkpoint.tensors().into_iter().map(|(name, _)| name).collect();
+    names.sort();
+    let bar = terminal::progress_bar(names.len() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let claimed = std::iter::from_fn(|| names.get(next.fetch_add(1, Ordering::Relaxed)));
+        let converted = claimed.map(|name| {
+            let tensor = checkpoint.load(name, &Device::Cpu)?;
+            let quantized = QTensor::quantize(&tensor, storage_type(name, tensor.dims(), quantization))?;
+            bar.inc(1);
+            Ok((name.as_str(), quantized))
+        });
+        converted.collect::<candle_core::Result<Vec<_>>>()
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUANTIZING_THREADS);
+    let mut tensors = Vec::new();
+    std::thread::scope(|scope| {
+        let handles: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        handles.into_iter().try_for_each(|handle| {
+            tensors.extend(handle.join().map_err(|_| "quantising panicked")??);
+            Ok::<_, Cause>(())
+        })
+    })?;
+    tensors.sort_by_key(|(name, _)| *name);
+
+    let partial = path.with_added_extension("part");
+    let write = || {
+        let mut file = BufWriter::new(File::create(&partial)?);
+        gguf_file::write(&mut file, &[], &tensors.iter().map(|(name, tensor)| (*name, tensor)).collect::<Vec<_>>())?;
+        file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
+        Ok(fs::rename(&partial, path)?)
+    };
+    write().map_err(Cause::at::<candle_core::Error>(&partial))
+}
+
+/// At four bits, the matrices that suffer most keep six. A matrix whose rows do not fill whole blocks keeps more.
+fn storage_type(name: &str, shape: &[usize], quantization: Quantization) -> GgmlDType {
+    let layer = name.split('.').find_map(|part| part.parse::<usize>().ok());
+    let is_sensitive =
+        layer.is_none_or(|layer| layer % 2 == 0 && (name.contains("v_proj") || name.contains("down_proj")));
+    match *shape {
+        [_, row] if quantization == Quantization::Q4 && row % GgmlDType::Q4K.block_size() == 0 => {
+            if is_sensitive {
+                GgmlDType::Q6K
+            } else {
+                GgmlDType::Q4K
+            }
+        }
+        [_, row] if row % GgmlDType::Q8_0.block_size() == 0 => GgmlDType::Q8_0,
+        _ => GgmlDType::F32,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn four_bit_weights_come_back_close_to_the_originals() {
+        let directory = tempfile::tempdir().unwrap();
+        let wave = |shape: &[usize]| {
+            let values = (0..shape.iter().product()).map(|index: usize| (index as f32).sin());
+            Tensor::from_iter(values, &Device::Cpu).unwrap().reshape(shape).unwrap()
+        };
+        let cases = [
+            ("model.layers.0.mlp.up_proj.weight", wave(&[4, 256]), GgmlDType::Q4K),
+            ("model.layers.0.mlp.down_proj.weight", wave(&[4, 256]), GgmlDType::Q6K),
+            ("model.layers.1.mlp.up_proj.weight", wave(&[4, 96]), GgmlDType::Q8_0),
+            ("model.norm.weight", wave(&[256]), GgmlDType::F32),
+        ];
+        let tensors = cases.iter().map(|(name, tensor, _)| (*name, tensor.clone())).collect();
+        candle_core::safetensors::save(&tensors, directory.path().join("model.safetensors")).unwrap();
+        let (folder, path) = (Folder(directory.path().to_owned()), directory.path().join("q4.gguf"));
+        quantize(&folder, Quantization::Q4, &path).unwrap();
+
+        let weights = Weights::open(&folder, Some(&path), Device::Cpu).unwrap();
+        let Store::Quantized(content, _) = &weights.store else { panic!("the copy was not used") };
+        for (name, original, storage) in cases {
+            assert_eq!(content.tensor_infos[name].ggml_dtype, storage, "{name}");
+            let values = |tensor: Tensor| tensor.flatten_all().unwrap().to_vec1().unwrap();
+            crate::reference::assert_close(&values(weights.floats(name).unwrap()), &values(original), 0.1);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Why a model gave no result, and the gRPC code for each cause.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use tonic::{Code, Status};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Settings(String),
+    #[error(
+        "cannot download {model}: {cause}. Set `models.hub_url` to a mirror or `models.hub_token` for a gated model, \
+         give the role a local folder or an OpenAI-compatible `url`, or choose another `--profile`"
+    )]
+    Download { model: String, cause: String },
+    #[error("cannot load {model}: {cause}")]
+    Load { model: String, cause: String },
+    #[error("the model server at {url} {what}")]
+    Server { url: String, what: String },
+    /// The server is up, and refused this one request.
+    #[error("the model server at {url} refused the request: {cause}")]
+    Refused { url: String, cause: String },
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the model has {0} calls waiting; add replicas, or lower `review.concurrency`")]
+    Busy(usize),
+    #[error("the model's answer was cut off at {0} tokens")]
+    CutOff(u32),
+    #[error("the model's answer was empty")]
+    Empty,
+    #[error("the model's answer holds no whole code block")]
+    NoCode,
+    #[error("the call was cancelled")]
+    Cancelled,
+    #[error("inference failed: {0}")]
+    Compute(String),
+}
+
+impl Error {
+    /// Whether the next call would fare no better, whatever it asked.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Download { .. } | Self::Load { .. } | Self::Server { .. })
+    }
+
+    pub(crate) fn compute(cause: impl Display) -> Self {
+        Self::Compute(first_line(cause))
+    }
+}
+
+impl From<candle_core::Error> for Error {
+    fn from(error: candle_core::Error) -> Self {
+        Self::compute(error)
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Download { .. } | Error::Load { .. } | Error::Server { .. } => Code::Unavailable,
+            Error::Invalid(_) | Error::Refused { .. } => Code::InvalidArgument,
+            Error::Busy(_) => Code::ResourceExhausted,
+            Error::CutOff(_) | Error::Empty | Error::NoCode => Code::Aborted,
+            Error::Cancelled => Code::Cancelled,
+            Error::Settings(_) | Error::Compute(_) => Code::Internal,
+        };
+        Status::new(code, error.to_string())
+    }
+}
+
+/// Why a checkpoint could not be loaded. Whoever knows the model's name makes it an [`Error::Load`].
+#[derive(Debug)]
+pub(crate) struct Cause(pub(crate) String);
+
+impl Cause {
+    /// For `map_err`: names the file that an error is about.
+    pub(crate) fn at<E: Display>(path: &Path) -> impl Fn(E) -> Self {
+        move |error| Self(format!("{}: {}", path.display(), first_line(error)))
+    }
+
+    pub(crate) fn loading(self, model: &str) -> Error {
+        Error::Load { model: model.to_owned(), cause: self.0 }
+    }
+}
+
+impl<E: Display> From<E> for Cause {
+    fn from(error: E) -> Self {
+        Self(first_line(error))
+    }
+}
+
+/// candle appends a backtrace to its messages when `RUST_BACKTRACE` is set.
+fn first_line(error: impl Display) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,27 @@
+//! The one HTTP client configuration.
+
+use std::time::Duration;
+
+use precedent_platform::root_cause;
+use precedent_platform::settings::HttpUrl;
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder};
+
+/// A client for `url`. It follows no redirect, so code and keys go only where the operator pointed them.
+///
+/// It has no overall time limit: the caller's deadline is the only one.
+pub(crate) fn client(url: &HttpUrl) -> Result<Client, String> {
+    // This fails only if a provider is installed already.
+    #[expect(deprecated, reason = "qdrant-client brings this provider, and a second would leave it without a default")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = || {
+        let builder = ClientBuilder::new()
+            .user_agent(concat!("precedent/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(Duration::from_secs(10))
+            .redirect(Policy::none());
+        if url.is_loopback() { builder.no_proxy() } else { builder }
+    };
+    // An image without CA certificates can still reach a plain HTTP server.
+    let without_roots = |error| if url.is_tls() { Err(error) } else { builder().tls_certs_only([]).build() };
+    builder().build().or_else(without_roots).map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))
+}

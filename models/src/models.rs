@@ -1,0 +1,85 @@
+//! From settings to backends.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use candle_core::Device;
+use precedent_platform::settings::Settings;
+
+use crate::catalogue::{self, Choice, Profile};
+use crate::decoder::Decoder;
+use crate::encoder::Encoder;
+use crate::hub::Hub;
+use crate::remote::Remote;
+use crate::{Embedder, Error, Generator, Refiner, device};
+
+/// The models of one process. Nothing is downloaded or loaded until it is needed.
+pub struct Models {
+    settings: Settings,
+    profile: &'static Profile,
+    device: Device,
+    generators: HashMap<Choice, Arc<dyn Generator>>,
+}
+
+impl Models {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        let device = device::open(settings.models.device)?;
+        let default = if device.is_cuda() { "gpu" } else { "cpu" };
+        let profile = catalogue::profile(settings.profile.as_deref().unwrap_or(default))?;
+        Ok(Self { settings: settings.clone(), profile, device, generators: HashMap::new() })
+    }
+
+    /// The profile in use.
+    pub fn profile(&self) -> &'static Profile {
+        self.profile
+    }
+
+    /// Whether the hub model of this name is in the cache.
+    pub fn is_downloaded(&self, model: &str) -> bool {
+        Hub::new(&self.settings.models).and_then(|hub| hub.source(model)).is_ok_and(|source| source.is_downloaded())
+    }
+
+    pub fn embedder(&self) -> Result<Arc<dyn Embedder>, Error> {
+        Ok(match self.profile.embedder(&self.settings)? {
+            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key)?),
+            Choice::BuiltIn { model, .. } => {
+                Arc::new(Encoder::new(Hub::new(&self.settings.models)?.source(&model)?, self.device.clone()))
+            }
+        })
+    }
+
+    pub fn generator(&mut self) -> Result<Arc<dyn Generator>, Error> {
+        self.shared(self.profile.generator(&self.settings)?)
+    }
+
+    pub fn refiner(&mut self) -> Result<Refiner, Error> {
+        self.shared(self.profile.refiner(&self.settings)?).map(Refiner::new)
+    }
+
+    fn shared(&mut self, choice: Choice) -> Result<Arc<dyn Generator>, Error> {
+        if let Some(generator) = self.generators.get(&choice) {
+            return Ok(generator.clone());
+        }
+        let generator: Arc<dyn Generator> = match choice.clone() {
+            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key)?),
+            Choice::BuiltIn { model, quantization } => {
+                let source = Hub::new(&self.settings.models)?.source(&model)?;
+                Arc::new(Decoder::new(source, quantization, self.device.clone()))
+            }
+        };
+        self.generators.insert(choice, generator.clone());
+        Ok(generator)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn roles_that_name_one_model_share_it() {
+        let mut models = Models::new(&Settings::default()).unwrap();
+        let generator = models.generator().unwrap();
+        assert!(Arc::ptr_eq(&generator, models.refiner().unwrap().model()));
+    }
+}

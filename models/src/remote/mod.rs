@@ -1,0 +1,135 @@
+//! Models on an OpenAI-compatible server, such as vLLM, llama.cpp or Ollama.
+
+mod endpoint;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use async_trait::async_trait;
+use endpoint::Endpoint;
+use precedent_platform::settings::{HttpUrl, Secret};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Embedder, Error, Generator, Model, Prompt, Shape, Usage, reasoning};
+
+/// Servers refuse a text past their model's window. This much code fits one of 512 tokens.
+const MAX_EMBEDDED_CHARS: usize = 1000;
+/// Texts per request: the default limit of the strictest server in common use.
+const EMBEDDING_BATCH: usize = 32;
+
+pub(crate) struct Remote {
+    model: String,
+    endpoint: Endpoint,
+    /// Set once the server has refused the fields that turn thinking off, and taken the same request without them.
+    plain_requests: AtomicBool,
+}
+
+impl Remote {
+    pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>) -> Result<Self, Error> {
+        Ok(Self { model, endpoint: Endpoint::new(url, api_key)?, plain_requests: AtomicBool::new(false) })
+    }
+
+    /// Thinking spends the answer's tokens. No field turns it off on every server, and some refuse those of others.
+    async fn complete(&self, request: &Value) -> Result<Value, Error> {
+        const PATH: [&str; 2] = ["chat", "completions"];
+        if !self.plain_requests.load(Ordering::Relaxed) {
+            let mut hinted = request.clone();
+            hinted["chat_template_kwargs"] = json!({"enable_thinking": false});
+            hinted["reasoning_effort"] = "none".into();
+            match self.endpoint.post(&PATH, &hinted).await {
+                Err(Error::Refused { .. }) => {}
+                answer => return answer,
+            }
+        }
+        self.endpoint.post(&PATH, request).await.inspect(|_| self.plain_requests.store(true, Ordering::Relaxed))
+    }
+}
+
+/// The server loads its own model, and a call says so if it has not.
+#[async_trait]
+impl Model for Remote {
+    fn name(&self) -> &str {
+        &self.model
+    }
+
+    async fn pull(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    async fn load(&self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Generator for Remote {
+    async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
+        let started = Instant::now();
+        let mut request = json!({
+            "model": self.model,
+            "messages": [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.input}],
+            "max_tokens": prompt.max_tokens,
+            "temperature": 0,
+        });
+        if let Shape::Json(schema) = &prompt.shape {
+            request["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}});
+        }
+        let response = self.complete(&request).await?;
+        let choice = response["choices"].get(0).ok_or_else(|| self.endpoint.unexpected(&response))?;
+        match choice["finish_reason"].as_str() {
+            Some("length") => Err(Error::CutOff(prompt.max_tokens)),
+            Some(reason @ ("content_filter" | "abort" | "error")) => {
+                Err(self.endpoint.fault(format!("ended its answer early ({reason})")))
+            }
+            _ => {
+                let text = choice["message"]["content"].as_str().unwrap_or_default();
+                Ok((reasoning::answer_of(text, &prompt)?, usage(&response, started)))
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Embedder for Remote {
+    async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
+        #[derive(Deserialize)]
+        struct Row {
+            #[serde(default)]
+            index: usize,
+            embedding: Vec<f32>,
+        }
+        let (mut vectors, mut total) = (Vec::<Vec<f32>>::new(), Usage::default());
+        for batch in texts.chunks(EMBEDDING_BATCH) {
+            let started = Instant::now();
+            // Servers refuse an empty text.
+            let input = batch.iter().map(|text| if text.is_empty() { " " } else { text });
+            let input: Vec<_> = input.map(|text| precedent_text::abbreviate(text, MAX_EMBEDDED_CHARS)).collect();
+            let response = self.endpoint.post(&["embeddings"], &json!({"model": self.model, "input": input})).await?;
+            let rows = Vec::<Row>::deserialize(&response["data"]).ok().filter(|rows| rows.len() == batch.len());
+            let mut rows = rows.ok_or_else(|| self.endpoint.unexpected(&response))?;
+            rows.sort_by_key(|row| row.index);
+            for Row { embedding, .. } in rows {
+                let length = embedding.iter().map(|value| value * value).sum::<f32>().sqrt();
+                if !length.is_normal() || vectors.first().is_some_and(|first| first.len() != embedding.len()) {
+                    return Err(self
+                        .endpoint
+                        .fault("answered with vectors that are zero or differ in size".to_owned()));
+                }
+                vectors.push(embedding.iter().map(|value| value / length).collect());
+            }
+            total += usage(&response, started);
+        }
+        Ok((vectors, total))
+    }
+}
+
+fn usage(response: &Value, started: Instant) -> Usage {
+    let tokens = |key: &str| response["usage"][key].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0);
+    Usage {
+        input_tokens: tokens("prompt_tokens"),
+        output_tokens: tokens("completion_tokens"),
+        compute: started.elapsed(),
+    }
+}

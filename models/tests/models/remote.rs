@@ -1,0 +1,120 @@
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use precedent_models::{Error, Models, Shape};
+use serde_json::{Value, json};
+
+use crate::{models, prompt};
+
+type Requests = Arc<Mutex<Vec<Value>>>;
+
+/// Models on a server under a path prefix. `answer` gets each request's body, and how many came before it.
+async fn server(answer: fn(&Value, usize) -> Response) -> (Models, Requests) {
+    let requests = Requests::default();
+    let log = requests.clone();
+    let handler = async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
+        let path = if body.get("messages").is_some() { "/llm/v1/chat/completions" } else { "/llm/v1/embeddings" };
+        assert_eq!((uri.path(), headers["authorization"].as_bytes()), (path, &b"Bearer s3cret"[..]));
+        let mut log = log.lock().expect("no handler panics under the lock");
+        log.push(body.clone());
+        answer(&body, log.len() - 1)
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("loopback is free");
+    let url = format!("http://{}/llm/v1/", listener.local_addr().expect("it is bound"));
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(handler)).into_future());
+    let generation = [("generation.url", url.as_str()), ("generation.model", "big"), ("generation.api_key", "s3cret")];
+    let embedding = [("embedding.url", url.as_str()), ("embedding.model", "small"), ("embedding.api_key", "s3cret")];
+    (models(&[generation, embedding].concat()), requests)
+}
+
+fn completion(content: &str) -> Response {
+    let message = json!({"content": content, "reasoning": "{\"issues\": []}"});
+    let usage = json!({"prompt_tokens": 7, "completion_tokens": 3});
+    Json(json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})).into_response()
+}
+
+async fn ask(models: &mut Models) -> Result<String, Error> {
+    Ok(models.generator()?.generate(prompt("Hello", Shape::Json(json!({"type": "object"})), 50)).await?.0)
+}
+
+#[tokio::test]
+async fn a_request_carries_the_schema_and_needs_no_tools() {
+    let (mut models, requests) = server(|_, _| completion("<think>[]</think>{}")).await;
+    assert_eq!(ask(&mut models).await.unwrap(), "{}");
+    let expected = json!({
+        "model": "big",
+        "messages": [{"role": "system", "content": "Answer in one short sentence."}, {"role": "user", "content": "Hello"}],
+        "max_tokens": 50,
+        "temperature": 0,
+        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": {"type": "object"}}},
+        "chat_template_kwargs": {"enable_thinking": false},
+        "reasoning_effort": "none",
+    });
+    assert_eq!(*requests.lock().unwrap(), [expected]);
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_the_thinking_switches_is_not_sent_them_again() {
+    let (mut models, requests) = server(|body, _| match body.get("reasoning_effort") {
+        Some(_) => StatusCode::BAD_REQUEST.into_response(),
+        None => completion("{}"),
+    })
+    .await;
+    assert_eq!((ask(&mut models).await.unwrap(), ask(&mut models).await.unwrap()), ("{}".into(), "{}".into()));
+    assert_eq!(requests.lock().unwrap().len(), 3);
+}
+
+#[tokio::test]
+async fn passing_failures_are_retried_no_sooner_than_the_server_asks() {
+    let (mut models, _) = server(|_, earlier| match earlier {
+        0 => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "2")]).into_response(),
+        1 => StatusCode::BAD_GATEWAY.into_response(),
+        _ => completion("{}"),
+    })
+    .await;
+    let started = Instant::now();
+    assert_eq!(ask(&mut models).await.unwrap(), "{}");
+    assert!(started.elapsed() >= Duration::from_secs(2));
+}
+
+#[tokio::test]
+async fn each_failure_says_what_to_check() {
+    type Case = (fn(&Value, usize) -> Response, &'static str);
+    let cases: [Case; 5] = [
+        (
+            |_, _| (StatusCode::UNAUTHORIZED, Json(json!({"error": {"message": "bad key s3cret"}}))).into_response(),
+            "HTTP 401 (bad key ***); check the role's `api_key`",
+        ),
+        (
+            |_, _| (StatusCode::BAD_REQUEST, Json(json!({"message": "maximum context length"}))).into_response(),
+            "refused the request: HTTP 400 (maximum context length)",
+        ),
+        (
+            |_, _| (StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")]).into_response(),
+            "redirects are not followed",
+        ),
+        (|_, _| "<html>Sign in</html>".into_response(), "did not answer in the OpenAI format"),
+        (|_, _| Json(json!({"choices": [{"message": {"content": null, "reasoning": "{}"}}]})).into_response(), "empty"),
+    ];
+    for (answer, expected) in cases {
+        let error = ask(&mut server(answer).await.0).await.unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn remote_vectors_come_back_in_order_and_of_unit_length() {
+    let (models, requests) = server(|body, _| {
+        let texts = body["input"].as_array().unwrap().iter().enumerate().rev();
+        let row = |(index, text): (usize, &Value)| json!({"index": index, "embedding": if text == "a" { [3, 4] } else { [0, 2] }});
+        Json(json!({"data": texts.map(row).collect::<Vec<_>>()})).into_response()
+    })
+    .await;
+    let texts = ["a", "b"].repeat(20).into_iter().map(String::from).collect();
+    let (vectors, _) = models.embedder().unwrap().embed(texts).await.unwrap();
+    assert_eq!(vectors, [[0.6, 0.8], [0.0, 1.0]].repeat(20));
+    assert_eq!(requests.lock().unwrap().len(), 2);
+}
