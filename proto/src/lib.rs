@@ -1,6 +1,9 @@
 //! The `precedent.v1` gRPC API. The `.proto` files beside this crate are its documentation.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
+
+use tonic::Status;
 
 /// Generated messages, clients and servers.
 pub mod v1 {
@@ -20,4 +23,17 @@ pub const REVIEW_ID_KEY: &str = "precedent-review-id";
 /// A duration as the API's `_ms` fields hold it.
 pub fn milliseconds(duration: Duration) -> u32 {
     duration.as_millis().try_into().unwrap_or(u32::MAX)
+}
+
+impl v1::Work {
+    pub fn new(model: &str, input_tokens: u32, output_tokens: u32, compute: Duration) -> Self {
+        Self { model: model.to_owned(), input_tokens, output_tokens, compute_ms: milliseconds(compute) }
+    }
+}
+
+/// Refuses a request whose `field` has a count or a size outside `allowed`.
+pub fn check_range(field: &str, value: usize, allowed: RangeInclusive<usize>) -> Result<(), Status> {
+    let (least, most) = (allowed.start(), allowed.end());
+    let refusal = || Status::invalid_argument(format!("{field} must be from {least} to {most}, but is {value}"));
+    allowed.contains(&value).then_some(()).ok_or_else(refusal)
 }

@@ -27,7 +27,7 @@ const MAX_ANSWER_TOKENS: usize = MAX_ISSUES * ((MAX_MESSAGE_CHARS + MAX_CHECK_CH
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Context<'a> {
     /// Oldest first.
-    pub commit_messages: &'a [&'a str],
+    pub commit_messages: &'a [String],
     /// The whole file after the change.
     pub file_lines: &'a [&'a str],
     pub precedents: &'a [Precedent],
@@ -154,7 +154,7 @@ mod tests {
                     \tname = clean(name)\n\tdata, _ := os.ReadFile(name)\n\tlog.Print(data)\n\treturn data\n}\n\nvar root string";
         let comment = "Please don't drop\nthis error.".to_owned();
         let context = Context {
-            commit_messages: &["Stop panicking in load\n\nThe body is left out."],
+            commit_messages: &["Stop panicking in load\n\nThe body is left out.".to_owned()],
             file_lines: &file.lines().collect::<Vec<_>>(),
             precedents: &[Precedent { url: String::new(), path: String::new(), comment, similarity: 0.9 }],
         };

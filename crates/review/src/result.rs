@@ -114,19 +114,12 @@ impl Problem {
 }
 
 impl Review {
-    /// The result of a review that gave no result of its own, such as one whose server could not be reached.
-    pub fn lost(problem: Problem) -> Self {
-        let mut review = Self { problems: vec![problem], ..Self::default() };
+    /// Stands in for a result that never came, with the provisional findings that did.
+    pub fn lost(problem: Problem, mut findings: Vec<Finding>) -> Self {
+        findings.sort_by(Finding::rank);
+        let status = if findings.is_empty() { Status::Failed } else { Status::Partial };
+        let mut review = Self { status, findings, problems: vec![problem], ..Self::default() };
         review.summarise();
         review
-    }
-
-    /// Records a problem that arose after the review was finished.
-    pub fn add_problem(&mut self, problem: Problem) {
-        self.problems.push(problem);
-        if self.status == Status::Complete {
-            self.status = Status::Partial;
-        }
-        self.summarise();
     }
 }

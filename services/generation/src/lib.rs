@@ -1,1 +1,45 @@
+//! The generation service: a prompt in, an answer out.
 
+use std::sync::Arc;
+
+use precedent_models::{Generator, Prompt, Shape};
+use precedent_platform::grpc::Service;
+use precedent_proto::check_range;
+use precedent_proto::v1::generation_service_server::{GenerationService, GenerationServiceServer, SERVICE_NAME};
+use precedent_proto::v1::{GenerateRequest, GenerateResponse, Work};
+use tonic::service::Routes;
+use tonic::{Request, Response, Status};
+
+const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_ANSWER_TOKENS: usize = 1 << 15;
+
+pub fn service(model: Arc<dyn Generator>) -> Service {
+    let routes = Routes::new(GenerationServiceServer::new(Api(model.clone())));
+    Service::new(SERVICE_NAME, routes, async move { model.load().await })
+}
+
+struct Api(Arc<dyn Generator>);
+
+#[tonic::async_trait]
+impl GenerationService for Api {
+    async fn generate(&self, request: Request<GenerateRequest>) -> Result<Response<GenerateResponse>, Status> {
+        let (text, usage) = self.0.generate(prompt(request.into_inner())?).await?;
+        Ok(Response::new(GenerateResponse {
+            text,
+            work: Some(Work::new(self.0.name(), usage.input_tokens, usage.output_tokens, usage.compute)),
+            caveat: precedent_models::caveat(self.0.name()).unwrap_or_default(),
+        }))
+    }
+}
+
+fn prompt(request: GenerateRequest) -> Result<Prompt, Status> {
+    let GenerateRequest { instructions, input, json_schema, max_tokens } = request;
+    check_range("the size of instructions and input", instructions.len() + input.len(), 1..=MAX_PROMPT_BYTES)?;
+    check_range("max_tokens", max_tokens as usize, 1..=MAX_ANSWER_TOKENS)?;
+    let not_json = |error| Status::invalid_argument(format!("json_schema is not JSON: {error}"));
+    let shape = match json_schema.as_str() {
+        "" => Shape::Text,
+        schema => Shape::Json(serde_json::from_str(schema).map_err(not_json)?),
+    };
+    Ok(Prompt { instructions, input, shape, max_tokens })
+}

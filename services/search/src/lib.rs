@@ -1,1 +1,24 @@
+//! The search service: an index of review threads in Qdrant, embedded or on a server.
 
+mod api;
+mod embedded;
+mod index;
+mod remote;
+
+use std::sync::Arc;
+
+use index::Index;
+use precedent_platform::grpc::Service;
+use precedent_platform::settings::{self, Settings};
+use precedent_proto::MAX_MESSAGE_BYTES;
+use precedent_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServer};
+use tonic::service::Routes;
+
+pub fn service(settings: &Settings) -> Result<Service, settings::Error> {
+    let index: Arc<dyn Index> = match &settings.search.url {
+        Some(url) => Arc::new(remote::Remote::new(url.clone(), settings.search.api_key.clone())),
+        None => Arc::new(embedded::Embedded::new(settings.data_dir()?.join("index"))),
+    };
+    let server = SearchServiceServer::new(api::Api(index.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    Ok(Service::new(SERVICE_NAME, Routes::new(server), async move { index.start().await }))
+}

@@ -2,6 +2,8 @@
 
 mod client;
 mod server;
+mod shutdown;
 
 pub use client::{connect, deadline, explain, with_timeout};
-pub use server::{ServeError, Service, Shutdown};
+pub use server::{ServeError, Service};
+pub use shutdown::Shutdown;

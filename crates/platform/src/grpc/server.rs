@@ -10,12 +10,12 @@ use futures::{FutureExt, StreamExt, TryFutureExt};
 use hyper_util::rt::TokioIo;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Channel, Endpoint, Server};
 use tonic_health::ServingStatus;
 
+use super::Shutdown;
 use super::client::KEEPALIVE;
 use crate::root_cause;
 
@@ -37,15 +37,6 @@ pub enum ServeError {
     Start(String),
     #[error("the server failed: {0}")]
     Transport(String),
-}
-
-/// The two steps of stopping.
-#[derive(Debug, Clone, Default)]
-pub struct Shutdown {
-    /// Take no new calls.
-    pub drain: CancellationToken,
-    /// Time is up: answer the open calls with what is finished.
-    pub halt: CancellationToken,
 }
 
 impl Service {
@@ -123,8 +114,8 @@ impl Service {
             }
             report(ServingStatus::NotServing).await;
             tracing::info!(service = name, "draining");
-            tokio::time::sleep(drain_timeout).await;
-            tracing::warn!(service = name, "calls are still open after serve.drain_timeout; ending them");
+            shutdown.halt.run_until_cancelled(tokio::time::sleep(drain_timeout)).await;
+            tracing::warn!(service = name, "ending the calls that are still open");
             shutdown.halt.cancel();
             tokio::time::sleep(LAST_WORDS).await;
             Ok(())

@@ -66,6 +66,10 @@ impl HttpUrl {
         url
     }
 
+    pub fn is_tls(&self) -> bool {
+        self.0.scheme() == "https"
+    }
+
     pub fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(url::Host::Ipv4(address)) => address.is_loopback(),

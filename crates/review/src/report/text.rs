@@ -90,7 +90,7 @@ fn timings(review: &Review) -> Option<String> {
     let stages = ["embedding", "search", "generation", "refinement"].into_iter();
     let stages: Vec<_> = stages.filter_map(|stage| Some(format!("{stage} {}", seconds(stage)?))).collect();
     let total = seconds("total").filter(|_| !stages.is_empty())?;
-    Some(paint(DIM, &format!("Took {total}. Time in calls: {}.", stages.join(", "))))
+    Some(paint(DIM, &format!("Took {total}. Work by stage: {}.", stages.join(", "))))
 }
 
 fn labelled(style: Style, label: &str, text: &str) -> String {

@@ -1,0 +1,216 @@
+//! The command line. These comments are its help text.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use precedent_forge::Repo;
+use precedent_platform::settings::{ServiceUrl, Span};
+use precedent_platform::terminal::Audience;
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 complete; 1 a finding at or above --fail-on; 2 bad usage or input; 3 partial or failed.";
+
+/// A self-hosted code reviewer that recalls your team's past reviews.
+#[derive(Debug, Parser)]
+#[command(name = "precedent", version, after_help = EXIT_STATUS)]
+pub(crate) struct Args {
+    /// A TOML file of settings
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    pub(crate) config: Option<PathBuf>,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Review a change: by default, this branch and its uncommitted edits
+    #[command(after_help = EXIT_STATUS)]
+    Review(Review),
+    /// Manage the past reviews that are recalled as precedents
+    #[command(subcommand)]
+    History(History),
+    /// Run one service, or all five
+    #[cfg(feature = "server")]
+    Serve(Serve),
+    /// List or download models
+    #[cfg(feature = "server")]
+    #[command(subcommand)]
+    Models(Models),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Review {
+    /// Review what has changed since the merge base with REV [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    pub(crate) base: Option<String>,
+    /// Review up to REV [default: the working tree]
+    #[arg(long, value_name = "REV")]
+    pub(crate) head: Option<String>,
+    /// Review a unified diff, or standard input if FILE is -
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head"])]
+    pub(crate) diff: Option<PathBuf>,
+    /// Whose history to recall, as host/path [default: this checkout's origin]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) repo: Option<Repo>,
+    /// Load, download and call no model
+    #[arg(long)]
+    pub(crate) no_model: bool,
+    /// Exit with 1 if a finding is this serious, or more
+    #[arg(long, value_name = "SEVERITY", ignore_case = true)]
+    pub(crate) fail_on: Option<Severity>,
+    #[command(flatten)]
+    pub(crate) client: Client,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum History {
+    /// Load GitHub review comments: a JSON array, JSON Lines, or the output of `gh api --paginate`
+    Import {
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// The repository to store them under [default: the one in each comment's link, else this checkout's]
+        #[arg(long, value_name = "NAME")]
+        repo: Option<Repo>,
+        #[command(flatten)]
+        client: Client,
+    },
+    /// Add the stored threads that the search index lacks, as after a change of embedding model
+    Reindex {
+        /// The repository, as host/path [default: this checkout's origin]
+        #[arg(long, value_name = "NAME")]
+        repo: Option<Repo>,
+        #[command(flatten)]
+        client: Client,
+    },
+}
+
+/// What every command that calls the gateway takes.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Client {
+    /// Stop after this long, such as 90s or 10m, and keep what is finished [default: 30m]
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Span>,
+    /// Call the gateway at this address, instead of starting the services privately
+    #[arg(long, value_name = "URL", conflicts_with = "profile")]
+    server: Option<ServiceUrl>,
+    #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub(crate) struct Profile {
+    /// The models to use: tiny, demo, cpu or gpu [default: gpu if there is one, else cpu]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(crate) struct Output {
+    /// The form of the result on standard output
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub(crate) format: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Severity {
+    Critical,
+    Warning,
+    Info,
+}
+
+#[cfg(feature = "server")]
+#[derive(Debug, clap::Args)]
+pub(crate) struct Serve {
+    pub(crate) role: Role,
+    /// The address to listen on [default: 127.0.0.1, and a port from 7320 to 7324 in the order of the roles]
+    #[arg(long, value_name = "IP:PORT")]
+    listen: Option<std::net::SocketAddr>,
+    #[command(flatten)]
+    profile: Profile,
+}
+
+#[cfg(feature = "server")]
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Role {
+    Gateway,
+    Embedding,
+    Search,
+    Generation,
+    Refinement,
+    All,
+}
+
+#[cfg(feature = "server")]
+#[derive(Debug, Subcommand)]
+pub(crate) enum Models {
+    /// Show each profile's models, and which are downloaded
+    List(ModelOptions),
+    /// Download and quantise the models that the settings choose
+    Pull(ModelOptions),
+}
+
+#[cfg(feature = "server")]
+#[derive(Debug, clap::Args)]
+pub(crate) struct ModelOptions {
+    #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+impl Command {
+    /// The flags that are settings, by key.
+    pub(crate) fn settings(&self) -> Vec<(&'static str, String)> {
+        let flags = match self {
+            Self::Review(Review { client, .. })
+            | Self::History(History::Import { client, .. } | History::Reindex { client, .. }) => vec![
+                ("review.timeout", client.timeout.map(String::from)),
+                ("server", client.server.clone().map(String::from)),
+                ("profile", client.profile.profile.clone()),
+            ],
+            #[cfg(feature = "server")]
+            Self::Serve(Serve { role, listen, profile }) => {
+                let key = match role {
+                    Role::Gateway | Role::All => "gateway.listen",
+                    Role::Embedding => "embedding.listen",
+                    Role::Search => "search.listen",
+                    Role::Generation => "generation.listen",
+                    Role::Refinement => "refinement.listen",
+                };
+                vec![(key, listen.map(|address| address.to_string())), ("profile", profile.profile.clone())]
+            }
+            #[cfg(feature = "server")]
+            Self::Models(Models::List(options) | Models::Pull(options)) => {
+                vec![("profile", options.profile.profile.clone())]
+            }
+        };
+        flags.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
+    pub(crate) fn audience(&self) -> Audience {
+        match self {
+            #[cfg(feature = "server")]
+            Self::Serve(_) => Audience::Operator,
+            _ => Audience::User,
+        }
+    }
+}
+
+impl From<Severity> for precedent_review::Severity {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Critical => Self::Critical,
+            Severity::Warning => Self::Warning,
+            Severity::Info => Self::Info,
+        }
+    }
+}

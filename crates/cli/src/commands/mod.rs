@@ -1,0 +1,8 @@
+//! One module per command.
+
+pub(crate) mod history;
+#[cfg(feature = "server")]
+pub(crate) mod models;
+pub(crate) mod review;
+#[cfg(feature = "server")]
+pub(crate) mod serve;

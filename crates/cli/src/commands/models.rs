@@ -1,0 +1,78 @@
+//! `precedent models`.
+
+use precedent_models::{Error, Model, Models, Profile};
+use precedent_platform::settings::{Quantization, Settings};
+use serde_json::{Value, json};
+
+use crate::args::{self, Format};
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+pub(crate) async fn run(command: args::Models, settings: &Settings) -> Result<Exit, Failure> {
+    let mut models = Models::new(settings).map_err(Failure::usage)?;
+    match command {
+        args::Models::List(options) => list(&models, options.output.format)?,
+        args::Models::Pull(options) => pull(&mut models, options.output.format).await?,
+    }
+    Ok(Exit::Complete)
+}
+
+fn roles(profile: &Profile) -> [(&'static str, &str, Quantization); 3] {
+    [
+        ("embedding", &profile.embedding, Quantization::None),
+        ("generation", &profile.generation, profile.quantization),
+        ("refinement", profile.refinement.as_ref().unwrap_or(&profile.generation), profile.quantization),
+    ]
+}
+
+fn list(models: &Models, format: Format) -> Result<(), Failure> {
+    let is_selected = |profile: &Profile| profile.name == models.profile().name;
+    let text = |profile: &Profile| {
+        let rows = roles(profile).map(|(role, model, quantization)| {
+            let stored_as =
+                if quantization == Quantization::None { String::new() } else { format!(", {quantization}") };
+            format!(
+                "  {role:<11} {model}{stored_as}{}\n",
+                if models.is_downloaded(model) { " (downloaded)" } else { "" }
+            )
+        });
+        format!(
+            "{}{}: {}\n{}",
+            profile.name,
+            if is_selected(profile) { " (selected)" } else { "" },
+            profile.purpose,
+            rows.concat()
+        )
+    };
+    let json = |profile: &Profile| {
+        let rows = roles(profile).map(|(role, model, quantization)| {
+            json!({"role": role, "model": model, "quantization": quantization, "downloaded": models.is_downloaded(model)})
+        });
+        json!({"name": profile.name, "purpose": profile.purpose, "selected": is_selected(profile), "models": rows})
+    };
+    let profiles = precedent_models::profiles();
+    output::result(
+        format,
+        || profiles.iter().map(text).collect(),
+        || output::document(json!({"profiles": profiles.iter().map(json).collect::<Value>()})),
+    )
+}
+
+async fn pull(models: &mut Models, format: Format) -> Result<(), Failure> {
+    let mut choose = || Ok::<_, Error>((models.embedder()?, models.generator()?, models.refiner()?));
+    let (embedder, generator, refiner) = choose().map_err(Failure::usage)?;
+    let chosen: [(&str, &dyn Model); 3] =
+        [("embedding", &*embedder), ("generation", &*generator), ("refinement", &**refiner.model())];
+    for (_, model) in chosen {
+        model.pull().await.map_err(Failure::failed)?;
+    }
+    output::result(
+        format,
+        || chosen.map(|(role, model)| format!("{role:<11} {}: nothing more to download\n", model.name())).concat(),
+        || {
+            output::document(
+                json!({"models": chosen.map(|(role, model)| json!({"role": role, "model": model.name()}))}),
+            )
+        },
+    )
+}

@@ -1,0 +1,111 @@
+//! `precedent review`.
+
+use std::time::Duration;
+
+use precedent_platform::settings::Settings;
+use precedent_platform::terminal;
+use precedent_proto::v1::stream_review_response::Event;
+use precedent_proto::v1::{ReviewRequest, StreamReviewRequest};
+use precedent_review::{Finding, Problem, Review, Stage, Status, report};
+use precedent_text::{abbreviate, count, one_line, printable};
+
+use crate::exit::{Exit, Failure};
+use crate::gateway::Gateway;
+use crate::git::Checkout;
+use crate::{args, input, output, wire};
+
+const BAR: &str = "{spinner} Reviewing [{bar:25}] {pos}/{len} hunks, {elapsed}";
+
+/// What is known of a review before its result comes.
+#[derive(Default)]
+struct Provisional {
+    id: String,
+    repo: String,
+    head: String,
+    findings: Vec<Finding>,
+    notes: Vec<String>,
+}
+
+pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit, Failure> {
+    let gateway = Gateway::new(settings)?;
+    let mut so_far = Provisional::default();
+    let work = async {
+        let request = request(&args, &mut so_far.notes).await?;
+        (so_far.repo, so_far.head) = (request.repo.clone(), request.head.clone());
+        stream(&gateway, request, &mut so_far).await
+    };
+    let mut review = match gateway.in_time(work).await {
+        Ok(review) => review,
+        Err(Failure { exit: Exit::Incomplete, message }) => {
+            let lost = Review::lost(Problem::new(Stage::Gateway, message), so_far.findings);
+            Review { id: so_far.id, repo: so_far.repo, head: so_far.head, ..lost }
+        }
+        Err(failure) => return Err(failure),
+    };
+    review.notes.extend(so_far.notes);
+    output::result(args.client.output.format, || report::text(&review), || report::json(&review))?;
+
+    let fails = |threshold: args::Severity| review.findings.iter().any(|finding| finding.severity >= threshold.into());
+    Ok(match review.status {
+        Status::Partial | Status::Failed => Exit::Incomplete,
+        Status::Complete if args.fail_on.is_some_and(fails) => Exit::Findings,
+        Status::Complete => Exit::Complete,
+    })
+}
+
+async fn request(args: &args::Review, notes: &mut Vec<String>) -> Result<ReviewRequest, Failure> {
+    let checkout = Checkout::find().await;
+    let (request, checkout) = match &args.diff {
+        Some(path) => {
+            let diff = input::read(path, precedent_diff::MAX_BYTES).await?;
+            let diff = diff.ok_or_else(|| Failure::usage(precedent_diff::Error::TooLarge))?;
+            (ReviewRequest { diff: Some(diff), ..ReviewRequest::default() }, checkout.ok())
+        }
+        None => {
+            let checkout =
+                checkout.map_err(|it| Failure::usage(format!("{}; or review a file with --diff", it.message)))?;
+            (checkout.change(args.base.as_deref(), args.head.as_deref(), notes).await?, Some(checkout))
+        }
+    };
+    let repo = match (&args.repo, checkout) {
+        (Some(repo), _) => repo.to_string(),
+        (None, Some(checkout)) => checkout.repo().await?.to_string(),
+        (None, None) => String::new(),
+    };
+    Ok(ReviewRequest { repo, no_model: args.no_model, ..request })
+}
+
+/// Shows progress and provisional findings as they come, and gives the result.
+async fn stream(gateway: &Gateway, request: ReviewRequest, so_far: &mut Provisional) -> Result<Review, Failure> {
+    let request = gateway.request(StreamReviewRequest { request: Some(request) });
+    let mut events = gateway.client().stream_review(request).await.map_err(|it| gateway.failure(&it))?.into_inner();
+    let mut bar = None;
+    while let Some(message) = events.message().await.map_err(|it| gateway.failure(&it))? {
+        match message.event {
+            Some(Event::Progress(progress)) => {
+                so_far.id = progress.review_id;
+                if progress.hunks_total > 0 {
+                    bar.get_or_insert_with(|| start_bar(progress.hunks_total)).set_position(progress.hunks_done.into());
+                }
+            }
+            Some(Event::Finding(finding)) => {
+                let finding = wire::finding(finding);
+                let gist = printable(&abbreviate(&one_line(&finding.message), 60));
+                output::tell(&format!("Found {} {gist}", report::headline(&finding)));
+                so_far.findings.push(finding);
+            }
+            Some(Event::Review(review)) => return Ok(wire::review(review)),
+            None => {}
+        }
+    }
+    Err(Failure::failed("the gateway ended the review without a result"))
+}
+
+fn start_bar(hunks: u32) -> terminal::ProgressBar {
+    let bar = terminal::progress_bar(hunks.into(), BAR);
+    if bar.is_hidden() {
+        output::tell(&format!("Reviewing {}", count(hunks as usize, "hunk")));
+    }
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar
+}

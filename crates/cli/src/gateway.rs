@@ -1,0 +1,67 @@
+//! The gateway that a command calls, and the command's one deadline.
+
+use precedent_platform::grpc;
+use precedent_platform::settings::Settings;
+use precedent_proto::MAX_MESSAGE_BYTES;
+use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
+use tokio::time::Instant;
+use tonic::transport::Channel;
+use tonic::{Code, Request, Status};
+
+use crate::exit::Failure;
+
+const OUT_OF_TIME: &str = "time ran out before the work was done; allow more with --timeout";
+
+pub(crate) struct Gateway {
+    client: GatewayServiceClient<Channel>,
+    name: String,
+    deadline: Instant,
+}
+
+impl Gateway {
+    /// The gateway at `server`, or else a private one. The command's time starts now.
+    pub(crate) fn new(settings: &Settings) -> Result<Self, Failure> {
+        let deadline = Instant::now() + settings.review.timeout.0;
+        let (channel, name) = match &settings.server {
+            Some(url) => (grpc::connect(url), format!("the gateway at {url}")),
+            None => (private(settings)?, "the private gateway".to_owned()),
+        };
+        Ok(Self {
+            client: GatewayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES),
+            name,
+            deadline,
+        })
+    }
+
+    pub(crate) fn client(&self) -> GatewayServiceClient<Channel> {
+        self.client.clone()
+    }
+
+    /// A request that carries the time that is left.
+    pub(crate) fn request<T>(&self, message: T) -> Request<T> {
+        grpc::with_timeout(message, self.deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Holds all of a command's work to the deadline, also what comes before a call, and a gateway that hangs.
+    pub(crate) async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        tokio::time::timeout_at(self.deadline, work).await.map_err(|_| Failure::failed(OUT_OF_TIME))?
+    }
+
+    pub(crate) fn failure(&self, status: &Status) -> Failure {
+        match status.code() {
+            Code::InvalidArgument => Failure::usage(status.message()),
+            Code::Cancelled if Instant::now() >= self.deadline => Failure::failed(OUT_OF_TIME),
+            _ => Failure::failed(grpc::explain(status, &self.name)),
+        }
+    }
+}
+
+#[cfg(feature = "server")]
+fn private(settings: &Settings) -> Result<Channel, Failure> {
+    Ok(crate::stack::service(crate::args::Role::All, settings, &grpc::Shutdown::default())?.in_memory())
+}
+
+#[cfg(not(feature = "server"))]
+fn private(_: &Settings) -> Result<Channel, Failure> {
+    Err(Failure::usage("this build of precedent is only a client; name a gateway with --server or PRECEDENT_SERVER"))
+}

@@ -1,0 +1,50 @@
+//! Results go to standard output, and everything else to standard error. Colour reaches only a terminal.
+
+use std::io::{self, ErrorKind, Write};
+
+use precedent_platform::terminal;
+use serde::Serialize;
+
+use crate::args::Format;
+use crate::exit::Failure;
+
+/// Writes a result in the form that was asked for.
+pub(crate) fn result(
+    format: Format,
+    text: impl FnOnce() -> String,
+    json: impl FnOnce() -> String,
+) -> Result<(), Failure> {
+    terminal::hide_bars();
+    let written = match format {
+        Format::Text => write(anstream::stdout(), &text()),
+        Format::Json => write(io::stdout(), &json()),
+    };
+    match written {
+        // A reader such as `head` has seen enough. The exit status still tells how the command went.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::failed(format!("cannot write the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The JSON of a command whose result is not a review.
+pub(crate) fn document(fields: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Document<T> {
+        schema_version: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    serde_json::to_string_pretty(&Document { schema_version: 1, fields }).expect("every key is a string") + "\n"
+}
+
+/// One line of progress or advice. The caller has made any outside text in it printable.
+pub(crate) fn tell(line: &str) {
+    // There is nowhere left to report that standard error is closed.
+    let _ = terminal::above_bars(|| write(anstream::stderr(), &format!("{line}\n")));
+}
+
+fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+}

@@ -1,0 +1,101 @@
+//! Between the API's messages and the types that commands work with.
+//!
+//! A newer gateway may send values that this program does not know. Each is read as the cautious choice.
+
+use precedent_forge::ReviewComment;
+use precedent_proto::v1;
+use precedent_review::{
+    FileChange, FileOutcome, FileReport, Finding, Precedent, Problem, Review, Severity, Side, Source, StageUsage,
+    Status, Suggestion,
+};
+
+pub(crate) fn review(review: v1::Review) -> Review {
+    let status = match review.status() {
+        v1::ReviewStatus::Complete => Status::Complete,
+        v1::ReviewStatus::Partial => Status::Partial,
+        v1::ReviewStatus::Failed | v1::ReviewStatus::Unspecified => Status::Failed,
+    };
+    let usage =
+        review.usage.into_iter().map(|(stage, v1::StageUsage { model, calls, input_tokens, output_tokens })| {
+            (stage, StageUsage { model, calls, input_tokens, output_tokens })
+        });
+    Review {
+        id: review.id,
+        repo: review.repo,
+        head: review.head,
+        status,
+        summary: review.summary,
+        teaser: review.teaser,
+        digest: review.digest,
+        files: review.files.into_iter().map(file).collect(),
+        findings: review.findings.into_iter().map(finding).collect(),
+        omitted_findings: review.omitted_findings,
+        problems: review
+            .problems
+            .into_iter()
+            .map(|v1::Problem { stage, message }| Problem { stage, message })
+            .collect(),
+        notes: review.notes,
+        context: review.context,
+        usage: usage.collect(),
+        timings: review.timings,
+    }
+}
+
+fn file(file: v1::FileReport) -> FileReport {
+    FileReport {
+        change: match file.change() {
+            v1::FileChange::Added => FileChange::Added,
+            v1::FileChange::Deleted => FileChange::Deleted,
+            v1::FileChange::Modified | v1::FileChange::Unspecified => FileChange::Modified,
+            v1::FileChange::Renamed => FileChange::Renamed,
+            v1::FileChange::Copied => FileChange::Copied,
+            v1::FileChange::TypeChanged => FileChange::TypeChanged,
+        },
+        outcome: match file.outcome() {
+            v1::FileOutcome::Reviewed => FileOutcome::Reviewed,
+            v1::FileOutcome::Skipped => FileOutcome::Skipped,
+            v1::FileOutcome::Failed | v1::FileOutcome::Unspecified => FileOutcome::Failed,
+        },
+        path: file.path,
+        old_path: unless_empty(file.old_path),
+        added: file.added,
+        removed: file.removed,
+        reason: unless_empty(file.reason),
+    }
+}
+
+pub(crate) fn finding(finding: v1::Finding) -> Finding {
+    let suggestion = |v1::Suggestion { line, end_line, text, original }| Suggestion { line, end_line, text, original };
+    let precedent = |v1::Precedent { url, path, comment, similarity }| Precedent { url, path, comment, similarity };
+    Finding {
+        side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
+        source: if finding.source() == v1::FindingSource::Rule { Source::Rule } else { Source::Model },
+        severity: match finding.severity() {
+            v1::Severity::Info => Severity::Info,
+            v1::Severity::Warning => Severity::Warning,
+            v1::Severity::Critical | v1::Severity::Unspecified => Severity::Critical,
+        },
+        path: finding.path,
+        line: finding.line,
+        end_line: finding.end_line,
+        rule_id: unless_empty(finding.rule_id),
+        category: finding.category,
+        confidence: finding.confidence,
+        message: finding.message,
+        check: finding.check,
+        fingerprint: finding.fingerprint,
+        code: finding.code,
+        suggestion: finding.suggestion.map(suggestion),
+        precedents: finding.precedents.into_iter().map(precedent).collect(),
+    }
+}
+
+pub(crate) fn comment(comment: ReviewComment) -> v1::ReviewComment {
+    let ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at } = comment;
+    v1::ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at }
+}
+
+fn unless_empty(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}

@@ -1,0 +1,162 @@
+//! The gateway's RPCs: admission, transport, and the rule that a failure never looks like success.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use precedent_proto::v1::gateway_service_server::GatewayService;
+use precedent_proto::v1::{self, stream_review_response};
+use precedent_proto::{REVIEW_ID_KEY, check_range};
+use precedent_review::Stage;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Code, Request, Response, Status};
+use tracing::Instrument;
+
+use crate::deadline::Deadline;
+use crate::history::History;
+use crate::peers::Calls;
+use crate::pipeline::{self, Event};
+use crate::request::{self, ValidRequest};
+use crate::{Gateway, wire};
+
+/// Events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
+const STREAM_BUFFER: usize = 256;
+const MAX_IMPORTED_COMMENTS: usize = 1000;
+
+pub(crate) struct Api(pub(crate) Arc<Gateway>);
+
+/// A review that has been let in.
+struct Job {
+    gateway: Arc<Gateway>,
+    id: String,
+    request: ValidRequest,
+    deadline: Deadline,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Api {
+    fn deadline<T>(&self, request: &Request<T>) -> Deadline {
+        Deadline::of(request, self.0.settings.review.timeout.0, self.0.halt.clone())
+    }
+
+    async fn admit(&self, request: Request<v1::ReviewRequest>) -> Result<Job, Status> {
+        let deadline = self.deadline(&request);
+        let limit = self.0.settings.gateway.max_reviews;
+        let full =
+            |_| Status::resource_exhausted(format!("the gateway is at its limit of {limit} reviews; try again later"));
+        let permit = self.0.admission.clone().try_acquire_owned().map_err(full)?;
+        let parsing = tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner()).map(|it| (it, permit)));
+        let (request, _permit) = parsing.await.map_err(|_| Status::internal("reading the diff failed"))??;
+        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), request, deadline, _permit })
+    }
+}
+
+impl Job {
+    async fn run(self, tell: impl Fn(Event<'_>)) -> v1::Review {
+        let span = tracing::info_span!("review", id = self.id);
+        let review = pipeline::review(&self.gateway, self.request, &self.deadline, tell).instrument(span).await;
+        let (status, files, findings) = (review.status, review.files.len(), review.findings.len());
+        tracing::info!(id = self.id, repo = review.repo, ?status, files, findings, timings = ?review.timings, "reviewed");
+
+        let mut review = v1::Review { id: self.id, ..wire::review(review) };
+        let saving = self.gateway.store.save_review(&review, SystemTime::now());
+        let cause = match tokio::time::timeout_at(self.deadline.answer_due, saving).await {
+            Ok(Ok(())) => return review,
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "time ran out".to_owned(),
+        };
+        tracing::warn!(id = review.id, cause, "the result was not stored");
+        review.notes.push(format!("This result was not stored: {cause}."));
+        review
+    }
+}
+
+/// The unary call's answer to a review that is not complete.
+fn refusal(review: &v1::Review) -> Status {
+    let timed_out = review.problems.iter().any(|problem| problem.stage == Stage::Gateway.name());
+    let cause = review.problems.first().map(|it| format!(" {}: {}.", it.stage, it.message)).unwrap_or_default();
+    let message = format!("{}{cause} Fetch review {} with GetReview, or set allow_partial.", review.teaser, review.id);
+    let mut status = Status::new(if timed_out { Code::DeadlineExceeded } else { Code::Aborted }, message);
+    if let Ok(id) = review.id.parse() {
+        status.metadata_mut().insert(REVIEW_ID_KEY, id);
+    }
+    status
+}
+
+#[tonic::async_trait]
+impl GatewayService for Api {
+    async fn review(&self, request: Request<v1::ReviewRequest>) -> Result<Response<v1::ReviewResponse>, Status> {
+        let allow_partial = request.get_ref().allow_partial;
+        let review = self.admit(request).await?.run(|_| {}).await;
+        if review.status() != v1::ReviewStatus::Complete && !allow_partial {
+            return Err(refusal(&review));
+        }
+        Ok(Response::new(v1::ReviewResponse { review: Some(review) }))
+    }
+
+    type StreamReviewStream = ReceiverStream<Result<v1::StreamReviewResponse, Status>>;
+
+    async fn stream_review(
+        &self,
+        request: Request<v1::StreamReviewRequest>,
+    ) -> Result<Response<Self::StreamReviewStream>, Status> {
+        use stream_review_response::Event as Wire;
+
+        let job = self.admit(request.map(|outer| outer.request.unwrap_or_default())).await?;
+        let (events, stream) = mpsc::channel(STREAM_BUFFER);
+        let last = events.clone().reserve_owned().await.map_err(|_| Status::internal("the stream is closed"))?;
+        let message = |event| Ok(v1::StreamReviewResponse { event: Some(event) });
+        tokio::spawn(async move {
+            let id = job.id.clone();
+            let tell = |event: Event<'_>| {
+                let event = match event {
+                    Event::Finding(finding) => Wire::Finding(wire::finding(finding.clone())),
+                    Event::Progress { done, total } => Wire::Progress(v1::Progress {
+                        review_id: id.clone(),
+                        hunks_done: done as u32,
+                        hunks_total: total as u32,
+                    }),
+                };
+                // Provisional events are not worth holding up the review for.
+                let _ = events.try_send(message(event));
+            };
+            tokio::select! {
+                review = job.run(tell) => drop(last.send(message(Wire::Review(review)))),
+                () = events.closed() => tracing::info!(id, "the caller has gone; stopped the review"),
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+
+    async fn get_review(
+        &self,
+        request: Request<v1::GetReviewRequest>,
+    ) -> Result<Response<v1::GetReviewResponse>, Status> {
+        let stored =
+            self.deadline(&request).bound(self.0.store.review(&request.get_ref().id, SystemTime::now())).await?;
+        let review = stored.map_err(|error| Status::unavailable(error.to_string()))?;
+        let unknown = || Status::not_found("no review has this id; results expire after `gateway.keep_results`");
+        Ok(Response::new(v1::GetReviewResponse { review: Some(review.ok_or_else(unknown)?) }))
+    }
+
+    async fn import_history(
+        &self,
+        request: Request<v1::ImportHistoryRequest>,
+    ) -> Result<Response<v1::ImportHistoryResponse>, Status> {
+        let deadline = self.deadline(&request);
+        let v1::ImportHistoryRequest { repo, comments } = request.into_inner();
+        check_range("the number of comments", comments.len(), 0..=MAX_IMPORTED_COMMENTS)?;
+        let comments = comments.into_iter().enumerate().map(wire::comment).collect::<Result<Vec<_>, _>>()?;
+        let (repo, calls) = (request::repo(&repo)?, Calls::new(&self.0.peers, &deadline));
+        Ok(Response::new(History::new(&self.0, &repo, &calls).import(&comments).await?))
+    }
+
+    async fn reindex_history(
+        &self,
+        request: Request<v1::ReindexHistoryRequest>,
+    ) -> Result<Response<v1::ReindexHistoryResponse>, Status> {
+        let deadline = self.deadline(&request);
+        let (repo, calls) = (request::repo(&request.get_ref().repo)?, Calls::new(&self.0.peers, &deadline));
+        Ok(Response::new(History::new(&self.0, &repo, &calls).reindex().await?))
+    }
+}

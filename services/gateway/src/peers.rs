@@ -1,0 +1,201 @@
+//! Calls to the other four services: under the deadline, accounted for, and given up on when a service is down.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use precedent_platform::grpc;
+use precedent_platform::settings::{ServiceUrl, Services};
+use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
+use precedent_proto::v1::generation_service_client::GenerationServiceClient;
+use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
+use precedent_proto::v1::revision::Outcome;
+use precedent_proto::v1::search_service_client::SearchServiceClient;
+use precedent_proto::v1::{
+    EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, QueryRequest, ReviseRequest, Scope,
+    UpsertRequest, Vector, Work,
+};
+use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
+use precedent_review::{Prompt, Review, Stage, StageUsage};
+use tonic::transport::Channel;
+use tonic::{Code, Response, Status};
+
+use crate::deadline::{Deadline, Fault, FaultKind};
+
+/// After this many outages in a row, a review stops calling that service, so that a large one fails quickly.
+const MAX_OUTAGES: u32 = 8;
+
+#[derive(Clone)]
+pub struct Peers {
+    pub embedding: Peer,
+    pub search: Peer,
+    pub generation: Peer,
+    pub refinement: Peer,
+}
+
+#[derive(Clone)]
+pub struct Peer {
+    pub channel: Channel,
+    /// Its address, for error messages.
+    pub location: String,
+}
+
+impl Peers {
+    /// Services in other processes. They need not be running yet.
+    pub fn at(services: &Services) -> Self {
+        let peer = |url: &ServiceUrl| Peer { channel: grpc::connect(url), location: url.to_string() };
+        Self {
+            embedding: peer(&services.embedding),
+            search: peer(&services.search),
+            generation: peer(&services.generation),
+            refinement: peer(&services.refinement),
+        }
+    }
+}
+
+/// The calls that are made for one request to the gateway.
+pub(crate) struct Calls<'a> {
+    peers: &'a Peers,
+    pub(crate) deadline: &'a Deadline,
+    tallies: Mutex<BTreeMap<Stage, Tally>>,
+}
+
+#[derive(Default)]
+struct Tally {
+    usage: StageUsage,
+    work_ms: u32,
+    caveat: String,
+    outages: u32,
+    given_up: Option<Fault>,
+}
+
+impl<'a> Calls<'a> {
+    pub(crate) fn new(peers: &'a Peers, deadline: &'a Deadline) -> Self {
+        Self { peers, deadline, tallies: Mutex::default() }
+    }
+
+    /// The embedding model's name, and one vector per text.
+    pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<(String, Vec<Vector>), Fault> {
+        let (peer, count) = (&self.peers.embedding, texts.len());
+        let mut client = EmbeddingServiceClient::new(peer.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let call = client.embed(self.deadline.request(EmbedRequest { texts }));
+        let response = self.call(Stage::Embedding, peer, call, |it| it.work.clone()).await?;
+        Ok((response.work.unwrap_or_default().model, exactly(count, response.vectors, Stage::Embedding)?))
+    }
+
+    pub(crate) async fn query(&self, scope: Scope, code: Vector, limit: u32) -> Result<Vec<Hit>, Fault> {
+        let (mut client, request) = (self.search(), QueryRequest { scope: Some(scope), code: Some(code), limit });
+        Ok(self
+            .call(Stage::Search, &self.peers.search, client.query(self.deadline.request(request)), |_| None)
+            .await?
+            .hits)
+    }
+
+    pub(crate) async fn upsert(&self, scope: Scope, entries: Vec<IndexEntry>) -> Result<(), Fault> {
+        let (mut client, request) = (self.search(), UpsertRequest { scope: Some(scope), entries });
+        self.call(Stage::Search, &self.peers.search, client.upsert(self.deadline.request(request)), |_| None)
+            .await
+            .map(drop)
+    }
+
+    pub(crate) async fn find_missing(&self, scope: Scope, thread_ids: Vec<String>) -> Result<Vec<String>, Fault> {
+        let (mut client, request) = (self.search(), FindMissingRequest { scope: Some(scope), thread_ids });
+        let call = client.find_missing(self.deadline.request(request));
+        Ok(self.call(Stage::Search, &self.peers.search, call, |_| None).await?.thread_ids)
+    }
+
+    pub(crate) async fn generate(&self, prompt: Prompt) -> Result<String, Fault> {
+        let Prompt { instructions, input, json_schema, max_tokens } = prompt;
+        let mut client = GenerationServiceClient::new(self.peers.generation.channel.clone());
+        let call =
+            client.generate(self.deadline.request(GenerateRequest { instructions, input, json_schema, max_tokens }));
+        let response = self.call(Stage::Generation, &self.peers.generation, call, |it| it.work.clone()).await?;
+        self.tallies().entry(Stage::Generation).or_default().caveat = response.caveat;
+        Ok(response.text)
+    }
+
+    pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<String, Fault> {
+        let mut client = RefinementServiceClient::new(self.peers.refinement.channel.clone());
+        let call = client.revise(self.deadline.request(ReviseRequest { path, code, comments: vec![comment] }));
+        let response = self.call(Stage::Refinement, &self.peers.refinement, call, |it| it.work.clone()).await?;
+        match exactly(1, response.revisions, Stage::Refinement)?.remove(0).outcome {
+            Some(Outcome::Code(code)) => Ok(code),
+            Some(Outcome::Error(cause)) => Err(Fault::new(Stage::Refinement, FaultKind::BadAnswer, cause)),
+            None => Err(Fault::new(Stage::Refinement, FaultKind::Other, "the service sent an empty revision")),
+        }
+    }
+
+    /// Writes what the calls used, and what their models ask a reader to know.
+    pub(crate) fn account(self, review: &mut Review) {
+        for (stage, tally) in
+            std::mem::take(&mut *self.tallies()).into_iter().filter(|(_, tally)| tally.usage.calls > 0)
+        {
+            review.usage.insert(stage.name().to_owned(), tally.usage);
+            review.timings.insert(format!("{}_ms", stage.name()), tally.work_ms);
+            review.notes.extend(Some(tally.caveat).filter(|caveat| !caveat.is_empty()));
+        }
+    }
+
+    fn search(&self) -> SearchServiceClient<Channel> {
+        SearchServiceClient::new(self.peers.search.channel.clone())
+    }
+
+    fn tallies(&self) -> MutexGuard<'_, BTreeMap<Stage, Tally>> {
+        self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `work` finds the cost in a response. A service without a model is charged the time of the call.
+    async fn call<T>(
+        &self,
+        stage: Stage,
+        peer: &Peer,
+        call: impl Future<Output = Result<Response<T>, Status>>,
+        work: fn(&T) -> Option<Work>,
+    ) -> Result<T, Fault> {
+        if let Some(fault) = self.tallies().entry(stage).or_default().given_up.clone() {
+            return Err(fault);
+        }
+        let started = Instant::now();
+        let result = self.deadline.bound(call).await?.map(Response::into_inner);
+        let mut tallies = self.tallies();
+        let tally = tallies.entry(stage).or_default();
+        match result {
+            Ok(response) => {
+                tally.add(
+                    work(&response).unwrap_or(Work { compute_ms: milliseconds(started.elapsed()), ..Work::default() }),
+                );
+                Ok(response)
+            }
+            Err(status) => {
+                // The message may quote a model server, which may quote code.
+                tracing::warn!(stage = stage.name(), code = ?status.code(), "a call failed");
+                let kind = if status.code() == Code::Aborted { FaultKind::BadAnswer } else { FaultKind::Other };
+                let peer = format!("the {} service at {}", stage.name(), peer.location);
+                let fault = Fault::new(stage, kind, grpc::explain(&status, &peer));
+                tally.outages = if status.code() == Code::Unavailable { tally.outages + 1 } else { 0 };
+                if tally.outages >= MAX_OUTAGES {
+                    tally.given_up = Some(fault.clone());
+                }
+                Err(fault)
+            }
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, work: Work) {
+        self.outages = 0;
+        self.work_ms = self.work_ms.saturating_add(work.compute_ms);
+        self.usage = StageUsage {
+            model: work.model,
+            calls: self.usage.calls + 1,
+            input_tokens: self.usage.input_tokens.saturating_add(work.input_tokens),
+            output_tokens: self.usage.output_tokens.saturating_add(work.output_tokens),
+        };
+    }
+}
+
+fn exactly<T>(count: usize, results: Vec<T>, stage: Stage) -> Result<Vec<T>, Fault> {
+    let wrong = format!("the service sent {} results for {count} inputs", results.len());
+    if results.len() == count { Ok(results) } else { Err(Fault::new(stage, FaultKind::Other, wrong)) }
+}

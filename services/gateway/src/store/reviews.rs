@@ -1,0 +1,66 @@
+//! Finished reviews, kept for a while so that they can be fetched again.
+
+use std::time::{Duration, SystemTime};
+
+use precedent_proto::v1::Review;
+use prost::Message;
+
+use super::{Error, Store};
+
+/// The API's own message, which later versions can always read.
+const FORMAT: i64 = 1;
+
+impl Store {
+    /// Saves a result, and deletes those that have expired.
+    pub(crate) async fn save_review(&self, review: &Review, now: SystemTime) -> Result<(), Error> {
+        let pool = self.pool().await?;
+        sqlx::query("INSERT INTO reviews (id, repo, finished_at, format, result) VALUES ($1, $2, $3, $4, $5)")
+            .bind(&review.id)
+            .bind(&review.repo)
+            .bind(seconds(now, Duration::ZERO))
+            .bind(FORMAT)
+            .bind(review.encode_to_vec())
+            .execute(pool)
+            .await?;
+        sqlx::query("DELETE FROM reviews WHERE finished_at < $1")
+            .bind(seconds(now, self.keep_results))
+            .execute(pool)
+            .await?;
+        Ok(())
+    }
+
+    pub(crate) async fn review(&self, id: &str, now: SystemTime) -> Result<Option<Review>, Error> {
+        let query = sqlx::query_as("SELECT format, result FROM reviews WHERE id = $1 AND finished_at >= $2");
+        let row: Option<(i64, Vec<u8>)> =
+            query.bind(id).bind(seconds(now, self.keep_results)).fetch_optional(self.pool().await?).await?;
+        match row {
+            None => Ok(None),
+            Some((FORMAT, bytes)) => Ok(Some(Review::decode(bytes.as_slice())?)),
+            Some(_) => Err(Error::Newer("this result".to_owned())),
+        }
+    }
+}
+
+/// The time `earlier` than `now`, in seconds since 1970.
+fn seconds(now: SystemTime, earlier: Duration) -> i64 {
+    now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(earlier).as_secs() as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::tests::store;
+
+    #[tokio::test]
+    async fn a_result_is_kept_until_it_expires() {
+        let ((store, _folder), now) = (store(), SystemTime::now());
+        let review = |id: &str| Review { id: id.into(), summary: "s".into(), ..Review::default() };
+        store.save_review(&review("old"), now).await.unwrap();
+        assert_eq!(store.review("old", now + store.keep_results).await.unwrap(), Some(review("old")));
+
+        let later = now + store.keep_results * 2;
+        assert_eq!(store.review("old", later).await.unwrap(), None);
+        store.save_review(&review("new"), later).await.unwrap();
+        assert_eq!(store.review("old", now).await.unwrap(), None, "saving deletes what has expired");
+    }
+}
