@@ -47,14 +47,16 @@ impl<M: Send + 'static> Worker<M> {
     ) -> Result<(T, Duration), Error> {
         let (reply, result) = oneshot::channel();
         let job = move |model: &M| {
+            tracing::debug!("started work");
             let started = Instant::now();
             let wanted = || if reply.is_closed() { Err(Error::Cancelled) } else { Ok(()) };
             // Jobs only read the model, so a panic in one leaves it fit for the next.
             let outcome = catch_unwind(AssertUnwindSafe(|| wanted().and_then(|()| work(model, &wanted))));
             let outcome = outcome.unwrap_or_else(|_| Err(Error::compute("the model panicked")));
-            if reply.send(outcome.map(|value| (value, started.elapsed()))).is_err() {
-                tracing::debug!(ran = ?started.elapsed(), "stopped work whose caller had gone");
-            }
+            let took = started.elapsed();
+            tracing::debug!(?took, error = outcome.as_ref().err().map(tracing::field::display), "ended work");
+            // It fails only if the caller has gone.
+            let _ = reply.send(outcome.map(|value| (value, took)));
         };
         self.queue.clone().await?.try_send(Box::new(job)).map_err(|_| Error::Busy(QUEUE_LENGTH))?;
         result.await.map_err(Error::compute)?

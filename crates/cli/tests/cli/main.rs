@@ -1,1 +1,11 @@
-fn main() {}
+//! The `precedent` program, run as its users run it.
+#![cfg(test)]
+
+mod failures;
+mod five_processes;
+mod from_git;
+mod history;
+mod model_server;
+mod reviewing;
+mod sandbox;
+mod serving;

@@ -1,0 +1,54 @@
+//! The whole system on real models, deployed as it is in a cluster.
+
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::sandbox::{EXAMPLE_DIFF, EXAMPLE_HISTORY, EXAMPLE_REPO, Sandbox, column, signal};
+use crate::serving::reflect;
+
+#[tokio::test]
+async fn five_processes_import_history_and_review_a_change() {
+    // Each has a home of its own, so they share nothing but gRPC.
+    let homes: [Sandbox; 4] = std::array::from_fn(|_| Sandbox::new());
+    let (mut gateway_home, mut servers) = (Sandbox::new(), Vec::new());
+    for (role, home) in ["embedding", "search", "generation", "refinement"].into_iter().zip(&homes) {
+        let server = home.serve(role).await.ready().await;
+        gateway_home.set(&format!("services.{role}"), &server.url);
+        servers.push((role, server));
+    }
+    gateway_home.set("models.cache_dir", "empty").set("models.offline", "true");
+    let gateway = gateway_home.serve("gateway").await.ready().await;
+    let mut client = Sandbox::new();
+    client.set("server", &gateway.url);
+    servers.push(("gateway", gateway));
+
+    let imported = client.run(&["history", "import", EXAMPLE_HISTORY, "--format", "json"]).await.json(0);
+    assert_eq!(
+        imported["repos"],
+        json!([{"repo": EXAMPLE_REPO, "added": 4, "updated": 0, "unchanged": 0, "indexed": 3}])
+    );
+
+    let review =
+        client.run(&["review", "--diff", EXAMPLE_DIFF, "--repo", EXAMPLE_REPO, "--format", "json"]).await.json(0);
+    assert_eq!((column(&review["files"], "outcome"), &review["context"]), (json!(["reviewed"]), &json!(["history"])));
+    // The gateway has no model, so every token here was read or written in another process. A search without a hit
+    // would have made the review partial.
+    let (usage, decoder) = (&review["usage"], "HuggingFaceTB/SmolLM2-135M-Instruct");
+    assert_eq!(usage["search"]["calls"], 1);
+    for (stage, model, tokens) in [
+        ("embedding", "sentence-transformers/all-MiniLM-L6-v2", "input_tokens"),
+        ("generation", decoder, "output_tokens"),
+        ("refinement", decoder, "output_tokens"),
+    ] {
+        assert!(usage[stage]["model"] == model && usage[stage][tokens].as_u64() > Some(10), "{stage}: {review:#}");
+    }
+    assert!(review["notes"][0].as_str().unwrap().contains("writes poor reviews"), "{review:#}");
+
+    for (role, mut server) in servers {
+        let own = format!("precedent.v1.{role}service");
+        assert_eq!(reflect(&server).await.join(" ").to_lowercase(), format!("{own} grpc.health.v1.health"));
+        signal(&server.child, Signal::SIGTERM);
+        assert!(server.child.wait().await.unwrap().success());
+        assert!(!server.log().contains("os.Open"), "{role} logged source code");
+    }
+}

@@ -1,0 +1,112 @@
+//! An OpenAI-compatible server whose behaviour a test chooses by the name of the file under review.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+
+use crate::sandbox::{Sandbox, eventually};
+
+pub(crate) const MESSAGE: &str = "The error from os.Open is ignored.";
+
+pub(crate) struct ModelServer {
+    /// Each request's user message.
+    prompts: Mutex<Vec<String>>,
+    /// Requests that are being held, and whose caller is still there.
+    held: AtomicUsize,
+    release: Semaphore,
+}
+
+/// A diff that adds one line to each of these files.
+pub(crate) fn diff_of(paths: &[&str]) -> String {
+    let file = |path| {
+        format!(
+            "--- a/{path}\n+++ b/{path}\n@@ -1,2 +1,3 @@\n func read(path string) {{\n+\tfile, _ := os.Open(path)\n }}\n"
+        )
+    };
+    paths.iter().map(file).collect()
+}
+
+impl ModelServer {
+    /// Starts the server, and makes it the sandbox's generator and refiner.
+    pub(crate) async fn start() -> (Arc<Self>, Sandbox) {
+        let server =
+            Arc::new(Self { prompts: Mutex::default(), held: AtomicUsize::new(0), release: Semaphore::new(0) });
+        let router = Router::new().route("/v1/chat/completions", post(answer)).with_state(server.clone());
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut sandbox = Sandbox::new();
+        sandbox
+            .set("generation.url", &format!("http://{}/v1", listener.local_addr().unwrap()))
+            .set("generation.model", "scripted");
+        tokio::spawn(axum::serve(listener, router).into_future());
+        (server, sandbox)
+    }
+
+    pub(crate) fn prompts(&self) -> Vec<String> {
+        self.prompts.lock().unwrap().clone()
+    }
+
+    pub(crate) async fn until_holding(&self, requests: usize) {
+        eventually(async || self.held.load(Ordering::SeqCst) == requests).await;
+    }
+
+    /// Answers the held requests, and holds no more.
+    pub(crate) fn release(&self) {
+        self.release.close();
+    }
+
+    async fn hold(&self) {
+        struct Held<'a>(&'a AtomicUsize);
+        impl Drop for Held<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Ordering::SeqCst);
+            }
+        }
+        self.held.fetch_add(1, Ordering::SeqCst);
+        let _held = Held(&self.held);
+        self.release.acquire().await.unwrap_err();
+    }
+}
+
+async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Value>) -> Response {
+    let prompt = request["messages"][1]["content"].as_str().unwrap();
+    server.prompts.lock().unwrap().push(prompt.to_owned());
+    let completion = |content: &str, finish_reason: &str| {
+        let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason});
+        Json(json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})).into_response()
+    };
+    let is_review = request.get("response_format").is_some();
+    // `slow.go` misbehaves when it is reviewed, and `slow.refined.go` when it is refined.
+    let is = |behaviour: &str| prompt.contains(&format!(" {behaviour}.{}go", if is_review { "" } else { "refined." }));
+    if is("slow") {
+        server.hold().await;
+    }
+    let issue = |line: &Value, category: &str, message: &str| json!({"line": line, "category": category, "message": message, "check": "Open a missing file.", "severity": "warning", "confidence": "high"});
+    let line = &request["response_format"]["json_schema"]["schema"]["properties"]["issues"]["items"]["properties"]["line"]
+        ["enum"][0];
+    let whole = if is_review {
+        let issues =
+            [issue(line, "check", MESSAGE), issue(line, "naming", "Vague."), issue(line, "logic", "Reworded.")];
+        json!({"issues": issues}).to_string()
+    } else {
+        let code = prompt.split("```").nth(1).unwrap().replace('\t', "    ");
+        format!("```go{}```", if prompt.ends_with("Vague.") { code } else { code.replace(", _ :=", ", err :=") })
+    };
+    match () {
+        () if is("http500") => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        () if is("prose") || (is("second-try") && !prompt.ends_with("nothing else.")) => {
+            completion("Looks good to me!", "stop")
+        }
+        () if is("nothing") => completion("", "stop"),
+        () if is("length") => completion(&whole[..40], "length"),
+        () if is("cut") => completion(&whole[..40], "stop"),
+        () if is("clean") => completion(r#"{"issues": []}"#, "stop"),
+        () => completion(&whole, "stop"),
+    }
+}
