@@ -30,6 +30,8 @@ pub enum Anchor {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Window<'a> {
     pub(crate) start: NewLine,
+    /// The index of the commented line, or of the one after it if it was removed.
+    pub(crate) focus: usize,
     /// As the diff has them, with any carriage return or byte order mark.
     pub(crate) lines: Vec<&'a str>,
 }
@@ -92,7 +94,7 @@ impl Excerpt {
         let first = centre.saturating_sub(WINDOW_LINES / 2).min(ceiling.saturating_sub(WINDOW_LINES)).max(floor);
         let lines = lines.get(first..ceiling.min(first + WINDOW_LINES))?.to_vec();
         let start = new_lines().nth(first)?.place.new_line()?;
-        lines.iter().any(|line| !line.trim().is_empty()).then_some(Window { start, lines })
+        lines.iter().any(|line| !line.trim().is_empty()).then(|| Window { start, focus: centre - first, lines })
     }
 }
 

@@ -4,6 +4,7 @@
 //! answer into [`Candidate`]s, and [`prune`] keeps those whose revised code is a new edit. A [`Draft`] collects the
 //! outcomes into a [`Review`]. This crate does no I/O, and knows nothing of gRPC, candle or a forge.
 
+mod alignment;
 mod category;
 mod draft;
 mod excerpt;

@@ -35,7 +35,7 @@ pub fn prune(excerpt: &Excerpt, revised: Vec<(Candidate, Option<String>)>) -> Ve
 fn repeats(earlier: &Finding, later: &Finding) -> bool {
     match (&earlier.suggestion, &later.suggestion) {
         (Some(a), Some(b)) => (a.line, a.end_line, one_line(&a.text)) == (b.line, b.end_line, one_line(&b.text)),
-        _ => earlier.line == later.line && (earlier.category == later.category || earlier.message == later.message),
+        _ => earlier.message == later.message || (earlier.line, &earlier.category) == (later.line, &later.category),
     }
 }
 
@@ -93,7 +93,7 @@ mod tests {
     #[test]
     fn an_untested_candidate_is_kept_once_without_a_patch() {
         check(
-            &[(11, "first", None), (11, "reworded", None), (12, "other", None)],
+            &[(11, "first", None), (11, "reworded", None), (12, "first", None), (12, "other", None)],
             &[("first", false), ("other", false)],
         );
     }

@@ -1,5 +1,6 @@
 //! From a refiner's rewrite of a window to the smallest edit of the file.
 
+use crate::alignment::align;
 use crate::excerpt::bare;
 use crate::{Suggestion, Window, indentation};
 
@@ -15,23 +16,22 @@ pub(crate) enum Edit {
 /// Compares `revised` with the window. Indentation and blank lines count as a change only if `layout_matters`.
 pub(crate) fn edit(window: &Window<'_>, revised: &str, layout_matters: bool) -> Edit {
     // Fences swallow blank lines at either end, so those take no part.
-    let (skipped, raw) = without_blank_ends(&window.lines);
+    let (blanks, raw) = without_blank_ends(&window.lines);
     let old: Vec<_> = raw.iter().map(|line| bare(line)).collect();
-    let new = indentation::restore(&old, without_blank_ends(&revised.lines().collect::<Vec<_>>()).1);
+    let revised: Vec<_> = revised.lines().collect();
+    let focus = window.focus.saturating_sub(blanks).min(old.len() - 1);
+    let Some((part, new)) = align(&old, without_blank_ends(&revised).1, focus) else { return Edit::Unsafe };
+    let (skipped, raw, old) = (blanks + part.start, &raw[part.clone()], &old[part]);
+    let new = indentation::restore(old, new);
     let new: Vec<_> = new.iter().map(String::as_str).collect();
 
     let same =
         |(a, b): &(&&str, &&str)| if layout_matters { a.trim_end() == b.trim_end() } else { a.trim() == b.trim() };
     let code =
         |lines: &[&str]| lines.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect::<Vec<_>>();
-    let (old_code, new_code) = (code(&old), code(&new));
     let mut prefix = old.iter().zip(&new).take_while(same).count();
-    if (!layout_matters && old_code == new_code) || (prefix == old.len() && prefix == new.len()) {
+    if (!layout_matters && code(old) == code(&new)) || (prefix == old.len() && prefix == new.len()) {
         return Edit::Nothing;
-    }
-    // A model that answers with only the lines that it changed does not mean that the others should go.
-    if old_code.len() >= 4 && new_code.len() * 2 < old_code.len() {
-        return Edit::Unsafe;
     }
     // An edit that wraps lines in a block moves them, so from here on indentation counts.
     let exact = |(a, b): &(&&str, &&str)| a.trim_end() == b.trim_end();
@@ -80,7 +80,10 @@ mod tests {
     use super::*;
 
     fn run(original: &str, revised: &str, layout_matters: bool) -> Edit {
-        edit(&Window { start: NewLine(10), lines: original.split('\n').collect() }, revised, layout_matters)
+        let lines: Vec<_> = original.split('\n').collect();
+        // The comment is on the first line that the rewrite does not copy.
+        let copied = lines.iter().zip(revised.split('\n')).take_while(|(a, b)| *a == b).count();
+        edit(&Window { start: NewLine(10), focus: copied.min(lines.len() - 1), lines }, revised, layout_matters)
     }
 
     fn check(original: &str, revised: &str, expected: (u32, u32, &str)) {
@@ -110,6 +113,18 @@ mod tests {
     }
 
     #[test]
+    fn a_quotation_of_the_commented_lines_changes_nothing() {
+        let window = Window {
+            start: NewLine(1),
+            focus: 2,
+            lines: vec!["\t} else {", "\t\tif a {", "\t\t\tb()", "\t\t}", "\t\tc()"],
+        };
+        assert_eq!(edit(&window, "if a {\n    b()\n}", false), Edit::Nothing);
+        let Edit::Patch(patch) = edit(&window, "if a {\n    B()\n}\nc()\n}", false) else { panic!("no patch") };
+        assert_eq!((patch.line, patch.end_line, patch.text.as_str()), (3, 3, "\t\t\tB()"));
+    }
+
+    #[test]
     fn an_edit_that_would_damage_the_file_is_withheld() {
         assert_eq!(run("a\nb\nc\nd\ne", "C", false), Edit::Unsafe);
         assert_eq!(run("a\n// caf\u{fffd}", "a\n// cafe", false), Edit::Unsafe);
@@ -121,6 +136,7 @@ mod tests {
 
         #[test]
         fn applying_a_suggestion_gives_the_revised_code(old in "[ab](\n[ab]?){0,6}\n[ab]", new in "[ab](\n[ab]?){0,6}\n[ab]") {
+            let (old, new) = (format!("first\n{old}\nlast"), format!("first\n{new}\nlast"));
             let mut lines: Vec<_> = old.split('\n').collect();
             match run(&old, &new, true) {
                 Edit::Nothing => prop_assert_eq!(old, new),
