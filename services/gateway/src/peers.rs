@@ -127,9 +127,7 @@ impl<'a> Calls<'a> {
 
     /// Writes what the calls used, and what their models ask a reader to know.
     pub(crate) fn account(self, review: &mut Review) {
-        for (stage, tally) in
-            std::mem::take(&mut *self.tallies()).into_iter().filter(|(_, tally)| tally.usage.calls > 0)
-        {
+        for (stage, tally) in std::mem::take(&mut *self.tallies()) {
             review.usage.insert(stage.name().to_owned(), tally.usage);
             review.timings.insert(format!("{}_ms", stage.name()), tally.work_ms);
             review.notes.extend(Some(tally.caveat).filter(|caveat| !caveat.is_empty()));
@@ -144,7 +142,7 @@ impl<'a> Calls<'a> {
         self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `work` finds the cost in a response. A service without a model is charged the time of the call.
+    /// `work` finds the cost in a response. A call that reports none is charged the time that it took.
     async fn call<T>(
         &self,
         stage: Stage,
@@ -156,42 +154,38 @@ impl<'a> Calls<'a> {
             return Err(fault);
         }
         let started = Instant::now();
-        let result = self.deadline.bound(call).await?.map(Response::into_inner);
+        let result = self.deadline.bound(call).await;
         let mut tallies = self.tallies();
         let tally = tallies.entry(stage).or_default();
-        match result {
-            Ok(response) => {
-                tally.add(
-                    work(&response).unwrap_or(Work { compute_ms: milliseconds(started.elapsed()), ..Work::default() }),
-                );
-                Ok(response)
+        let response = result.as_ref().ok().and_then(|answer| answer.as_ref().ok());
+        tally.add(response.and_then(|it| work(it.get_ref())).unwrap_or_default(), milliseconds(started.elapsed()));
+
+        let result = result?.map(Response::into_inner);
+        let is_outage = result.as_ref().is_err_and(|status| status.code() == Code::Unavailable);
+        tally.outages = if is_outage { tally.outages + 1 } else { 0 };
+        result.map_err(|status| {
+            // The message may quote a model server, which may quote code.
+            tracing::warn!(stage = stage.name(), code = ?status.code(), "a call failed");
+            let kind = if status.code() == Code::Aborted { FaultKind::BadAnswer } else { FaultKind::Other };
+            let peer = format!("the {} service at {}", stage.name(), peer.location);
+            let fault = Fault::new(stage, kind, grpc::explain(&status, &peer));
+            if tally.outages >= MAX_OUTAGES {
+                tally.given_up = Some(fault.clone());
             }
-            Err(status) => {
-                // The message may quote a model server, which may quote code.
-                tracing::warn!(stage = stage.name(), code = ?status.code(), "a call failed");
-                let kind = if status.code() == Code::Aborted { FaultKind::BadAnswer } else { FaultKind::Other };
-                let peer = format!("the {} service at {}", stage.name(), peer.location);
-                let fault = Fault::new(stage, kind, grpc::explain(&status, &peer));
-                tally.outages = if status.code() == Code::Unavailable { tally.outages + 1 } else { 0 };
-                if tally.outages >= MAX_OUTAGES {
-                    tally.given_up = Some(fault.clone());
-                }
-                Err(fault)
-            }
-        }
+            fault
+        })
     }
 }
 
 impl Tally {
-    fn add(&mut self, work: Work) {
-        self.outages = 0;
-        self.work_ms = self.work_ms.saturating_add(work.compute_ms);
-        self.usage = StageUsage {
-            model: work.model,
-            calls: self.usage.calls + 1,
-            input_tokens: self.usage.input_tokens.saturating_add(work.input_tokens),
-            output_tokens: self.usage.output_tokens.saturating_add(work.output_tokens),
-        };
+    fn add(&mut self, work: Work, took_ms: u32) {
+        self.work_ms = self.work_ms.saturating_add(if work.compute_ms > 0 { work.compute_ms } else { took_ms });
+        self.usage.calls += 1;
+        self.usage.input_tokens = self.usage.input_tokens.saturating_add(work.input_tokens);
+        self.usage.output_tokens = self.usage.output_tokens.saturating_add(work.output_tokens);
+        if !work.model.is_empty() {
+            self.usage.model = work.model;
+        }
     }
 }
 

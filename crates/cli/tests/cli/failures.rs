@@ -94,6 +94,7 @@ async fn the_timeout_keeps_what_was_finished() {
     assert_problem(&review, "partial", "gateway", "time ran out");
     assert_eq!(column(&review["files"], "reason"), json!([null, "deadline", "deadline", "deadline"]));
     assert_eq!(review["findings"][0]["suggestion"]["text"], "\tfile, err := os.Open(path)");
+    assert_eq!(review["usage"]["generation"]["calls"], 3, "the call that ran out of time is accounted for");
 }
 
 #[tokio::test]
