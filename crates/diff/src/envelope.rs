@@ -33,7 +33,14 @@ pub(crate) fn unquote(text: &[u8]) -> Option<Vec<u8>> {
     let unquoted = lines(text).flat_map(|line| {
         line.strip_prefix(margin).or_else(|| line.strip_prefix(margin.trim_ascii_end())).unwrap_or(line)
     });
-    Some(unquoted.copied().collect())
+    let unquoted: Vec<u8> = unquoted.copied().collect();
+    // Files behind another margin, as in `git log --graph`, would be lost without a word.
+    let hides_a_file = |line: &[u8]| {
+        let (margin, rest) = line.split_at(line.iter().take_while(|byte| b"|> ".contains(byte)).count());
+        matches!(margin, [b'|' | b'>', ..]) && rest.starts_with(b"diff --git ")
+    };
+    let is_whole = !lines(&unquoted).any(hides_a_file);
+    is_whole.then_some(unquoted)
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -35,6 +35,8 @@ impl Error {
             "it is a context diff; generate it with `diff -u`"
         } else if start.starts_with(|c: char| c.is_ascii_digit()) && (has_line("< ") || has_line("> ")) {
             "it is in diff's default format; generate it with `diff -u`"
+        } else if has_line("| diff --git ") {
+            "its lines carry the graph of `git log --graph`; leave that option out"
         } else if has_line("Only in ") {
             "it names files without their content; generate it with `diff -ruN`"
         } else {

@@ -111,11 +111,16 @@ pub(crate) fn read_notice(line: &[u8]) -> Option<Patch> {
 
 /// Returns both labels, and whether their lines end in CRLF, which a changed file's content cannot cause.
 fn read_labels(lines: &mut Lines<'_>) -> Option<(Label, Label, bool)> {
-    let old = Label::parse(lines.take("--- ")?);
+    // The tab at the end of the line says where a name with spaces ends.
+    let label = |lines: &mut Lines<'_>, marker: &str| {
+        let raw = lines.peek_raw()?;
+        lines.take(marker).map(|_| Label::parse(&raw[marker.len()..]))
+    };
+    let old = label(lines, "--- ")?;
     // `--combined-all-paths` names every parent.
     while lines.take("--- ").is_some() {}
     let crlf = lines.peek_raw()?.ends_with(b"\r");
-    Some((old, Label::parse(lines.take("+++ ")?), crlf))
+    Some((old, label(lines, "+++ ")?, crlf))
 }
 
 /// Skips the forward and the reverse block of base-85 lines, each of which starts with a letter for its length.

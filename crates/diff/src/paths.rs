@@ -15,7 +15,8 @@ impl Label {
         let (name, stamp) = unquote(text).unwrap_or_else(|| {
             let end = text.iter().position(|&byte| byte == b'\t').or_else(|| timestamp_start(text));
             let (name, stamp) = text.split_at(end.unwrap_or(text.len()));
-            (lossy(name.trim_ascii_end()), stamp)
+            // Before a tab, even a final space is part of the name.
+            (lossy(if stamp.starts_with(b"\t") { name } else { name.trim_ascii_end() }), stamp)
         });
         // `diff -N` dates a missing file at the epoch, in local time.
         let absent = ["1970-01-01 ", "1969-12-31 ", "Thu Jan  1 00:00:00 1970", "(nonexistent)"];

@@ -133,3 +133,14 @@ fn unrelated_changes_to_one_file_are_refused() {
     let twice = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-x\n+y\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-x\n+z\n";
     assert_eq!(parse(twice.as_bytes()), Err(Error::BrokenSeries("f".to_owned())));
 }
+
+#[test]
+fn a_name_keeps_its_final_space_and_a_graph_is_named() {
+    let repository = Repository::new();
+    for text in ["a\n", "b\n"] {
+        repository.write("trail.py ", text);
+        repository.commit();
+    }
+    assert_eq!(parse(&repository.git("show")).unwrap().files[0].path, "trail.py ");
+    assert!(parse(&repository.git("log -p --graph")).unwrap_err().to_string().contains("--graph"));
+}
