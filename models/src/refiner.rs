@@ -26,7 +26,7 @@ impl Refiner {
     /// All of `code`, with `comment` addressed.
     pub async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<(String, Usage), Error> {
         let (answer, usage) = self.0.generate(prompt(path, code, comment)?).await?;
-        Ok((code_block(&answer).ok_or(Error::NoCode)?, usage))
+        Ok((revised_code(&answer, code).ok_or(Error::NoCode)?, usage))
     }
 }
 
@@ -44,22 +44,46 @@ fn prompt(path: &str, code: &str, comment: &str) -> Result<Prompt, Error> {
     })
 }
 
-/// The last closed code block: a model that writes two shows the code before, then after.
-fn code_block(answer: &str) -> Option<String> {
-    let mut lines = answer.lines();
-    let mut last = None;
+/// The revised code in an answer. Beside it, a model may show the code as it was, or an example of its use.
+fn revised_code(answer: &str, code: &str) -> Option<String> {
+    let original: Vec<_> = code.lines().collect();
+    let blocks = code_blocks(answer)?.into_iter().map(|block| without_diff_markers(block, &original));
+    let is_known = |line: &&&str| !line.trim().is_empty() && original.iter().any(|known| known.trim() == line.trim());
+    let best = blocks.max_by_key(|block| (*block != original, block.iter().filter(is_known).count()))?;
+    Some(best.join("\n"))
+}
+
+/// The lines of each code block, unless one is never closed.
+fn code_blocks(answer: &str) -> Option<Vec<Vec<&str>>> {
+    let (mut lines, mut blocks) = (answer.lines(), Vec::new());
     while let Some(opening) = lines.by_ref().map(str::trim).find(|line| line.starts_with("```")) {
         let fence = &opening[..opening.len() - opening.trim_start_matches('`').len()];
-        let mut code = Vec::new();
+        let mut block = Vec::new();
         loop {
             match lines.next()? {
                 line if line.trim().starts_with(fence) && line.trim().bytes().all(|byte| byte == b'`') => break,
-                line => code.push(line),
+                line => block.push(line),
             }
         }
-        last = Some(code.join("\n"));
+        blocks.push(block);
     }
-    last
+    Some(blocks)
+}
+
+/// The new side of a block that is a diff of `original`. Any other block is left as it is.
+fn without_diff_markers<'a>(block: Vec<&'a str>, original: &[&str]) -> Vec<&'a str> {
+    // The code itself may have lines that start like a diff's, as a YAML list does.
+    let is_marked = |line: &str, marker| line.starts_with(marker) && !original.contains(&line);
+    let marks_a_copy = |line: &str, marker| is_marked(line, marker) && line.len() > 1 && original.contains(&&line[1..]);
+    let is_diff = block.iter().any(|line| marks_a_copy(line, "-") || is_marked(line, "@@ ") || is_marked(line, "+++ "))
+        || (block.iter().any(|line| marks_a_copy(line, " "))
+            && block.iter().all(|line| line.is_empty() || marks_a_copy(line, " ") || is_marked(line, "+")));
+    if !is_diff {
+        return block;
+    }
+    let dropped = ["-", "+++ ", "@@", "diff --git ", "index ", "\\ "];
+    let kept = block.into_iter().filter(|line| !dropped.iter().any(|marker| is_marked(line, marker)));
+    kept.map(|line| if is_marked(line, "+") || marks_a_copy(line, " ") { &line[1..] } else { line }).collect()
 }
 
 #[cfg(test)]
@@ -73,11 +97,25 @@ mod tests {
     }
 
     #[test]
-    fn only_a_closed_block_is_code() {
-        assert_eq!(code_block("Sure:\r\n```go\r\n\ta\r\n\r\n\tb\r\n```\r\nDone.").unwrap(), "\ta\n\n\tb");
-        assert_eq!(code_block("Before:\n```\na\n```\nAfter:\n````\n```\nb\n````").unwrap(), "```\nb");
-        for answer in ["I see no problem with this code.", "```go\na", "```\na\n```\nAfter:\n```\nb"] {
-            assert_eq!(code_block(answer), None, "{answer}");
+    fn the_revision_is_found_among_prose_copies_and_examples() {
+        for answer in [
+            "Sure:\r\n```go\r\n\ta\r\n\tB\r\n```\r\nDone.",
+            "Before:\n```\n\ta\n\tb\n```\nAfter:\n````\n\ta\n\tB\n````",
+            "```\n\ta\n\tB\n```\nUse it like this:\n```\nrun()\n```",
+        ] {
+            assert_eq!(revised_code(answer, "\ta\n\tb").unwrap(), "\ta\n\tB", "{answer}");
         }
+        for answer in ["I see no problem with this code.", "```go\na", "```\na\n```\nAfter:\n```\nb"] {
+            assert_eq!(revised_code(answer, "a"), None, "{answer}");
+        }
+    }
+
+    #[test]
+    fn an_answer_that_is_a_diff_is_applied() {
+        let revise = |block: &str, code| revised_code(&format!("```\n{block}\n```"), code).unwrap();
+        assert_eq!(revise("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n if a:\n-  b\n+  c", "if a:\n  b"), "if a:\n  c");
+        assert_eq!(revise(" if a:\n+  c\n   b", "if a:\n  b"), "if a:\n  c\n  b");
+        assert_eq!(revise(" if a:\n   b", "if a:\n  b"), "if a:\n  b");
+        assert_eq!(revise("- a\n- c\n+ d", "- a\n- b"), "- a\n- c\n+ d", "a list is no diff");
     }
 }

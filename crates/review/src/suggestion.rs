@@ -20,7 +20,7 @@ pub(crate) fn edit(window: &Window<'_>, revised: &str, layout_matters: bool) -> 
     let old: Vec<_> = raw.iter().map(|line| bare(line)).collect();
     let revised: Vec<_> = revised.lines().collect();
     let focus = window.focus.saturating_sub(blanks).min(old.len() - 1);
-    let Some((part, new)) = align(&old, without_blank_ends(&revised).1, focus) else { return Edit::Unsafe };
+    let Some((part, new)) = align(&old, &revised, focus) else { return Edit::Unsafe };
     let (skipped, raw, old) = (blanks + part.start, &raw[part.clone()], &old[part]);
     let new = indentation::restore(old, new);
     let new: Vec<_> = new.iter().map(String::as_str).collect();
