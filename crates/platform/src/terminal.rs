@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 pub use indicatif::ProgressBar;
 use indicatif::{MultiProgress, ProgressStyle};
@@ -37,7 +38,10 @@ pub fn start_logging(audience: Audience, filter: Option<&str>) -> Result<(), Str
 /// A progress bar, drawn only on a terminal and cleared when dropped. `template` is in indicatif's syntax.
 pub fn progress_bar(length: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    BARS.add(ProgressBar::new(length).with_style(style.progress_chars("=> ")))
+    let bar = BARS.add(ProgressBar::new(length).with_style(style.progress_chars("=> ")));
+    // Otherwise nothing would be drawn before the first step is done.
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar
 }
 
 /// Runs `write` with the bars out of the way.

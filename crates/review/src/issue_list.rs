@@ -46,6 +46,8 @@ pub enum UnreadableAnswer {
     BrokenJson,
     #[error("an issue in the model's answer has no line or no message")]
     Incomplete,
+    #[error("the model's answer names no line that the diff changes")]
+    OffDiff,
 }
 
 /// Reads the issue list in `answer`, also from inside a fence or prose.
@@ -77,6 +79,9 @@ pub fn read_issue_list(excerpt: &Excerpt, answer: &str) -> Result<IssueList, Unr
             message,
             check: text(&issue["check"], MAX_CHECK_CHARS),
         });
+    }
+    if list.candidates.is_empty() && list.off_diff > 0 {
+        return Err(UnreadableAnswer::OffDiff);
     }
     list.candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.severity));
     list.candidates.truncate(MAX_CANDIDATES);
@@ -167,9 +172,11 @@ mod tests {
     }
 
     #[test]
-    fn an_issue_on_an_unchanged_line_is_counted_and_dropped() {
-        let list = read(r#"[{"line": 10, "message": "a"}, {"line": 99999999999, "message": "b"}]"#).unwrap();
-        assert_eq!(list, IssueList { candidates: vec![], off_diff: 2 });
+    fn an_issue_on_an_unchanged_line_is_dropped_but_never_leaves_a_clean_answer() {
+        let misplaced = r#"{"line": 10, "message": "a"}, {"line": 99999999999, "message": "b"}"#;
+        assert_eq!(read(&format!("[{misplaced}]")), Err(UnreadableAnswer::OffDiff));
+        let list = read(&format!("[{misplaced}, {ISSUE}]")).unwrap();
+        assert_eq!((list.candidates.len(), list.off_diff), (1, 2));
     }
 
     #[test]

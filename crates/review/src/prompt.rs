@@ -66,7 +66,7 @@ impl Prompt {
 
     /// The prompt for a second try. Decoding is greedy, so the same prompt would bring the same answer.
     pub fn insist(mut self) -> Self {
-        self.input.push_str("\n\nAnswer with the JSON object and nothing else.");
+        self.input.push_str("\n\nUse only the line numbers shown. Answer with the JSON object and nothing else.");
         self
     }
 }

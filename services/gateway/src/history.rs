@@ -18,8 +18,10 @@ const MAX_RECALLED: u32 = 3;
 const MAX_COMMENT_CHARS: usize = 1000;
 /// No embedding model reads further than this.
 const MAX_SUBJECT_CHARS: usize = 4000;
-/// Threads that are embedded and indexed in one call.
-const BATCH: usize = 256;
+/// Threads that are embedded and indexed together: about a second's work on a CPU, which is all that a deadline can cost.
+const BATCH: usize = 32;
+/// Threads that are checked against the index in one call.
+const PAGE: usize = 512;
 
 pub(crate) struct History<'a> {
     gateway: &'a Gateway,
@@ -87,7 +89,7 @@ impl<'a> History<'a> {
         let changed = comments.iter().zip(&saved).filter(|(_, saved)| **saved != Saved::Unchanged);
         let indexed = self.index(comments, &changed.map(|(comment, _)| comment.id.as_str()).collect()).await.map_err(
             |mut fault| {
-                fault.problem.message.insert_str(0, "comments were stored but not indexed, so import them again: ");
+                fault.problem.message.insert_str(0, "the last comments were stored but not indexed: ");
                 fault
             },
         )?;
@@ -100,7 +102,7 @@ impl<'a> History<'a> {
         let mut response = ReindexHistoryResponse { repo: self.repo.to_string(), ..Default::default() };
         let mut after = String::new();
         loop {
-            let page = self.stored(self.gateway.store.threads(self.repo, &after, BATCH)).await?;
+            let page = self.stored(self.gateway.store.threads(self.repo, &after, PAGE)).await?;
             let Some(last) = page.last() else { return Ok(response) };
             after.clone_from(&last.id);
             response.threads += page.len() as u32;

@@ -19,7 +19,7 @@ use crate::git::Checkout;
 use crate::{input, output, wire};
 
 /// Comments per call, and their size in bytes: a few seconds of embedding, and far below the message limit.
-const BATCH: (usize, usize) = (250, 16 << 20);
+const BATCH: (usize, usize) = (100, 16 << 20);
 const MAX_LISTED_ROWS: usize = 10;
 
 #[derive(Default, Serialize)]
@@ -47,7 +47,8 @@ async fn import(gateway: &Gateway, path: &Path, chosen: Option<Repo>, format: Fo
     let export = bytes.and_then(|bytes| github::read_export(&bytes));
     let export = export.map_err(|cause| Failure::usage(format!("cannot import {}: {cause}", input::name(path))))?;
 
-    let bar = terminal::progress_bar(export.comments.len() as u64, "Importing [{bar:25}] {pos}/{len} comments");
+    let total = export.comments.len() as u64;
+    let bar = terminal::progress_bar(total, "Importing [{bar:25}] {pos}/{len} comments");
     let here = this_repo().await;
     let mut by_repo = BTreeMap::<Repo, Vec<ReviewComment>>::new();
     for (linked, comment) in export.comments {
@@ -59,7 +60,13 @@ async fn import(gateway: &Gateway, path: &Path, chosen: Option<Repo>, format: Fo
     let elsewhere = here.filter(|here| chosen.is_none() && !by_repo.is_empty() && !by_repo.contains_key(here));
     let mut repos = Vec::new();
     for (repo, comments) in by_repo {
-        repos.push(upload(gateway, &repo, comments, &bar).await?);
+        repos.push(upload(gateway, &repo, comments, &bar).await.map_err(|Failure { exit, message }| {
+            let done = bar.position();
+            Failure {
+                exit,
+                message: format!("stopped after {done} of {total} comments; run it again to go on. {message}"),
+            }
+        })?);
     }
 
     let rejected =

@@ -1,7 +1,5 @@
 //! `precedent review`.
 
-use std::time::Duration;
-
 use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
 use precedent_proto::v1::stream_review_response::Event;
@@ -43,6 +41,11 @@ pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit,
         Err(failure) => return Err(failure),
     };
     review.notes.extend(so_far.notes);
+    // Whoever names a repository expects its history, and may have mistyped the name.
+    let lacks_history = review.usage.contains_key("generation") && !review.context.iter().any(|kind| kind == "history");
+    if args.repo.is_some() && lacks_history && review.status == Status::Complete {
+        review.notes.push(format!("No history has been imported for {}.", review.repo));
+    }
     output::result(args.client.output.format, || report::text(&review), || report::json(&review))?;
 
     let fails = |threshold: args::Severity| review.findings.iter().any(|finding| finding.severity >= threshold.into());
@@ -106,6 +109,5 @@ fn start_bar(hunks: u32) -> terminal::ProgressBar {
     if bar.is_hidden() {
         output::tell(&format!("Reviewing {}", count(hunks as usize, "hunk")));
     }
-    bar.enable_steady_tick(Duration::from_millis(200));
     bar
 }

@@ -73,6 +73,8 @@ impl Checkout {
         let mut child = Command::new("git")
             .current_dir(&self.root)
             .arg("--no-optional-locks")
+            // With either of these, a user's settings would pass source files off as binary.
+            .args(["-c", "core.bigFileThreshold=512m", "-c", "core.attributesFile=/dev/null"])
             .args(args)
             // It would override the number of context lines.
             .env_remove("GIT_DIFF_OPTS")

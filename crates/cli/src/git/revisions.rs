@@ -32,7 +32,11 @@ impl Checkout {
         if let (None, Some(tree)) = (self.resolve(&base, "commit").await, self.resolve(&base, "tree").await) {
             return Ok(Ends { base: tree, head: Some(head_id) });
         }
-        match self.line(&["merge-base", &self.commit(&base).await?, &head_id]).await {
+        // In the middle of a merge, the working tree already holds what the other side brings.
+        let merging = self.resolve("MERGE_HEAD", "commit").await.filter(|_| head.is_none());
+        let tips = [Some(self.commit(&base).await?), Some(head_id.clone()), merging];
+        let command: Vec<_> = ["merge-base"].into_iter().chain(tips.iter().flatten().map(String::as_str)).collect();
+        match self.line(&command).await {
             Ok(base) => Ok(Ends { base, head: Some(head_id) }),
             Err(_) => {
                 Err(self.lacking(format!("{base} and {} have no commit in common", head.unwrap_or("HEAD")), "").await)

@@ -73,11 +73,12 @@ async fn the_models_read_the_same_whatever_the_users_git_configuration() {
 
     let config = "[color]\nui = always\n[diff]\nnoprefix = true\nmnemonicPrefix = true\nrenames = false\ncontext = 0\n\
                   relative = true\nexternal = false\nsuppressBlankEmpty = true\nrenameLimit = 1\nsubmodule = log\n\
-                  [diff \"x\"]\ntextconv = rev\ncommand = false\n[core]\nquotePath = false\npager = false\n\
+                  [diff \"x\"]\ntextconv = rev\ncommand = false\n[core]\nquotePath = false\nbigFileThreshold = 1\nattributesFile = ~/attributes\npager = false\n\
                   [log]\nshowSignature = true\n[format]\npretty = oneline\n[i18n]\nlogOutputEncoding = UTF-16\n\
                   [status]\nbranch = true\nshowUntrackedFiles = no\n";
     std::fs::write(sandbox.home().join(".gitconfig"), config).unwrap();
-    sandbox.write(".git/info/attributes", "*.go diff=x\n");
+    std::fs::write(sandbox.home().join("attributes"), "added.go -diff\n").unwrap();
+    sandbox.write(".git/info/attributes", "*w.go diff=x\n");
     sandbox.env("GIT_DIFF_OPTS", "--unified=0").env("GIT_EXTERNAL_DIFF", "false").cwd.push("sub");
     assert_eq!(prompts(&sandbox).await, plain);
 }
@@ -111,6 +112,13 @@ async fn the_repository_is_named_by_its_remote_or_else_its_place() {
     assert_eq!(name(&sandbox).await, local);
     sh(&sandbox, "git remote add upstream https://ci:s3cret@git.example.com/Acme/Widgets.git").await;
     assert_eq!(name(&sandbox).await, "git.example.com/acme/widgets");
+}
+
+#[tokio::test]
+async fn what_an_unfinished_merge_brings_in_is_not_reviewed() {
+    let sandbox = checkout(Sandbox::new()).await;
+    sh(&sandbox, "git merge -q --no-commit main").await;
+    assert_eq!(paths(&sandbox, &[]).await, json!(["né w.go", "sub/added.go"]));
 }
 
 #[tokio::test]

@@ -19,6 +19,7 @@ async fn only_a_candidate_with_an_edit_of_its_own_becomes_a_finding() {
     });
     assert_eq!(review["findings"], json!([finding]));
     assert_eq!((&review["status"], &review["repo"]), (&json!("complete"), &json!("example.com/acme/widgets")));
+    assert_eq!(review["notes"], json!(["No history has been imported for example.com/acme/widgets."]));
     let usage = |calls: u32| json!({"model": "scripted", "calls": calls, "input_tokens": calls * 100, "output_tokens": calls * 10});
     assert_eq!(review["usage"], json!({"generation": usage(2), "refinement": usage(3)}));
     assert!(outcome.stderr.contains("Found a.go:2: warning (check)"), "{}", outcome.stderr);
@@ -59,6 +60,9 @@ async fn no_model_needs_no_model_and_not_even_a_data_folder() {
     let review = sandbox.review(diff_of(&["a.go"]), &["--no-model", "--repo", "widgets"]).await.json(0);
     assert_eq!((&review["status"], column(&review["files"], "added")), (&json!("complete"), json!([1])));
     assert!(review["notes"][1].as_str().unwrap().starts_with("This result was not stored"), "{review}");
+    sandbox.write("change.diff", diff_of(&["a.go"]));
+    let text = sandbox.run(&["review", "--no-model", "--diff", "change.diff"]).await.stdout;
+    assert!(text.starts_with("changed: a.go: modified, +1 -0\n"), "{text}");
     assert!(!sandbox.cwd.join("cache").exists());
 }
 

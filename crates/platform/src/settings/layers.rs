@@ -124,7 +124,7 @@ impl Tree {
         if self.keys.contains(&key) {
             return Ok(Some(key));
         }
-        if key.contains('.') || self.keys.iter().any(|known| known.replace('.', "_") == key) {
+        if key.contains('.') || self.keys.iter().any(|known| known.replace(['.', '_'], "") == key.replace('_', "")) {
             let (origin, nearest) = ("the environment".to_owned(), variable_of_key(self.nearest(&key)));
             return Err(Error::UnknownKey { origin, key: printable(name), nearest });
         }
@@ -232,6 +232,7 @@ mod tests {
             "FILE sets `generation.modle`, which is not a setting; the nearest is `generation.model`"
         );
         assert!(from_file("max_findings = 1").ends_with("`review.max_findings`"));
+        assert!(load("", &[("PRECEDENT_DATADIR", "x")]).unwrap_err().ends_with("`PRECEDENT_DATA_DIR`"));
         for name in ["PRECEDENT_GENERATON__URL", "PRECEDENT_GENERATION_URL"] {
             assert!(load("", &[(name, "x")]).unwrap_err().ends_with("the nearest is `PRECEDENT_GENERATION__URL`"));
         }

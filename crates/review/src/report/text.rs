@@ -17,6 +17,10 @@ const MAX_LISTED_FILES: usize = 10;
 
 pub fn text(review: &Review) -> String {
     let mut lines: Vec<String> = review.findings.iter().flat_map(finding).collect();
+    // When no model was called, the outline is all that there is to show.
+    if review.usage.is_empty() && review.status == Status::Complete {
+        lines.extend(review.digest.lines().map(|line| labelled(DIM, "changed", line)));
+    }
     for (outcome, label, style) in [(FileOutcome::Skipped, "skipped", DIM), (FileOutcome::Failed, "failed", RED)] {
         let files: Vec<_> = review.files.iter().filter(|file| file.outcome == outcome).collect();
         for file in files.iter().take(MAX_LISTED_FILES) {
