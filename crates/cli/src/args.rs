@@ -58,6 +58,9 @@ pub(crate) struct Review {
     /// Exit with 1 if a finding is this serious, or more
     #[arg(long, value_name = "SEVERITY", ignore_case = true)]
     pub(crate) fail_on: Option<Severity>,
+    /// The form of the result on standard output
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub(crate) format: ReportFormat,
     #[command(flatten)]
     pub(crate) client: Client,
 }
@@ -73,6 +76,8 @@ pub(crate) enum History {
         repo: Option<Repo>,
         #[command(flatten)]
         client: Client,
+        #[command(flatten)]
+        output: Output,
     },
     /// Add the stored threads that the search index lacks, as after a change of embedding model
     Reindex {
@@ -81,6 +86,8 @@ pub(crate) enum History {
         repo: Option<Repo>,
         #[command(flatten)]
         client: Client,
+        #[command(flatten)]
+        output: Output,
     },
 }
 
@@ -95,8 +102,6 @@ pub(crate) struct Client {
     server: Option<ServiceUrl>,
     #[command(flatten)]
     profile: Profile,
-    #[command(flatten)]
-    pub(crate) output: Output,
 }
 
 #[derive(Debug, clap::Args)]
@@ -118,6 +123,17 @@ pub(crate) struct Output {
 pub(crate) enum Format {
     Text,
     Json,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum ReportFormat {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Codequality,
+    Rdjson,
+    Github,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

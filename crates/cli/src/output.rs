@@ -14,12 +14,25 @@ pub(crate) fn result(
     text: impl FnOnce() -> String,
     json: impl FnOnce() -> String,
 ) -> Result<(), Failure> {
+    match format {
+        Format::Text => styled(&text()),
+        Format::Json => plain(&json()),
+    }
+}
+
+/// Writes a result that has colour codes.
+pub(crate) fn styled(result: &str) -> Result<(), Failure> {
+    deliver(anstream::stdout(), result)
+}
+
+/// Writes a result byte for byte.
+pub(crate) fn plain(result: &str) -> Result<(), Failure> {
+    deliver(io::stdout(), result)
+}
+
+fn deliver(stream: impl Write, result: &str) -> Result<(), Failure> {
     terminal::hide_bars();
-    let written = match format {
-        Format::Text => write(anstream::stdout(), &text()),
-        Format::Json => write(io::stdout(), &json()),
-    };
-    match written {
+    match write(stream, result) {
         // A reader such as `head` has seen enough. The exit status still tells how the command went.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::failed(format!("cannot write the result: {error}")))

@@ -79,6 +79,7 @@ pub(crate) fn finding(finding: v1::Finding) -> Finding {
         path: finding.path,
         line: finding.line,
         end_line: finding.end_line,
+        near_line: (finding.near_line > 0).then_some(finding.near_line),
         rule_id: unless_empty(finding.rule_id),
         category: finding.category,
         confidence: finding.confidence,

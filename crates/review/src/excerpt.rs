@@ -75,6 +75,14 @@ impl Excerpt {
         self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| bare(line.text))
     }
 
+    /// For a removed line, the line of the new file just above the gap, or else the file's first.
+    pub(crate) fn line_near(&self, anchor: Anchor) -> Option<NewLine> {
+        let before = self.hunk.lines().take_while(|line| line.place != anchor.place());
+        let above = before.filter_map(|line| line.place.new_line()).last();
+        let above = above.unwrap_or(NewLine(self.hunk.new_start().0.saturating_sub(1).max(1)));
+        matches!(anchor, Anchor::Removed(_)).then_some(above)
+    }
+
     /// The changed code, in the form in which past comments are indexed.
     pub fn subject(&self) -> String {
         let lines = self.anchors().into_iter().map(|anchor| self.code_at(anchor).trim());
@@ -128,6 +136,15 @@ mod tests {
         let excerpt = excerpt("a.js", &format!("@@ -0,0 +1,60 @@\n{}", (1..=60).map(line).collect::<String>()));
         let span = |number| excerpt.window(Anchor::Added(NewLine(number))).map(|it| (it.start.0, it.lines.len()));
         assert_eq!([1, 20, 49, 50, 51].map(span), [Some((1, 24)), Some((8, 24)), Some((26, 24)), None, Some((51, 10))]);
+    }
+
+    #[test]
+    fn a_removed_line_is_near_the_new_line_above_it() {
+        for (hunk, line, near) in
+            [("@@ -8,3 +4,2 @@\n a\n-b\n c\n", 9, 4), ("@@ -9 +4,0 @@\n-b\n", 9, 4), ("@@ -1,2 +1 @@\n-b\n c\n", 1, 1)]
+        {
+            assert_eq!(excerpt("a.c", hunk).line_near(Anchor::Removed(OldLine(line))), Some(NewLine(near)), "{hunk}");
+        }
     }
 
     #[test]

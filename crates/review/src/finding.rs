@@ -12,6 +12,8 @@ pub struct Finding {
     pub line: u32,
     pub end_line: u32,
     pub side: Side,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub near_line: Option<u32>,
     pub source: Source,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule_id: Option<String>,

@@ -47,6 +47,7 @@ fn finding(excerpt: &Excerpt, candidate: Candidate, suggestion: Option<Suggestio
         line: anchor.number(),
         end_line: anchor.number(),
         side: if matches!(anchor, Anchor::Added(_)) { Side::New } else { Side::Old },
+        near_line: excerpt.line_near(anchor).map(|line| line.0),
         source: Source::Model,
         rule_id: None,
         category: category.name().to_owned(),

@@ -1,6 +1,7 @@
 //! Text at Precedent's edges: reading it as people save it, and keeping it inert where it is written.
 
 mod encoding;
+pub mod markdown;
 mod quoting;
 
 pub use encoding::{archive_kind, decode, to_ascii_compatible};

@@ -6,7 +6,9 @@ pub fn fence(text: &str) -> String {
     "`".repeat(longest_run.max(2) + 1)
 }
 
-/// Spells out the characters that could drive a terminal or reorder what it shows. Tabs and line feeds stay.
+/// Spells out the characters that could drive a terminal or a CI runner, or reorder what is shown.
+///
+/// Tabs and line feeds stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
@@ -17,7 +19,8 @@ pub fn printable(text: &str) -> String {
             shown.push(c);
         }
     }
-    shown
+    // Runners obey these commands anywhere in a line of a job's log.
+    shown.replace("##[", "##\\u{5b}").replace("##vso[", "##vso\\u{5b}")
 }
 
 /// Collapses each run of white space into one space.
@@ -51,6 +54,11 @@ mod tests {
     #[test]
     fn escape_codes_and_reordering_marks_are_spelled_out() {
         assert_eq!(printable("a\x1b[2J\u{202E}\tb\r\nc\r"), "a\\u{1b}[2J\\u{202e}\tb\nc\\u{d}");
+    }
+
+    #[test]
+    fn a_runners_command_is_spelled_out() {
+        assert_eq!(printable("x ##[stop-commands]a #[derive]"), "x ##\\u{5b}stop-commands]a #[derive]");
     }
 
     #[test]

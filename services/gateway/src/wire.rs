@@ -99,6 +99,7 @@ pub(crate) fn finding(finding: Finding) -> v1::Finding {
         line: finding.line,
         end_line: finding.end_line,
         side: side.into(),
+        near_line: finding.near_line.unwrap_or_default(),
         source: source.into(),
         rule_id: finding.rule_id.unwrap_or_default(),
         category: finding.category,

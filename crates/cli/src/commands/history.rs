@@ -34,10 +34,10 @@ struct Imported {
 pub(crate) async fn run(command: History, settings: &Settings) -> Result<Exit, Failure> {
     let gateway = Gateway::new(settings)?;
     match command {
-        History::Import { file, repo, client } => {
-            gateway.in_time(import(&gateway, &file, repo, client.output.format)).await
+        History::Import { file, repo, output, .. } => {
+            gateway.in_time(import(&gateway, &file, repo, output.format)).await
         }
-        History::Reindex { repo, client } => gateway.in_time(reindex(&gateway, repo, client.output.format)).await,
+        History::Reindex { repo, output, .. } => gateway.in_time(reindex(&gateway, repo, output.format)).await,
     }
 }
 

@@ -7,6 +7,7 @@ use precedent_proto::v1::{ReviewRequest, StreamReviewRequest};
 use precedent_review::{Finding, Problem, Review, Stage, Status, report};
 use precedent_text::{abbreviate, count, one_line, printable};
 
+use crate::args::ReportFormat;
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
 use crate::git::Checkout;
@@ -46,7 +47,15 @@ pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit,
     if args.repo.is_some() && lacks_history && review.status == Status::Complete {
         review.notes.push(format!("No history has been imported for {}.", review.repo));
     }
-    output::result(args.client.output.format, || report::text(&review), || report::json(&review))?;
+    match args.format {
+        ReportFormat::Text => output::styled(&report::text(&review)),
+        ReportFormat::Json => output::plain(&report::json(&review)),
+        ReportFormat::Markdown => output::plain(&report::markdown(&review)),
+        ReportFormat::Sarif => output::plain(&report::sarif(&review)),
+        ReportFormat::Codequality => output::plain(&report::codequality(&review)),
+        ReportFormat::Rdjson => output::plain(&report::rdjson(&review)),
+        ReportFormat::Github => output::plain(&report::github(&review)),
+    }?;
 
     let fails = |threshold: args::Severity| review.findings.iter().any(|finding| finding.severity >= threshold.into());
     Ok(match review.status {

@@ -39,6 +39,23 @@ async fn text_has_colour_only_when_it_is_wanted() {
 }
 
 #[tokio::test]
+async fn each_ci_format_carries_the_finding_and_the_failure() {
+    let (_server, sandbox) = ModelServer::start().await;
+    sandbox.write("change.diff", diff_of(&["a.go", "prose.go"]));
+    for (format, mark) in [
+        ("markdown", "### `a.go:2`"),
+        ("sarif", r#""executionSuccessful": false"#),
+        ("codequality", r#""severity": "major""#),
+        ("rdjson", r#""severity": "WARNING""#),
+        ("github", "::warning file=a.go,line=2,"),
+    ] {
+        let outcome = sandbox.run(&["review", "--diff", "change.diff", "--format", format]).await;
+        let shows_all = [mark, MESSAGE, "no issue list"].iter().all(|part| outcome.stdout.contains(part));
+        assert!(outcome.code == 3 && shows_all, "{format}: {outcome:#?}");
+    }
+}
+
+#[tokio::test]
 async fn fail_on_decides_between_0_and_1_and_3_wins() {
     let (_server, sandbox) = ModelServer::start().await;
     for (paths, severity, code) in [

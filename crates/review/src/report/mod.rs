@@ -1,7 +1,18 @@
 //! A review as its readers want it. Each format escapes what came from a diff or a model.
 
+mod annotation;
+mod codequality;
+mod github;
+mod markdown;
+mod rdjson;
+mod sarif;
 mod text;
 
+pub use codequality::codequality;
+pub use github::github;
+pub use markdown::markdown;
+pub use rdjson::rdjson;
+pub use sarif::sarif;
 use serde::Serialize;
 pub use text::{headline, text};
 
@@ -18,8 +29,13 @@ pub fn json(review: &Review) -> String {
         #[serde(flatten)]
         review: &'a Review,
     }
-    let document = Document { schema_version: SCHEMA_VERSION, review };
-    serde_json::to_string_pretty(&document).expect("every key is a string") + "\n"
+    document(&Document { schema_version: SCHEMA_VERSION, review })
+}
+
+/// JSON that is safe in a CI job's log, where a runner obeys `##[command]` anywhere. Parsed, it is unchanged.
+fn document(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("every key is a string");
+    json.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b") + "\n"
 }
 
 #[cfg(test)]
@@ -52,6 +68,56 @@ mod tests {
     #[test]
     fn text_shows_the_code_the_comment_and_the_patch() {
         insta::assert_snapshot!(anstream::adapter::strip_str(&text(&review())).to_string());
+    }
+
+    /// A failed file, a finding with a patch, and two on equal removed lines whose path and text try to be markup.
+    fn awkward_review() -> Review {
+        let diff =
+            "--- \"a/x: 100%,\\n::y.go\"\n+++ \"b/x: 100%,\\n::y.go\"\n@@ -4,4 +4,2 @@\n a\n-unlock()\n b\n-unlock()\n";
+        let excerpt = Draft::start(&precedent_diff::parse(diff.as_bytes()).unwrap()).1.remove(0);
+        let message = "/approve @all [a](b) {0} <b> 5%\n::error::x ##[add-mask]y";
+        let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(&excerpt, line, text), None));
+        let mut review = review();
+        review.findings.extend(prune(&excerpt, revised.into()));
+        review
+    }
+
+    type Format = fn(&Review) -> String;
+    const CI_FORMATS: [(&str, Format); 5] = [
+        ("markdown", markdown),
+        ("sarif", sarif),
+        ("codequality", codequality),
+        ("rdjson", rdjson),
+        ("github", github),
+    ];
+
+    #[test]
+    fn each_ci_format_escapes_for_its_reader() {
+        for (name, format) in CI_FORMATS {
+            insta::assert_snapshot!(name, format(&awkward_review()));
+        }
+    }
+
+    #[test]
+    fn no_format_shows_a_failed_review_as_clean() {
+        for (name, format) in CI_FORMATS {
+            let failed = format(&Review::lost(Problem::new(Stage::Gateway, "it is down"), Vec::new()));
+            assert!(failed.contains("Review failed") && failed.contains("it is down"), "{name}: {failed}");
+            let clean = format(&Draft::start(&Default::default()).0.finish(1)).to_lowercase();
+            assert!(!clean.contains("error") && !clean.contains("incomplete"), "{name}: {clean}");
+        }
+    }
+
+    #[test]
+    fn no_format_can_command_a_ci_runner() {
+        let review = awkward_review();
+        for (name, format) in CI_FORMATS.into_iter().chain([("text", text as Format), ("json", json)]) {
+            let output = anstream::adapter::strip_str(&format(&review)).to_string();
+            let commands = output.lines().filter(|line| line.trim_start().starts_with("::")).count();
+            assert_eq!((commands, output.contains("##[")), (if name == "github" { 4 } else { 0 }, false), "{name}");
+        }
+        let parsed: serde_json::Value = serde_json::from_str(&json(&review)).unwrap();
+        assert_eq!(parsed["findings"][1]["message"], review.findings[1].message);
     }
 
     #[test]

@@ -47,7 +47,9 @@ pub fn headline(finding: &Finding) -> String {
         Severity::Warning => YELLOW,
         Severity::Info => CYAN,
     };
-    let place = paint(BOLD, &format!("{}:{}:", inline(&finding.path), finding.line));
+    // At the start of a line, two colons would be a command to a CI runner.
+    let folder = if finding.path.trim_start().starts_with("::") { "./" } else { "" };
+    let place = paint(BOLD, &format!("{folder}{}:{}:", inline(&finding.path), finding.line));
     format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(&finding.category))
 }
 

@@ -1,0 +1,56 @@
+//! The report as GitHub, GitLab and Gitea render it, for a job summary or a comment.
+
+use precedent_text::markdown::{code_block, code_span, link, text};
+
+use crate::{FileOutcome, Finding, Review, Side};
+
+/// The most files that are named as not reviewed.
+const MAX_LISTED_FILES: usize = 50;
+
+pub fn markdown(review: &Review) -> String {
+    let mut blocks = vec!["## Precedent".to_owned(), text(&review.summary)];
+    let problems =
+        review.problems.iter().map(|it| format!("- **Problem** ({}): {}", text(&it.stage), text(&it.message)));
+    blocks.push(problems.collect::<Vec<_>>().join("\n"));
+    blocks.extend(review.findings.iter().flat_map(finding));
+
+    let mut left_out: Vec<_> = review.files.iter().filter(|file| file.outcome != FileOutcome::Reviewed).collect();
+    left_out.sort_by_key(|file| file.outcome != FileOutcome::Failed);
+    if !left_out.is_empty() {
+        let rows = left_out.iter().take(MAX_LISTED_FILES).map(|file| {
+            let outcome = if file.outcome == FileOutcome::Failed { "failed" } else { "skipped" };
+            format!("- {}: {outcome} ({})", code_span(&file.path), text(file.reason.as_deref().unwrap_or_default()))
+        });
+        let rest = left_out.len().checked_sub(MAX_LISTED_FILES + 1).map(|more| format!("- and {} more", more + 1));
+        blocks.extend(["### Not reviewed".to_owned(), rows.chain(rest).collect::<Vec<_>>().join("\n")]);
+    }
+    blocks.extend(review.notes.iter().map(|note| format!("*Note:* {}", text(note))));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n") + "\n"
+}
+
+fn finding(finding: &Finding) -> Vec<String> {
+    let place = code_span(&format!("{}:{}", finding.path, finding.line));
+    let removed = if finding.side == Side::Old { ", removed" } else { "" };
+    let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(&finding.category))];
+    // With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.
+    let marked = |marker, code: &str| code.lines().map(|line| format!("{marker}{line}")).collect::<Vec<_>>();
+    blocks
+        .push(code_block("diff", &marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n")));
+    blocks.push(comment(finding));
+    if let Some(suggestion) = &finding.suggestion {
+        let lines = [marked('-', &suggestion.original), marked('+', &suggestion.text)].concat();
+        blocks.extend([format!("**Patch** at line {}:", suggestion.line), code_block("diff", &lines.join("\n"))]);
+    }
+    blocks
+}
+
+/// What a finding says, without its place or its patch.
+pub(super) fn comment(finding: &Finding) -> String {
+    let check = (!finding.check.is_empty()).then(|| format!("**Check:** {}", text(&finding.check)));
+    let precedents = finding.precedents.iter().map(|precedent| {
+        let quote = text(&precedent_text::abbreviate(&precedent.comment, 200));
+        format!("**Precedent** in {}: {quote}", link(&code_span(&precedent.path), &precedent.url))
+    });
+    [text(&finding.message)].into_iter().chain(check).chain(precedents).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,67 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeSet;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::annotation::{Annotation, annotations, shortfall};
+use crate::{Review, Severity, Suggestion};
+
+/// A colon is escaped too, or the start of a path could pass for a URI's scheme.
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn sarif(review: &Review) -> String {
+    let annotations = annotations(review);
+    let rules: BTreeSet<_> = annotations.iter().map(Annotation::kind).collect();
+    let rule = |id: &&str| json!({"id": id, "shortDescription": message(&format!("Review comment: {id}"))});
+    let shortfall = shortfall(review).map(|(_, cause)| json!({"level": "error", "message": message(&cause)}));
+    let notes = review.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
+    super::document(&json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "Precedent", "rules": rules.iter().map(rule).collect::<Value>()}},
+            "invocations": [{
+                "executionSuccessful": shortfall.is_none(),
+                "toolExecutionNotifications": shortfall.into_iter().chain(notes).collect::<Value>(),
+            }],
+            "results": annotations.iter().map(result).collect::<Value>(),
+        }],
+    }))
+}
+
+fn result(annotation: &Annotation<'_>) -> Value {
+    let finding = annotation.finding;
+    let file = json!({"uri": utf8_percent_encode(finding.path.trim_start_matches('/'), ESCAPED_IN_PATHS).to_string()});
+    let region = json!({"startLine": annotation.line, "endLine": annotation.end_line});
+    let mut result = json!({
+        "ruleId": annotation.kind(),
+        "level": match finding.severity {
+            Severity::Critical => "error",
+            Severity::Warning => "warning",
+            Severity::Info => "note",
+        },
+        "message": message(&annotation.plain_lines().join("\n")),
+        "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
+        "partialFingerprints": {"precedent/v1": annotation.identity},
+    });
+    if let Some(suggestion) = &finding.suggestion {
+        result["fixes"] =
+            json!([{"artifactChanges": [{"artifactLocation": file, "replacements": [replacement(suggestion)]}]}]);
+    }
+    result
+}
+
+/// A region of whole lines stops before its last line ending, so a deletion must reach into the next line.
+fn replacement(Suggestion { line, end_line, text, .. }: &Suggestion) -> Value {
+    match text.as_str() {
+        "" => json!({"deletedRegion": {"startLine": line, "endLine": end_line + 1, "endColumn": 1}}),
+        _ => json!({"deletedRegion": {"startLine": line, "endLine": end_line}, "insertedContent": {"text": text}}),
+    }
+}
+
+/// Even in SARIF's plain text, braces are placeholders and `[text](target)` is a link.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
+}
