@@ -1,7 +1,7 @@
 //! The gateway that a command calls, and the command's one deadline.
 
 use precedent_platform::grpc;
-use precedent_platform::settings::Settings;
+use precedent_platform::settings::{Secret, Settings};
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
 use tokio::time::Instant;
@@ -16,6 +16,7 @@ pub(crate) struct Gateway {
     client: GatewayServiceClient<Channel>,
     name: String,
     deadline: Instant,
+    token: Option<Secret>,
 }
 
 impl Gateway {
@@ -30,6 +31,7 @@ impl Gateway {
             client: GatewayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES),
             name,
             deadline,
+            token: settings.token.clone(),
         })
     }
 
@@ -37,9 +39,10 @@ impl Gateway {
         self.client.clone()
     }
 
-    /// A request that carries the time that is left.
+    /// A request that carries the token, and the time that is left.
     pub(crate) fn request<T>(&self, message: T) -> Request<T> {
-        grpc::with_timeout(message, self.deadline.saturating_duration_since(Instant::now()))
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        grpc::bearer::attach(grpc::with_timeout(message, time_left), self.token.as_ref())
     }
 
     /// Holds all of a command's work to the deadline, also what comes before a call, and a gateway that hangs.
@@ -58,7 +61,9 @@ impl Gateway {
 
 #[cfg(feature = "server")]
 fn private(settings: &Settings) -> Result<Channel, Failure> {
-    Ok(crate::stack::service(crate::args::Role::All, settings, &grpc::Shutdown::default())?.in_memory())
+    // Whoever can run it can read its data folder too, so it asks for no token.
+    let access = precedent_gateway::Access::open();
+    Ok(crate::stack::service(crate::args::Role::All, settings, access, &grpc::Shutdown::default())?.in_memory())
 }
 
 #[cfg(not(feature = "server"))]

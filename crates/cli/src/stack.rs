@@ -1,6 +1,6 @@
 //! Wires the roles to their models and to each other.
 
-use precedent_gateway::{Peer, Peers};
+use precedent_gateway::{Access, Peer, Peers};
 use precedent_models::Models;
 use precedent_platform::grpc::{Service, Shutdown};
 use precedent_platform::settings::Settings;
@@ -9,14 +9,24 @@ use crate::args::Role;
 use crate::exit::Failure;
 
 /// The service that plays `role`. For all five, that is a gateway with the others behind it in this process.
-pub(crate) fn service(role: Role, settings: &Settings, shutdown: &Shutdown) -> Result<Service, Failure> {
-    build(role, settings, shutdown).map_err(Failure::usage)
+pub(crate) fn service(
+    role: Role,
+    settings: &Settings,
+    access: Access,
+    shutdown: &Shutdown,
+) -> Result<Service, Failure> {
+    build(role, settings, access, shutdown).map_err(Failure::usage)
 }
 
-fn build(role: Role, settings: &Settings, shutdown: &Shutdown) -> Result<Service, Box<dyn std::error::Error>> {
-    let gateway = |peers| precedent_gateway::service(settings, peers, shutdown.halt.clone());
+fn build(
+    role: Role,
+    settings: &Settings,
+    access: Access,
+    shutdown: &Shutdown,
+) -> Result<Service, Box<dyn std::error::Error>> {
+    let gateway = |peers| precedent_gateway::service(settings, peers, access, shutdown.halt.clone());
     Ok(match role {
-        Role::Gateway => gateway(Peers::at(&settings.services))?,
+        Role::Gateway => gateway(Peers::at(settings))?,
         Role::Embedding => precedent_embedding::service(Models::new(settings)?.embedder()?),
         Role::Search => precedent_search::service(settings)?,
         Role::Generation => precedent_generation::service(Models::new(settings)?.generator()?),
@@ -31,7 +41,9 @@ fn build(role: Role, settings: &Settings, shutdown: &Shutdown) -> Result<Service
             ];
             let peer = |service: &Service| Peer { channel: service.in_memory(), location: "this process".to_owned() };
             let [embedding, search, generation, refinement] = behind.each_ref().map(peer);
-            behind.into_iter().fold(gateway(Peers { embedding, search, generation, refinement })?, Service::after)
+            behind
+                .into_iter()
+                .fold(gateway(Peers { embedding, search, generation, refinement, token: None })?, Service::after)
         }
     })
 }

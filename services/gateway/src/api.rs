@@ -12,11 +12,12 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Response, Status};
 use tracing::Instrument;
 
+use crate::access::Caller;
 use crate::deadline::Deadline;
 use crate::history::History;
 use crate::peers::Calls;
 use crate::pipeline::{self, Event};
-use crate::request::{self, ValidRequest};
+use crate::request::ValidRequest;
 use crate::{Gateway, wire};
 
 /// Events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
@@ -29,6 +30,7 @@ pub(crate) struct Api(pub(crate) Arc<Gateway>);
 struct Job {
     gateway: Arc<Gateway>,
     id: String,
+    caller: Arc<Caller>,
     request: ValidRequest,
     deadline: Deadline,
     _permit: OwnedSemaphorePermit,
@@ -40,14 +42,18 @@ impl Api {
     }
 
     async fn admit(&self, request: Request<v1::ReviewRequest>) -> Result<Job, Status> {
-        let deadline = self.deadline(&request);
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        let repo =
+            Some(&request.get_ref().repo).filter(|name| !name.is_empty()).map(|name| caller.repo(name)).transpose()?;
         let limit = self.0.settings.gateway.max_reviews;
         let full =
             |_| Status::resource_exhausted(format!("the gateway is at its limit of {limit} reviews; try again later"));
         let permit = self.0.admission.clone().try_acquire_owned().map_err(full)?;
-        let parsing = tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner()).map(|it| (it, permit)));
+        caller.start_review()?;
+        let parsing =
+            tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner(), repo).map(|it| (it, permit)));
         let (request, _permit) = parsing.await.map_err(|_| Status::internal("reading the diff failed"))??;
-        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), request, deadline, _permit })
+        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, _permit })
     }
 }
 
@@ -56,10 +62,10 @@ impl Job {
         let span = tracing::info_span!("review", id = self.id);
         let review = pipeline::review(&self.gateway, self.request, &self.deadline, tell).instrument(span).await;
         let (status, files, findings) = (review.status, review.files.len(), review.findings.len());
-        tracing::info!(id = self.id, repo = review.repo, ?status, files, findings, timings = ?review.timings, "reviewed");
+        tracing::info!(id = self.id, caller = self.caller.name, repo = review.repo, ?status, files, findings, timings = ?review.timings, "reviewed");
 
         let mut review = v1::Review { id: self.id, ..wire::review(review) };
-        let saving = self.gateway.store.save_review(&review, SystemTime::now());
+        let saving = self.gateway.store.save_review(&review, &self.caller.name, SystemTime::now());
         let cause = match tokio::time::timeout_at(self.deadline.answer_due, saving).await {
             Ok(Ok(())) => return review,
             Ok(Err(error)) => error.to_string(),
@@ -134,7 +140,9 @@ impl GatewayService for Api {
     ) -> Result<Response<v1::GetReviewResponse>, Status> {
         let stored =
             self.deadline(&request).bound(self.0.store.review(&request.get_ref().id, SystemTime::now())).await?;
-        let review = stored.map_err(|error| Status::unavailable(error.to_string()))?;
+        let (caller, stored) = (Caller::of(&request)?, stored.map_err(|error| Status::unavailable(error.to_string()))?);
+        // Someone else's review is answered like one that does not exist.
+        let review = stored.filter(|(review, owner)| caller.may_read(&review.repo, owner)).map(|(review, _)| review);
         let unknown = || Status::not_found("no review has this id; results expire after `gateway.keep_results`");
         Ok(Response::new(v1::GetReviewResponse { review: Some(review.ok_or_else(unknown)?) }))
     }
@@ -143,11 +151,11 @@ impl GatewayService for Api {
         &self,
         request: Request<v1::ImportHistoryRequest>,
     ) -> Result<Response<v1::ImportHistoryResponse>, Status> {
-        let deadline = self.deadline(&request);
-        let v1::ImportHistoryRequest { repo, comments } = request.into_inner();
+        let (deadline, repo) = (self.deadline(&request), Caller::of(&request)?.repo(&request.get_ref().repo)?);
+        let comments = request.into_inner().comments;
         check_range("the number of comments", comments.len(), 0..=MAX_IMPORTED_COMMENTS)?;
         let comments = comments.into_iter().enumerate().map(wire::comment).collect::<Result<Vec<_>, _>>()?;
-        let (repo, calls) = (request::repo(&repo)?, Calls::new(&self.0.peers, &deadline));
+        let calls = Calls::new(&self.0.peers, &deadline);
         Ok(Response::new(History::new(&self.0, &repo, &calls).import(&comments).await?))
     }
 
@@ -156,7 +164,8 @@ impl GatewayService for Api {
         request: Request<v1::ReindexHistoryRequest>,
     ) -> Result<Response<v1::ReindexHistoryResponse>, Status> {
         let deadline = self.deadline(&request);
-        let (repo, calls) = (request::repo(&request.get_ref().repo)?, Calls::new(&self.0.peers, &deadline));
+        let (repo, calls) =
+            (Caller::of(&request)?.repo(&request.get_ref().repo)?, Calls::new(&self.0.peers, &deadline));
         Ok(Response::new(History::new(&self.0, &repo, &calls).reindex().await?))
     }
 }

@@ -40,9 +40,9 @@ pub(crate) enum FaultKind {
 struct Arrival(Instant);
 
 /// The caller's clock runs while a large request is still being received.
-pub(crate) fn stamp_arrival(mut request: Request<()>) -> Result<Request<()>, Status> {
+pub(crate) fn stamp_arrival(mut request: Request<()>) -> Request<()> {
     request.extensions_mut().insert(Arrival(Instant::now()));
-    Ok(request)
+    request
 }
 
 impl Deadline {
@@ -66,9 +66,9 @@ impl Deadline {
         outcome.and_then(Result::ok).ok_or_else(|| self.fault())
     }
 
-    /// A request to another service. Its own deadline is a little later, so that ours is the one that is reported.
-    pub(crate) fn request<T>(&self, message: T) -> Request<T> {
-        grpc::with_timeout(message, self.work_ends.saturating_duration_since(Instant::now()) + MARGIN.1)
+    /// The time limit for a call to another service. It is a little longer, so that ours is the one that is reported.
+    pub(crate) fn for_peer(&self) -> Duration {
+        self.work_ends.saturating_duration_since(Instant::now()) + MARGIN.1
     }
 
     pub(crate) fn fault(&self) -> Fault {

@@ -1,5 +1,6 @@
 //! The gateway: the one service that callers see, and the only one that calls the others or holds review logic.
 
+mod access;
 mod api;
 mod deadline;
 mod history;
@@ -11,6 +12,7 @@ mod wire;
 
 use std::sync::Arc;
 
+pub use access::{Access, TokensError};
 pub use peers::{Peer, Peers};
 use precedent_platform::grpc::Service;
 use precedent_platform::settings::{self, Settings};
@@ -32,7 +34,12 @@ struct Gateway {
 }
 
 /// When `halt` is cancelled, open reviews end as if their deadline had come.
-pub fn service(settings: &Settings, peers: Peers, halt: CancellationToken) -> Result<Service, settings::Error> {
+pub fn service(
+    settings: &Settings,
+    peers: Peers,
+    access: Access,
+    halt: CancellationToken,
+) -> Result<Service, settings::Error> {
     let gateway = Arc::new(Gateway {
         store: Store::new(settings.data_dir()?, settings.gateway.keep_results.0),
         admission: Arc::new(Semaphore::new(settings.gateway.max_reviews.get().into())),
@@ -41,6 +48,7 @@ pub fn service(settings: &Settings, peers: Peers, halt: CancellationToken) -> Re
         halt,
     });
     let server = GatewayServiceServer::new(api::Api(gateway.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let routes = Routes::new(InterceptedService::new(server, deadline::stamp_arrival));
+    let routes =
+        Routes::new(InterceptedService::new(server, move |call| access.authenticate(deadline::stamp_arrival(call))));
     Ok(Service::new(SERVICE_NAME, routes, async move { gateway.store.open().await }))
 }

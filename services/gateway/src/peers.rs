@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use precedent_platform::grpc;
-use precedent_platform::settings::{ServiceUrl, Services};
+use precedent_platform::settings::{Secret, ServiceUrl, Settings};
 use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
 use precedent_proto::v1::generation_service_client::GenerationServiceClient;
 use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
@@ -18,7 +18,7 @@ use precedent_proto::v1::{
 use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
 use precedent_review::{Prompt, Review, Stage, StageUsage};
 use tonic::transport::Channel;
-use tonic::{Code, Response, Status};
+use tonic::{Code, Request, Response, Status};
 
 use crate::deadline::{Deadline, Fault, FaultKind};
 
@@ -31,6 +31,8 @@ pub struct Peers {
     pub search: Peer,
     pub generation: Peer,
     pub refinement: Peer,
+    /// What the gateway shows them.
+    pub token: Option<Secret>,
 }
 
 #[derive(Clone)]
@@ -42,13 +44,15 @@ pub struct Peer {
 
 impl Peers {
     /// Services in other processes. They need not be running yet.
-    pub fn at(services: &Services) -> Self {
+    pub fn at(settings: &Settings) -> Self {
+        let services = &settings.services;
         let peer = |url: &ServiceUrl| Peer { channel: grpc::connect(url), location: url.to_string() };
         Self {
             embedding: peer(&services.embedding),
             search: peer(&services.search),
             generation: peer(&services.generation),
             refinement: peer(&services.refinement),
+            token: settings.auth.service_token.clone(),
         }
     }
 }
@@ -78,37 +82,31 @@ impl<'a> Calls<'a> {
     pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<(String, Vec<Vector>), Fault> {
         let (peer, count) = (&self.peers.embedding, texts.len());
         let mut client = EmbeddingServiceClient::new(peer.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let call = client.embed(self.deadline.request(EmbedRequest { texts }));
+        let call = client.embed(self.request(EmbedRequest { texts }));
         let response = self.call(Stage::Embedding, peer, call, |it| it.work.clone()).await?;
         Ok((response.work.unwrap_or_default().model, exactly(count, response.vectors, Stage::Embedding)?))
     }
 
     pub(crate) async fn query(&self, scope: Scope, code: Vector, limit: u32) -> Result<Vec<Hit>, Fault> {
         let (mut client, request) = (self.search(), QueryRequest { scope: Some(scope), code: Some(code), limit });
-        Ok(self
-            .call(Stage::Search, &self.peers.search, client.query(self.deadline.request(request)), |_| None)
-            .await?
-            .hits)
+        Ok(self.call(Stage::Search, &self.peers.search, client.query(self.request(request)), |_| None).await?.hits)
     }
 
     pub(crate) async fn upsert(&self, scope: Scope, entries: Vec<IndexEntry>) -> Result<(), Fault> {
         let (mut client, request) = (self.search(), UpsertRequest { scope: Some(scope), entries });
-        self.call(Stage::Search, &self.peers.search, client.upsert(self.deadline.request(request)), |_| None)
-            .await
-            .map(drop)
+        self.call(Stage::Search, &self.peers.search, client.upsert(self.request(request)), |_| None).await.map(drop)
     }
 
     pub(crate) async fn find_missing(&self, scope: Scope, thread_ids: Vec<String>) -> Result<Vec<String>, Fault> {
         let (mut client, request) = (self.search(), FindMissingRequest { scope: Some(scope), thread_ids });
-        let call = client.find_missing(self.deadline.request(request));
+        let call = client.find_missing(self.request(request));
         Ok(self.call(Stage::Search, &self.peers.search, call, |_| None).await?.thread_ids)
     }
 
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<String, Fault> {
         let Prompt { instructions, input, json_schema, max_tokens } = prompt;
         let mut client = GenerationServiceClient::new(self.peers.generation.channel.clone());
-        let call =
-            client.generate(self.deadline.request(GenerateRequest { instructions, input, json_schema, max_tokens }));
+        let call = client.generate(self.request(GenerateRequest { instructions, input, json_schema, max_tokens }));
         let response = self.call(Stage::Generation, &self.peers.generation, call, |it| it.work.clone()).await?;
         self.tallies().entry(Stage::Generation).or_default().caveat = response.caveat;
         Ok(response.text)
@@ -116,7 +114,7 @@ impl<'a> Calls<'a> {
 
     pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<String, Fault> {
         let mut client = RefinementServiceClient::new(self.peers.refinement.channel.clone());
-        let call = client.revise(self.deadline.request(ReviseRequest { path, code, comments: vec![comment] }));
+        let call = client.revise(self.request(ReviseRequest { path, code, comments: vec![comment] }));
         let response = self.call(Stage::Refinement, &self.peers.refinement, call, |it| it.work.clone()).await?;
         match exactly(1, response.revisions, Stage::Refinement)?.remove(0).outcome {
             Some(Outcome::Code(code)) => Ok(code),
@@ -132,6 +130,10 @@ impl<'a> Calls<'a> {
             review.timings.insert(format!("{}_ms", stage.name()), tally.work_ms);
             review.notes.extend(Some(tally.caveat).filter(|caveat| !caveat.is_empty()));
         }
+    }
+
+    fn request<T>(&self, message: T) -> Request<T> {
+        grpc::bearer::attach(grpc::with_timeout(message, self.deadline.for_peer()), self.peers.token.as_ref())
     }
 
     fn search(&self) -> SearchServiceClient<Channel> {

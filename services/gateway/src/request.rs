@@ -30,12 +30,11 @@ pub(crate) struct About {
 
 impl ValidRequest {
     /// Takes time in proportion to the diff, so it does not belong on an async thread.
-    pub(crate) fn new(request: ReviewRequest) -> Result<Self, Status> {
+    pub(crate) fn new(request: ReviewRequest, repo: Option<Repo>) -> Result<Self, Status> {
         let diff =
             request.diff.ok_or_else(|| Status::invalid_argument("diff is missing; in JSON, send it as base64"))?;
         check_range("the size of base", request.base.len(), 0..=MAX_ID_BYTES)?;
         check_range("the size of head", request.head.len(), 0..=MAX_ID_BYTES)?;
-        let repo = (!request.repo.is_empty()).then(|| repo(&request.repo)).transpose()?;
         let change = precedent_diff::parse(&diff).map_err(|error| Status::invalid_argument(error.to_string()))?;
         let (mut draft, mut excerpts) = Draft::start(&change);
         if request.no_model {
@@ -49,8 +48,4 @@ impl ValidRequest {
         let commit_messages = request.commits.into_iter().map(|commit| commit.message).collect();
         Ok(Self { draft, excerpts, about: About { repo, head: request.head, commit_messages, files: files.collect() } })
     }
-}
-
-pub(crate) fn repo(name: &str) -> Result<Repo, Status> {
-    name.parse().map_err(|error: precedent_forge::InvalidRepo| Status::invalid_argument(error.to_string()))
 }

@@ -1,6 +1,7 @@
 //! The `precedent` program, run as its users run it.
 #![cfg(test)]
 
+mod access;
 mod failures;
 mod five_processes;
 mod from_git;

@@ -1,5 +1,6 @@
 //! Running a service, and reaching one.
 
+pub mod bearer;
 mod client;
 mod server;
 mod shutdown;

@@ -10,14 +10,16 @@ use futures::{FutureExt, StreamExt, TryFutureExt};
 use hyper_util::rt::TokioIo;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::service::Routes;
+use tonic::service::{InterceptorLayer, Routes};
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Channel, Endpoint, Server};
+use tonic::{Request, Status};
 use tonic_health::ServingStatus;
 
-use super::Shutdown;
 use super::client::KEEPALIVE;
+use super::{Shutdown, bearer};
 use crate::root_cause;
+use crate::settings::Secret;
 
 /// The time that halted calls get to send what they have.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -52,6 +54,16 @@ impl Service {
     /// Makes this service ready only once `other` is.
     pub fn after(self, other: Service) -> Self {
         Self { start: futures::future::try_join(other.start, self.start).map_ok(drop).boxed(), ..self }
+    }
+
+    /// Refuses calls that lack `token`. Health and reflection stay open, for probes.
+    pub fn only_for(self, token: &Secret) -> Self {
+        let expected = Some(bearer::digest(token.expose()));
+        let check = move |request: Request<()>| match bearer::presented(&request) == expected {
+            true => Ok(request),
+            false => Err(Status::unauthenticated("the gateway and this service need the same `auth.service_token`")),
+        };
+        Self { routes: self.routes.into_axum_router().layer(InterceptorLayer::new(check)).into(), ..self }
     }
 
     /// Serves gRPC inside this process, where no other can reach it, for as long as the channel lives.

@@ -1,18 +1,15 @@
 //! Defaults, then the file, then the environment, then flags. Each value is checked as it is laid on, so that an
 //! error can name its key and its source. No error repeats a value, which might be a secret.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use precedent_text::printable;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Settings, user_folders};
+use super::{Settings, read_toml, user_folders};
 
 const PREFIX: &str = "PRECEDENT_";
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Variables of the hub's own clients, which a machine behind a mirror already has.
 const HUB_VARIABLES: [(&str, &str); 3] =
@@ -62,7 +59,7 @@ impl Sources {
             }
         }
         if let Some(path) = &self.file {
-            let table = read_file(path).map_err(|cause| Error::File { path: path.clone(), cause })?;
+            let table = read_toml(path).map_err(|cause| Error::File { path: path.clone(), cause })?;
             for (key, value) in leaves("", table) {
                 tree.set(&path.display().to_string(), &key, value)?;
             }
@@ -77,19 +74,6 @@ impl Sources {
         }
         Ok(tree.settings)
     }
-}
-
-fn read_file(path: &Path) -> Result<Value, String> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
-        return Err("it is larger than the limit of 1 MiB".to_owned());
-    }
-    let text = precedent_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    toml::from_str(&text).map_err(|error| {
-        let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
-        format!("it is not valid TOML at line {line}: {}", error.message())
-    })
 }
 
 /// Every value that is not a table, under its dotted key.
@@ -209,7 +193,7 @@ mod tests {
         assert_eq!(settings.profile.as_deref(), Some("tiny"));
         assert_eq!((settings.review.max_findings.get(), settings.review.concurrency.get()), (5, 2));
         assert_eq!(settings.generation.api_key.as_ref().unwrap().expose(), "12345");
-        assert_eq!(settings.data_dir().unwrap(), Path::new("/data"));
+        assert_eq!(settings.data_dir().unwrap(), PathBuf::from("/data"));
         assert_eq!(
             (settings.models.hub_url.unwrap().to_string().as_str(), settings.models.offline),
             ("http://file", true)

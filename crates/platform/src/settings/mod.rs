@@ -1,5 +1,6 @@
 //! Every setting and its default. `docs/settings.md` describes them, and a test holds the two together.
 
+mod file;
 mod layers;
 mod values;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use directories::ProjectDirs;
+pub use file::read_toml;
 pub use layers::{Error, Sources};
 use serde::{Deserialize, Serialize};
 pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, Span};
@@ -17,9 +19,11 @@ pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, Span
 pub struct Settings {
     pub profile: Option<String>,
     pub server: Option<ServiceUrl>,
+    pub token: Option<Secret>,
     data_dir: Option<PathBuf>,
     pub log: Log,
     pub serve: Serve,
+    pub auth: Auth,
     pub services: Services,
     pub gateway: Gateway,
     pub review: Review,
@@ -39,6 +43,13 @@ pub struct Log {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Serve {
     pub drain_timeout: Span,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Auth {
+    pub tokens_file: Option<PathBuf>,
+    pub service_token: Option<Secret>,
+    pub allow_anonymous: bool,
 }
 
 /// Where a gateway that runs alone finds the other services.

@@ -106,6 +106,6 @@ mod tests {
     fn released_migrations_are_unchanged() {
         let checksum = |bytes: &[u8]| bytes[..6].iter().map(|byte| format!("{byte:02x}")).collect::<String>();
         let found: Vec<_> = sqlx::migrate!().iter().map(|it| (it.version, checksum(&it.checksum))).collect();
-        assert_eq!(found, [(1, "de9ac145b9b7".to_owned())]);
+        assert_eq!(found, [(1, "de9ac145b9b7".to_owned()), (2, "d54b7a73034e".to_owned())]);
     }
 }

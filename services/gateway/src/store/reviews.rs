@@ -12,16 +12,19 @@ const FORMAT: i64 = 1;
 
 impl Store {
     /// Saves a result, and deletes those that have expired.
-    pub(crate) async fn save_review(&self, review: &Review, now: SystemTime) -> Result<(), Error> {
+    pub(crate) async fn save_review(&self, review: &Review, owner: &str, now: SystemTime) -> Result<(), Error> {
         let pool = self.pool().await?;
-        sqlx::query("INSERT INTO reviews (id, repo, finished_at, format, result) VALUES ($1, $2, $3, $4, $5)")
-            .bind(&review.id)
-            .bind(&review.repo)
-            .bind(seconds(now, Duration::ZERO))
-            .bind(FORMAT)
-            .bind(review.encode_to_vec())
-            .execute(pool)
-            .await?;
+        sqlx::query(
+            "INSERT INTO reviews (id, repo, finished_at, format, result, owner) VALUES ($1, $2, $3, $4, $5, $6)",
+        )
+        .bind(&review.id)
+        .bind(&review.repo)
+        .bind(seconds(now, Duration::ZERO))
+        .bind(FORMAT)
+        .bind(review.encode_to_vec())
+        .bind(owner)
+        .execute(pool)
+        .await?;
         sqlx::query("DELETE FROM reviews WHERE finished_at < $1")
             .bind(seconds(now, self.keep_results))
             .execute(pool)
@@ -29,13 +32,14 @@ impl Store {
         Ok(())
     }
 
-    pub(crate) async fn review(&self, id: &str, now: SystemTime) -> Result<Option<Review>, Error> {
-        let query = sqlx::query_as("SELECT format, result FROM reviews WHERE id = $1 AND finished_at >= $2");
-        let row: Option<(i64, Vec<u8>)> =
+    /// A result, and the name of the token that asked for it.
+    pub(crate) async fn review(&self, id: &str, now: SystemTime) -> Result<Option<(Review, String)>, Error> {
+        let query = sqlx::query_as("SELECT format, result, owner FROM reviews WHERE id = $1 AND finished_at >= $2");
+        let row: Option<(i64, Vec<u8>, String)> =
             query.bind(id).bind(seconds(now, self.keep_results)).fetch_optional(self.pool().await?).await?;
         match row {
             None => Ok(None),
-            Some((FORMAT, bytes)) => Ok(Some(Review::decode(bytes.as_slice())?)),
+            Some((FORMAT, bytes, owner)) => Ok(Some((Review::decode(bytes.as_slice())?, owner))),
             Some(_) => Err(Error::Newer("this result".to_owned())),
         }
     }
@@ -52,15 +56,29 @@ mod tests {
     use crate::store::tests::store;
 
     #[tokio::test]
+    async fn a_result_from_before_owners_were_stored_has_none() {
+        let ((store, _folder), now) = (store(), SystemTime::now());
+        std::fs::create_dir(&store.folder).unwrap();
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(store.folder.join(crate::store::FILE));
+        let old = sqlx::SqlitePool::connect_with(options.create_if_missing(true)).await.unwrap();
+        sqlx::migrate!().run_to(1, &old).await.unwrap();
+        let insert = sqlx::query("INSERT INTO reviews VALUES ('old', '', $1, 1, x'0a036f6c64')");
+        insert.bind(seconds(now, Duration::ZERO)).execute(&old).await.unwrap();
+        old.close().await;
+        let expected = Review { id: "old".into(), ..Review::default() };
+        assert_eq!(store.review("old", now).await.unwrap(), Some((expected, String::new())));
+    }
+
+    #[tokio::test]
     async fn a_result_is_kept_until_it_expires() {
         let ((store, _folder), now) = (store(), SystemTime::now());
         let review = |id: &str| Review { id: id.into(), summary: "s".into(), ..Review::default() };
-        store.save_review(&review("old"), now).await.unwrap();
-        assert_eq!(store.review("old", now + store.keep_results).await.unwrap(), Some(review("old")));
+        store.save_review(&review("old"), "ci", now).await.unwrap();
+        assert_eq!(store.review("old", now + store.keep_results).await.unwrap(), Some((review("old"), "ci".into())));
 
         let later = now + store.keep_results * 2;
         assert_eq!(store.review("old", later).await.unwrap(), None);
-        store.save_review(&review("new"), later).await.unwrap();
+        store.save_review(&review("new"), "ci", later).await.unwrap();
         assert_eq!(store.review("old", now).await.unwrap(), None, "saving deletes what has expired");
     }
 }

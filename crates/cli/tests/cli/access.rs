@@ -1,0 +1,103 @@
+//! Tokens: for callers of the gateway, and between the services.
+
+use precedent_platform::grpc::bearer;
+use precedent_proto::v1::{GetReviewRequest, ReviewRequest};
+use tonic::{Code, Request};
+
+use crate::model_server::{ModelServer, diff_of};
+use crate::sandbox::{EXAMPLE_HISTORY, Sandbox, Server};
+
+/// The second token's secret is `second-second-second`.
+const TOKENS: &str = r#"
+[[token]]
+name = "first"
+secret = "first-first-first"
+repos = ["git.example.com/first/*"]
+
+[[token]]
+name = "second"
+sha256 = "ddd5e3f7ce1da76ffbb389e3a357d375329b0dc357d34d8a0cf2bc588b7786a0"
+repos = ["git.example.com/second/app"]
+reviews_per_minute = 1
+"#;
+
+fn as_caller<T>(name: &str, message: T) -> Request<T> {
+    bearer::attach(Request::new(message), Some(&[name; 3].join("-").try_into().unwrap()))
+}
+
+async fn gateway(sandbox: &mut Sandbox) -> Server {
+    sandbox.write("tokens.toml", TOKENS);
+    sandbox.set("auth.tokens_file", "tokens.toml").serve("gateway").await.ready().await
+}
+
+async fn review(server: &Server, caller: &str, repo: &str) -> Result<String, Code> {
+    let request = ReviewRequest { diff: Some(Vec::new()), repo: repo.to_owned(), ..ReviewRequest::default() };
+    let response = server.gateway().review(as_caller(caller, request)).await.map_err(|status| status.code())?;
+    Ok(response.into_inner().review.unwrap().id)
+}
+
+#[tokio::test]
+async fn a_token_reaches_only_its_repositories_and_its_own_results() {
+    let mut sandbox = Sandbox::new();
+    let server = gateway(&mut sandbox).await;
+    assert_eq!(review(&server, "stranger", "").await, Err(Code::Unauthenticated));
+    assert_eq!(review(&server, "first", "git.example.com/second/app").await, Err(Code::PermissionDenied));
+    for repo in ["git.example.com/first/app", ""] {
+        let id = review(&server, "first", repo).await.unwrap();
+        let fetch =
+            async |caller| server.gateway().get_review(as_caller(caller, GetReviewRequest { id: id.clone() })).await;
+        fetch("first").await.unwrap();
+        assert_eq!(fetch("second").await.unwrap_err().code(), Code::NotFound);
+    }
+
+    sandbox.set("server", &server.url);
+    let anonymous = sandbox.review("", &[]).await.json(3);
+    assert!(anonymous["problems"][0]["message"].as_str().unwrap().contains("PRECEDENT_TOKEN"), "{anonymous:#}");
+    sandbox.set("token", "first-first-first").review("", &[]).await.json(0);
+    for command in
+        [&["history", "import", EXAMPLE_HISTORY][..], &["history", "reindex", "--repo", "git.example.com/acme/widgets"]]
+    {
+        let outcome = sandbox.run(command).await;
+        assert!(outcome.code == 3 && outcome.stderr.contains("is not for git.example.com/acme/widgets"), "{outcome:?}");
+    }
+    assert!(!server.log().contains("first-first"));
+}
+
+#[tokio::test]
+async fn a_rate_limit_holds_back_only_its_own_token() {
+    let mut sandbox = Sandbox::new();
+    let server = gateway(&mut sandbox).await;
+    review(&server, "second", "").await.unwrap();
+    assert_eq!(review(&server, "second", "").await, Err(Code::ResourceExhausted));
+    review(&server, "first", "").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_service_with_a_token_answers_only_a_gateway_that_has_it() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let generation = sandbox.set("auth.service_token", "right").serve("generation").await.ready().await;
+    sandbox.set("services.generation", &generation.url);
+    for (token, code) in [("right", 0), ("wrong", 3), ("", 3)] {
+        let gateway = sandbox.set("auth.service_token", token).serve("gateway").await;
+        let review = sandbox.review(diff_of(&["clean.go"]), &["--server", &gateway.url]).await.json(code);
+        assert_eq!(review.to_string().contains("auth.service_token"), code == 3, "{review:#}");
+    }
+}
+
+#[tokio::test]
+async fn an_open_address_needs_authentication_or_consent() {
+    // The port is taken, so a service that gets past the check fails to bind, and nothing is ever exposed.
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let everywhere = format!("0.0.0.0:{}", taken.local_addr().unwrap().port());
+    let serve = async |sandbox: &Sandbox, role| sandbox.run(&["serve", role, "--listen", &everywhere]).await;
+    for (role, setting, value) in [
+        ("gateway", "auth.tokens_file", "tokens.toml"),
+        ("all", "auth.allow_anonymous", "true"),
+        ("search", "auth.service_token", "secret"),
+    ] {
+        let mut sandbox = Sandbox::new();
+        sandbox.write("tokens.toml", TOKENS);
+        serve(&sandbox, role).await.assert_refused(setting);
+        serve(sandbox.set(setting, value), role).await.assert_refused("cannot listen");
+    }
+}
