@@ -1,8 +1,8 @@
 //! Wires the roles to their models and to each other.
 
-use precedent_gateway::{Access, Peer, Peers};
+use precedent_gateway::{Access, Peers};
 use precedent_models::Models;
-use precedent_platform::grpc::{Service, Shutdown};
+use precedent_platform::grpc::{Replicas, Service, Shutdown};
 use precedent_platform::settings::Settings;
 
 use crate::args::Role;
@@ -39,8 +39,8 @@ fn build(
                 precedent_generation::service(models.generator()?),
                 precedent_refinement::service(models.refiner()?),
             ];
-            let peer = |service: &Service| Peer { channel: service.in_memory(), location: "this process".to_owned() };
-            let [embedding, search, generation, refinement] = behind.each_ref().map(peer);
+            let [embedding, search, generation, refinement] =
+                behind.each_ref().map(|it| Replicas::in_process(it.in_memory()));
             behind
                 .into_iter()
                 .fold(gateway(Peers { embedding, search, generation, refinement, token: None })?, Service::after)

@@ -13,7 +13,7 @@ mod wire;
 use std::sync::Arc;
 
 pub use access::{Access, TokensError};
-pub use peers::{Peer, Peers};
+pub use peers::Peers;
 use precedent_platform::grpc::Service;
 use precedent_platform::settings::{self, Settings};
 use precedent_proto::MAX_MESSAGE_BYTES;

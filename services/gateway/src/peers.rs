@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use precedent_platform::grpc;
-use precedent_platform::settings::{Secret, ServiceUrl, Settings};
+use precedent_platform::grpc::{self, Replicas};
+use precedent_platform::settings::{Secret, Settings};
 use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
 use precedent_proto::v1::generation_service_client::GenerationServiceClient;
 use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
@@ -25,33 +25,23 @@ use crate::deadline::{Deadline, Fault, FaultKind};
 /// After this many outages in a row, a review stops calling that service, so that a large one fails quickly.
 const MAX_OUTAGES: u32 = 8;
 
-#[derive(Clone)]
 pub struct Peers {
-    pub embedding: Peer,
-    pub search: Peer,
-    pub generation: Peer,
-    pub refinement: Peer,
+    pub embedding: Replicas,
+    pub search: Replicas,
+    pub generation: Replicas,
+    pub refinement: Replicas,
     /// What the gateway shows them.
     pub token: Option<Secret>,
-}
-
-#[derive(Clone)]
-pub struct Peer {
-    pub channel: Channel,
-    /// Its address, for error messages.
-    pub location: String,
 }
 
 impl Peers {
     /// Services in other processes. They need not be running yet.
     pub fn at(settings: &Settings) -> Self {
-        let services = &settings.services;
-        let peer = |url: &ServiceUrl| Peer { channel: grpc::connect(url), location: url.to_string() };
         Self {
-            embedding: peer(&services.embedding),
-            search: peer(&services.search),
-            generation: peer(&services.generation),
-            refinement: peer(&services.refinement),
+            embedding: Replicas::at(&settings.services.embedding),
+            search: Replicas::at(&settings.services.search),
+            generation: Replicas::at(&settings.services.generation),
+            refinement: Replicas::at(&settings.services.refinement),
             token: settings.auth.service_token.clone(),
         }
     }
@@ -80,42 +70,47 @@ impl<'a> Calls<'a> {
 
     /// The embedding model's name, and one vector per text.
     pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<(String, Vec<Vector>), Fault> {
-        let (peer, count) = (&self.peers.embedding, texts.len());
-        let mut client = EmbeddingServiceClient::new(peer.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let call = client.embed(self.request(EmbedRequest { texts }));
-        let response = self.call(Stage::Embedding, peer, call, |it| it.work.clone()).await?;
+        let (count, request) = (texts.len(), EmbedRequest { texts });
+        let send = |to, it| async {
+            EmbeddingServiceClient::new(to).max_decoding_message_size(MAX_MESSAGE_BYTES).embed(it).await
+        };
+        let response = self.call(Stage::Embedding, &self.peers.embedding, request, send, |it| it.work.clone()).await?;
         Ok((response.work.unwrap_or_default().model, exactly(count, response.vectors, Stage::Embedding)?))
     }
 
     pub(crate) async fn query(&self, scope: Scope, code: Vector, limit: u32) -> Result<Vec<Hit>, Fault> {
-        let (mut client, request) = (self.search(), QueryRequest { scope: Some(scope), code: Some(code), limit });
-        Ok(self.call(Stage::Search, &self.peers.search, client.query(self.request(request)), |_| None).await?.hits)
+        let request = QueryRequest { scope: Some(scope), code: Some(code), limit };
+        let send = |to, it| async { SearchServiceClient::new(to).query(it).await };
+        Ok(self.call(Stage::Search, &self.peers.search, request, send, |_| None).await?.hits)
     }
 
     pub(crate) async fn upsert(&self, scope: Scope, entries: Vec<IndexEntry>) -> Result<(), Fault> {
-        let (mut client, request) = (self.search(), UpsertRequest { scope: Some(scope), entries });
-        self.call(Stage::Search, &self.peers.search, client.upsert(self.request(request)), |_| None).await.map(drop)
+        let request = UpsertRequest { scope: Some(scope), entries };
+        let send = |to, it| async { SearchServiceClient::new(to).upsert(it).await };
+        self.call(Stage::Search, &self.peers.search, request, send, |_| None).await.map(drop)
     }
 
     pub(crate) async fn find_missing(&self, scope: Scope, thread_ids: Vec<String>) -> Result<Vec<String>, Fault> {
-        let (mut client, request) = (self.search(), FindMissingRequest { scope: Some(scope), thread_ids });
-        let call = client.find_missing(self.request(request));
-        Ok(self.call(Stage::Search, &self.peers.search, call, |_| None).await?.thread_ids)
+        let request = FindMissingRequest { scope: Some(scope), thread_ids };
+        let send = |to, it| async { SearchServiceClient::new(to).find_missing(it).await };
+        Ok(self.call(Stage::Search, &self.peers.search, request, send, |_| None).await?.thread_ids)
     }
 
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<String, Fault> {
         let Prompt { instructions, input, json_schema, max_tokens } = prompt;
-        let mut client = GenerationServiceClient::new(self.peers.generation.channel.clone());
-        let call = client.generate(self.request(GenerateRequest { instructions, input, json_schema, max_tokens }));
-        let response = self.call(Stage::Generation, &self.peers.generation, call, |it| it.work.clone()).await?;
+        let request = GenerateRequest { instructions, input, json_schema, max_tokens };
+        let send = |to, it| async { GenerationServiceClient::new(to).generate(it).await };
+        let response =
+            self.call(Stage::Generation, &self.peers.generation, request, send, |it| it.work.clone()).await?;
         self.tallies().entry(Stage::Generation).or_default().caveat = response.caveat;
         Ok(response.text)
     }
 
     pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<String, Fault> {
-        let mut client = RefinementServiceClient::new(self.peers.refinement.channel.clone());
-        let call = client.revise(self.request(ReviseRequest { path, code, comments: vec![comment] }));
-        let response = self.call(Stage::Refinement, &self.peers.refinement, call, |it| it.work.clone()).await?;
+        let request = ReviseRequest { path, code, comments: vec![comment] };
+        let send = |to, it| async { RefinementServiceClient::new(to).revise(it).await };
+        let response =
+            self.call(Stage::Refinement, &self.peers.refinement, request, send, |it| it.work.clone()).await?;
         match exactly(1, response.revisions, Stage::Refinement)?.remove(0).outcome {
             Some(Outcome::Code(code)) => Ok(code),
             Some(Outcome::Error(cause)) => Err(Fault::new(Stage::Refinement, FaultKind::BadAnswer, cause)),
@@ -136,27 +131,24 @@ impl<'a> Calls<'a> {
         grpc::bearer::attach(grpc::with_timeout(message, self.deadline.for_peer()), self.peers.token.as_ref())
     }
 
-    fn search(&self) -> SearchServiceClient<Channel> {
-        SearchServiceClient::new(self.peers.search.channel.clone())
-    }
-
     fn tallies(&self) -> MutexGuard<'_, BTreeMap<Stage, Tally>> {
         self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `work` finds the cost in a response. A call that reports none is charged the time that it took.
-    async fn call<T>(
+    async fn call<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
         stage: Stage,
-        peer: &Peer,
-        call: impl Future<Output = Result<Response<T>, Status>>,
+        replicas: &Replicas,
+        message: M,
+        send: impl Fn(Channel, Request<M>) -> F,
         work: fn(&T) -> Option<Work>,
     ) -> Result<T, Fault> {
         if let Some(fault) = self.tallies().entry(stage).or_default().given_up.clone() {
             return Err(fault);
         }
         let started = Instant::now();
-        let result = self.deadline.bound(call).await;
+        let result = self.deadline.bound(replicas.call(|to| send(to, self.request(message.clone())))).await;
         let mut tallies = self.tallies();
         let tally = tallies.entry(stage).or_default();
         let response = result.as_ref().ok().and_then(|answer| answer.as_ref().ok());
@@ -169,7 +161,7 @@ impl<'a> Calls<'a> {
             // The message may quote a model server, which may quote code.
             tracing::warn!(stage = stage.name(), code = ?status.code(), "a call failed");
             let kind = if status.code() == Code::Aborted { FaultKind::BadAnswer } else { FaultKind::Other };
-            let peer = format!("the {} service at {}", stage.name(), peer.location);
+            let peer = format!("the {} service at {}", stage.name(), replicas.location());
             let fault = Fault::new(stage, kind, grpc::explain(&status, &peer));
             if tally.outages >= MAX_OUTAGES {
                 tally.given_up = Some(fault.clone());

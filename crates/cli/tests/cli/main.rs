@@ -7,6 +7,7 @@ mod five_processes;
 mod from_git;
 mod history;
 mod model_server;
+mod replicas;
 mod reviewing;
 mod sandbox;
 mod serving;

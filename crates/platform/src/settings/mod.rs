@@ -13,7 +13,7 @@ use directories::ProjectDirs;
 pub use file::read_toml;
 pub use layers::{Error, Sources};
 use serde::{Deserialize, Serialize};
-pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, Span};
+pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, ServiceUrls, Span};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -55,10 +55,10 @@ pub struct Auth {
 /// Where a gateway that runs alone finds the other services.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Services {
-    pub embedding: ServiceUrl,
-    pub search: ServiceUrl,
-    pub generation: ServiceUrl,
-    pub refinement: ServiceUrl,
+    pub embedding: ServiceUrls,
+    pub search: ServiceUrls,
+    pub generation: ServiceUrls,
+    pub refinement: ServiceUrls,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

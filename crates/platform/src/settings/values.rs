@@ -27,7 +27,7 @@ macro_rules! as_text {
         }
     )*};
 }
-as_text!(Span, HttpUrl, ServiceUrl, Device, Quantization);
+as_text!(Span, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization);
 
 /// A length of time, above zero and at most ten years.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +103,12 @@ impl fmt::Display for HttpUrl {
 #[serde(try_from = "String", into = "String")]
 pub struct ServiceUrl(pub(crate) Uri);
 
+impl ServiceUrl {
+    pub(crate) fn host_and_port(&self) -> String {
+        format!("{}:{}", self.0.host().unwrap_or_default(), self.0.port_u16().unwrap_or(80))
+    }
+}
+
 impl FromStr for ServiceUrl {
     type Err = String;
 
@@ -116,13 +122,39 @@ impl FromStr for ServiceUrl {
 
 impl From<SocketAddr> for ServiceUrl {
     fn from(address: SocketAddr) -> Self {
-        address.to_string().parse().expect("a socket address is a host and a port")
+        // Without an IPv6 zone, which a URL cannot hold.
+        SocketAddr::new(address.ip(), address.port()).to_string().parse().expect("it is a host and a port")
     }
 }
 
 impl fmt::Display for ServiceUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.0.to_string().trim_end_matches('/'))
+    }
+}
+
+/// One or more addresses of the same service, with commas between them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct ServiceUrls(pub(crate) Vec<ServiceUrl>);
+
+impl FromStr for ServiceUrls {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.split(',').map(|url| url.trim().parse()).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl From<SocketAddr> for ServiceUrls {
+    fn from(address: SocketAddr) -> Self {
+        Self(vec![address.into()])
+    }
+}
+
+impl fmt::Display for ServiceUrls {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
     }
 }
 
