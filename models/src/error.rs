@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use precedent_text::first_line;
 use tonic::{Code, Status};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,7 +41,18 @@ pub enum Error {
 impl Error {
     /// Whether the next call would fare no better, whatever it asked.
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::Download { .. } | Self::Load { .. } | Self::Server { .. })
+        self.code() == Code::Unavailable
+    }
+
+    fn code(&self) -> Code {
+        match self {
+            Self::Download { .. } | Self::Load { .. } | Self::Server { .. } => Code::Unavailable,
+            Self::Invalid(_) | Self::Refused { .. } => Code::InvalidArgument,
+            Self::Busy(_) => Code::ResourceExhausted,
+            Self::CutOff(_) | Self::Empty | Self::NoCode => Code::Aborted,
+            Self::Cancelled => Code::Cancelled,
+            Self::Settings(_) | Self::Compute(_) => Code::Internal,
+        }
     }
 
     pub(crate) fn compute(cause: impl Display) -> Self {
@@ -56,15 +68,7 @@ impl From<candle_core::Error> for Error {
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let code = match error {
-            Error::Download { .. } | Error::Load { .. } | Error::Server { .. } => Code::Unavailable,
-            Error::Invalid(_) | Error::Refused { .. } => Code::InvalidArgument,
-            Error::Busy(_) => Code::ResourceExhausted,
-            Error::CutOff(_) | Error::Empty | Error::NoCode => Code::Aborted,
-            Error::Cancelled => Code::Cancelled,
-            Error::Settings(_) | Error::Compute(_) => Code::Internal,
-        };
-        Status::new(code, error.to_string())
+        Status::new(error.code(), error.to_string())
     }
 }
 
@@ -87,9 +91,4 @@ impl<E: Display> From<E> for Cause {
     fn from(error: E) -> Self {
         Self(first_line(error))
     }
-}
-
-/// candle appends a backtrace to its messages when `RUST_BACKTRACE` is set.
-fn first_line(error: impl Display) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
 }

@@ -3,7 +3,6 @@
 use std::io::{self, ErrorKind, Write};
 
 use precedent_platform::terminal;
-use serde::Serialize;
 
 use crate::args::Format;
 use crate::exit::Failure;
@@ -39,17 +38,6 @@ fn deliver(stream: impl Write, result: &str) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
-}
-
-/// The JSON of a command whose result is not a review.
-pub(crate) fn document(fields: impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Document<T> {
-        schema_version: u32,
-        #[serde(flatten)]
-        fields: T,
-    }
-    serde_json::to_string_pretty(&Document { schema_version: 1, fields }).expect("every key is a string") + "\n"
 }
 
 /// One line of progress or advice. The caller has made any outside text in it printable.

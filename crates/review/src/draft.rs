@@ -64,10 +64,8 @@ impl Draft {
         self.note("No model read this change, as requested.");
     }
 
-    pub fn note(&mut self, note: &str) {
-        if !note.is_empty() && !self.review.notes.iter().any(|known| known == note) {
-            self.review.notes.push(note.to_owned());
-        }
+    fn note(&mut self, note: &str) {
+        self.review.notes.push(note.to_owned());
     }
 
     pub fn problem(&mut self, problem: Problem) {

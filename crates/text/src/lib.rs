@@ -5,4 +5,4 @@ pub mod markdown;
 mod quoting;
 
 pub use encoding::{archive_kind, decode, to_ascii_compatible};
-pub use quoting::{abbreviate, count, fence, one_line, printable};
+pub use quoting::{abbreviate, count, fence, first_line, inline, one_line, printable, without_runner_commands};

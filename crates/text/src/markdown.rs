@@ -1,10 +1,11 @@
 //! Other people's text inside Markdown, where a forge would otherwise link it, notify people, or obey it.
 
-use crate::{fence, one_line, printable};
+use crate::quoting::most_backticks;
+use crate::{fence, inline, printable};
 
 /// `source` as one paragraph of plain text. Only its code spans keep their meaning.
 pub fn text(source: &str) -> String {
-    let source = printable(&one_line(source));
+    let source = inline(source);
     let pieces: Vec<_> = source.split('`').collect();
     // Backticks that do not pair up simply are read as characters.
     let has_spans = pieces.len() % 2 == 1 && !source.contains("``");
@@ -57,7 +58,7 @@ fn escape(text: &str) -> String {
 /// `code` on one line, between more backticks than it holds.
 pub fn code_span(code: &str) -> String {
     let code = printable(&code.replace('\n', " "));
-    let ticks = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let ticks = "`".repeat(most_backticks(&code) + 1);
     // A renderer drops one space from each end, if both have one.
     let needs_room =
         code.is_empty() || (!code.trim().is_empty() && (code.starts_with(['`', ' ']) || code.ends_with('`')));
@@ -119,7 +120,7 @@ mod tests {
                     other => prop_assert!(false, "{other:?} in {rendered:?}"),
                 }
             }
-            prop_assert_eq!(shown.replace('`', ""), printable(&one_line(&source)).replace('`', ""), "{}", rendered);
+            prop_assert_eq!(shown.replace('`', ""), inline(&source).replace('`', ""), "{}", rendered);
         }
     }
 }

@@ -2,8 +2,12 @@
 
 /// A Markdown fence that nothing in `text` can close.
 pub fn fence(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(longest_run.max(2) + 1)
+    "`".repeat(most_backticks(text).max(2) + 1)
+}
+
+/// The length of the longest run of backticks.
+pub(crate) fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// Spells out the characters that could drive a terminal or a CI runner, or reorder what is shown.
@@ -19,8 +23,22 @@ pub fn printable(text: &str) -> String {
             shown.push(c);
         }
     }
-    // Runners obey these commands anywhere in a line of a job's log.
-    shown.replace("##[", "##\\u{5b}").replace("##vso[", "##vso\\u{5b}")
+    without_runner_commands(&shown, "\\u{5b}")
+}
+
+/// CI runners obey `##[command]` anywhere in a line of a job's log. This writes `bracket` for each one's `[`.
+pub fn without_runner_commands(text: &str, bracket: &str) -> String {
+    text.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
+}
+
+/// `text` on one line, and printable.
+pub fn inline(text: &str) -> String {
+    printable(&one_line(text))
+}
+
+/// An error without what follows its first line, such as the backtrace that candle and Qdrant's engine append.
+pub fn first_line(error: impl std::fmt::Display) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 /// Collapses each run of white space into one space.

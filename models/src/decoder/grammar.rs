@@ -40,10 +40,9 @@ impl Grammars {
         }
         let matcher = Matcher::new(self.0.create_parser(TopLevelGrammar::from_json_schema(schema)));
         match matcher.get_error() {
-            Some(error) => Err(Error::Invalid(format!(
-                "json_schema cannot be enforced: {}",
-                error.lines().next().unwrap_or_default()
-            ))),
+            Some(error) => {
+                Err(Error::Invalid(format!("json_schema cannot be enforced: {}", precedent_text::first_line(error))))
+            }
             None => Ok(Constraint(matcher)),
         }
     }

@@ -85,7 +85,7 @@ impl Embedded {
             result
         });
         let result =
-            task.await.map_err(|panic| panic.to_string()).and_then(|result| result.map_err(|it| first_line(&it)));
+            task.await.map_err(|panic| panic.to_string()).and_then(|result| result.map_err(precedent_text::first_line));
         result.map_err(|cause| Error::Embedded { path: shown, cause })
     }
 }
@@ -133,11 +133,6 @@ fn create(path: &Path, dimensions: usize) -> OperationResult<()> {
 
 fn repo_field() -> JsonPath {
     REPO_FIELD.parse().expect("a plain word is a path")
-}
-
-/// The engine appends a backtrace to some errors.
-fn first_line(error: &impl ToString) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 #[async_trait]

@@ -8,6 +8,7 @@ use precedent_forge::{Repo, ReviewComment};
 use precedent_platform::settings::Settings;
 use precedent_platform::terminal::{self, ProgressBar};
 use precedent_proto::v1::{ImportHistoryRequest, ReindexHistoryRequest};
+use precedent_review::report;
 use precedent_text::{count, printable};
 use serde::Serialize;
 use serde_json::json;
@@ -74,7 +75,7 @@ async fn import(gateway: &Gateway, path: &Path, chosen: Option<Repo>, format: Fo
     output::result(
         format,
         || describe(&repos),
-        || output::document(json!({"repos": repos, "rejected": rejected.collect::<Vec<_>>()})),
+        || report::versioned(json!({"repos": repos, "rejected": rejected.collect::<Vec<_>>()})),
     )?;
     if let Some(here) = elsewhere {
         output::tell(&format!("This checkout is {here}. For its reviews to recall these, import with --repo {here}."));
@@ -123,13 +124,14 @@ fn describe(repos: &[Imported]) -> String {
 }
 
 async fn reindex(gateway: &Gateway, chosen: Option<Repo>, format: Format) -> Result<Exit, Failure> {
-    let repo = chosen.or(this_repo().await).ok_or_else(|| Failure::usage("this is not a git checkout; give --repo"))?;
+    let repo = if chosen.is_some() { chosen } else { this_repo().await };
+    let repo = repo.ok_or_else(|| Failure::usage("this is not a git checkout; give --repo"))?;
     let request = gateway.request(ReindexHistoryRequest { repo: repo.to_string() });
     let done = gateway.client().reindex_history(request).await.map_err(|it| gateway.failure(&it))?.into_inner();
     output::result(
         format,
         || format!("{repo}: {} stored, {} newly indexed.\n", count(done.threads as usize, "thread"), done.indexed),
-        || output::document(json!({"repo": done.repo, "threads": done.threads, "indexed": done.indexed})),
+        || report::versioned(json!({"repo": done.repo, "threads": done.threads, "indexed": done.indexed})),
     )?;
     Ok(Exit::Complete)
 }

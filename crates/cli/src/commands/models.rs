@@ -2,6 +2,7 @@
 
 use precedent_models::{Error, Model, Models, Profile};
 use precedent_platform::settings::{Quantization, Settings};
+use precedent_review::report;
 use serde_json::{Value, json};
 
 use crate::args::{self, Format};
@@ -54,7 +55,7 @@ fn list(models: &Models, format: Format) -> Result<(), Failure> {
     output::result(
         format,
         || profiles.iter().map(text).collect(),
-        || output::document(json!({"profiles": profiles.iter().map(json).collect::<Value>()})),
+        || report::versioned(json!({"profiles": profiles.iter().map(json).collect::<Value>()})),
     )
 }
 
@@ -70,7 +71,7 @@ async fn pull(models: &mut Models, format: Format) -> Result<(), Failure> {
         format,
         || chosen.map(|(role, model)| format!("{role:<11} {}: nothing more to download\n", model.name())).concat(),
         || {
-            output::document(
+            report::versioned(
                 json!({"models": chosen.map(|(role, model)| json!({"role": role, "model": model.name()}))}),
             )
         },

@@ -22,21 +22,27 @@ pub(crate) struct Checkout {
     /// The top of the working tree. In a folder below it, git would show only that folder's changes.
     root: PathBuf,
     has_working_tree: bool,
+    /// `origin`, unless the only remote has another name.
+    remote: String,
 }
 
 impl Checkout {
     /// The repository that holds the working directory.
     pub(crate) async fn find() -> Result<Self, Failure> {
-        let mut checkout = Self { root: ".".into(), has_working_tree: false };
+        let mut checkout = Self { root: ".".into(), has_working_tree: false, remote: "origin".to_owned() };
         if checkout.line(&["rev-parse", "--is-inside-work-tree"]).await? == "true" {
-            checkout = Self { root: checkout.path(&["rev-parse", "--show-toplevel"]).await?, has_working_tree: true };
+            checkout.root = checkout.path(&["rev-parse", "--show-toplevel"]).await?;
+            checkout.has_working_tree = true;
+        }
+        if let Some(only) = checkout.line(&["remote"]).await.ok().filter(|names| names.lines().count() == 1) {
+            checkout.remote = only;
         }
         Ok(checkout)
     }
 
     /// The name of `origin`, or else one that is made from where the repository is, and shared by its worktrees.
     pub(crate) async fn repo(&self) -> Result<Repo, Failure> {
-        let url = self.line(&["remote", "get-url", "--", &self.remote().await]).await.ok();
+        let url = self.line(&["remote", "get-url", "--", &self.remote]).await.ok();
         if let Some(repo) = url.filter(|url| url.contains(':')).and_then(|url| url.parse().ok()) {
             return Ok(repo);
         }
@@ -46,15 +52,6 @@ impl Checkout {
         let folder: String = folder.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
         let hash = hex::encode(&Sha256::digest(store.as_os_str().as_encoded_bytes())[..4]);
         format!("local/{folder}-{hash}").parse().map_err(Failure::usage)
-    }
-
-    /// `origin`, unless the only remote has another name.
-    async fn remote(&self) -> String {
-        self.line(&["remote"])
-            .await
-            .ok()
-            .filter(|names| names.lines().count() == 1)
-            .unwrap_or_else(|| "origin".to_owned())
     }
 
     async fn path(&self, args: &[&str]) -> Result<PathBuf, Failure> {

@@ -28,13 +28,17 @@ impl Checkout {
             Some(name) => name.to_owned(),
             None => self.default_branch().await?,
         };
-        // A tree has no ancestors. The empty one is how a root commit is reviewed.
-        if let (None, Some(tree)) = (self.resolve(&base, "commit").await, self.resolve(&base, "tree").await) {
-            return Ok(Ends { base: tree, head: Some(head_id) });
-        }
+        let base_id = match self.resolve(&base, "commit").await {
+            Some(id) => id,
+            // A tree has no ancestors. The empty one is how a root commit is reviewed.
+            None if let Some(tree) = self.resolve(&base, "tree").await => {
+                return Ok(Ends { base: tree, head: Some(head_id) });
+            }
+            None => self.commit(&base).await?,
+        };
         // In the middle of a merge, the working tree already holds what the other side brings.
         let merging = self.resolve("MERGE_HEAD", "commit").await.filter(|_| head.is_none());
-        let tips = [Some(self.commit(&base).await?), Some(head_id.clone()), merging];
+        let tips = [Some(base_id), Some(head_id.clone()), merging];
         let command: Vec<_> = ["merge-base"].into_iter().chain(tips.iter().flatten().map(String::as_str)).collect();
         match self.line(&command).await {
             Ok(base) => Ok(Ends { base, head: Some(head_id) }),
@@ -46,7 +50,7 @@ impl Checkout {
 
     /// CI checkouts have few local branches, so a name may also be one of the remote's.
     async fn commit(&self, name: &str) -> Result<String, Failure> {
-        for candidate in [name.to_owned(), format!("refs/remotes/{}/{name}", self.remote().await)] {
+        for candidate in [name.to_owned(), format!("refs/remotes/{}/{name}", self.remote)] {
             if let Some(id) = self.resolve(&candidate, "commit").await {
                 return Ok(id);
             }
@@ -67,7 +71,7 @@ impl Checkout {
     }
 
     async fn default_branch(&self) -> Result<String, Failure> {
-        let remote = format!("refs/remotes/{}", self.remote().await);
+        let remote = format!("refs/remotes/{}", self.remote);
         let configured = self.line(&["config", "init.defaultBranch"]).await.ok();
         let names: Vec<_> = USUAL_BRANCHES.into_iter().chain(configured.as_deref()).collect();
         let on_remote = ["HEAD"].iter().chain(&names).map(|name| format!("{remote}/{name}"));
@@ -82,7 +86,7 @@ impl Checkout {
     /// In a shallow clone, the likely cause of anything missing is that it was never fetched.
     async fn lacking(&self, what: String, advice: &str) -> Failure {
         if self.line(&["rev-parse", "--is-shallow-repository"]).await.is_ok_and(|answer| answer == "true") {
-            let remote = self.remote().await;
+            let remote = &self.remote;
             return Failure::usage(format!(
                 "{what}, and this clone is shallow. Deepen it with \
                  `git fetch --unshallow {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, \

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use precedent_text::{one_line, printable};
+use precedent_text::inline;
 
 use crate::{FileOutcome, Finding, Review, Side, Status};
 
@@ -53,12 +53,7 @@ impl Annotation<'_> {
         let Finding { message, check, precedents, .. } = self.finding;
         let check = (!check.is_empty()).then(|| format!("Check: {check}"));
         let links = precedents.iter().filter(|it| !it.url.is_empty()).map(|it| format!("Precedent: {}", it.url));
-        [self.preface() + message]
-            .into_iter()
-            .chain(check)
-            .chain(links)
-            .map(|line| printable(&one_line(&line)))
-            .collect()
+        [self.preface() + message].into_iter().chain(check).chain(links).map(|line| inline(&line)).collect()
     }
 }
 
@@ -66,6 +61,6 @@ impl Annotation<'_> {
 pub(super) fn shortfall(review: &Review) -> Option<(&str, String)> {
     let failed = review.files.iter().find(|file| file.outcome == FileOutcome::Failed).or(review.files.first());
     let causes = review.problems.iter().map(|problem| format!(" {}: {}.", problem.stage, problem.message));
-    let message = printable(&one_line(&(review.summary.clone() + &causes.collect::<String>())));
+    let message = inline(&(review.summary.clone() + &causes.collect::<String>()));
     (review.status != Status::Complete).then(|| (failed.map_or(".", |file| file.path.as_str()), message))
 }

@@ -1,6 +1,6 @@
 //! Workflow commands, which GitHub Actions turns into annotations.
 
-use precedent_text::{one_line, printable};
+use precedent_text::{inline, printable};
 
 use super::annotation::{annotations, shortfall};
 use crate::{Review, Severity};
@@ -19,7 +19,7 @@ pub fn github(review: &Review) -> String {
         format!("::{level} file={file},line={},endLine={},title={title}::{message}", it.line, it.end_line)
     });
     let log = review.notes.iter().map(|note| ("note", note)).chain([("summary", &review.summary)]);
-    let log = log.map(|(label, text)| format!("{label}: {}", printable(&one_line(text))));
+    let log = log.map(|(label, text)| format!("{label}: {}", inline(text)));
     shortfall.into_iter().chain(findings).chain(log).map(|line| line + "\n").collect()
 }
 

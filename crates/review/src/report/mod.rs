@@ -23,19 +23,24 @@ const SCHEMA_VERSION: u32 = 1;
 
 /// One JSON object, for programs.
 pub fn json(review: &Review) -> String {
-    #[derive(Serialize)]
-    struct Document<'a> {
-        schema_version: u32,
-        #[serde(flatten)]
-        review: &'a Review,
-    }
-    document(&Document { schema_version: SCHEMA_VERSION, review })
+    versioned(review)
 }
 
-/// JSON that is safe in a CI job's log, where a runner obeys `##[command]` anywhere. Parsed, it is unchanged.
+/// `fields` as one JSON object under the schema's version. Every command's `--format json` has this form.
+pub fn versioned(fields: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        schema_version: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    document(&Versioned { schema_version: SCHEMA_VERSION, fields })
+}
+
+/// JSON that is safe in a CI job's log. Parsed, it is unchanged.
 fn document(value: &impl Serialize) -> String {
     let json = serde_json::to_string_pretty(value).expect("every key is a string");
-    json.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b") + "\n"
+    precedent_text::without_runner_commands(&json, "\\u005b") + "\n"
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The report for people. It always holds colour codes; the stream that it is written to drops them if it must.
 
 use anstyle::{AnsiColor, Style};
-use precedent_text::{abbreviate, count, one_line, printable};
+use precedent_text::{abbreviate, count, inline, one_line, printable};
 
 use crate::{FileOutcome, Finding, Review, Severity, Side, Status};
 
@@ -101,10 +101,6 @@ fn timings(review: &Review) -> Option<String> {
 
 fn labelled(style: Style, label: &str, text: &str) -> String {
     format!("{} {}", paint(style, &format!("{label}:")), inline(text))
-}
-
-fn inline(text: &str) -> String {
-    printable(&one_line(text))
 }
 
 fn paint(style: Style, text: &str) -> String {
