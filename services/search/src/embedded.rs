@@ -48,8 +48,7 @@ impl Embedded {
     async fn lock(&self) -> Result<File, Error> {
         let path = || self.folder.display().to_string();
         let unusable = |cause| Error::Folder { path: path(), cause };
-        let file =
-            fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join("lock"))).map_err(unusable)?;
+        let file = precedent_platform::data_lock_file(&self.folder, "lock").map_err(unusable)?;
         let started = Instant::now();
         loop {
             match file.try_lock() {

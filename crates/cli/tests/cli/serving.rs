@@ -1,5 +1,6 @@
 //! The gateway's contract, and a service's life, as a gRPC client sees them.
 
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
@@ -119,6 +120,15 @@ async fn a_service_is_not_ready_without_its_model_and_ends_if_there_is_none() {
     for server in &mut servers {
         assert_eq!(server.child.wait().await.unwrap().code(), Some(3));
         eventually(async || server.log().contains("error: cannot download")).await;
+    }
+}
+
+#[tokio::test]
+async fn the_data_folder_is_private_whichever_role_makes_it() {
+    for role in ["gateway", "search", "all"] {
+        let (_models, mut sandbox) = ModelServer::start().await;
+        sandbox.set("data_dir", "data").serve(role).await.ready().await;
+        assert_eq!(sandbox.cwd.join("data").metadata().unwrap().permissions().mode() & 0o777, 0o700, "{role}");
     }
 }
 

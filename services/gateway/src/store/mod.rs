@@ -3,8 +3,7 @@
 mod comments;
 mod reviews;
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -71,9 +70,7 @@ async fn connect(folder: PathBuf) -> Result<SqlitePool, Error> {
 
 /// sqlx takes no lock to migrate SQLite, and two commands may start at once.
 fn lock(folder: &Path) -> std::io::Result<File> {
-    // Only its owner may enter a new folder, because the store holds source code.
-    DirBuilder::new().mode(0o700).recursive(true).create(folder)?;
-    let file = File::create(folder.join("migration.lock"))?;
+    let file = precedent_platform::data_lock_file(folder, "migration.lock")?;
     file.lock().map(|()| file)
 }
 
