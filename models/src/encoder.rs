@@ -5,13 +5,15 @@ use candle_core::{DType, Device, IndexOp, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::bert::BertModel;
 use candle_transformers::models::modernbert::ModernBert;
+use precedent_platform::Check;
+use precedent_platform::telemetry::metrics::Histogram;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::error::Cause;
 use crate::hub::{Folder, Source};
 use crate::worker::{Checkpoint, Worker, blocking};
-use crate::{Embedder, Error, Model, Usage};
+use crate::{Embedder, Error, Model, Usage, device};
 
 /// Some models read thousands of tokens, but a vector of that much code matches nothing in particular.
 const MAX_WINDOW: usize = 512;
@@ -22,17 +24,18 @@ const BATCH_TOKENS: usize = 2048;
 
 pub(crate) struct Encoder {
     source: Source,
+    device: Device,
     worker: Worker<Loaded>,
 }
 
 impl Encoder {
     pub(crate) fn new(source: Source, device: Device) -> Self {
-        let from = source.clone();
+        let (from, on) = (source.clone(), device.clone());
         let load = async move {
             let folder = from.fetch().await?;
-            blocking(move || Loaded::new(&folder, &device).map_err(|cause| cause.loading(&from.name))).await
+            blocking(move || Loaded::new(&folder, &on).map_err(|cause| cause.loading(&from.name))).await
         };
-        Self { source, worker: Worker::new(load) }
+        Self { worker: Worker::new(&source.name, load), source, device }
     }
 }
 
@@ -55,8 +58,16 @@ impl Model for Encoder {
 #[async_trait]
 impl Embedder for Encoder {
     async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
-        let ((vectors, tokens), compute) = self.worker.run(move |model, wanted| model.embed(&texts, wanted)).await?;
-        Ok((vectors, Usage { input_tokens: tokens as u32, output_tokens: 0, compute }))
+        let sizes = self.worker.meter.batch.clone();
+        let ((vectors, tokens), compute) =
+            self.worker.run(move |model, wanted| model.embed(&texts, wanted, &sizes)).await?;
+        Ok((vectors, self.worker.meter.count(Usage { input_tokens: tokens as u32, output_tokens: 0, compute })))
+    }
+
+    async fn check(&self) -> Vec<Check> {
+        let model =
+            self.source.check(self.worker.loaded(), |folder| folder.json::<Value>("config.json").map(drop)).await;
+        vec![model, device::check(&self.device)]
     }
 }
 
@@ -77,7 +88,12 @@ impl Loaded {
         Ok(Self { tokenizer, network })
     }
 
-    fn embed(&self, texts: &[String], wanted: Checkpoint<'_>) -> Result<(Vec<Vec<f32>>, usize), Error> {
+    fn embed(
+        &self,
+        texts: &[String],
+        wanted: Checkpoint<'_>,
+        sizes: &Histogram,
+    ) -> Result<(Vec<Vec<f32>>, usize), Error> {
         let mut rows = Vec::with_capacity(texts.len());
         for (index, text) in texts.iter().enumerate() {
             let encoding = self.tokenizer.encode_fast(precedent_text::abbreviate(text, MAX_TEXT_CHARS), true);
@@ -91,6 +107,7 @@ impl Loaded {
             wanted()?;
             let batch;
             (batch, rest) = rest.split_at((BATCH_TOKENS / longest.len().max(1)).clamp(1, rest.len()));
+            sizes.observe(batch.len() as f64);
             let embedded =
                 self.network.embed(&batch.iter().map(|(_, tokens)| tokens.as_slice()).collect::<Vec<_>>())?;
             batch.iter().zip(embedded).for_each(|((index, _), vector)| vectors[*index] = vector);

@@ -10,6 +10,7 @@ mod encoder;
 mod error;
 mod http;
 mod hub;
+mod meter;
 mod models;
 mod reasoning;
 mod refiner;
@@ -23,6 +24,7 @@ use async_trait::async_trait;
 pub use catalogue::{Profile, caveat, profiles};
 pub use error::Error;
 pub use models::Models;
+use precedent_platform::Check;
 pub use refiner::Refiner;
 
 /// What every backend can do.
@@ -42,12 +44,18 @@ pub trait Model: Send + Sync {
 pub trait Embedder: Model {
     /// One vector of unit length per text. Each text is cut to the model's window.
     async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error>;
+
+    /// Whether a call would work, found out without downloading or loading anything.
+    async fn check(&self) -> Vec<Check>;
 }
 
 #[async_trait]
 pub trait Generator: Model {
     /// The model's greedy answer, without its reasoning. An empty or cut-off answer is an error.
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error>;
+
+    /// As for [`Embedder::check`].
+    async fn check(&self) -> Vec<Check>;
 }
 
 #[derive(Debug, Clone, PartialEq)]

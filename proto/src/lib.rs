@@ -1,8 +1,10 @@
 //! The `precedent.v1` gRPC API. The `.proto` files beside this crate are its documentation.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use prost::Message;
 use tonic::Status;
 
 /// Generated messages, clients and servers.
@@ -19,6 +21,20 @@ pub const MAX_MESSAGE_BYTES: usize = 160 << 20;
 
 /// The metadata key under which a non-OK answer to `Review` carries the review's id.
 pub const REVIEW_ID_KEY: &str = "precedent-review-id";
+
+/// Every RPC, as `precedent.v1.Service/Method`.
+pub fn methods() -> &'static [String] {
+    static METHODS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let files = prost_types::FileDescriptorSet::decode(DESCRIPTORS).unwrap_or_default().file;
+        let mut methods = Vec::new();
+        for (file, service) in files.iter().flat_map(|file| file.service.iter().map(move |it| (file, it))) {
+            methods
+                .extend(service.method.iter().map(|it| format!("{}.{}/{}", file.package(), service.name(), it.name())));
+        }
+        methods
+    });
+    &METHODS
+}
 
 /// A duration as the API's `_ms` fields hold it.
 pub fn milliseconds(duration: Duration) -> u32 {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
-use precedent_platform::terminal::Audience;
+use precedent_platform::telemetry::Audience;
 
 const EXIT_STATUS: &str =
     "Exit status: 0 complete; 1 a finding at or above --fail-on; 2 bad usage or input; 3 partial or failed.";
@@ -36,6 +36,23 @@ pub(crate) enum Command {
     #[cfg(feature = "server")]
     #[command(subcommand)]
     Models(Models),
+    /// Check the settings, services, models, Qdrant and GPU, and say how to mend what is wrong
+    Doctor(Doctor),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Doctor {
+    /// Check what `serve ROLE` would need on this host [default: whatever `review` would use]
+    #[cfg(feature = "server")]
+    #[arg(conflicts_with = "server")]
+    pub(crate) role: Option<Role>,
+    /// Check the gateway at this address, and everything behind it
+    #[arg(long, value_name = "URL", conflicts_with = "profile")]
+    server: Option<ServiceUrl>,
+    #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
+    pub(crate) output: Output,
 }
 
 #[derive(Debug, clap::Args)]
@@ -193,6 +210,9 @@ impl Command {
                 ("server", client.server.clone().map(String::from)),
                 ("profile", client.profile.profile.clone()),
             ],
+            Self::Doctor(Doctor { server, profile, .. }) => {
+                vec![("server", server.clone().map(String::from)), ("profile", profile.profile.clone())]
+            }
             #[cfg(feature = "server")]
             Self::Serve(Serve { role, listen, profile }) => {
                 let key = match role {
@@ -215,9 +235,27 @@ impl Command {
     pub(crate) fn audience(&self) -> Audience {
         match self {
             #[cfg(feature = "server")]
-            Self::Serve(_) => Audience::Operator,
+            Self::Serve(serve) => Audience::Operator(serve.role.name()),
             _ => Audience::User,
         }
+    }
+}
+
+#[cfg(feature = "server")]
+impl Role {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Gateway => "gateway",
+            Self::Embedding => "embedding",
+            Self::Search => "search",
+            Self::Generation => "generation",
+            Self::Refinement => "refinement",
+            Self::All => "all",
+        }
+    }
+
+    pub(crate) fn is_gateway(self) -> bool {
+        matches!(self, Self::Gateway | Self::All)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The gateway that a command calls, and the command's one deadline.
 
-use precedent_platform::grpc;
 use precedent_platform::settings::{Secret, Settings};
+use precedent_platform::telemetry::traces;
+use precedent_platform::{Check, grpc};
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
 use tokio::time::Instant;
@@ -13,8 +14,8 @@ use crate::exit::Failure;
 const OUT_OF_TIME: &str = "time ran out before the work was done; allow more with --timeout";
 
 pub(crate) struct Gateway {
-    client: GatewayServiceClient<Channel>,
-    name: String,
+    channel: Channel,
+    pub(crate) name: String,
     deadline: Instant,
     token: Option<Secret>,
 }
@@ -24,25 +25,31 @@ impl Gateway {
     pub(crate) fn new(settings: &Settings) -> Result<Self, Failure> {
         let deadline = Instant::now() + settings.review.timeout.0;
         let (channel, name) = match &settings.server {
-            Some(url) => (grpc::connect(url), format!("the gateway at {url}")),
+            Some(url) => {
+                settings.tls.check().map_err(Failure::usage)?;
+                (grpc::connect(url, &settings.tls), format!("the gateway at {url}"))
+            }
             None => (private(settings)?, "the private gateway".to_owned()),
         };
-        Ok(Self {
-            client: GatewayServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES),
-            name,
-            deadline,
-            token: settings.token.clone(),
-        })
+        Ok(Self { channel, name, deadline, token: settings.token.clone() })
     }
 
     pub(crate) fn client(&self) -> GatewayServiceClient<Channel> {
-        self.client.clone()
+        GatewayServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    /// A request that carries the token, and the time that is left.
+    /// What the gateway says of itself and of the services behind it.
+    pub(crate) async fn diagnose(&self) -> Result<Vec<Check>, Failure> {
+        grpc::diagnose(self.channel.clone(), self.token.as_ref(), grpc::CHECK_TIMEOUT * 3)
+            .await
+            .map_err(|it| self.failure(&it))
+    }
+
+    /// A request that carries the token, the CI job's trace, and the time that is left.
     pub(crate) fn request<T>(&self, message: T) -> Request<T> {
         let time_left = self.deadline.saturating_duration_since(Instant::now());
-        grpc::bearer::attach(grpc::with_timeout(message, time_left), self.token.as_ref())
+        let request = grpc::with_headers(grpc::with_timeout(message, time_left), traces::headers_of_environment());
+        grpc::bearer::attach(request, self.token.as_ref())
     }
 
     /// Holds all of a command's work to the deadline, also what comes before a call, and a gateway that hangs.

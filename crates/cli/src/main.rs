@@ -16,7 +16,8 @@ use std::process::ExitCode;
 use args::{Args, Command};
 use clap::Parser;
 use exit::{Exit, Failure};
-use precedent_platform::settings::Sources;
+use precedent_platform::settings::{LogFormat, Settings, Sources};
+use precedent_platform::telemetry::{Audience, Telemetry};
 use precedent_platform::terminal;
 
 fn main() -> ExitCode {
@@ -37,15 +38,33 @@ fn main() -> ExitCode {
 
 async fn run(args: Args) -> Result<Exit, Failure> {
     let sources = Sources { flags: args.command.settings(), ..Sources::of_process(args.config) };
-    let settings = sources.load().map_err(Failure::usage)?;
-    terminal::start_logging(args.command.audience(), settings.log.filter.as_deref()).map_err(Failure::usage)?;
-    match args.command {
-        Command::Review(review) => until_interrupted(commands::review::run(review, &settings)).await,
-        Command::History(history) => until_interrupted(commands::history::run(history, &settings)).await,
+    let settings = match (sources.load(), &args.command) {
+        (Err(error), Command::Doctor(doctor)) => return commands::doctor::bad_settings(doctor, error),
+        (settings, _) => settings.map_err(Failure::usage)?,
+    };
+    let audience = args.command.audience();
+    let telemetry = Telemetry::start(audience, &settings).map_err(Failure::usage)?;
+    let outcome = match dispatch(args.command, &sources, &settings).await {
+        // A log store would not know what to do with a last line that is not JSON.
+        Err(Failure { exit, message }) if settings.log.format == LogFormat::Json && audience != Audience::User => {
+            tracing::error!("{message}");
+            Ok(exit)
+        }
+        outcome => outcome,
+    };
+    telemetry.finish().await;
+    outcome
+}
+
+async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> Result<Exit, Failure> {
+    match command {
+        Command::Doctor(doctor) => until_interrupted(commands::doctor::run(doctor, sources, settings)).await,
+        Command::Review(review) => until_interrupted(commands::review::run(review, settings)).await,
+        Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
         #[cfg(feature = "server")]
-        Command::Models(models) => until_interrupted(commands::models::run(models, &settings)).await,
+        Command::Models(models) => until_interrupted(commands::models::run(models, settings)).await,
         #[cfg(feature = "server")]
-        Command::Serve(serve) => commands::serve::run(serve.role, &settings).await,
+        Command::Serve(serve) => commands::serve::run(serve.role, settings).await,
     }
 }
 

@@ -1,13 +1,17 @@
-//! What every role needs and none owns: settings, logs, and running and reaching gRPC services.
+//! What every role needs and none owns: settings, telemetry, and running and reaching gRPC services.
 
+mod check;
 pub mod grpc;
 pub mod settings;
+pub mod telemetry;
 pub mod terminal;
 
 use std::error::Error;
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+
+pub use check::{Check, CheckStatus};
 
 /// Creates a lock file, not yet locked, in the data folder or below it.
 ///

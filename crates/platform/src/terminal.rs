@@ -1,39 +1,13 @@
 //! Standard error, shared by logs and progress bars.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use indicatif::ProgressBar;
 use indicatif::{MultiProgress, ProgressStyle};
-use tracing_subscriber::EnvFilter;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-
-/// Who reads the log.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Audience {
-    /// Someone who ran a command and awaits its result, which names every problem.
-    User,
-    /// Someone who runs a service.
-    Operator,
-}
-
-/// Sends logs to standard error. `filter` is in the syntax of `RUST_LOG`.
-pub fn start_logging(audience: Audience, filter: Option<&str>) -> Result<(), String> {
-    let default = match audience {
-        Audience::User => "off,precedent_models=info",
-        Audience::Operator => "warn,precedent=info",
-    };
-    let filter = EnvFilter::try_new(filter.unwrap_or(default)).map_err(|error| format!("log.filter: {error}"))?;
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(colour).with_writer(|| AboveBars);
-    match audience {
-        Audience::User => logs.without_time().with_target(false).with_level(false).init(),
-        Audience::Operator => logs.init(),
-    }
-    Ok(())
-}
 
 /// A progress bar, drawn only on a terminal and cleared when dropped. `template` is in indicatif's syntax.
 pub fn progress_bar(length: u64, template: &str) -> ProgressBar {
@@ -56,7 +30,7 @@ pub fn hide_bars() {
     BARS.set_draw_target(indicatif::ProgressDrawTarget::hidden());
 }
 
-struct AboveBars;
+pub(crate) struct AboveBars;
 
 impl Write for AboveBars {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

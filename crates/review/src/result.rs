@@ -94,6 +94,16 @@ pub struct StageUsage {
     pub output_tokens: u32,
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+        }
+    }
+}
+
 impl Stage {
     pub fn name(self) -> &'static str {
         match self {

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use candle_core::Device;
 use config::Config;
+use precedent_platform::Check;
 use precedent_platform::settings::Quantization;
 use sampling::Loaded;
 use weights::Weights;
@@ -19,23 +20,24 @@ use weights::Weights;
 use crate::error::Cause;
 use crate::hub::{self, Folder, Source};
 use crate::worker::{Worker, blocking};
-use crate::{Error, Generator, Model, Prompt, Usage};
+use crate::{Error, Generator, Model, Prompt, Usage, device};
 
 pub(crate) struct Decoder {
     source: Source,
     quantization: Quantization,
+    device: Device,
     worker: Worker<Loaded>,
 }
 
 impl Decoder {
     pub(crate) fn new(source: Source, quantization: Quantization, device: Device) -> Self {
-        let from = source.clone();
+        let (from, on) = (source.clone(), device.clone());
         let load = async move {
             let (folder, quantized) = prepare(&from, quantization).await?;
-            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), device)?);
+            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), on)?);
             blocking(move || load().map_err(|cause| cause.loading(&from.name))).await
         };
-        Self { source, quantization, worker: Worker::new(load) }
+        Self { worker: Worker::new(&source.name, load), source, quantization, device }
     }
 }
 
@@ -85,6 +87,12 @@ impl Model for Decoder {
 impl Generator for Decoder {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
         let ((text, usage), compute) = self.worker.run(move |model, wanted| model.answer(&prompt, wanted)).await?;
-        Ok((text, Usage { compute, ..usage }))
+        self.worker.meter.batch.observe(1.0);
+        Ok((text, self.worker.meter.count(Usage { compute, ..usage })))
+    }
+
+    async fn check(&self) -> Vec<Check> {
+        let model = self.source.check(self.worker.loaded(), |folder| Config::read(folder).map(drop)).await;
+        vec![model, device::check(&self.device)]
     }
 }

@@ -47,11 +47,23 @@ struct Partial {
 
 impl<'a> Downloader<'a> {
     pub(super) fn new(hub: &'a Hub, repo: &'a str, revision: &'a str, folder: &'a Path) -> Result<Self, Cause> {
+        if hub.offline {
+            return Err(Cause(format!("it is not in {}, and `models.offline` is set", hub.cache.display())));
+        }
         Ok(Self { hub, client: crate::http::client(&hub.url)?, repo, revision, folder })
     }
 
     pub(super) async fn require(&self, name: &str) -> Result<(), Cause> {
         self.get(name).await?.then_some(()).ok_or_else(|| Cause(format!("{} has no {name} for it", self.hub.url)))
+    }
+
+    /// Whether the hub would send this file. Nothing is written.
+    pub(super) async fn probe(&self, name: &str) -> Result<(), Cause> {
+        match self.request(name, &Partial::of(&self.folder.join(name))).await.map(|(response, _)| response.status()) {
+            Ok(status) if status.is_success() => Ok(()),
+            Ok(status) => Err(Cause(format!("{} answered HTTP {status} for {name}", self.hub.url))),
+            Err(Failure::Passing(cause) | Failure::Final(Cause(cause))) => Err(Cause(cause)),
+        }
     }
 
     /// Says whether the model has this file.
@@ -73,7 +85,7 @@ impl<'a> Downloader<'a> {
         if path.exists() {
             return Ok(true);
         }
-        let partial = Partial { bytes: path.with_added_extension("part"), tag: path.with_added_extension("etag") };
+        let partial = Partial::of(&path);
         let (mut response, checksum) = self.request(name, &partial).await?;
         let status = response.status();
         let answered = format!("{} answered HTTP {status} for {name}", self.hub.url);
@@ -151,6 +163,10 @@ impl<'a> Downloader<'a> {
 }
 
 impl Partial {
+    fn of(path: &Path) -> Self {
+        Self { bytes: path.with_added_extension("part"), tag: path.with_added_extension("etag") }
+    }
+
     fn resumable(&self) -> Option<(u64, String)> {
         let (length, tag) = (self.bytes.metadata().ok()?.len(), fs::read_to_string(&self.tag).ok()?);
         (length > 0 && !tag.is_empty()).then_some((length, tag))

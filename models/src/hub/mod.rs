@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use download::Downloader;
 pub(crate) use folder::Folder;
+use precedent_platform::Check;
+use precedent_platform::grpc::CHECK_TIMEOUT;
 use precedent_platform::settings::{self, HttpUrl, Secret};
 use sha2::{Digest, Sha256};
 
@@ -102,6 +104,38 @@ impl Source {
         Ok(folder)
     }
 
+    /// Says whether the model is `loaded` or, before that, whether its files are there and pass `inspect`, or can be had.
+    pub(crate) async fn check(
+        &self,
+        loaded: Option<Result<(), Error>>,
+        inspect: fn(&Folder) -> Result<(), Cause>,
+    ) -> Check {
+        let name = &self.name;
+        if let Some(loaded) = loaded {
+            return Check::of("model", loaded.map(|()| format!("{name} is loaded")));
+        }
+        if let Origin::Hub { repo, revision } = &self.origin
+            && !self.is_downloaded()
+        {
+            return match self.probe(repo, revision).await {
+                Ok(()) => Check::warning("model", format!("{name} is not downloaded yet; run `precedent models pull`")),
+                Err(Cause(cause)) => Check::failed("model", Error::Download { model: name.clone(), cause }),
+            };
+        }
+        let found = self.fetch().await.and_then(|folder| {
+            let inspected = inspect(&folder).and_then(|()| folder.weights()).and_then(|_| folder.tokenizer());
+            inspected.map(|_| format!("{name} is in {}", folder.0.display())).map_err(|cause| cause.loading(name))
+        });
+        Check::of("model", found)
+    }
+
+    async fn probe(&self, repo: &str, revision: &str) -> Result<(), Cause> {
+        let folder = self.download_dir(repo, revision);
+        let downloader = Downloader::new(&self.hub, repo, revision, &folder)?;
+        let late = |_| Cause(format!("{} did not answer", self.hub.url));
+        tokio::time::timeout(CHECK_TIMEOUT, downloader.probe(REQUIRED_FILES[0])).await.map_err(late)?
+    }
+
     /// The cache folder for what is computed from the weights. A local model gets a new one when its weights change.
     pub(crate) fn derived_dir(&self, folder: &Folder) -> Result<PathBuf, Cause> {
         if matches!(self.origin, Origin::Hub { .. }) {
@@ -121,14 +155,11 @@ impl Source {
     }
 
     async fn download(&self, repo: &str, revision: &str, folder: &Folder) -> Result<(), Cause> {
-        if self.hub.offline {
-            return Err(Cause(format!("it is not in {}, and `models.offline` is set", self.hub.cache.display())));
-        }
+        let downloader = Downloader::new(&self.hub, repo, revision, &folder.0)?;
         let _lock = lock(&folder.0).await?;
         if self.is_downloaded() {
             return Ok(());
         }
-        let downloader = Downloader::new(&self.hub, repo, revision, &folder.0)?;
         downloader.require(REQUIRED_FILES[0]).await?;
         tracing::info!("Downloading {} from {}", self.name, self.hub.url);
         downloader.require(REQUIRED_FILES[1]).await?;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use precedent_platform::root_cause;
 use precedent_platform::settings::{HttpUrl, Secret};
+use precedent_platform::telemetry::traces;
 use precedent_text::{abbreviate, one_line};
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, StatusCode};
@@ -17,7 +18,7 @@ const MAX_RESPONSE_BYTES: usize = 16 << 20;
 
 pub(super) struct Endpoint {
     client: Client,
-    url: HttpUrl,
+    pub(super) url: HttpUrl,
     api_key: Option<Secret>,
 }
 
@@ -72,8 +73,17 @@ impl Endpoint {
     }
 
     async fn send(&self, path: &[&str], request: &Value) -> Result<Reply, Error> {
-        let lost = |error: reqwest::Error| self.fault(format!("gave no answer: {}", root_cause(&error.without_url())));
-        let mut request = self.client.post(self.url.join(path.iter().copied())).json(request);
+        let lost = |error: reqwest::Error| {
+            let cause = root_cause(&error.without_url());
+            let advice = if cause.contains("certificate") {
+                "name its authority in SSL_CERT_FILE or SSL_CERT_DIR"
+            } else {
+                "check that it is running, and the role's `url`"
+            };
+            self.fault(format!("gave no answer: {cause}; {advice}"))
+        };
+        let mut request =
+            self.client.post(self.url.join(path.iter().copied())).headers(traces::headers()).json(request);
         if let Some(key) = &self.api_key {
             request = request.bearer_auth(key.expose());
         }

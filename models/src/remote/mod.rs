@@ -7,10 +7,14 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use endpoint::Endpoint;
+use precedent_platform::Check;
+use precedent_platform::grpc::CHECK_TIMEOUT;
 use precedent_platform::settings::{HttpUrl, Secret};
+use precedent_platform::telemetry::metrics::Counted;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::meter::Meter;
 use crate::{Embedder, Error, Generator, Model, Prompt, Shape, Usage, reasoning};
 
 /// Servers refuse a text past their model's window. This much code fits one of 512 tokens.
@@ -23,11 +27,28 @@ pub(crate) struct Remote {
     endpoint: Endpoint,
     /// Set once the server has refused the fields that turn thinking off, and taken the same request without them.
     plain_requests: AtomicBool,
+    meter: Meter,
 }
 
 impl Remote {
     pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>) -> Result<Self, Error> {
-        Ok(Self { model, endpoint: Endpoint::new(url, api_key)?, plain_requests: AtomicBool::new(false) })
+        Ok(Self {
+            meter: Meter::new(&model),
+            model,
+            endpoint: Endpoint::new(url, api_key)?,
+            plain_requests: AtomicBool::new(false),
+        })
+    }
+
+    /// Only a real call shows that the address, the key and the model's name are all right.
+    async fn check_with<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Vec<Check> {
+        let late = |_| self.endpoint.fault(format!("did not answer within {} s", CHECK_TIMEOUT.as_secs()));
+        vec![match tokio::time::timeout(CHECK_TIMEOUT, call).await.map_err(late).flatten() {
+            Ok(_) | Err(Error::CutOff(_) | Error::Empty) => {
+                Check::passed("model", format!("{} answers at {}", self.model, self.endpoint.url))
+            }
+            Err(error) => Check::failed("model", error),
+        }]
     }
 
     /// Thinking spends the answer's tokens. No field turns it off on every server, and some refuse those of others.
@@ -65,7 +86,7 @@ impl Model for Remote {
 #[async_trait]
 impl Generator for Remote {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
-        let started = Instant::now();
+        let (started, _running) = (Instant::now(), Counted::new(&self.meter.running));
         let mut request = json!({
             "model": self.model,
             "messages": [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.input}],
@@ -78,6 +99,7 @@ impl Generator for Remote {
         }
         let response = self.complete(&request).await?;
         let choice = response["choices"].get(0).ok_or_else(|| self.endpoint.unexpected(&response))?;
+        let usage = self.meter.count(usage(&response, started));
         match choice["finish_reason"].as_str() {
             Some("length") => Err(Error::CutOff(prompt.max_tokens)),
             Some(reason @ ("content_filter" | "abort" | "error")) => {
@@ -85,9 +107,14 @@ impl Generator for Remote {
             }
             _ => {
                 let text = choice["message"]["content"].as_str().unwrap_or_default();
-                Ok((reasoning::answer_of(text, &prompt)?, usage(&response, started)))
+                Ok((reasoning::answer_of(text, &prompt)?, usage))
             }
         }
+    }
+
+    async fn check(&self) -> Vec<Check> {
+        let (instructions, input) = ("Answer in one word.".to_owned(), "Are you there?".to_owned());
+        self.check_with(self.generate(Prompt { instructions, input, shape: Shape::Text, max_tokens: 1 })).await
     }
 }
 
@@ -102,7 +129,7 @@ impl Embedder for Remote {
         }
         let (mut vectors, mut total) = (Vec::<Vec<f32>>::new(), Usage::default());
         for batch in texts.chunks(EMBEDDING_BATCH) {
-            let started = Instant::now();
+            let (started, _running) = (Instant::now(), Counted::new(&self.meter.running));
             // Servers refuse an empty text.
             let input = batch.iter().map(|text| if text.is_empty() { " " } else { text });
             let input: Vec<_> = input.map(|text| precedent_text::abbreviate(text, MAX_EMBEDDED_CHARS)).collect();
@@ -119,9 +146,13 @@ impl Embedder for Remote {
                 }
                 vectors.push(embedding.iter().map(|value| value / length).collect());
             }
-            total += usage(&response, started);
+            total += self.meter.count(usage(&response, started));
         }
         Ok((vectors, total))
+    }
+
+    async fn check(&self) -> Vec<Check> {
+        self.check_with(self.embed(vec!["Are you there?".to_owned()])).await
     }
 }
 

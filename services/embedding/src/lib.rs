@@ -14,7 +14,13 @@ const MAX_TEXTS: usize = 256;
 
 pub fn service(model: Arc<dyn Embedder>) -> Service {
     let server = EmbeddingServiceServer::new(Api(model.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    Service::new(SERVICE_NAME, Routes::new(server), async move { model.load().await })
+    Service::new(
+        SERVICE_NAME,
+        Routes::new(server),
+        model,
+        |it| async move { it.load().await },
+        |it| async move { it.check().await },
+    )
 }
 
 struct Api(Arc<dyn Embedder>);

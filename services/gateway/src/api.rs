@@ -3,18 +3,21 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use precedent_platform::telemetry::traces;
 use precedent_proto::v1::gateway_service_server::GatewayService;
 use precedent_proto::v1::{self, stream_review_response};
 use precedent_proto::{REVIEW_ID_KEY, check_range};
 use precedent_review::Stage;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Response, Status};
 use tracing::Instrument;
 
 use crate::access::Caller;
 use crate::deadline::Deadline;
+use crate::fairness::{Admitted, Tenant};
 use crate::history::History;
+use crate::metrics::{self, PARSE};
 use crate::peers::Calls;
 use crate::pipeline::{self, Event};
 use crate::request::ValidRequest;
@@ -33,7 +36,7 @@ struct Job {
     caller: Arc<Caller>,
     request: ValidRequest,
     deadline: Deadline,
-    _permit: OwnedSemaphorePermit,
+    place: Admitted,
 }
 
 impl Api {
@@ -45,33 +48,40 @@ impl Api {
         let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
         let repo =
             Some(&request.get_ref().repo).filter(|name| !name.is_empty()).map(|name| caller.repo(name)).transpose()?;
-        let limit = self.0.settings.gateway.max_reviews;
-        let full =
-            |_| Status::resource_exhausted(format!("the gateway is at its limit of {limit} reviews; try again later"));
-        let permit = self.0.admission.clone().try_acquire_owned().map_err(full)?;
+        let place = self.0.admission.admit(Tenant::new(repo.as_ref(), &caller.name))?;
         caller.start_review()?;
         let parsing =
-            tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner(), repo).map(|it| (it, permit)));
-        let (request, _permit) = parsing.await.map_err(|_| Status::internal("reading the diff failed"))??;
-        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, _permit })
+            tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner(), repo).map(|it| (it, place)));
+        let (request, place) =
+            metrics::step(PARSE, parsing).await.map_err(|_| Status::internal("reading the diff failed"))??;
+        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, place })
     }
 }
 
 impl Job {
     async fn run(self, tell: impl Fn(Event<'_>)) -> v1::Review {
-        let span = tracing::info_span!("review", id = self.id);
-        let review = pipeline::review(&self.gateway, self.request, &self.deadline, tell).instrument(span).await;
-        let (status, files, findings) = (review.status, review.files.len(), review.findings.len());
-        tracing::info!(id = self.id, caller = self.caller.name, repo = review.repo, ?status, files, findings, timings = ?review.timings, "reviewed");
+        let (id, hunks) = (self.id.as_str(), self.request.excerpts.len() as i64);
+        let repo = self.request.about.repo.as_ref().map(ToString::to_string);
+        let span = tracing::info_span!("review", review.id = id, review.repo = repo, review.hunks = hunks);
+        let reviewing = pipeline::review(&self.gateway, &self.place.tenant, self.request, &self.deadline, tell);
+        let review = reviewing.instrument(span.clone()).await;
+        let (status, findings, total_ms) =
+            (review.status.name(), review.findings.len(), review.timings.get("total_ms"));
+        if review.status != precedent_review::Status::Complete {
+            traces::fail(&span, status);
+        }
+        drop(span);
+        tracing::info!(review_id = id, caller = self.caller.name, repo, status, hunks, findings, total_ms, "reviewed");
 
         let mut review = v1::Review { id: self.id, ..wire::review(review) };
         let saving = self.gateway.store.save_review(&review, &self.caller.name, SystemTime::now());
-        let cause = match tokio::time::timeout_at(self.deadline.answer_due, saving).await {
-            Ok(Ok(())) => return review,
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "time ran out".to_owned(),
-        };
-        tracing::warn!(id = review.id, cause, "the result was not stored");
+        let cause =
+            match metrics::step(Stage::Store.name(), tokio::time::timeout_at(self.deadline.answer_due, saving)).await {
+                Ok(Ok(())) => return review,
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => "time ran out".to_owned(),
+            };
+        tracing::warn!(review_id = review.id, cause, "the result was not stored");
         review.notes.push(format!("This result was not stored: {cause}."));
         review
     }
@@ -112,7 +122,7 @@ impl GatewayService for Api {
         let (events, stream) = mpsc::channel(STREAM_BUFFER);
         let last = events.clone().reserve_owned().await.map_err(|_| Status::internal("the stream is closed"))?;
         let message = |event| Ok(v1::StreamReviewResponse { event: Some(event) });
-        tokio::spawn(async move {
+        let reviewing = async move {
             let id = job.id.clone();
             let tell = |event: Event<'_>| {
                 let event = match event {
@@ -128,9 +138,10 @@ impl GatewayService for Api {
             };
             tokio::select! {
                 review = job.run(tell) => drop(last.send(message(Wire::Review(review)))),
-                () = events.closed() => tracing::info!(id, "the caller has gone; stopped the review"),
+                () = events.closed() => tracing::info!(review_id = id, "the caller has gone; stopped the review"),
             }
-        });
+        };
+        tokio::spawn(reviewing.in_current_span());
         Ok(Response::new(ReceiverStream::new(stream)))
     }
 

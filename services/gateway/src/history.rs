@@ -139,7 +139,8 @@ impl<'a> History<'a> {
     }
 
     async fn stored<T>(&self, query: impl Future<Output = Result<T, store::Error>>) -> Result<T, Fault> {
-        self.calls.deadline.bound(query).await?.map_err(|error| Fault::new(Stage::Store, FaultKind::Other, error))
+        let answer = self.calls.step(Stage::Store, query).await?;
+        answer.map_err(|error| Fault::new(Stage::Store, FaultKind::Other, error))
     }
 }
 

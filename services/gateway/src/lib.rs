@@ -3,7 +3,10 @@
 mod access;
 mod api;
 mod deadline;
+mod diagnosis;
+mod fairness;
 mod history;
+mod metrics;
 mod peers;
 mod pipeline;
 mod request;
@@ -13,23 +16,22 @@ mod wire;
 use std::sync::Arc;
 
 pub use access::{Access, TokensError};
+use fairness::{Admission, Turns};
 pub use peers::Peers;
 use precedent_platform::grpc::Service;
 use precedent_platform::settings::{self, Settings};
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::gateway_service_server::{GatewayServiceServer, SERVICE_NAME};
 use store::Store;
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
-use tonic::service::interceptor::InterceptedService;
 
 struct Gateway {
     settings: Settings,
     peers: Peers,
     store: Store,
-    /// One permit for each review that may run.
-    admission: Arc<Semaphore>,
+    admission: Admission,
+    turns: Turns,
     halt: CancellationToken,
 }
 
@@ -41,14 +43,15 @@ pub fn service(
     halt: CancellationToken,
 ) -> Result<Service, settings::Error> {
     let gateway = Arc::new(Gateway {
-        store: Store::new(settings.data_dir()?, settings.gateway.keep_results.0),
-        admission: Arc::new(Semaphore::new(settings.gateway.max_reviews.get().into())),
+        store: Store::new(settings)?,
+        admission: Admission::new(settings.gateway.max_reviews.get().into()),
+        turns: Turns::new(settings.gateway.max_hunks.get().into()),
         settings: settings.clone(),
         peers,
         halt,
     });
     let server = GatewayServiceServer::new(api::Api(gateway.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let routes =
-        Routes::new(InterceptedService::new(server, move |call| access.authenticate(deadline::stamp_arrival(call))));
-    Ok(Service::new(SERVICE_NAME, routes, async move { gateway.store.open().await }))
+    let start = |gateway: Arc<Gateway>| async move { gateway.store.open().await };
+    let service = Service::new(SERVICE_NAME, Routes::new(server), gateway, start, diagnosis::checks);
+    Ok(service.behind(move |call| access.authenticate(deadline::stamp_arrival(call))))
 }

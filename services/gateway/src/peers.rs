@@ -1,11 +1,14 @@
 //! Calls to the other four services: under the deadline, accounted for, and given up on when a service is down.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use futures::TryFutureExt;
 use precedent_platform::grpc::{self, Replicas};
 use precedent_platform::settings::{Secret, Settings};
+use precedent_platform::telemetry::traces;
 use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
 use precedent_proto::v1::generation_service_client::GenerationServiceClient;
 use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
@@ -21,6 +24,7 @@ use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
 
 use crate::deadline::{Deadline, Fault, FaultKind};
+use crate::metrics::{self, METRICS};
 
 /// After this many outages in a row, a review stops calling that service, so that a large one fails quickly.
 const MAX_OUTAGES: u32 = 8;
@@ -38,12 +42,21 @@ impl Peers {
     /// Services in other processes. They need not be running yet.
     pub fn at(settings: &Settings) -> Self {
         Self {
-            embedding: Replicas::at(&settings.services.embedding),
-            search: Replicas::at(&settings.services.search),
-            generation: Replicas::at(&settings.services.generation),
-            refinement: Replicas::at(&settings.services.refinement),
+            embedding: Replicas::at(&settings.services.embedding, &settings.tls),
+            search: Replicas::at(&settings.services.search, &settings.tls),
+            generation: Replicas::at(&settings.services.generation, &settings.tls),
+            refinement: Replicas::at(&settings.services.refinement, &settings.tls),
             token: settings.auth.service_token.clone(),
         }
+    }
+
+    pub(crate) fn each(&self) -> [(Stage, &Replicas); 4] {
+        [
+            (Stage::Embedding, &self.embedding),
+            (Stage::Search, &self.search),
+            (Stage::Generation, &self.generation),
+            (Stage::Refinement, &self.refinement),
+        ]
     }
 }
 
@@ -51,6 +64,8 @@ impl Peers {
 pub(crate) struct Calls<'a> {
     peers: &'a Peers,
     pub(crate) deadline: &'a Deadline,
+    /// An import's calls stay out of the metrics of where review time goes.
+    is_review: bool,
     tallies: Mutex<BTreeMap<Stage, Tally>>,
 }
 
@@ -65,7 +80,17 @@ struct Tally {
 
 impl<'a> Calls<'a> {
     pub(crate) fn new(peers: &'a Peers, deadline: &'a Deadline) -> Self {
-        Self { peers, deadline, tallies: Mutex::default() }
+        Self { peers, deadline, is_review: false, tallies: Mutex::default() }
+    }
+
+    pub(crate) fn of_review(peers: &'a Peers, deadline: &'a Deadline) -> Self {
+        Self { is_review: true, ..Self::new(peers, deadline) }
+    }
+
+    /// Runs one step until the deadline.
+    pub(crate) async fn step<T>(&self, stage: Stage, work: impl Future<Output = T>) -> Result<T, Fault> {
+        let work = self.deadline.bound(work);
+        if self.is_review && !self.deadline.has_passed() { metrics::step(stage.name(), work).await } else { work.await }
     }
 
     /// The embedding model's name, and one vector per text.
@@ -128,7 +153,8 @@ impl<'a> Calls<'a> {
     }
 
     fn request<T>(&self, message: T) -> Request<T> {
-        grpc::bearer::attach(grpc::with_timeout(message, self.deadline.for_peer()), self.peers.token.as_ref())
+        let request = grpc::with_headers(grpc::with_timeout(message, self.deadline.for_peer()), traces::headers());
+        grpc::bearer::attach(request, self.peers.token.as_ref())
     }
 
     fn tallies(&self) -> MutexGuard<'_, BTreeMap<Stage, Tally>> {
@@ -148,7 +174,12 @@ impl<'a> Calls<'a> {
             return Err(fault);
         }
         let started = Instant::now();
-        let result = self.deadline.bound(replicas.call(|to| send(to, self.request(message.clone())))).await;
+        let count_loss = |status: &Status| {
+            METRICS.lost_calls.with_label_values(&[stage.name()]).inc_by(status.source().is_some().into());
+        };
+        let attempt = |to| send(to, self.request(message.clone())).inspect_err(count_loss);
+        let result = self.step(stage, replicas.call(attempt)).await;
+        METRICS.replicas.with_label_values(&[stage.name()]).set(replicas.count() as i64);
         let mut tallies = self.tallies();
         let tally = tallies.entry(stage).or_default();
         let response = result.as_ref().ok().and_then(|answer| answer.as_ref().ok());

@@ -9,7 +9,9 @@ use precedent_review::{
 
 use crate::Gateway;
 use crate::deadline::{Deadline, Fault, FaultKind};
+use crate::fairness::{Tenant, Turns};
 use crate::history::History;
+use crate::metrics::{self, QUEUE, ReviewMeter};
 use crate::peers::Calls;
 use crate::request::{About, ValidRequest};
 
@@ -21,12 +23,15 @@ pub(crate) enum Event<'a> {
 
 pub(crate) async fn review(
     gateway: &Gateway,
+    tenant: &Tenant,
     request: ValidRequest,
     deadline: &Deadline,
     tell: impl Fn(Event<'_>),
 ) -> Review {
     let ValidRequest { mut draft, excerpts, about } = request;
-    let (calls, settings, total) = (Calls::new(&gateway.peers, deadline), &gateway.settings.review, excerpts.len());
+    let (calls, settings, total) =
+        (Calls::of_review(&gateway.peers, deadline), &gateway.settings.review, excerpts.len());
+    let mut meter = ReviewMeter::start(deadline.arrived, total);
     tell(Event::Progress { done: 0, total });
 
     let history = match about.repo.as_ref().filter(|_| total > 0) {
@@ -34,7 +39,7 @@ pub(crate) async fn review(
         None => Ok(None),
     };
     let history = history.map_err(|fault| draft.problem(fault.problem)).unwrap_or_default();
-    let reviewer = Reviewer { calls: &calls, about: &about, history };
+    let reviewer = Reviewer { calls: &calls, about: &about, history, turns: &gateway.turns, tenant };
 
     let mut done = 0;
     let mut outcomes = futures::stream::iter(excerpts)
@@ -43,6 +48,7 @@ pub(crate) async fn review(
         .buffer_unordered(settings.concurrency.get().into());
     while let Some((excerpt, outcome)) = outcomes.next().await {
         outcome.findings.iter().for_each(|finding| tell(Event::Finding(finding)));
+        meter.hunk_done(outcome.findings.len());
         draft.record(&excerpt, outcome);
         done += 1;
         tell(Event::Progress { done, total });
@@ -58,6 +64,7 @@ pub(crate) async fn review(
     review.head.clone_from(&about.head);
     calls.account(&mut review);
     review.timings.insert("total_ms".to_owned(), milliseconds(deadline.arrived.elapsed()));
+    meter.finish(&review);
     review
 }
 
@@ -65,11 +72,16 @@ struct Reviewer<'a> {
     calls: &'a Calls<'a>,
     about: &'a About,
     history: Option<History<'a>>,
+    turns: &'a Turns,
+    tenant: &'a Tenant,
 }
 
 impl Reviewer<'_> {
     /// Recall, generate, refine, prune, cite. Only a failed generation stops the steps after it.
+    #[tracing::instrument(name = "hunk", skip_all, fields(path = excerpt.path))]
     async fn review(&self, excerpt: Excerpt) -> (Excerpt, HunkOutcome) {
+        // Without a turn the deadline has passed, and the steps below report that.
+        let _turn = metrics::step(QUEUE, self.calls.deadline.bound(self.turns.take(self.tenant))).await;
         let mut outcome = HunkOutcome::default();
         let recalled = match &self.history {
             Some(history) => history.recall(&excerpt).await,

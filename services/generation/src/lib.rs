@@ -15,7 +15,7 @@ const MAX_ANSWER_TOKENS: usize = 1 << 15;
 
 pub fn service(model: Arc<dyn Generator>) -> Service {
     let routes = Routes::new(GenerationServiceServer::new(Api(model.clone())));
-    Service::new(SERVICE_NAME, routes, async move { model.load().await })
+    Service::new(SERVICE_NAME, routes, model, |it| async move { it.load().await }, |it| async move { it.check().await })
 }
 
 struct Api(Arc<dyn Generator>);

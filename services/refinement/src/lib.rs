@@ -14,7 +14,13 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 
 pub fn service(refiner: Refiner) -> Service {
     let routes = Routes::new(RefinementServiceServer::new(Api(refiner.clone())));
-    Service::new(SERVICE_NAME, routes, async move { refiner.model().load().await })
+    Service::new(
+        SERVICE_NAME,
+        routes,
+        refiner.model().clone(),
+        |it| async move { it.load().await },
+        |it| async move { it.check().await },
+    )
 }
 
 struct Api(Refiner);

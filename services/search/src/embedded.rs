@@ -140,6 +140,14 @@ impl Index for Embedded {
         self.lock().await.map(drop)
     }
 
+    async fn check(&self) -> Result<String, Error> {
+        let path = self.folder.display().to_string();
+        match precedent_platform::data_lock_file(&self.folder, "lock") {
+            Ok(_) => Ok(format!("embedded Qdrant in {path}")),
+            Err(cause) => Err(Error::Folder { path, cause }),
+        }
+    }
+
     async fn upsert(&self, tenant: Tenant, points: Vec<Point>) -> Result<(), Error> {
         let dimensions = points.first().map(|point| point.vector.len());
         let points = points.into_iter().map(|Point { thread_id, vector }| {

@@ -44,6 +44,9 @@ pub(crate) trait Index: Send + Sync {
     /// Ends when the index can be used.
     async fn start(&self) -> Result<(), Error>;
 
+    /// Says where the index is, if it can be used now.
+    async fn check(&self) -> Result<String, Error>;
+
     /// `points` is not empty, and its vectors have one length.
     async fn upsert(&self, tenant: Tenant, points: Vec<Point>) -> Result<(), Error>;
 

@@ -8,6 +8,7 @@ mod remote;
 use std::sync::Arc;
 
 use index::Index;
+use precedent_platform::Check;
 use precedent_platform::grpc::Service;
 use precedent_platform::settings::{self, Settings};
 use precedent_proto::MAX_MESSAGE_BYTES;
@@ -16,9 +17,10 @@ use tonic::service::Routes;
 
 pub fn service(settings: &Settings) -> Result<Service, settings::Error> {
     let index: Arc<dyn Index> = match &settings.search.url {
-        Some(url) => Arc::new(remote::Remote::new(url.clone(), settings.search.api_key.clone())),
+        Some(url) => Arc::new(remote::Remote::new(url.clone(), &settings.search)),
         None => Arc::new(embedded::Embedded::new(settings.data_dir()?.join("index"))),
     };
     let server = SearchServiceServer::new(api::Api(index.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    Ok(Service::new(SERVICE_NAME, Routes::new(server), async move { index.start().await }))
+    let check = |index: Arc<dyn Index>| async move { vec![Check::of("index", index.check().await)] };
+    Ok(Service::new(SERVICE_NAME, Routes::new(server), index, |it| async move { it.start().await }, check))
 }

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use precedent_platform::settings::{HttpUrl, Secret};
+use precedent_platform::grpc::CHECK_TIMEOUT;
+use precedent_platform::settings::{HttpUrl, Search};
 use precedent_proto::v1::Hit;
 use qdrant_client::qdrant::r#match::MatchValue;
 use qdrant_client::qdrant::point_id::PointIdOptions;
@@ -26,19 +27,20 @@ const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
 
 pub(crate) struct Remote {
     url: HttpUrl,
-    api_key: Option<Secret>,
+    settings: Search,
     client: OnceCell<Qdrant>,
 }
 
 impl Remote {
-    pub(crate) fn new(url: HttpUrl, api_key: Option<Secret>) -> Self {
-        Self { url, api_key, client: OnceCell::new() }
+    pub(crate) fn new(url: HttpUrl, settings: &Search) -> Self {
+        Self { url, settings: settings.clone(), client: OnceCell::new() }
     }
 
     async fn client(&self) -> Result<&Qdrant, Error> {
         // The client's own version check blocks, and prints to standard output.
         let config = || Qdrant::from_url(&self.url.to_string()).skip_compatibility_check().timeout(CALL_LIMIT);
-        let build = async || config().api_key(self.api_key.as_ref().map(|key| key.expose().to_owned())).build();
+        let build =
+            async || config().api_key(self.settings.api_key.as_ref().map(|key| key.expose().to_owned())).build();
         self.client.get_or_try_init(build).await.map_err(|error| self.failure(error))
     }
 
@@ -70,8 +72,11 @@ impl Remote {
         if !client.collection_exists(name).await.map_err(|error| self.failure(error))? {
             let mut vectors = VectorsConfigBuilder::default();
             vectors.add_named_vector_params(VECTOR, VectorParamsBuilder::new(dimensions as u64, Distance::Cosine));
-            let created = client.create_collection(CreateCollectionBuilder::new(name).vectors_config(vectors)).await;
-            self.unless(Code::AlreadyExists, created)?;
+            let collection = CreateCollectionBuilder::new(name)
+                .vectors_config(vectors)
+                .shard_number(self.settings.shards.get().into())
+                .replication_factor(self.settings.replication_factor.get().into());
+            self.unless(Code::AlreadyExists, client.create_collection(collection).await)?;
         }
         let tenants = CreateFieldIndexCollectionBuilder::new(name, REPO_FIELD, FieldType::Keyword)
             .field_index_params(KeywordIndexParamsBuilder::default().is_tenant(true));
@@ -83,11 +88,19 @@ impl Remote {
 impl Index for Remote {
     /// Qdrant may start after this service does.
     async fn start(&self) -> Result<(), Error> {
-        while let Err(error) = self.client().await?.collection_exists("precedent").await {
-            tracing::warn!("not ready: {}", self.failure(error));
+        while let Err(error) = self.check().await {
+            tracing::warn!("not ready: {error}");
             tokio::time::sleep(PAUSE_WHILE_DOWN).await;
         }
         Ok(())
+    }
+
+    /// Qdrant answers its health check without a key, so this asks for something that needs one.
+    async fn check(&self) -> Result<String, Error> {
+        let late =
+            |_| Error::Server { url: self.url.to_string(), cause: "it did not answer; check `search.url`".into() };
+        let answer = tokio::time::timeout(CHECK_TIMEOUT, self.client().await?.collection_exists("precedent")).await;
+        answer.map_err(late)?.map(|_| format!("Qdrant at {}", self.url)).map_err(|error| self.failure(error))
     }
 
     async fn upsert(&self, tenant: Tenant, points: Vec<Point>) -> Result<(), Error> {

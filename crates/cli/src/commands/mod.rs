@@ -1,5 +1,6 @@
 //! One module per command.
 
+pub(crate) mod doctor;
 pub(crate) mod history;
 #[cfg(feature = "server")]
 pub(crate) mod models;

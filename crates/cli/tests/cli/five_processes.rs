@@ -46,7 +46,10 @@ async fn five_processes_import_history_and_review_a_change() {
 
     for (role, mut server) in servers {
         let own = format!("precedent.v1.{role}service");
-        assert_eq!(reflect(&server).await.join(" ").to_lowercase(), format!("{own} grpc.health.v1.health"));
+        assert_eq!(
+            reflect(&server).await.join(" ").to_lowercase(),
+            format!("{own} precedent.v1.diagnosticsservice grpc.health.v1.health")
+        );
         signal(&server.child, Signal::SIGTERM);
         assert!(server.child.wait().await.unwrap().success());
         assert!(!server.log().contains("os.Open"), "{role} logged source code");

@@ -2,7 +2,9 @@
 #![cfg(test)]
 
 mod access;
+mod doctor;
 mod failures;
+mod fairness;
 mod five_processes;
 mod from_git;
 mod history;
@@ -11,3 +13,5 @@ mod replicas;
 mod reviewing;
 mod sandbox;
 mod serving;
+mod telemetry;
+mod tls;

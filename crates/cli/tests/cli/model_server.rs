@@ -95,7 +95,7 @@ async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Valu
             [issue(line, "check", MESSAGE), issue(line, "naming", "Vague."), issue(line, "logic", "Reworded.")];
         json!({"issues": issues}).to_string()
     } else {
-        let code = prompt.split("```").nth(1).unwrap().replace('\t', "    ");
+        let code = prompt.split("```").nth(1).unwrap_or_default().replace('\t', "    ");
         format!("```go{}```", if prompt.ends_with("Vague.") { code } else { code.replace(", _ :=", ", err :=") })
     };
     match () {

@@ -110,9 +110,7 @@ impl Sandbox {
         });
         let mut server = Server { child, log, url: String::new() };
         eventually(async || reading.is_finished() || server.log().contains("listening")).await;
-        let log = server.log();
-        let address = log.split_once("address=").unwrap_or_else(|| panic!("{log}")).1.split_whitespace().next();
-        server.url = format!("http://{}", address.unwrap());
+        server.url = format!("http://{}", server.logged("address"));
         server
     }
 }
@@ -166,8 +164,15 @@ impl Server {
         self.log.lock().unwrap().clone()
     }
 
+    /// The first value of this field, in a log of either format.
+    pub(crate) fn logged(&self, field: &str) -> String {
+        let log = self.log().replace("\":\"", "=");
+        let rest = log.split_once(&format!("{field}=")).unwrap_or_else(|| panic!("{log}")).1;
+        rest.split([' ', '"', '\n']).next().unwrap().to_owned()
+    }
+
     pub(crate) fn channel(&self) -> Channel {
-        precedent_platform::grpc::connect(&self.url.parse().unwrap())
+        precedent_platform::grpc::connect(&self.url.parse().unwrap(), &Default::default())
     }
 
     pub(crate) fn gateway(&self) -> GatewayServiceClient<Channel> {

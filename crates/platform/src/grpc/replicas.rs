@@ -16,8 +16,8 @@ use tokio::time::Instant;
 use tonic::Status;
 use tonic::transport::Channel;
 
-use super::connect;
-use crate::settings::{ServiceUrl, ServiceUrls};
+use super::client::connect_to;
+use crate::settings::{ServiceUrl, ServiceUrls, Tls};
 
 /// How long a DNS answer is used.
 const REFRESH: Duration = Duration::from_secs(5);
@@ -31,6 +31,7 @@ type Resolver = Box<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAd
 pub struct Replicas {
     /// Empty for a service in this process.
     names: Vec<ServiceUrl>,
+    tls: Tls,
     resolver: Resolver,
     /// When the names were last looked up, and what each stood for. It is locked during a lookup.
     lookup: tokio::sync::Mutex<(Option<Instant>, Vec<Vec<SocketAddr>>)>,
@@ -52,27 +53,40 @@ struct Replica {
 
 impl Replicas {
     /// Every address that any of `names` resolves to, as those of a headless Service do.
-    pub fn at(names: &ServiceUrls) -> Self {
+    pub fn at(names: &ServiceUrls, tls: &Tls) -> Self {
         Self::new(
             names.0.clone(),
+            tls.clone(),
             Box::new(|name| async { Ok(tokio::net::lookup_host(name).await?.collect()) }.boxed()),
         )
     }
 
     /// The one service behind `channel`, in this process.
     pub fn in_process(channel: Channel) -> Self {
-        let replicas = Self::at(&ServiceUrls(Vec::new()));
+        let replicas = Self::at(&ServiceUrls(Vec::new()), &Tls::default());
         replicas.pool().replicas.insert(([0; 4], 0).into(), Replica::new(channel));
         replicas
     }
 
-    fn new(names: Vec<ServiceUrl>, resolver: Resolver) -> Self {
-        Self { lookup: (None, vec![Vec::new(); names.len()]).into(), names, resolver, pool: Mutex::default() }
+    fn new(names: Vec<ServiceUrl>, tls: Tls, resolver: Resolver) -> Self {
+        Self { lookup: (None, vec![Vec::new(); names.len()]).into(), names, tls, resolver, pool: Mutex::default() }
     }
 
     /// Where the service is, for error messages.
     pub fn location(&self) -> String {
         if self.names.is_empty() { "this process".to_owned() } else { ServiceUrls(self.names.clone()).to_string() }
+    }
+
+    /// How many replicas there were at the last lookup.
+    pub fn count(&self) -> usize {
+        self.pool().replicas.len()
+    }
+
+    /// Every replica's location and channel, and why a name could not be looked up.
+    pub async fn all(&self) -> (Vec<(String, Channel)>, Option<Status>) {
+        let failure = self.refresh().await.err();
+        let location = |address: &SocketAddr| if self.names.is_empty() { self.location() } else { address.to_string() };
+        (self.pool().replicas.iter().map(|(at, it)| (location(at), Channel::clone(&it.channel))).collect(), failure)
     }
 
     /// Makes a call on the least busy replica, and again on another if that one is lost. It must be safe to repeat.
@@ -137,10 +151,14 @@ impl Replicas {
             }
         }
         *looked_up = Some(Instant::now());
-        let (addresses, mut pool) = (addresses.concat(), self.pool());
-        pool.replicas.retain(|address, _| addresses.contains(address));
-        for address in addresses {
-            pool.replicas.entry(address).or_insert_with(|| Replica::new(connect(&address.into())));
+        let mut pool = self.pool();
+        pool.replicas.retain(|address, _| addresses.iter().any(|known| known.contains(address)));
+        for (name, known) in self.names.iter().zip(addresses) {
+            for &mut address in known {
+                pool.replicas
+                    .entry(address)
+                    .or_insert_with(|| Replica::new(connect_to(name, Some(address), &self.tls)));
+            }
         }
         outcome
     }
@@ -169,7 +187,7 @@ mod tests {
                 records.lock().unwrap().iter().map(|&port| ([127, 0, 0, 1], port).into()).collect();
             async { if found.is_empty() { Err(io::Error::other("no such name")) } else { Ok(found) } }.boxed()
         });
-        (Replicas::new(vec!["generation:1".parse().unwrap()], resolver), dns)
+        (Replicas::new(vec!["generation:1".parse().unwrap()], Tls::default(), resolver), dns)
     }
 
     fn ports(replicas: &Replicas, calls: usize) -> Vec<u16> {

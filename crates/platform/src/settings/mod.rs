@@ -13,7 +13,7 @@ use directories::ProjectDirs;
 pub use file::read_toml;
 pub use layers::{Error, Sources};
 use serde::{Deserialize, Serialize};
-pub use values::{Cosine, Device, HttpUrl, Quantization, Secret, ServiceUrl, ServiceUrls, Span};
+pub use values::{Cosine, Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Span};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -22,10 +22,14 @@ pub struct Settings {
     pub token: Option<Secret>,
     data_dir: Option<PathBuf>,
     pub log: Log,
+    pub metrics: Metrics,
+    pub traces: Traces,
     pub serve: Serve,
     pub auth: Auth,
+    pub tls: Tls,
     pub services: Services,
     pub gateway: Gateway,
+    pub store: Store,
     pub review: Review,
     pub history: History,
     pub models: Models,
@@ -38,6 +42,17 @@ pub struct Settings {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Log {
     pub filter: Option<String>,
+    pub format: LogFormat,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Metrics {
+    pub listen: Option<SocketAddr>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Traces {
+    pub url: Option<ServiceUrl>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,8 +67,16 @@ pub struct Auth {
     pub allow_anonymous: bool,
 }
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Tls {
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
+    pub mutual: bool,
+}
+
 /// Where a gateway that runs alone finds the other services.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Services {
     pub embedding: ServiceUrls,
     pub search: ServiceUrls,
@@ -65,7 +88,14 @@ pub struct Services {
 pub struct Gateway {
     pub listen: SocketAddr,
     pub max_reviews: NonZeroU16,
+    pub max_hunks: NonZeroU16,
     pub keep_results: Span,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Store {
+    /// It may hold a password.
+    pub url: Option<Secret>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -103,6 +133,8 @@ pub struct Search {
     pub listen: SocketAddr,
     pub url: Option<HttpUrl>,
     pub api_key: Option<Secret>,
+    pub shards: NonZeroU16,
+    pub replication_factor: NonZeroU16,
 }
 
 /// A role that writes text, and listens on `PORT` by default.
@@ -170,7 +202,12 @@ impl Default for Services {
 
 impl Default for Gateway {
     fn default() -> Self {
-        Self { listen: loopback(7320), max_reviews: positive(32), keep_results: Span(Duration::from_hours(30 * 24)) }
+        Self {
+            listen: loopback(7320),
+            max_reviews: positive(32),
+            max_hunks: positive(16),
+            keep_results: Span(Duration::from_hours(30 * 24)),
+        }
     }
 }
 
@@ -194,7 +231,7 @@ impl Default for Embedding {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { listen: loopback(7322), url: None, api_key: None }
+        Self { listen: loopback(7322), url: None, api_key: None, shards: positive(1), replication_factor: positive(1) }
     }
 }
 

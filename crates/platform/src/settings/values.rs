@@ -27,7 +27,26 @@ macro_rules! as_text {
         }
     )*};
 }
-as_text!(Span, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization);
+as_text!(Span, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization, LogFormat);
+
+/// Reads and writes an enumeration's variants by their names in lower case.
+macro_rules! choices {
+    ($name:ident: $($variant:ident),*) => {
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                one_of(&[$(Self::$variant),*], text)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str(&format!("{self:?}").to_lowercase())
+            }
+        }
+    };
+}
 
 /// A length of time, above zero and at most ten years.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,14 +117,24 @@ impl fmt::Display for HttpUrl {
     }
 }
 
-/// The address of one of Precedent's services: `host:port`, with or without `http://`.
+/// The address of a gRPC service: `host:port`, after `https://` if it uses TLS.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ServiceUrl(pub(crate) Uri);
 
 impl ServiceUrl {
+    pub(crate) fn is_tls(&self) -> bool {
+        self.0.scheme_str() == Some("https")
+    }
+
+    /// Without the brackets of an IPv6 address.
+    pub(crate) fn host(&self) -> &str {
+        self.0.host().unwrap_or_default().trim_matches(['[', ']'])
+    }
+
     pub(crate) fn host_and_port(&self) -> String {
-        format!("{}:{}", self.0.host().unwrap_or_default(), self.0.port_u16().unwrap_or(80))
+        let port = self.0.port_u16().unwrap_or(if self.is_tls() { 443 } else { 80 });
+        format!("{}:{port}", self.0.host().unwrap_or_default())
     }
 }
 
@@ -114,9 +143,9 @@ impl FromStr for ServiceUrl {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-        let url = text.parse::<HttpUrl>().ok().filter(|HttpUrl(url)| url.scheme() == "http" && url.path() == "/");
+        let url = text.parse::<HttpUrl>().ok().filter(|HttpUrl(url)| url.path() == "/");
         let uri = url.and_then(|url| url.to_string().parse().ok());
-        uri.map(Self).ok_or_else(|| "it must be host:port or http://host:port".to_owned())
+        uri.map(Self).ok_or_else(|| "it must be host:port, or https://host:port for TLS".to_owned())
     }
 }
 
@@ -168,20 +197,6 @@ pub enum Device {
     Cuda,
 }
 
-impl FromStr for Device {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        one_of(&[Self::Auto, Self::Cpu, Self::Cuda], text)
-    }
-}
-
-impl fmt::Display for Device {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
 /// How a built-in decoder's weights are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -191,19 +206,18 @@ pub enum Quantization {
     Q4,
 }
 
-impl FromStr for Quantization {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        one_of(&[Self::None, Self::Q8, Self::Q4], text)
-    }
+/// How log lines are written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
-impl fmt::Display for Quantization {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
+choices!(Device: Auto, Cpu, Cuda);
+choices!(Quantization: None, Q8, Q4);
+choices!(LogFormat: Text, Json);
 
 fn one_of<T: Copy + fmt::Display>(choices: &[T], text: &str) -> Result<T, String> {
     let names: Vec<_> = choices.iter().map(T::to_string).collect();

@@ -13,6 +13,8 @@ use precedent_platform::grpc::bearer::{self, TokenDigest};
 use rate::Bucket;
 use tonic::{Request, Status};
 
+use crate::metrics::Refusal;
+
 /// The gateway's callers.
 #[derive(Debug, Clone)]
 pub struct Access(Option<Arc<HashMap<TokenDigest, Arc<Caller>>>>);
@@ -45,14 +47,13 @@ impl Access {
                 Arc::new(Caller { name: String::new(), scopes: vec![Scope::Under(String::new())], reviews: None })
             }
             (Some(_), None) => {
-                return Err(Status::unauthenticated(
-                    "this gateway needs a token; set PRECEDENT_TOKEN, or send `authorization: Bearer TOKEN`",
-                ));
+                return Err(Refusal::Token
+                    .answer("this gateway needs a token; set PRECEDENT_TOKEN, or send `authorization: Bearer TOKEN`"));
             }
             (Some(callers), Some(digest)) => callers
                 .get(&digest)
                 .cloned()
-                .ok_or_else(|| Status::unauthenticated("this gateway does not know the token"))?,
+                .ok_or_else(|| Refusal::Token.answer("this gateway does not know the token"))?,
         };
         request.extensions_mut().insert(caller);
         Ok(request)
@@ -68,7 +69,7 @@ impl Caller {
     pub(crate) fn repo(&self, name: &str) -> Result<Repo, Status> {
         let repo = name.parse::<Repo>().map_err(|error| Status::invalid_argument(error.to_string()))?;
         if !self.covers(repo.as_str()) {
-            return Err(Status::permission_denied(format!("the token {:?} is not for {repo}", self.name)));
+            return Err(Refusal::Scope.answer(format!("the token {:?} is not for {repo}", self.name)));
         }
         Ok(repo)
     }
@@ -83,9 +84,8 @@ impl Caller {
         let Some(bucket) = &self.reviews else { return Ok(()) };
         bucket.lock().unwrap_or_else(PoisonError::into_inner).take(Instant::now()).map_err(|wait| {
             let (name, seconds) = (&self.name, wait.as_secs_f64().ceil());
-            Status::resource_exhausted(format!(
-                "the token {name:?} is over its reviews_per_minute; try again in {seconds} s"
-            ))
+            Refusal::RateLimit
+                .answer(format!("the token {name:?} is over its reviews_per_minute; try again in {seconds} s"))
         })
     }
 

@@ -1,31 +1,33 @@
 //! The SQL store, which holds the truth. The search index can be rebuilt from it.
 
 mod comments;
+mod database;
 mod reviews;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use comments::Saved;
-use sqlx::SqlitePool;
-use sqlx::migrate::MigrateError;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
+use database::Database;
+use precedent_platform::Check;
+use precedent_platform::settings::{self, Settings};
+use sqlx::AnyPool;
 use tokio::sync::OnceCell;
 
-const FILE: &str = "precedent.db";
+const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
 
 pub(crate) struct Store {
-    folder: PathBuf,
+    database: Database,
     keep_results: Duration,
     /// Opened on first use, so that a review that needs nothing stored works without it.
-    pool: OnceCell<SqlitePool>,
+    pool: OnceCell<AnyPool>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
-    #[error("cannot open {path}: {cause}; check `data_dir`")]
-    Open { path: PathBuf, cause: String },
+    #[error("cannot open {name}: {cause}; check `{setting}`")]
+    Open { name: String, cause: String, setting: &'static str },
+    #[error("cannot reach {name}: {cause}; check that it is running, and `store.url`")]
+    Unreachable { name: String, cause: String },
     #[error("{0} was written by a newer version of Precedent; upgrade this one")]
     Newer(String),
     #[error("the store failed: {0}")]
@@ -35,74 +37,112 @@ pub(crate) enum Error {
 }
 
 impl Store {
-    pub(crate) fn new(folder: PathBuf, keep_results: Duration) -> Self {
-        Self { folder, keep_results, pool: OnceCell::new() }
+    pub(crate) fn new(settings: &Settings) -> Result<Self, settings::Error> {
+        let keep_results = settings.gateway.keep_results.0;
+        Ok(Self { database: Database::of(settings)?, keep_results, pool: OnceCell::new() })
     }
 
-    /// Opens and migrates the database, if that has not been done.
+    /// Opens and migrates the database, if that has not been done. A server may start after the gateway does.
     pub(crate) async fn open(&self) -> Result<(), Error> {
-        self.pool().await.map(drop)
+        loop {
+            match self.pool().await {
+                Err(error @ Error::Unreachable { .. }) => tracing::warn!("not ready: {error}"),
+                opened => return opened.map(drop),
+            }
+            tokio::time::sleep(PAUSE_WHILE_DOWN).await;
+        }
     }
 
-    async fn pool(&self) -> Result<&SqlitePool, Error> {
-        self.pool.get_or_try_init(|| connect(self.folder.clone())).await
+    pub(crate) async fn check(&self) -> Check {
+        Check::of("store", self.database.check().await.map(|()| self.database.name()))
     }
-}
 
-async fn connect(folder: PathBuf) -> Result<SqlitePool, Error> {
-    let path = folder.join(FILE);
-    let failed = |cause: &dyn ToString| Error::Open { path: path.clone(), cause: cause.to_string() };
-    let lock = tokio::task::spawn_blocking(move || lock(&folder)).await.map_err(|error| failed(&error))?;
-    let _lock = lock.map_err(|error| failed(&error))?;
-    let options = SqliteConnectOptions::new()
-        .filename(&path)
-        .create_if_missing(true)
-        .journal_mode(SqliteJournalMode::Wal)
-        .busy_timeout(Duration::from_secs(30));
-    let pool =
-        SqlitePoolOptions::new().max_connections(4).connect_with(options).await.map_err(|error| failed(&error))?;
-    match sqlx::migrate!().run(&pool).await {
-        Ok(()) => Ok(pool),
-        Err(MigrateError::VersionMissing(_)) => Err(Error::Newer(path.display().to_string())),
-        Err(error) => Err(failed(&error)),
+    async fn pool(&self) -> Result<&AnyPool, Error> {
+        self.pool.get_or_try_init(|| self.database.open()).await
     }
 }
 
-/// sqlx takes no lock to migrate SQLite, and two commands may start at once.
-fn lock(folder: &Path) -> std::io::Result<File> {
-    let file = precedent_platform::data_lock_file(folder, "migration.lock")?;
-    file.lock().map(|()| file)
+/// PostgreSQL's text cannot hold NUL. Both backends keep the replacement character, which is what Markdown shows for it.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
 }
 
+/// These run on SQLite or, if `PRECEDENT_TEST_POSTGRES_URL` names a server, each in a new database there.
 #[cfg(test)]
 mod tests {
+    use precedent_platform::settings::Sources;
+    use sqlx::{Connection, Executor};
+
     use super::*;
 
-    pub(super) fn store() -> (Store, tempfile::TempDir) {
+    fn with(setting: (&'static str, String)) -> Result<Store, settings::Error> {
+        Store::new(&Sources { flags: vec![setting], ..Sources::default() }.load().unwrap())
+    }
+
+    pub(super) fn on_sqlite() -> (Store, tempfile::TempDir) {
         let folder = tempfile::tempdir().unwrap();
-        (Store::new(folder.path().join("a ?b"), Duration::from_secs(60)), folder)
+        (with(("data_dir", format!("{}/a ?b#%41", folder.path().display()))).unwrap(), folder)
+    }
+
+    pub(super) async fn store() -> (Store, Option<tempfile::TempDir>) {
+        let Ok(server) = std::env::var("PRECEDENT_TEST_POSTGRES_URL") else {
+            let (store, folder) = on_sqlite();
+            return (store, Some(folder));
+        };
+        let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+        let mut admin = sqlx::PgConnection::connect(&server).await.unwrap();
+        admin.execute(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
+        let separator = if server.contains('?') { '&' } else { '?' };
+        (with(("store.url", format!("{server}{separator}dbname={name}"))).unwrap(), None)
+    }
+
+    /// Another gateway on the same database.
+    pub(super) fn beside(store: &Store) -> Store {
+        Store { database: store.database.clone(), keep_results: store.keep_results, pool: OnceCell::new() }
     }
 
     #[tokio::test]
     async fn stores_that_start_at_once_share_one_database() {
-        let (first, _folder) = store();
-        let others: Vec<_> = (0..4).map(|_| Store::new(first.folder.clone(), Duration::ZERO)).collect();
+        let (first, _folder) = store().await;
+        let others: Vec<_> = (0..4).map(|_| beside(&first)).collect();
         futures::future::try_join_all(others.iter().map(Store::open)).await.unwrap();
-        assert!(first.folder.join(FILE).exists());
+        let (review, now) = (Default::default(), std::time::SystemTime::now());
+        others[0].save_review(&review, "", now).await.unwrap();
+        assert!(first.review("", now).await.unwrap().is_some());
     }
 
     #[tokio::test]
     async fn a_database_of_a_newer_version_is_left_alone() {
-        let (store, _folder) = store();
-        let future = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', CURRENT_TIMESTAMP, TRUE, x'00', 0)";
+        let (store, _folder) = store().await;
+        let future = "UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1";
         sqlx::query(future).execute(store.pool().await.unwrap()).await.unwrap();
-        assert!(matches!(Store::new(store.folder.clone(), Duration::ZERO).open().await, Err(Error::Newer(_))));
+        assert!(matches!(beside(&store).open().await, Err(Error::Newer(_))));
+    }
+
+    #[tokio::test]
+    async fn sqlite_lives_in_the_data_folder_whatever_its_name() {
+        let (store, folder) = on_sqlite();
+        store.open().await.unwrap();
+        assert!(folder.path().join("a ?b#%41/precedent.db-wal").exists());
+    }
+
+    #[tokio::test]
+    async fn a_wrong_address_is_named_without_its_password() {
+        let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let down = with(("store.url", format!("postgres://me:hunter2@{closed}/db"))).unwrap().check().await.message;
+        assert!(down.starts_with(&format!("cannot reach PostgreSQL at {closed}/db: Connection refused")), "{down}");
+        for url in ["mysql://me:hunter2@host/db", "postgres://me:hunter2/x@host/db"] {
+            let error = with(("store.url", url.to_owned())).err().unwrap().to_string();
+            assert!(error.contains("`store.url`") && !error.contains("hunter2"), "{error}");
+        }
     }
 
     #[test]
     fn released_migrations_are_unchanged() {
-        let checksum = |bytes: &[u8]| bytes[..6].iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-        let found: Vec<_> = sqlx::migrate!().iter().map(|it| (it.version, checksum(&it.checksum))).collect();
-        assert_eq!(found, [(1, "de9ac145b9b7".to_owned()), (2, "d54b7a73034e".to_owned())]);
+        let checksums = |all: &sqlx::migrate::Migrator| -> Vec<_> {
+            all.iter().map(|it| format!("{} {}", it.version, hex::encode(&it.checksum[..6]))).collect()
+        };
+        assert_eq!(checksums(&database::SQLITE_MIGRATIONS), ["1 de9ac145b9b7", "2 d54b7a73034e"]);
+        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd"]);
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use precedent_proto::v1::Review;
 use prost::Message;
 
-use super::{Error, Store};
+use super::{Error, Store, storable};
 
 /// The API's own message, which later versions can always read.
 const FORMAT: i64 = 1;
@@ -22,7 +22,7 @@ impl Store {
         .bind(seconds(now, Duration::ZERO))
         .bind(FORMAT)
         .bind(review.encode_to_vec())
-        .bind(owner)
+        .bind(storable(owner))
         .execute(pool)
         .await?;
         sqlx::query("DELETE FROM reviews WHERE finished_at < $1")
@@ -36,7 +36,7 @@ impl Store {
     pub(crate) async fn review(&self, id: &str, now: SystemTime) -> Result<Option<(Review, String)>, Error> {
         let query = sqlx::query_as("SELECT format, result, owner FROM reviews WHERE id = $1 AND finished_at >= $2");
         let row: Option<(i64, Vec<u8>, String)> =
-            query.bind(id).bind(seconds(now, self.keep_results)).fetch_optional(self.pool().await?).await?;
+            query.bind(storable(id)).bind(seconds(now, self.keep_results)).fetch_optional(self.pool().await?).await?;
         match row {
             None => Ok(None),
             Some((FORMAT, bytes, owner)) => Ok(Some((Review::decode(bytes.as_slice())?, owner))),
@@ -53,15 +53,16 @@ fn seconds(now: SystemTime, earlier: Duration) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::tests::store;
+    use crate::store::database::SQLITE_MIGRATIONS;
+    use crate::store::tests::{on_sqlite, store};
 
     #[tokio::test]
     async fn a_result_from_before_owners_were_stored_has_none() {
-        let ((store, _folder), now) = (store(), SystemTime::now());
-        std::fs::create_dir(&store.folder).unwrap();
-        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(store.folder.join(crate::store::FILE));
-        let old = sqlx::SqlitePool::connect_with(options.create_if_missing(true)).await.unwrap();
-        sqlx::migrate!().run_to(1, &old).await.unwrap();
+        let ((store, _folder), now) = (on_sqlite(), SystemTime::now());
+        store.check().await;
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(store.database.name());
+        let old = sqlx::SqlitePool::connect_with(options).await.unwrap();
+        SQLITE_MIGRATIONS.run_to(1, &old).await.unwrap();
         let insert = sqlx::query("INSERT INTO reviews VALUES ('old', '', $1, 1, x'0a036f6c64')");
         insert.bind(seconds(now, Duration::ZERO)).execute(&old).await.unwrap();
         old.close().await;
@@ -71,7 +72,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_result_is_kept_until_it_expires() {
-        let ((store, _folder), now) = (store(), SystemTime::now());
+        let ((store, _folder), now) = (store().await, SystemTime::now());
         let review = |id: &str| Review { id: id.into(), summary: "s".into(), ..Review::default() };
         store.save_review(&review("old"), "ci", now).await.unwrap();
         assert_eq!(store.review("old", now + store.keep_results).await.unwrap(), Some((review("old"), "ci".into())));

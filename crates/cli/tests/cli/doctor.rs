@@ -1,0 +1,83 @@
+//! `precedent doctor`.
+
+use std::collections::BTreeMap;
+
+use crate::model_server::ModelServer;
+use crate::sandbox::Sandbox;
+
+/// Each subject's status and message.
+async fn doctor(sandbox: &Sandbox, args: &[&str], code: i32) -> BTreeMap<String, String> {
+    let report = sandbox.run(&[&["doctor", "--format", "json"], args].concat()).await.json(code);
+    let text = |check: &serde_json::Value, field: &str| check[field].as_str().unwrap().to_owned();
+    let row = |check| (text(check, "subject"), format!("{}: {}", text(check, "status"), text(check, "message")));
+    report["checks"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[track_caller]
+fn assert_says(checks: &BTreeMap<String, String>, subject: &str, status: &str, words: &str) {
+    assert!(checks.get(subject).is_some_and(|it| it.starts_with(status) && it.contains(words)), "{checks:#?}");
+}
+
+fn closed_port() -> String {
+    format!("http://{}", std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
+
+#[tokio::test]
+async fn a_missing_model_is_a_warning_if_the_hub_has_it_and_nothing_is_downloaded() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let checks = doctor(sandbox.set("models.cache_dir", "empty"), &[], 0).await;
+    assert_says(&checks, "embedding model", "warning", "precedent models pull");
+    assert_says(&checks, "embedding device", "", "the CPU");
+    assert_says(&checks, "generation model", "passed", "scripted answers at");
+    assert_says(&checks, "search index", "passed", "embedded Qdrant");
+    assert_says(&checks, "store", "passed", "precedent.db");
+    assert!(!sandbox.cwd.join("empty").exists());
+}
+
+#[tokio::test]
+async fn every_failure_is_reported_with_its_remedy() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("models.cache_dir", "empty").set("models.offline", "true").set("generation.model", "./nowhere");
+    sandbox.set("refinement.url", &closed_port()).set("refinement.model", "m").set("search.url", &closed_port());
+    let checks = doctor(sandbox.set("store.url", &closed_port().replace("http", "postgres")), &[], 3).await;
+    for (subject, remedy) in [
+        ("embedding model", "`models.offline`"),
+        ("generation model", "config.json does not exist"),
+        ("refinement model", "check that it is running"),
+        ("search index", "`search.url`"),
+        ("store", "`store.url`"),
+    ] {
+        assert_says(&checks, subject, "failed", remedy);
+    }
+}
+
+#[tokio::test]
+async fn a_gateway_reports_on_each_replica_to_callers_with_a_token() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let (generation, down) = (sandbox.serve("generation").await, closed_port());
+    sandbox.write("tokens.toml", "[[token]]\nname = 'ci'\nsecret = 'sixteen-characters'\nrepos = ['*']");
+    sandbox.set("auth.tokens_file", "tokens.toml").set("services.generation", &generation.url);
+    for role in ["embedding", "search", "refinement"] {
+        sandbox.set(&format!("services.{role}"), &down);
+    }
+    let gateway = sandbox.serve("gateway").await;
+    assert_says(&doctor(&sandbox, &["--server", &gateway.url], 3).await, "gateway", "failed", "PRECEDENT_TOKEN");
+    for args in [&["--server", &gateway.url][..], &["gateway"]] {
+        let checks = doctor(sandbox.set("token", "sixteen-characters"), args, 3).await;
+        assert_says(&checks, "generation service", "passed", "(1 replica)");
+        assert_says(&checks, "generation model", "passed", "scripted");
+        assert_says(&checks, "search service", "failed", "check that it is running");
+    }
+}
+
+#[tokio::test]
+async fn bad_settings_are_a_check_too() {
+    for (role, setting, value, cause) in [
+        ("all", "review.timeuot", "1m", "PRECEDENT_REVIEW__TIMEOUT"),
+        ("gateway", "auth.tokens_file", "missing.toml", "missing.toml"),
+        ("search", "search.listen", "0.0.0.0:7322", "auth.service_token"),
+        ("generation", "generation.url", "http://localhost/v1", "`generation.model`"),
+    ] {
+        assert_says(&doctor(Sandbox::new().set(setting, value), &[role], 2).await, "settings", "failed", cause);
+    }
+}

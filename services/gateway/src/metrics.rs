@@ -1,0 +1,140 @@
+//! The gateway's metrics. No label names a repository or a caller.
+
+use std::sync::LazyLock;
+
+use precedent_platform::telemetry::metrics::{
+    Histogram, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, SECONDS, counter, gauge, histogram, single_gauge,
+};
+use precedent_review::{Review, Severity, Stage};
+use tokio::time::Instant;
+use tonic::{Code, Status};
+
+/// The most hunks of each size class.
+const SIZES: [(usize, &str); 5] = [(0, "0"), (3, "1-3"), (10, "4-10"), (50, "11-50"), (usize::MAX, "51+")];
+const STATUSES: [&str; 4] = ["complete", "partial", "failed", CANCELLED];
+const CANCELLED: &str = "cancelled";
+const REFUSALS: [(Refusal, &str, Code); 5] = [
+    (Refusal::Overload, "overload", Code::ResourceExhausted),
+    (Refusal::FairShare, "fair_share", Code::ResourceExhausted),
+    (Refusal::RateLimit, "rate_limit", Code::ResourceExhausted),
+    (Refusal::Token, "token", Code::Unauthenticated),
+    (Refusal::Scope, "scope", Code::PermissionDenied),
+];
+const STAGES: [Stage; 6] =
+    [Stage::Gateway, Stage::Store, Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
+/// Steps that take time, and have no problems of their own.
+pub(crate) const PARSE: &str = "parse";
+pub(crate) const QUEUE: &str = "queue";
+
+pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+pub(crate) struct Metrics {
+    pub(crate) reviews_running: IntGauge,
+    pub(crate) reviews_limit: IntGauge,
+    pub(crate) replicas: IntGaugeVec,
+    pub(crate) lost_calls: IntCounterVec,
+    hunks_pending: IntGauge,
+    duration: HistogramVec,
+    first_finding: Histogram,
+    steps: HistogramVec,
+    findings: IntCounterVec,
+    problems: IntCounterVec,
+    refusals: IntCounterVec,
+}
+
+/// Why a call was turned away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Overload,
+    FairShare,
+    RateLimit,
+    Token,
+    Scope,
+}
+
+impl Metrics {
+    fn new() -> Self {
+        let seconds = |name, help, labels| histogram(name, help, labels, SECONDS);
+        let metrics = Self {
+            reviews_running: single_gauge("precedent_reviews_running", "Reviews that have been let in."),
+            reviews_limit: single_gauge("precedent_reviews_limit", "The setting gateway.max_reviews."),
+            hunks_pending: single_gauge("precedent_hunks_pending", "Hunks of running reviews that are not finished."),
+            replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &["stage"]),
+            lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &["stage"]),
+            duration: seconds("precedent_review_duration_seconds", "From arrival to result.", &["status", "hunks"]),
+            first_finding: seconds("precedent_review_first_finding_seconds", "From arrival to a first finding.", &[])
+                .with_label_values::<&str>(&[]),
+            steps: seconds("precedent_review_step_seconds", "One step of a review, with any wait.", &["stage"]),
+            findings: counter("precedent_findings_total", "Findings in results.", &["severity"]),
+            problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
+            refusals: counter("precedent_refusals_total", "Calls that were turned away.", &["reason"]),
+        };
+        for status in STATUSES {
+            SIZES.iter().for_each(|(_, size)| drop(metrics.duration.with_label_values(&[status, size])));
+        }
+        for stage in STAGES[1..].iter().map(|stage| stage.name()).chain([PARSE, QUEUE]) {
+            metrics.steps.with_label_values(&[stage]);
+        }
+        let start = |counter: &IntCounterVec, label: &str| drop(counter.with_label_values(&[label]));
+        STAGES.iter().for_each(|stage| start(&metrics.problems, stage.name()));
+        STAGES[2..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
+        Severity::ALL.iter().for_each(|severity| start(&metrics.findings, severity.name()));
+        REFUSALS.iter().for_each(|(_, reason, _)| start(&metrics.refusals, reason));
+        metrics
+    }
+}
+
+/// Runs one step of a review under a span and a clock.
+pub(crate) async fn step<T>(stage: &'static str, work: impl Future<Output = T>) -> T {
+    let started = Instant::now();
+    let outcome = tracing::Instrument::instrument(work, tracing::info_span!("step", otel.name = stage)).await;
+    METRICS.steps.with_label_values(&[stage]).observe(started.elapsed().as_secs_f64());
+    outcome
+}
+
+impl Refusal {
+    /// Counts the refusal, and gives the status to answer with.
+    pub(crate) fn answer(self, message: impl Into<String>) -> Status {
+        let (_, reason, code) = REFUSALS.into_iter().find(|(known, ..)| *known == self).expect("every one is listed");
+        METRICS.refusals.with_label_values(&[reason]).inc();
+        Status::new(code, message)
+    }
+}
+
+/// Follows one review. If it is dropped before it is finished, the review counts as cancelled.
+pub(crate) struct ReviewMeter {
+    arrived: Instant,
+    size: &'static str,
+    status: &'static str,
+    pending: usize,
+    has_finding: bool,
+}
+
+impl ReviewMeter {
+    pub(crate) fn start(arrived: Instant, hunks: usize) -> Self {
+        METRICS.hunks_pending.add(hunks as i64);
+        let size = SIZES.into_iter().find(|(most, _)| hunks <= *most).map_or("", |(_, size)| size);
+        Self { arrived, size, status: CANCELLED, pending: hunks, has_finding: false }
+    }
+
+    pub(crate) fn hunk_done(&mut self, findings: usize) {
+        self.pending -= 1;
+        METRICS.hunks_pending.dec();
+        if findings > 0 && !std::mem::replace(&mut self.has_finding, true) {
+            METRICS.first_finding.observe(self.arrived.elapsed().as_secs_f64());
+        }
+    }
+
+    pub(crate) fn finish(mut self, review: &Review) {
+        self.status = review.status.name();
+        review.findings.iter().for_each(|it| METRICS.findings.with_label_values(&[it.severity.name()]).inc());
+        review.problems.iter().for_each(|problem| METRICS.problems.with_label_values(&[&problem.stage]).inc());
+    }
+}
+
+impl Drop for ReviewMeter {
+    fn drop(&mut self) {
+        METRICS.hunks_pending.sub(self.pending as i64);
+        METRICS.duration.with_label_values(&[self.status, self.size]).observe(self.arrived.elapsed().as_secs_f64());
+    }
+}
