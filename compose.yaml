@@ -1,0 +1,41 @@
+# All five services on one host. Keep a token in .env, then start them:
+#   echo "PRECEDENT_TOKEN=$(openssl rand -hex 32)" > .env && docker compose up --detach
+# For a GPU, add `--file compose.yaml --file compose.gpu.yaml`.
+name: precedent
+
+services:
+  precedent:
+    build: {context: ., target: cpu}
+    image: precedent:0.1.0
+    command: [serve, all, --listen, 0.0.0.0:7320]
+    environment:
+      PRECEDENT_AUTH__TOKENS_FILE: /etc/precedent/tokens.toml
+      PRECEDENT_METRICS__LISTEN: 0.0.0.0:9464
+      # Passed on if they are set.
+      PRECEDENT_PROFILE:
+      PRECEDENT_GENERATION__URL:
+      PRECEDENT_GENERATION__MODEL:
+      PRECEDENT_GENERATION__API_KEY:
+      HF_ENDPOINT:
+      HF_TOKEN:
+    configs:
+      - {source: tokens, target: /etc/precedent/tokens.toml}
+    # There is no TLS here, so only this host may call.
+    ports: [127.0.0.1:7320:7320, 127.0.0.1:9464:9464]
+    volumes: [data:/var/lib/precedent, models:/models]
+    cap_drop: [ALL]
+    security_opt: [no-new-privileges:true]
+    stop_grace_period: 30s
+    restart: unless-stopped
+
+configs:
+  tokens:
+    content: |
+      [[token]]
+      name = "default"
+      secret = "${PRECEDENT_TOKEN:?set it to 16 or more letters and digits}"
+      repos = ["*"]
+
+volumes:
+  data:
+  models:
