@@ -1,0 +1,21 @@
+# A job for .gitlab-ci.yml. Findings appear in the merge request's Code Quality widget.
+# Keep PRECEDENT_TOKEN in a masked CI/CD variable.
+review:
+  image:
+    name: registry.example.com/precedent:0.1.0-client
+    entrypoint: [""]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+    PRECEDENT_SERVER: https://precedent.example.com
+  script:
+    # In a merged-results pipeline, CI_COMMIT_SHA is a merge commit, whose lines are not those of the branch.
+    - >-
+      precedent review --repo "$CI_MERGE_REQUEST_PROJECT_URL" --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+      --head "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
+      --fail-on critical --format codequality > precedent.json
+  artifacts:
+    when: always
+    reports:
+      codequality: precedent.json
