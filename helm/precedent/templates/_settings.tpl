@@ -1,0 +1,99 @@
+{{/* Where a role's model runs: builtin, external or vllm. Empty for a role without one. */}}
+{{- define "precedent.backend" -}}
+{{- $ := first . }}
+{{- if has (last .) (list "embedding" "generation" "refinement") }}
+{{- (get $.Values (last .)).backend | default $.Values.generation.backend }}
+{{- end }}
+{{- end }}
+
+{{/* The components that run as Deployments. */}}
+{{- define "precedent.deployments" -}}
+{{ include "precedent.roles" . }}{{ if has "vllm" (list .Values.generation.backend .Values.refinement.backend) }} vllm{{ end }}
+{{- end }}
+
+{{/* Every component with pods. */}}
+{{- define "precedent.workloads" -}}
+{{ include "precedent.deployments" . }}{{ if eq .Values.qdrant.backend "bundled" }} qdrant{{ end }}
+{{- end }}
+
+{{/* A role's settings file. Each role gets only what it reads, so a change restarts only the pods that it concerns. */}}
+{{- define "precedent.config" -}}
+{{- $ := first . }}{{ $role := last . }}{{ $values := $.Values }}{{ $own := get $values $role }}
+{{- $backend := include "precedent.backend" . }}
+{{- $set := dict
+  (printf "%s.listen" $role) (printf "%s:%s" $values.listenAddress (include "precedent.port" $role))
+  "metrics.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "metrics"))
+  "log.format" $values.monitoring.logFormat
+  "traces.url" $values.monitoring.traces.url
+  "serve.drain_timeout" (printf "%ds" (int $values.drainSeconds)) }}
+
+{{- if $values.tls.existingSecret }}
+  {{- $set = merge $set (dict "tls.cert_file" "/etc/precedent/tls/tls.crt" "tls.key_file" "/etc/precedent/tls/tls.key"
+    "tls.ca_file" "/etc/precedent/tls/ca.crt" "tls.mutual" $values.tls.mutual) }}
+{{- end }}
+{{- if include "precedent.dataClaim" . }}{{ $_ := set $set "data_dir" "/var/lib/precedent" }}{{ end }}
+
+{{- if eq $role "gateway" }}
+  {{- $_ := set $set "auth.tokens_file" "/etc/precedent/auth/tokens.toml" }}
+  {{- range rest (splitList " " (include "precedent.roles" $)) }}
+    {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}
+  {{- end }}
+{{- else if and (eq $role "search") (ne $values.qdrant.backend "embedded") }}
+  {{- $bundled := printf "http://%s:%s" (include "precedent.host" (list $ "qdrant")) (include "precedent.port" "qdrant") }}
+  {{- $set = merge $set (dict "search.url" (eq $values.qdrant.backend "bundled" | ternary $bundled $values.qdrant.url)
+    "search.shards" $values.qdrant.shards "search.replication_factor" $values.qdrant.replicationFactor) }}
+{{- else if eq $backend "builtin" }}
+  {{- $set = merge $set (dict "profile" $values.profile "models.cache_dir" "/models" "models.offline" $values.models.offline
+    "models.hub_url" $values.models.hubUrl "models.device" (include "precedent.hasGpu" . | empty | ternary "cpu" "cuda")
+    (printf "%s.model" $role) $own.model (printf "%s.quantization" $role) $own.quantization) }}
+  {{- if and (eq $role "refinement") (eq $values.generation.backend "builtin") }}
+    {{- $set = merge $set (dict "generation.model" $values.generation.model "generation.quantization" $values.generation.quantization) }}
+  {{- end }}
+{{- else if eq $backend "vllm" }}
+  {{- $url := printf "http://%s:%s/v1" (include "precedent.host" (list $ "vllm")) (include "precedent.port" "vllm") }}
+  {{- $set = merge $set (dict (printf "%s.url" $role) $url (printf "%s.model" $role) $values.vllm.model) }}
+{{- else if eq $backend "external" }}
+  {{- $server := $own.backend | empty | ternary $values.generation $own }}
+  {{- $set = merge $set (dict (printf "%s.url" $role) $server.url (printf "%s.model" $role) ($own.model | default $server.model)) }}
+{{- end }}
+
+{{- range $key, $value := $set }}{{ if not $value }}{{ $_ := unset $set $key }}{{ end }}{{ end }}
+{{- range $section, $table := $values.settings }}
+  {{- range $name, $value := $table }}
+    {{- if or (eq $role "gateway") (eq $section "log") }}{{ $_ := set $set (printf "%s.%s" $section $name) $value }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- /* JSON's scalars are valid TOML, and toToml would write a whole number as 32.0. */}}
+{{- range $key, $value := $set }}{{ $key }} = {{ toJson $value }}
+{{ end }}
+{{- end }}
+
+{{/* Takes (list "VARIABLE" reference), and gives nothing if the reference names no Secret. */}}
+{{- define "precedent.fromSecret" -}}
+{{- if (last .).name }}
+- name: {{ first . }}
+  valueFrom:
+    secretKeyRef: {name: {{ (last .).name | quote }}, key: {{ (last .).key | quote }}}
+{{- end }}
+{{- end }}
+
+{{/* The settings that come from Secrets. The bundled Qdrant and vLLM take the service token as their key. */}}
+{{- define "precedent.secrets" -}}
+{{- $ := first . }}{{ $role := last . }}{{ $values := $.Values }}{{ $own := get $values $role }}
+{{- $token := dict "name" (include "precedent.authSecret" $) "key" "service-token" }}
+{{- $backend := include "precedent.backend" . }}
+{{- $key := printf "PRECEDENT_%s__API_KEY" (upper $role) }}
+{{- include "precedent.fromSecret" (list "PRECEDENT_AUTH__SERVICE_TOKEN" $token) }}
+{{- if and (eq $role "gateway") (eq $values.store.backend "postgres") }}
+  {{- include "precedent.fromSecret" (list "PRECEDENT_STORE__URL" $values.store.urlSecret) }}
+{{- else if or (eq $backend "vllm") (and (eq $role "search") (eq $values.qdrant.backend "bundled")) }}
+  {{- include "precedent.fromSecret" (list $key $token) }}
+{{- else if and (eq $role "search") (eq $values.qdrant.backend "external") }}
+  {{- include "precedent.fromSecret" (list $key $values.qdrant.apiKeySecret) }}
+{{- else if eq $backend "builtin" }}
+  {{- include "precedent.fromSecret" (list "PRECEDENT_MODELS__HUB_TOKEN" $values.models.hubTokenSecret) }}
+{{- else if eq $backend "external" }}
+  {{- $follows := and (not $own.backend) (not $own.apiKeySecret.name) }}
+  {{- include "precedent.fromSecret" (list $key ($follows | ternary $values.generation $own).apiKeySecret) }}
+{{- end }}
+{{- end }}

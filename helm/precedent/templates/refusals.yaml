@@ -1,0 +1,48 @@
+{{- /* Values that fit the schema, and still could not work together. */}}
+{{- $values := .Values }}
+{{- if and (eq $values.store.backend "sqlite") (gt (int (include "precedent.mostReplicas" (list $ "gateway"))) 1) }}
+  {{- fail "several gateways cannot share SQLite; set store.backend to postgres, or keep one gateway without autoscaling" }}
+{{- end }}
+{{- if and (eq $values.qdrant.backend "embedded") (gt (int (include "precedent.mostReplicas" (list $ "search"))) 1) }}
+  {{- fail "several search replicas cannot share embedded Qdrant; set qdrant.backend to bundled or external, or keep one without autoscaling" }}
+{{- end }}
+{{- if ne (eq $values.store.backend "postgres") (not (empty $values.store.urlSecret.name)) }}
+  {{- fail "PostgreSQL needs both store.backend=postgres and store.urlSecret.name" }}
+{{- end }}
+{{- if ne (eq $values.qdrant.backend "external") (not (empty $values.qdrant.url)) }}
+  {{- fail "an external Qdrant needs both qdrant.backend=external and qdrant.url" }}
+{{- end }}
+{{- if and (eq $values.qdrant.backend "bundled") (gt (int $values.qdrant.replicationFactor) (int $values.qdrant.replicas)) }}
+  {{- fail "qdrant.replicationFactor cannot be above qdrant.replicas" }}
+{{- end }}
+{{- range list "embedding" "generation" "refinement" }}
+  {{- $own := get $values . }}
+  {{- if and (or (eq $own.backend "external") $own.url) (not (and (eq $own.backend "external") $own.url $own.model)) }}
+    {{- fail (printf "an external model server needs all of %[1]s.backend=external, %[1]s.url and %[1]s.model" .) }}
+  {{- end }}
+  {{- if and (eq (include "precedent.backend" (list $ .)) "vllm") $own.model }}
+    {{- fail (printf "%s uses the bundled vLLM, so name its model in vllm.model and not in %[1]s.model" .) }}
+  {{- end }}
+{{- end }}
+{{- if and $values.tls.mutual (not $values.tls.existingSecret) }}
+  {{- fail "tls.mutual needs tls.existingSecret" }}
+{{- end }}
+{{- if and $values.gateway.ingress.enabled (not $values.gateway.ingress.host) }}
+  {{- fail "gateway.ingress.enabled needs gateway.ingress.host" }}
+{{- end }}
+{{- range splitList " " (include "precedent.deployments" .) }}
+  {{- $volume := include "precedent.modelVolume" (list $ .) | fromJson }}
+  {{- if and $values.models.offline $volume (not $volume.existingClaim) }}
+    {{- fail (printf "models.offline needs a prepared volume in %s.volume.existingClaim" (eq . "vllm" | ternary "vllm" "models")) }}
+  {{- end }}
+  {{- $scaling := (get $values .).autoscaling }}
+  {{- if and (eq $scaling.mode "keda") (not (and $values.keda.prometheusUrl $values.monitoring.serviceMonitor.enabled)) }}
+    {{- fail (printf "%s.autoscaling.mode=keda needs keda.prometheusUrl and monitoring.serviceMonitor.enabled" .) }}
+  {{- end }}
+  {{- if and (ne $scaling.mode "none") (gt (int $scaling.minReplicas) (int $scaling.maxReplicas)) }}
+    {{- fail (printf "%s.autoscaling.minReplicas cannot be above its maxReplicas" .) }}
+  {{- end }}
+{{- end }}
+{{- if and $values.monitoring.alerts.enabled (not $values.monitoring.serviceMonitor.enabled) }}
+  {{- fail "monitoring.alerts.enabled needs monitoring.serviceMonitor.enabled" }}
+{{- end }}

@@ -1,0 +1,121 @@
+{{- range $role := splitList " " (include "precedent.roles" .) }}
+{{- $it := list $ $role }}
+{{- $own := get $.Values $role }}
+{{- $config := include "precedent.config" $it }}
+{{- $data := include "precedent.dataClaim" $it }}
+{{- $models := include "precedent.modelVolume" $it | fromJson }}
+{{- $metrics := include "precedent.port" "metrics" }}
+{{- $tag := printf "%v%s" ($.Values.image.tag | default $.Chart.AppVersion) (include "precedent.hasGpu" $it | empty | ternary "" "-cuda") }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "precedent.metadata" $it | nindent 2 }}
+data:
+  config.toml: | {{- trim $config | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "precedent.metadata" $it | nindent 2 }}
+spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
+  template:
+    metadata:
+      labels: {{- include "precedent.podLabels" $it | nindent 8 }}
+      annotations: {{- merge (dict "checksum/config" (sha256sum $config)) ($own.podAnnotations | default dict) | toYaml | nindent 8 }}
+    spec: {{- include "precedent.podSpec" $it | nindent 6 }}
+      containers:
+        - name: {{ $role }}
+          {{- include "precedent.image" (list $ $.Values.image.repository $tag) | nindent 10 }}
+          args: [serve, {{ $role }}]
+          env:
+            - name: PRECEDENT_CONFIG
+              value: /etc/precedent/config/config.toml
+            {{- include "precedent.threads" (list "RAYON_NUM_THREADS" "TOKIO_WORKER_THREADS") | trim | nindent 12 }}
+            {{- include "precedent.secrets" $it | trim | nindent 12 }}
+            {{- if $.Values.privateCa.configMap }}
+            - name: SSL_CERT_DIR
+              value: /etc/ssl/certs:/etc/precedent/private-ca
+            {{- end }}
+            {{- with $own.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          ports:
+            - {name: grpc, containerPort: {{ include "precedent.port" $role }}}
+            - {name: metrics, containerPort: {{ $metrics }}}
+          {{- /* Probes cannot speak TLS, so they ask on the metrics port. */}}
+          startupProbe:
+            grpc: {port: {{ $metrics }}}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: {{ div ($models | empty | ternary 600 $.Values.models.startupSeconds) 2 }}
+          readinessProbe:
+            grpc: {port: {{ $metrics }}}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          livenessProbe:
+            grpc: {port: {{ $metrics }}, service: liveness}
+            periodSeconds: 20
+            timeoutSeconds: 10
+          {{- include "precedent.containerLimits" $it | nindent 10 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/precedent/config, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+            {{- if eq $role "gateway" }}
+            - {name: auth, mountPath: /etc/precedent/auth, readOnly: true}
+            {{- end }}
+            {{- if $.Values.tls.existingSecret }}
+            - {name: tls, mountPath: /etc/precedent/tls, readOnly: true}
+            {{- end }}
+            {{- if $.Values.privateCa.configMap }}
+            - {name: private-ca, mountPath: /etc/precedent/private-ca, readOnly: true}
+            {{- end }}
+            {{- if $data }}
+            - {name: data, mountPath: /var/lib/precedent}
+            {{- end }}
+            {{- if $models }}
+            - {name: models, mountPath: /models, readOnly: {{ $.Values.models.offline }}}
+            {{- end }}
+      volumes:
+        - name: config
+          configMap: {name: {{ include "precedent.name" $it }}}
+        - name: tmp
+          emptyDir: {}
+        {{- if eq $role "gateway" }}
+        - name: auth
+          secret:
+            secretName: {{ include "precedent.authSecret" $ | quote }}
+            items: [{key: tokens.toml, path: tokens.toml}]
+        {{- end }}
+        {{- with $.Values.tls.existingSecret }}
+        - name: tls
+          secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- with include "precedent.privateCaVolume" $ }}{{ trim . | nindent 8 }}{{ end }}
+        {{- with $data }}
+        - name: data
+          persistentVolumeClaim: {claimName: {{ quote . }}}
+        {{- end }}
+        {{- with $models }}
+        - name: models
+          persistentVolumeClaim:
+            claimName: {{ .existingClaim | default (include "precedent.name" $it) | quote }}
+            readOnly: {{ $.Values.models.offline }}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "precedent.metadata" $it | nindent 2 }}
+  {{- with dig "service" "annotations" nil $own }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- if eq $role "gateway" }}
+  type: {{ $own.service.type }}
+  {{- else }}
+  {{- /* The gateway chooses a replica for each call, so it needs their own addresses. */}}
+  clusterIP: None
+  {{- end }}
+  selector: {{- include "precedent.selector" $it | nindent 4 }}
+  ports:
+    - name: grpc
+      port: {{ include "precedent.port" $role }}
+      targetPort: grpc
+      appProtocol: {{ $.Values.tls.existingSecret | empty | ternary "kubernetes.io/h2c" "https" }}
+{{- end }}

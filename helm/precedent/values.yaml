@@ -1,0 +1,220 @@
+# These defaults run the built-in models on two GPUs, with SQLite and one Qdrant pod. The other value files in this
+# folder are for CPUs only, for one shared GPU, and for production. docs/kubernetes.md is the guide.
+#
+# Memory and disk sizes are estimates from the models' sizes.
+
+# Replaces RELEASE-precedent at the start of every object's name.
+fullnameOverride: ""
+
+image:
+  # Put before every image's repository, Qdrant's and vLLM's too.
+  registry: ""
+  repository: precedent
+  # The chart's appVersion if empty. A pod with a GPU takes this tag with `-cuda` after it.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+# The models of the built-in backends: tiny, demo, cpu or gpu.
+profile: gpu
+
+# The keys of docs/settings.md under `review`, `history` and `gateway`, and `log.filter`: {review: {max_findings: 5}}.
+settings: {}
+
+# Use "[::]" in an IPv6 cluster.
+listenAddress: 0.0.0.0
+
+# How long a pod that is told to stop may go on with its open calls.
+drainSeconds: 300
+
+auth:
+  # A Secret with `tokens.toml` and `service-token`, and for `helm test` a `token`. Without one, the chart makes one
+  # with a single token for every repository.
+  existingSecret: ""
+
+tls:
+  # A Secret with `tls.crt`, `tls.key` and `ca.crt`. It turns on TLS for all five services.
+  existingSecret: ""
+  # The four behind the gateway also ask for its certificate.
+  mutual: false
+
+# A ConfigMap with authorities to trust besides the system's: for the hub, model servers, Qdrant, PostgreSQL and traces.
+privateCa:
+  configMap: ""
+  key: ca.crt
+
+store:
+  # sqlite, or postgres, which several gateways need.
+  backend: sqlite
+  # For postgres: where its URL is.
+  urlSecret: {name: "", key: url}
+  # For sqlite.
+  volume: {size: 10Gi, storageClass: "", existingClaim: ""}
+
+models:
+  # Each built-in model service gets a claim, and fills it on its first start. With ReadWriteOnce, a service's replicas
+  # are kept on one node. An existing claim is shared by all three.
+  volume: {size: 60Gi, storageClass: "", existingClaim: "", accessMode: ReadWriteOnce}
+  # The existing claim was prepared with `precedent models pull`. It is mounted read-only, and nothing is downloaded.
+  offline: false
+  hubUrl: ""
+  hubTokenSecret: {name: "", key: token}
+  # How long a pod may take to download, quantise and load its model.
+  startupSeconds: 3600
+
+# Each of the five services, and vllm, takes these:
+#   replicas, resources, nodeSelector, tolerations, affinity, topologySpreadConstraints, priorityClassName,
+#   podAnnotations, podLabels, env
+#   maxUnavailable: its disruption budget
+#   autoscaling.mode: none, hpa (on `cpuPercent` of the request) or keda (on `queueDepth` open calls per replica)
+# Thread counts follow resources.limits.cpu.
+gateway:
+  replicas: 1
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
+    limits: {cpu: "2", memory: 4Gi}
+  autoscaling: {mode: none, minReplicas: 2, maxReplicas: 4, cpuPercent: 70, queueDepth: 16}
+  service: {type: ClusterIP, annotations: {}}
+  # The controller must speak gRPC, and allow calls as long as a review.
+  ingress: {enabled: false, className: "", host: "", tlsSecret: "", annotations: {}}
+
+embedding:
+  # builtin, or external for the OpenAI-compatible server at `url`.
+  backend: builtin
+  # The profile's if empty.
+  model: ""
+  url: ""
+  apiKeySecret: {name: "", key: api-key}
+  # Only a built-in model is given a GPU. Its pod also tolerates the taint that is named after `resource`.
+  gpu: {count: 0, resource: nvidia.com/gpu, runtimeClassName: ""}
+  replicas: 1
+  resources:
+    requests: {cpu: "1", memory: 2Gi}
+    limits: {cpu: "4", memory: 4Gi}
+  autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 4}
+
+search:
+  replicas: 1
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: "2", memory: 2Gi}
+  autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 8}
+
+generation:
+  # builtin, external, or vllm for the one below.
+  backend: builtin
+  model: ""
+  # none, q8 or q4. The profile's if empty.
+  quantization: ""
+  url: ""
+  apiKeySecret: {name: "", key: api-key}
+  gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
+  replicas: 1
+  resources:
+    requests: {cpu: "1", memory: 20Gi}
+    limits: {cpu: "4", memory: 32Gi}
+  autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 4}
+
+refinement:
+  # As for generation. If empty, it follows the generator: the same backend, and the same server and key.
+  backend: ""
+  model: ""
+  quantization: ""
+  url: ""
+  apiKeySecret: {name: "", key: api-key}
+  gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
+  replicas: 1
+  resources:
+    requests: {cpu: "1", memory: 12Gi}
+    limits: {cpu: "4", memory: 20Gi}
+  autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 8}
+
+qdrant:
+  # bundled (a StatefulSet), external (at `url`), or embedded (inside the one search pod).
+  backend: bundled
+  # For external: its gRPC address, such as https://qdrant.example.com:6334.
+  url: ""
+  apiKeySecret: {name: "", key: api-key}
+  # For collections that are created from now on.
+  shards: 1
+  replicationFactor: 1
+  # For bundled, each pod's; for embedded, the search pod's.
+  volume: {size: 10Gi, storageClass: ""}
+  image: {repository: qdrant/qdrant, tag: v1.18.3-unprivileged}
+  # It also takes the services' scheduling values.
+  replicas: 1
+  resources:
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {cpu: "2", memory: 4Gi}
+
+# Runs if a role's backend is vllm.
+vllm:
+  image: {repository: vllm/vllm-openai, tag: v0.23.0}
+  # A hub name, or a folder below /models.
+  model: Qwen/Qwen3-14B
+  args: [--max-model-len=16384]
+  gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
+  # Mounted at /models, as Hugging Face's cache.
+  volume: {size: 100Gi, storageClass: "", existingClaim: "", accessMode: ReadWriteOnce}
+  replicas: 1
+  resources:
+    requests: {cpu: "2", memory: 16Gi}
+    limits: {cpu: "8", memory: 48Gi}
+  autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 32}
+
+keda:
+  # Where KEDA reads queue depths, such as http://prometheus-operated.monitoring:9090.
+  prometheusUrl: ""
+
+monitoring:
+  # json or text.
+  logFormat: json
+  traces:
+    # An OTLP collector's gRPC address, such as otel-collector.monitoring:4317.
+    url: ""
+  # These two need the Prometheus operator. Its Prometheus may select them by a label, such as `release`.
+  serviceMonitor: {enabled: false, interval: 15s, labels: {}}
+  alerts:
+    enabled: false
+    labels: {}
+    # Where your team reads docs/runbook.md.
+    runbookUrl: docs/runbook.md
+    # The p95 of reviews of up to ten hunks.
+    latencySeconds: 300
+    # The share of reviews that are partial or failed.
+    failureRatio: 0.1
+    # The time that the pending hunks would take at the present pace.
+    backlogSeconds: 600
+  # A ConfigMap for Grafana's sidecar.
+  dashboards:
+    enabled: true
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+
+networkPolicy:
+  enabled: true
+  # Peers that may call the gateway. Anyone, if empty.
+  callers: []
+  # Peers that may read metrics. Anyone, if empty.
+  scrapers:
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels: {app.kubernetes.io/name: prometheus}
+  # Lets pods reach only DNS, each other, and what the `egress` rules allow.
+  restrictEgress: false
+  egress: []
+
+# On OpenShift, set runAsUser, runAsGroup and fsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}

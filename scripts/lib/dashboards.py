@@ -1,0 +1,142 @@
+"""Writes the Grafana dashboards into the folder that is named on the command line."""
+
+import json
+import sys
+from pathlib import Path
+
+from grafana_foundation_sdk.builders.dashboard import Dashboard, Row
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from panels import board, graph, number
+
+# Reviews that someone waited for, and that a model had a part in.
+REAL = 'status!="cancelled", hunks!="0"'
+DURATION = "precedent_review_duration_seconds"
+FIRST_FINDING = "precedent_review_first_finding_seconds"
+STEP = "precedent_review_step_seconds"
+ROLES = "gateway|embedding|search|generation|refinement"
+# Other programs have `process_` metrics too.
+OURS = f'role=~"{ROLES}|all"'
+PERCENTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
+
+
+def series(metric: str, where: str = "") -> str:
+    return metric + '{namespace=~"$namespace", release=~"$release"' + (f", {where}" if where else "") + "}"
+
+
+def over(function: str, metric: str, by: str = "", where: str = "", span: str = "$window") -> str:
+    """The sum of a function such as `rate`, for each value of the labels in `by`."""
+    return f"sum{f' by ({by}) ' if by else ''}({function}({series(metric, where)}[{span}]))"
+
+
+def quantile(share: float, metric: str, by: str = "", where: str = "", span: str = "$window") -> str:
+    return f"histogram_quantile({share}, {over('rate', f'{metric}_bucket', f'{by}, le'.lstrip(', '), where, span)})"
+
+
+def percentiles(metric: str, where: str = "") -> dict[str, str]:
+    return {name: quantile(share, metric, where=where) for name, share in PERCENTILES.items()}
+
+
+def review_latency() -> Dashboard:
+    latency = "From a review's arrival at the gateway to its result."
+    first = "From a review's arrival to its first provisional finding, if it has one."
+    whole = "$__range"
+    count = f"{DURATION}_count"
+    ended = over("increase", count, where='status!="cancelled"', span=whole)
+    complete = over("increase", count, where='status="complete"', span=whole)
+
+    page = board("precedent-review-latency", "Precedent: review latency", "How long reviews take, and why.")
+    for name, share in PERCENTILES.items():
+        page.with_panel(number(f"Latency, {name}", latency, "s", quantile(share, DURATION, where=REAL, span=whole)))
+    page.with_panel(number("First finding, p50", first, "s", quantile(0.5, FIRST_FINDING, span=whole)))
+    page.with_panel(number("Reviews", "Finished in the chosen time.", "short", f"round({ended})"))
+    page.with_panel(number("Complete", "Neither partial nor failed.", "percentunit", f"{complete} / {ended}"))
+    page.with_panel(graph("Review latency", latency, "s", percentiles(DURATION, REAL)))
+    page.with_panel(graph("Time to first finding", first, "s", percentiles(FIRST_FINDING)))
+
+    page.with_row(Row("Where the time goes"))
+    per_review = {"{{stage}}": f"{over('rate', f'{STEP}_sum', 'stage')} / scalar({over('rate', count)} > 0)"}
+    overlap = "Steps run side by side, so they add up to more than the latency. `queue` is the wait for a turn."
+    page.with_panel(graph("Time per review, by stage", overlap, "s", per_review, stacked=True))
+    by_stage = {"{{stage}}": quantile(0.95, STEP, "stage")}
+    page.with_panel(graph("One step, p95, by stage", "As the gateway sees it, waits included.", "s", by_stage))
+    for name in ("p50", "p95"):
+        by_size = {"{{hunks}} hunks": quantile(PERCENTILES[name], DURATION, "hunks", REAL)}
+        page.with_panel(graph(f"Latency by size of change, {name}", "Hunks that the models read.", "s", by_size))
+
+    page.with_row(Row("Outcomes and load"))
+    for title, description, metric, label in [
+        ("Reviews per hour", "`cancelled` means that the caller left.", count, "status"),
+        ("Problems per hour", "What made reviews partial or failed.", "precedent_review_problems_total", "stage"),
+        ("Findings per hour", "After pruning and the cap.", "precedent_findings_total", "severity"),
+        ("Refusals per hour", "Calls that the gateway turned away.", "precedent_refusals_total", "reason"),
+    ]:
+        hourly = {"{{" + label + "}}": f"3600 * {over('rate', metric, label)}"}
+        page.with_panel(graph(title, description, "short", hourly, stacked=True))
+    running = {name: f"sum({series(f'precedent_reviews_{name}')})" for name in ("running", "limit")}
+    page.with_panel(graph("Reviews at once", "Over all gateways. At the limit, more are refused.", "short", running))
+    pending = {"hunks": f"sum({series('precedent_hunks_pending')})"}
+    return page.with_panel(graph("Backlog", "Unfinished hunks of the running reviews.", "short", pending))
+
+
+def inference() -> Dashboard:
+    by, name = "role, model", "{{role}}: {{model}}"
+    tokens, calls = "precedent_inference_tokens_total", "precedent_inference_calls"
+    compute, batch = "precedent_inference_compute_seconds", "precedent_inference_batch_size"
+
+    page = board("precedent-inference", "Precedent: inference", "How busy the models are, and how fast.")
+    wait = {name: quantile(0.95, "precedent_inference_queue_seconds", by)}
+    page.with_panel(graph("Queue wait, p95", "For a built-in model. A model server keeps its own queue.", "s", wait))
+    page.with_panel(
+        graph("Compute per call, p95", "With a server's own queue.", "s", {name: quantile(0.95, compute, by)})
+    )
+    for direction, verb in [("output", "written"), ("input", "read")]:
+        speed = {name: over("rate", tokens, by, f'direction="{direction}"')}
+        page.with_panel(graph(f"Tokens {verb} per second", "Over all replicas, idle time included.", "short", speed))
+    size = {name: f"{over('rate', f'{batch}_sum', by)} / {over('rate', f'{batch}_count', by)}"}
+    page.with_panel(graph("Batch size, mean", "Texts that a built-in model takes at once.", "short", size))
+    running = series(calls, 'state="running"')
+    saturation = {name: f"avg by ({by}) (avg_over_time({running}[$window]))"}
+    meaning = "Calls running, per replica. A built-in model is never idle at 1."
+    page.with_panel(graph("Saturation", meaning, "short", saturation))
+
+    page.with_row(Row("Services"))
+    for title, description, unit, query in [
+        ("Queue depth", "Open calls, which KEDA scales on.", "short", series("precedent_grpc_open_calls")),
+        ("Ready replicas", "Those that have loaded and are not draining.", "short", series("precedent_ready")),
+        ("CPU", "Cores in use.", "short", f"rate({series('process_cpu_seconds_total', OURS)}[$window])"),
+        ("Memory", "Resident, mapped weights included.", "bytes", series("process_resident_memory_bytes", OURS)),
+    ]:
+        page.with_panel(graph(title, description, unit, {"{{role}}": f"sum by (role) ({query})"}))
+    lost = {"{{stage}}": f"3600 * {over('rate', 'precedent_lost_calls_total', 'stage')}"}
+    page.with_panel(graph("Lost calls per hour", "A replica vanished, and another was tried.", "short", lost))
+    periods = 'sum by (container) (rate(container_cpu_cfs_{}periods_total{{namespace=~"$namespace", {}}}[$window]))'
+    containers = f'container=~"{ROLES}|vllm|qdrant"'
+    throttled = {"{{container}}": f"{periods.format('throttled_', containers)} / {periods.format('', containers)}"}
+    page.with_panel(graph("CPU throttling", "Periods in which a pod hit its CPU limit.", "percentunit", throttled))
+
+    page.with_row(Row("GPUs"))
+    source = "From NVIDIA's DCGM exporter, which does not tell the pods of a time-sliced GPU apart."
+    page.with_panel(graph("GPU use", source, "percent", gpu("DCGM_FI_DEV_GPU_UTIL")))
+    return page.with_panel(graph("GPU memory", source, "mbytes", gpu("DCGM_FI_DEV_FB_USED")))
+
+
+def gpu(metric: str) -> dict[str, str]:
+    """Unless Prometheus honours the exporter's labels, it renames those that name the GPU's user."""
+    users = '=~"embedding|generation|refinement|vllm"'
+    honoured, renamed = (f'{metric}{{{it}namespace=~"$namespace", {it}container{users}}}' for it in ("", "exported_"))
+    return {"{{pod}}, GPU {{gpu}}": f'{honoured} or label_replace({renamed}, "pod", "$1", "exported_pod", "(.*)")'}
+
+
+def main() -> None:
+    for page in (review_latency().build(), inference().build()):
+        for number_of_panel, panel in enumerate(page.panels or [], start=1):
+            panel.id_val = number_of_panel
+        # The SDK's default would hide the link to the other dashboard in a menu.
+        for link in page.links or []:
+            link.placement = None
+        document = json.loads(JSONEncoder().encode(page))
+        Path(sys.argv[1], f"{page.uid}.json").write_text(json.dumps(document, indent=1, sort_keys=True) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Installs the tools of the checks under the user's cache folder, and puts them on PATH. Source it from the repository's
+# root. It needs Python 3.11 or later, micromamba and, for Prometheus, Debian's apt.
+
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/precedent-ci"
+
+# Takes a folder's name and packages of conda-forge.
+use_conda() {
+    local prefix="$cache/$1"
+    shift
+    if [[ "$(cat "$prefix/installed" 2> /dev/null)" != "$*" ]]; then
+        rm -rf "$prefix"
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@"
+        echo "$*" > "$prefix/installed"
+    fi
+    export PATH="$prefix/bin:$PATH"
+}
+
+use_helm() {
+    use_conda helm 'kubernetes-helm=4'
+}
+
+use_python() {
+    local prefix="$cache/python"
+    if ! cmp --silent scripts/requirements.txt "$prefix/installed"; then
+        python3 -m venv --clear "$prefix"
+        "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
+        cp scripts/requirements.txt "$prefix/installed"
+    fi
+    export PATH="$prefix/bin:$PATH"
+}
+
+# conda-forge's build has no promtool. Debian's is unpacked and not installed, which needs no root and starts no service.
+use_prometheus() {
+    local prefix="$cache/prometheus"
+    if ! [[ -x "$prefix/usr/bin/promtool" ]]; then
+        mkdir -p "$prefix/lists/partial"
+        local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix" -o "APT::Sandbox::User=$(id -un)")
+        (cd "$prefix" && "${apt[@]}" update && "${apt[@]}" download prometheus && dpkg --extract prometheus_*.deb .)
+    fi
+    export PATH="$prefix/usr/bin:$PATH"
+}

@@ -1,0 +1,97 @@
+"""Stand-ins for a model server and for the hub."""
+
+import contextlib
+import json
+import ssl
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from node import MODEL_CACHE
+
+MESSAGE = "The error from os.Open is ignored."
+
+
+def diff_of(paths):
+    """Adds one line to each file, which the scripted model finds fault with. `prose.go` gets an unusable answer."""
+    hunk = "@@ -1,2 +1,3 @@\n func read(path string) {\n+\tfile, _ := os.Open(path)\n }\n"
+    return "".join(f"--- a/{path}\n+++ b/{path}\n{hunk}" for path in paths)
+
+
+def serve(lab, handler, address=("127.0.0.1", 0), authority=None):
+    """Serves until the test ends, and gives the base URL."""
+    server = ThreadingHTTPServer(address, handler, bind_and_activate=False)
+    server.request_queue_size = 128
+    server.server_bind()
+    server.server_activate()
+    if authority:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(address[0]).configure_cert(context)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    lab.callback(server.server_close)
+    lab.callback(server.shutdown)
+    return f"{'https' if authority else 'http'}://{address[0]}:{server.server_port}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def send(self, status, body):
+        # A caller that was killed is part of some tests.
+        with contextlib.suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class Hub(Handler):
+    """Serves the models in this machine's cache."""
+
+    def do_GET(self):
+        repo, name = self.path.lstrip("/").split("/resolve/main/")
+        path = MODEL_CACHE / "v1" / f"{repo}@main" / name
+        self.send(*((200, path.read_bytes()) if path.exists() else (404, b"")))
+
+
+class ScriptedModel:
+    """OpenAI's chat API, for one model and one key. Requests wait while `open` is clear."""
+
+    def __init__(self, name="scripted", key=None):
+        self.open = threading.Event()
+        self.open.set()
+        self.headers = []
+        model = self
+
+        class Chat(Handler):
+            def do_POST(self):
+                request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                if self.headers["authorization"] != (key and f"Bearer {key}"):
+                    return self.send(401, b"{}")
+                if (self.path, request["model"]) != ("/v1/chat/completions", name):
+                    return self.send(404, b"{}")
+                model.headers.append(self.headers)
+                model.open.wait()
+                choice = {"message": {"content": answer(request)}, "finish_reason": "stop"}
+                usage = {"prompt_tokens": 100, "completion_tokens": 10}
+                self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
+
+        self.handler = Chat
+
+    def values(self, lab, authority=None):
+        """Starts the server, and gives the chart values that make it the generator."""
+        url = serve(lab, self.handler, authority=authority)
+        lab.callback(self.open.set)
+        return {"generation": {"backend": "external", "url": f"{url}/v1", "model": "scripted"}}
+
+
+def answer(request):
+    prompt = request["messages"][1]["content"]
+    if "response_format" not in request:
+        return f"```go{prompt.split('```')[1].replace(', _ :=', ', err :=')}```" if "```" in prompt else "Yes."
+    if "prose.go" in prompt:
+        return "Looks good to me!"
+    issue = request["response_format"]["json_schema"]["schema"]["properties"]["issues"]["items"]
+    found = {"line": issue["properties"]["line"]["enum"][0], "category": "check", "message": MESSAGE}
+    return json.dumps({"issues": [found | {"check": "Open no file.", "severity": "warning", "confidence": "high"}]})
