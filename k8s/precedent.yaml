@@ -1220,11 +1220,15 @@ spec:
           imagePullPolicy: IfNotPresent
           workingDir: /qdrant
           command:
-            - /bin/sh
+            - /bin/bash
             - -c
             - |
               first=precedent-qdrant-0
-              [ "$POD_NAME" = "$first" ] || set -- --bootstrap "http://$first.precedent-qdrant-peers.precedent.svc:6335"
+              if [[ $POD_NAME != "$first" ]]; then
+                set -- --bootstrap "http://$first.precedent-qdrant-peers.precedent.svc:6335"
+                # A new peer crashes if it cannot reach the first. One that has joined does not need it.
+                until [[ -e /data/storage/raft_state.json ]] || : < "/dev/tcp/$first.precedent-qdrant-peers.precedent.svc/6335"; do sleep 1; done
+              fi
               exec ./qdrant --uri "http://$POD_NAME.precedent-qdrant-peers.precedent.svc:6335" "$@"
           env:
             - name: POD_NAME

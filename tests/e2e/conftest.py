@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 import trustme
 from lab import BINARY, Lab, run
+
+# So that a run which is told to stop still ends what it started.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ CHART = ROOT / "helm/precedent"
 BINARY = Path(os.environ["PRECEDENT_TEST_BINARY"])
 ROLES = ["gateway", "embedding", "search", "generation", "refinement"]
 # It only keeps a broken test from hanging.
-PATIENCE = 600
+PATIENCE = 300
 
 
 class Lab(contextlib.ExitStack):

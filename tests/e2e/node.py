@@ -127,7 +127,8 @@ class Node:
         pods = [pod for pod in pods if not pod.ready]
         for pod in pods:
             self.lab.start(pod.name, *self.sandbox(pod))
-        for pod in pods:
+        # Search is not ready before Qdrant is.
+        for pod in sorted(pods, key=lambda pod: pod.component != "qdrant"):
             self.lab.wait_for(pod.name, lambda pod=pod: pod.passes("startupProbe"))
             assert pod.passes("readinessProbe") and pod.passes("livenessProbe")
             pod.ready = True

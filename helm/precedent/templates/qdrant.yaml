@@ -25,11 +25,15 @@ spec:
           workingDir: /qdrant
           {{- /* It runs as a cluster even with one pod, so that more can join. The first pod founds it. */}}
           command:
-            - /bin/sh
+            - /bin/bash
             - -c
             - |
               first={{ include "precedent.name" $it }}-0
-              [ "$POD_NAME" = "$first" ] || set -- --bootstrap "http://$first.{{ $peers }}:6335"
+              if [[ $POD_NAME != "$first" ]]; then
+                set -- --bootstrap "http://$first.{{ $peers }}:6335"
+                # A new peer crashes if it cannot reach the first. One that has joined does not need it.
+                until [[ -e /data/storage/raft_state.json ]] || : < "/dev/tcp/$first.{{ $peers }}/6335"; do sleep 1; done
+              fi
               exec ./qdrant --uri "http://$POD_NAME.{{ $peers }}:6335" "$@"
           env:
             - name: POD_NAME

@@ -72,7 +72,7 @@ fn write(args: &Doctor, checks: &[Check]) -> Result<(), Failure> {
         format!("{colour}{word:<7}{colour:#}  {:<18}  {}\n", inline(subject), inline(message))
     };
     let [failed, warnings] = [CheckStatus::Failed, CheckStatus::Warning].map(|status| tally(checks, status));
-    let total = format!("{}: {failed} failed, {}.", count(checks.len(), "check"), count(warnings, "warning"));
+    let total = format!("{}: {failed} failed, {}.\n", count(checks.len(), "check"), count(warnings, "warning"));
     output::result(
         args.output.format,
         || checks.iter().map(line).chain([total]).collect(),
