@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use precedent_platform::root_cause;
-use precedent_platform::settings::HttpUrl;
+use precedent_platform::settings::{HttpUrl, Tls};
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder};
+use reqwest::{Certificate, Client, ClientBuilder};
 
 /// A client for `url`. It follows no redirect, so code and keys go only where the operator pointed them.
 ///
 /// It has no overall time limit: the caller's deadline is the only one.
-pub(crate) fn client(url: &HttpUrl) -> Result<Client, String> {
+pub(crate) fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
     // This fails only if a provider is installed already.
     #[expect(deprecated, reason = "qdrant-client brings this provider, and a second would leave it without a default")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    let private: Vec<_> = tls.private_authorities()?.iter().filter_map(|it| Certificate::from_der(it).ok()).collect();
     let builder = || {
         let builder = ClientBuilder::new()
             .user_agent(concat!("precedent/", env!("CARGO_PKG_VERSION")))
@@ -23,5 +24,18 @@ pub(crate) fn client(url: &HttpUrl) -> Result<Client, String> {
     };
     // An image without CA certificates can still reach a plain HTTP server.
     let without_roots = |error| if url.is_tls() { Err(error) } else { builder().tls_certs_only([]).build() };
-    builder().build().or_else(without_roots).map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))
+    builder()
+        .tls_certs_merge(private)
+        .build()
+        .or_else(without_roots)
+        .map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))
+}
+
+/// What kept a request from being answered, and what to check.
+pub(crate) fn explain(error: reqwest::Error, setting: &str) -> String {
+    let cause = root_cause(&error.without_url());
+    match cause.contains("certificate") {
+        true => format!("{cause}; if its authority is a private one, name that in `tls.ca_file`"),
+        false => format!("{cause}; check that it is running, and {setting}"),
+    }
 }

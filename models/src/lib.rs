@@ -105,9 +105,9 @@ mod reference {
     }
 
     /// The machine's own cache and mirror, so that real weights are downloaded once.
-    pub(crate) fn hub_settings() -> precedent_platform::settings::Models {
+    pub(crate) fn hub_settings() -> precedent_platform::settings::Settings {
         let sources = precedent_platform::settings::Sources::of_process(None);
-        sources.load().unwrap().models
+        sources.load().unwrap()
     }
 
     pub(crate) fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {

@@ -36,14 +36,14 @@ impl Models {
 
     /// Whether the hub model of this name is in the cache.
     pub fn is_downloaded(&self, model: &str) -> bool {
-        Hub::new(&self.settings.models).and_then(|hub| hub.source(model)).is_ok_and(|source| source.is_downloaded())
+        Hub::new(&self.settings).and_then(|hub| hub.source(model)).is_ok_and(|source| source.is_downloaded())
     }
 
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>, Error> {
         Ok(match self.profile.embedder(&self.settings)? {
-            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key)?),
+            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
             Choice::BuiltIn { model, .. } => {
-                Arc::new(Encoder::new(Hub::new(&self.settings.models)?.source(&model)?, self.device.clone()))
+                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.device.clone()))
             }
         })
     }
@@ -61,9 +61,9 @@ impl Models {
             return Ok(generator.clone());
         }
         let generator: Arc<dyn Generator> = match choice.clone() {
-            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key)?),
+            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
             Choice::BuiltIn { model, quantization } => {
-                let source = Hub::new(&self.settings.models)?.source(&model)?;
+                let source = Hub::new(&self.settings)?.source(&model)?;
                 Arc::new(Decoder::new(source, quantization, self.device.clone()))
             }
         };

@@ -24,11 +24,10 @@ impl Gateway {
     /// The gateway at `server`, or else a private one. The command's time starts now.
     pub(crate) fn new(settings: &Settings) -> Result<Self, Failure> {
         let deadline = Instant::now() + settings.review.timeout.0;
+        let tls = settings.tls.without_identity();
+        tls.check().map_err(Failure::usage)?;
         let (channel, name) = match &settings.server {
-            Some(url) => {
-                settings.tls.check().map_err(Failure::usage)?;
-                (grpc::connect(url, &settings.tls), format!("the gateway at {url}"))
-            }
+            Some(url) => (grpc::connect(url, &tls), format!("the gateway at {url}")),
             None => (private(settings)?, "the private gateway".to_owned()),
         };
         Ok(Self { channel, name, deadline, token: settings.token.clone() })

@@ -11,7 +11,7 @@ use download::Downloader;
 pub(crate) use folder::Folder;
 use precedent_platform::Check;
 use precedent_platform::grpc::CHECK_TIMEOUT;
-use precedent_platform::settings::{self, HttpUrl, Secret};
+use precedent_platform::settings::{HttpUrl, Secret, Settings, Tls};
 use sha2::{Digest, Sha256};
 
 use crate::Error;
@@ -36,6 +36,7 @@ const OPTIONAL_FILES: [&str; 6] = [
 pub(crate) struct Hub {
     url: HttpUrl,
     token: Option<Secret>,
+    tls: Tls,
     offline: bool,
     cache: PathBuf,
 }
@@ -55,7 +56,7 @@ enum Origin {
 }
 
 impl Hub {
-    pub(crate) fn new(settings: &settings::Models) -> Result<Self, Error> {
+    pub(crate) fn new(Settings { models: settings, tls, .. }: &Settings) -> Result<Self, Error> {
         Ok(Self {
             url: settings
                 .hub_url
@@ -63,6 +64,7 @@ impl Hub {
                 .map_or_else(|| "https://huggingface.co".parse(), Ok)
                 .map_err(Error::Settings)?,
             token: settings.hub_token.clone(),
+            tls: tls.clone(),
             offline: settings.offline,
             cache: settings.cache_dir().map_err(|error| Error::Settings(error.to_string()))?.join(LAYOUT),
         })

@@ -53,7 +53,7 @@ async fn model(log: &Log, cache: &Path, checksum_of: &str) -> Source {
         .unwrap()
     });
     let (url, token) = (format!("{}/mirror/", hub.await).parse().unwrap(), "t0ken".to_owned().try_into().ok());
-    Hub { url, token, offline: false, cache: cache.to_owned() }.source("acme/model").unwrap()
+    Hub { url, token, tls: Tls::default(), offline: false, cache: cache.to_owned() }.source("acme/model").unwrap()
 }
 
 #[tokio::test]
@@ -97,7 +97,9 @@ async fn a_failed_download_names_its_cause_and_the_ways_out() {
             Response::builder().status(status).header("content-type", kind).body(Body::empty()).unwrap()
         };
         let url = serve(&Log::default(), answer).await.parse().unwrap();
-        let source = Hub { url, token: None, offline, cache: cache.path().to_owned() }.source("acme/model").unwrap();
+        let source = Hub { url, token: None, tls: Tls::default(), offline, cache: cache.path().to_owned() }
+            .source("acme/model")
+            .unwrap();
         let error = source.fetch().await.unwrap_err().to_string();
         assert!(error.contains("acme/model") && error.contains(cause) && error.contains("`models.hub_url`"), "{error}");
     }
@@ -105,7 +107,7 @@ async fn a_failed_download_names_its_cause_and_the_ways_out() {
 
 #[test]
 fn no_name_leads_out_of_the_cache() {
-    let hub = Hub::new(&settings::Models::default()).unwrap();
+    let hub = Hub::new(&Settings::default()).unwrap();
     for name in ["acme/..", "a/../b", "a/b@../c", "gpt-4o", "a/b c"] {
         assert!(matches!(hub.clone().source(name), Err(Error::Settings(_))), "{name}");
     }

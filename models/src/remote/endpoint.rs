@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use precedent_platform::root_cause;
-use precedent_platform::settings::{HttpUrl, Secret};
+use precedent_platform::settings::{HttpUrl, Secret, Tls};
 use precedent_platform::telemetry::traces;
 use precedent_text::{abbreviate, one_line};
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, StatusCode};
 use serde_json::Value;
 
-use crate::Error;
+use crate::{Error, http};
 
 /// The pauses before the second and the third attempt, unless the server names its own.
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
@@ -30,8 +29,8 @@ struct Reply {
 }
 
 impl Endpoint {
-    pub(super) fn new(url: HttpUrl, api_key: Option<Secret>) -> Result<Self, Error> {
-        Ok(Self { client: crate::http::client(&url).map_err(Error::Settings)?, url, api_key })
+    pub(super) fn new(url: HttpUrl, api_key: Option<Secret>, tls: &Tls) -> Result<Self, Error> {
+        Ok(Self { client: http::client(&url, tls).map_err(Error::Settings)?, url, api_key })
     }
 
     pub(super) async fn post(&self, path: &[&str], request: &Value) -> Result<Value, Error> {
@@ -73,15 +72,7 @@ impl Endpoint {
     }
 
     async fn send(&self, path: &[&str], request: &Value) -> Result<Reply, Error> {
-        let lost = |error: reqwest::Error| {
-            let cause = root_cause(&error.without_url());
-            let advice = if cause.contains("certificate") {
-                "name its authority in SSL_CERT_FILE or SSL_CERT_DIR"
-            } else {
-                "check that it is running, and the role's `url`"
-            };
-            self.fault(format!("gave no answer: {cause}; {advice}"))
-        };
+        let lost = |error| self.fault(format!("gave no answer: {}", http::explain(error, "the role's `url`")));
         let mut request =
             self.client.post(self.url.join(path.iter().copied())).headers(traces::headers()).json(request);
         if let Some(key) = &self.api_key {

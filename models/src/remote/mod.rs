@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use endpoint::Endpoint;
 use precedent_platform::Check;
 use precedent_platform::grpc::CHECK_TIMEOUT;
-use precedent_platform::settings::{HttpUrl, Secret};
+use precedent_platform::settings::{HttpUrl, Secret, Tls};
 use precedent_platform::telemetry::metrics::Counted;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -31,11 +31,11 @@ pub(crate) struct Remote {
 }
 
 impl Remote {
-    pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>) -> Result<Self, Error> {
+    pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>, tls: &Tls) -> Result<Self, Error> {
         Ok(Self {
             meter: Meter::new(&model),
             model,
-            endpoint: Endpoint::new(url, api_key)?,
+            endpoint: Endpoint::new(url, api_key, tls)?,
             plain_requests: AtomicBool::new(false),
         })
     }

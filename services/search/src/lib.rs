@@ -17,7 +17,7 @@ use tonic::service::Routes;
 
 pub fn service(settings: &Settings) -> Result<Service, settings::Error> {
     let index: Arc<dyn Index> = match &settings.search.url {
-        Some(url) => Arc::new(remote::Remote::new(url.clone(), &settings.search)),
+        Some(url) => Arc::new(remote::Remote::new(url.clone(), settings)),
         None => Arc::new(embedded::Embedded::new(settings.data_dir()?.join("index"))),
     };
     let server = SearchServiceServer::new(api::Api(index.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);

@@ -1,8 +1,8 @@
-//! TLS for our own services. The files are read for each connection, so a renewed certificate needs no restart.
+//! TLS for gRPC. The files are read for each connection, so a renewed certificate needs no restart.
 
 use std::fmt::Display;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
@@ -19,7 +19,7 @@ type Identity = (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>);
 impl Tls {
     /// Says what is wrong with the files, before anything depends on them.
     pub fn check(&self) -> Result<(), String> {
-        self.ca_file.as_ref().map(|_| self.authorities()).transpose()?;
+        self.with_private_authorities(RootCertStore::empty())?;
         self.server().map(drop)
     }
 
@@ -32,9 +32,11 @@ impl Tls {
             (false, _) => WebPkiClientVerifier::no_client_auth(),
             // The system's authorities would let in anyone who owns a domain.
             (true, None) => return Err("`tls.mutual` needs `tls.ca_file`".to_owned()),
-            (true, Some(path)) => WebPkiClientVerifier::builder_with_provider(self.authorities()?.into(), provider())
-                .build()
-                .map_err(unusable("tls.ca_file", path))?,
+            (true, Some(path)) => {
+                let ours = self.with_private_authorities(RootCertStore::empty())?;
+                let verifier = WebPkiClientVerifier::builder_with_provider(ours.into(), provider()).build();
+                verifier.map_err(unusable("tls.ca_file", path))?
+            }
         };
         let (chain, key) = self.identity()?;
         let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
@@ -46,7 +48,9 @@ impl Tls {
 
     pub(super) fn client(&self) -> Result<Arc<ClientConfig>, String> {
         let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-        let builder = builder.map_err(|error| error.to_string())?.with_root_certificates(self.authorities()?);
+        let builder = builder
+            .map_err(|error| error.to_string())?
+            .with_root_certificates(self.with_private_authorities(system_authorities())?);
         let mut config = match self.mutual.then(|| self.identity()).transpose()? {
             Some((chain, key)) => builder.with_client_auth_cert(chain, key).map_err(mismatch)?,
             None => builder.with_no_client_auth(),
@@ -65,17 +69,29 @@ impl Tls {
         Ok((chain, PrivateKeyDer::from_pem_slice(&pem("tls.key_file", key)?).map_err(no_key)?))
     }
 
-    fn authorities(&self) -> Result<RootCertStore, String> {
-        let mut store = RootCertStore::empty();
-        match &self.ca_file {
-            None => drop(store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs)),
-            Some(path) => certificates("tls.ca_file", path)?
-                .into_iter()
-                .try_for_each(|certificate| store.add(certificate))
-                .map_err(unusable("tls.ca_file", path))?,
-        }
-        Ok(store)
+    /// For every call but the gateway's to the other roles, which alone are shown a certificate.
+    pub fn without_identity(&self) -> Self {
+        Self { ca_file: self.ca_file.clone(), ..Self::default() }
     }
+
+    /// The authorities in `tls.ca_file`. Every client trusts them, besides the system's.
+    pub fn private_authorities(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+        self.ca_file.as_ref().map_or(Ok(Vec::new()), |path| certificates("tls.ca_file", path))
+    }
+
+    fn with_private_authorities(&self, mut store: RootCertStore) -> Result<RootCertStore, String> {
+        let added = self.private_authorities()?.into_iter().try_for_each(|certificate| store.add(certificate));
+        added.map(|()| store).map_err(|error| format!("`tls.ca_file` holds a certificate that cannot be used: {error}"))
+    }
+}
+
+fn system_authorities() -> RootCertStore {
+    static STORE: LazyLock<RootCertStore> = LazyLock::new(|| {
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        store
+    });
+    STORE.clone()
 }
 
 fn provider() -> Arc<CryptoProvider> {

@@ -131,7 +131,7 @@ pub struct Embedding {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Search {
     pub listen: SocketAddr,
-    pub url: Option<HttpUrl>,
+    pub url: Option<ServiceUrl>,
     pub api_key: Option<Secret>,
     pub shards: NonZeroU16,
     pub replication_factor: NonZeroU16,

@@ -30,8 +30,7 @@ pub(super) fn provider(audience: Audience, settings: &Settings) -> Result<SdkTra
     };
     let provider = SdkTracerProvider::builder().with_resource(Resource::builder().with_service_name(name).build());
     let Some(url) = &settings.traces.url else { return Ok(provider.build()) };
-    // A collector is an outside service, so the system's authorities vouch for it, and not `tls.ca_file`.
-    let channel = grpc::connect(url, &Default::default());
+    let channel = grpc::connect(url, &settings.tls.without_identity());
     let exporter = SpanExporter::builder().with_tonic().with_channel(channel).build();
     Ok(provider.with_batch_exporter(exporter.map_err(|error| format!("traces.url: {error}"))?).build())
 }

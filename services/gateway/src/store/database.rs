@@ -32,7 +32,18 @@ impl Database {
         sqlx::any::install_default_drivers();
         let Some(url) = &settings.store.url else { return Ok(Self::Sqlite(settings.data_dir()?)) };
         let url = Some(url.expose()).filter(|url| url.starts_with("postgres://") || url.starts_with("postgresql://"));
-        let parsed = url.and_then(|url| Some(Self::Postgres(Box::new(url.parse().ok()?), url.parse().ok()?)));
+        let parsed = url.and_then(|url| {
+            let mut url = url.parse::<AnyConnectOptions>().ok()?.database_url;
+            if let Some(file) = &settings.tls.ca_file
+                && !url.query_pairs().any(|(key, _)| key == "sslrootcert")
+            {
+                url.query_pairs_mut().append_pair("sslrootcert", &file.to_string_lossy());
+            }
+            Some(Self::Postgres(
+                Box::new(PgConnectOptions::from_url(&url).ok()?),
+                AnyConnectOptions::from_url(&url).ok()?,
+            ))
+        });
         parsed.ok_or_else(|| settings::Error::BadValue {
             origin: "the configuration".to_owned(),
             key: "store.url".to_owned(),
