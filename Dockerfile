@@ -1,5 +1,5 @@
 # Targets: cpu (the default), cuda, and client for CI jobs. Every base can come from a private registry:
-#   docker build --target cuda --build-arg CUDA_COMPUTE_CAP=90 --tag precedent:0.1.0-cuda .
+#   docker build --target cuda --build-arg CUDA_COMPUTE_CAP=90 --tag precedent-cuda:0.1.0 .
 
 # The program is linked against the build image's glibc, so a base must have the same one or a later one.
 ARG RUST_IMAGE=docker.io/library/rust:1.95-bookworm

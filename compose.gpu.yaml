@@ -4,7 +4,7 @@ services:
     build:
       target: cuda
       args: [CUDA_COMPUTE_CAP]
-    image: precedent:0.1.0-cuda
+    image: precedent-cuda:0.1.0
     environment:
       PRECEDENT_MODELS__DEVICE: cuda
     deploy:

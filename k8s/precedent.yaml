@@ -329,6 +329,7 @@ data:
     services.generation = "http://precedent-generation.precedent.svc:7323"
     services.refinement = "http://precedent-refinement.precedent.svc:7324"
     services.search = "http://precedent-search.precedent.svc:7322"
+    services.wait = "300s"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -413,13 +414,13 @@ data:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: precedent-gateway
-  namespace: "precedent"
   labels:
-    app.kubernetes.io/name: precedent
-    app.kubernetes.io/instance: "precedent"
     app.kubernetes.io/component: gateway
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: precedent
+    app.kubernetes.io/name: precedent
+    app.kubernetes.io/version: 0.1.0
+  name: precedent-gateway
+  namespace: precedent
   annotations: {helm.sh/resource-policy: keep}
 spec:
   accessModes: [ReadWriteOnce]
@@ -429,13 +430,13 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: precedent-embedding
-  namespace: "precedent"
   labels:
-    app.kubernetes.io/name: precedent
-    app.kubernetes.io/instance: "precedent"
     app.kubernetes.io/component: embedding
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: precedent
+    app.kubernetes.io/name: precedent
+    app.kubernetes.io/version: 0.1.0
+  name: precedent-embedding-3c7722
+  namespace: precedent
 spec:
   accessModes: [ReadWriteOnce]
   resources:
@@ -444,13 +445,13 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: precedent-generation
-  namespace: "precedent"
   labels:
-    app.kubernetes.io/name: precedent
-    app.kubernetes.io/instance: "precedent"
     app.kubernetes.io/component: generation
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: precedent
+    app.kubernetes.io/name: precedent
+    app.kubernetes.io/version: 0.1.0
+  name: precedent-generation-3c7722
+  namespace: precedent
 spec:
   accessModes: [ReadWriteOnce]
   resources:
@@ -459,13 +460,13 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: precedent-refinement
-  namespace: "precedent"
   labels:
-    app.kubernetes.io/name: precedent
-    app.kubernetes.io/instance: "precedent"
     app.kubernetes.io/component: refinement
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: precedent
+    app.kubernetes.io/name: precedent
+    app.kubernetes.io/version: 0.1.0
+  name: precedent-refinement-3c7722
+  namespace: precedent
 spec:
   accessModes: [ReadWriteOnce]
   resources:
@@ -647,7 +648,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: ca952662aeb970f243d9acab39010f0c87b62104f5c29644d5b495ed80dbef5d
+        checksum/config: 605ee958d15f4f573d80a855cc4d9545a744797d6ee5f2882023c7f0ff610d1a
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -670,13 +671,19 @@ spec:
               value: /etc/precedent/config/config.toml
             - name: RAYON_NUM_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: TOKIO_WORKER_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: PRECEDENT_AUTH__SERVICE_TOKEN
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: grpc, containerPort: 7320}
             - {name: metrics, containerPort: 9464}
@@ -786,13 +793,19 @@ spec:
               value: /etc/precedent/config/config.toml
             - name: RAYON_NUM_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: TOKIO_WORKER_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: PRECEDENT_AUTH__SERVICE_TOKEN
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: grpc, containerPort: 7321}
             - {name: metrics, containerPort: 9464}
@@ -836,7 +849,7 @@ spec:
           emptyDir: {}
         - name: models
           persistentVolumeClaim:
-            claimName: "precedent-embedding"
+            claimName: "precedent-embedding-3c7722"
             readOnly: false
 ---
 apiVersion: apps/v1
@@ -890,16 +903,24 @@ spec:
               value: /etc/precedent/config/config.toml
             - name: RAYON_NUM_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: TOKIO_WORKER_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: PRECEDENT_AUTH__SERVICE_TOKEN
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
             - name: PRECEDENT_SEARCH__API_KEY
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: grpc, containerPort: 7322}
             - {name: metrics, containerPort: 9464}
@@ -997,7 +1018,7 @@ spec:
         operator: Exists
       containers:
         - name: generation
-          image: "precedent:0.1.0-cuda"
+          image: "precedent-cuda:0.1.0"
           imagePullPolicy: IfNotPresent
           args: [serve, generation]
           env:
@@ -1005,13 +1026,19 @@ spec:
               value: /etc/precedent/config/config.toml
             - name: RAYON_NUM_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: TOKIO_WORKER_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: PRECEDENT_AUTH__SERVICE_TOKEN
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: grpc, containerPort: 7323}
             - {name: metrics, containerPort: 9464}
@@ -1056,7 +1083,7 @@ spec:
           emptyDir: {}
         - name: models
           persistentVolumeClaim:
-            claimName: "precedent-generation"
+            claimName: "precedent-generation-3c7722"
             readOnly: false
 ---
 apiVersion: apps/v1
@@ -1115,7 +1142,7 @@ spec:
         operator: Exists
       containers:
         - name: refinement
-          image: "precedent:0.1.0-cuda"
+          image: "precedent-cuda:0.1.0"
           imagePullPolicy: IfNotPresent
           args: [serve, refinement]
           env:
@@ -1123,13 +1150,19 @@ spec:
               value: /etc/precedent/config/config.toml
             - name: RAYON_NUM_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: TOKIO_WORKER_THREADS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: PRECEDENT_AUTH__SERVICE_TOKEN
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: grpc, containerPort: 7324}
             - {name: metrics, containerPort: 9464}
@@ -1174,7 +1207,7 @@ spec:
           emptyDir: {}
         - name: models
           persistentVolumeClaim:
-            claimName: "precedent-refinement"
+            claimName: "precedent-refinement-3c7722"
             readOnly: false
 ---
 apiVersion: apps/v1
@@ -1233,21 +1266,34 @@ spec:
           env:
             - name: POD_NAME
               valueFrom:
-                fieldRef: {fieldPath: metadata.name}
-            - {name: QDRANT__TELEMETRY_DISABLED, value: "true"}
-            - {name: QDRANT__CLUSTER__ENABLED, value: "true"}
-            - {name: QDRANT__SERVICE__HOST, value: "0.0.0.0"}
-            - {name: QDRANT__SERVICE__GRPC_PORT, value: "6334"}
-            - {name: QDRANT__SERVICE__ENFORCE_INTERNAL_AUTH, value: "true"}
-            - {name: QDRANT__STORAGE__STORAGE_PATH, value: /data/storage}
-            - {name: QDRANT__STORAGE__SNAPSHOTS_PATH, value: /data/snapshots}
-            - {name: QDRANT_INIT_FILE_PATH, value: /tmp/initialized}
+                fieldRef:
+                  fieldPath: metadata.name
+            - name: QDRANT__TELEMETRY_DISABLED
+              value: "true"
+            - name: QDRANT__CLUSTER__ENABLED
+              value: "true"
+            - name: QDRANT__SERVICE__HOST
+              value: 0.0.0.0
+            - name: QDRANT__SERVICE__GRPC_PORT
+              value: "6334"
+            - name: QDRANT__SERVICE__ENFORCE_INTERNAL_AUTH
+              value: "true"
+            - name: QDRANT__STORAGE__STORAGE_PATH
+              value: /data/storage
+            - name: QDRANT__STORAGE__SNAPSHOTS_PATH
+              value: /data/snapshots
+            - name: QDRANT_INIT_FILE_PATH
+              value: /tmp/initialized
             - name: QDRANT_NUM_CPUS
               valueFrom:
-                resourceFieldRef: {resource: limits.cpu, divisor: "1"}
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.cpu
             - name: QDRANT__SERVICE__API_KEY
               valueFrom:
-                secretKeyRef: {name: "precedent-auth", key: "service-token"}
+                secretKeyRef:
+                  key: service-token
+                  name: precedent-auth
           ports:
             - {name: http, containerPort: 6333}
             - {name: grpc, containerPort: 6334}

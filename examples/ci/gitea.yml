@@ -5,7 +5,7 @@ on: pull_request
 jobs:
   review:
     runs-on: ubuntu-latest
-    container: registry.example.com/precedent:0.1.0-client
+    container: registry.example.com/precedent-client:0.1.0
     steps:
       # The client image has git, and no Node.js for actions/checkout.
       - name: Review

@@ -20,5 +20,5 @@ jobs:
         with:
           server: https://precedent.example.com
           token: ${{ secrets.PRECEDENT_TOKEN }}
-          image: registry.example.com/precedent:0.1.0-client
+          image: registry.example.com/precedent-client:0.1.0
           fail-on: critical

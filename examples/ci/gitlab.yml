@@ -2,7 +2,7 @@
 # Keep PRECEDENT_TOKEN in a masked CI/CD variable.
 review:
   image:
-    name: registry.example.com/precedent:0.1.0-client
+    name: registry.example.com/precedent-client:0.1.0
     entrypoint: [""]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -30,17 +30,12 @@ embedding:
 search:
   replicas: 2
 
-# These two only pass calls on.
 generation:
   backend: vllm
   replicas: 2
-  resources: &light
-    requests: {cpu: 100m, memory: 128Mi}
-    limits: {cpu: "1", memory: 512Mi}
 
 refinement:
   replicas: 2
-  resources: *light
 
 vllm:
   volume: {accessMode: ReadWriteMany}

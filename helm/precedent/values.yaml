@@ -9,9 +9,12 @@ fullnameOverride: ""
 image:
   # Put before every image's repository, Qdrant's and vLLM's too.
   registry: ""
+  # A pod with a GPU takes the repository of this name with `-cuda` after it.
   repository: precedent
-  # The chart's appVersion if empty. A pod with a GPU takes this tag with `-cuda` after it.
+  # The chart's appVersion if empty. It may end in @sha256:DIGEST. Give a tag of digits with --set-string.
   tag: ""
+  # `tag` if empty.
+  cudaTag: ""
   pullPolicy: IfNotPresent
   # Names of Secrets.
   pullSecrets: []
@@ -27,6 +30,9 @@ listenAddress: 0.0.0.0
 
 # How long a pod that is told to stop may go on with its open calls.
 drainSeconds: 300
+
+# How long reviews wait for a service that has no ready replica, as while its only one restarts.
+waitSeconds: 300
 
 auth:
   # A Secret with `tokens.toml` and `service-token`, and for `helm test` a `token`. Without one, the chart makes one
@@ -54,7 +60,7 @@ store:
 
 models:
   # Each built-in model service gets a claim, and fills it on its first start. With ReadWriteOnce, a service's replicas
-  # are kept on one node. An existing claim is shared by all three.
+  # are kept on one node. Other values make a new claim. An existing claim is shared by all three, on any node.
   volume: {size: 60Gi, storageClass: "", existingClaim: "", accessMode: ReadWriteOnce}
   # The existing claim was prepared with `precedent models pull`. It is mounted read-only, and nothing is downloaded.
   offline: false
@@ -65,7 +71,7 @@ models:
 
 # Each of the five services, and vllm, takes these:
 #   replicas, resources, nodeSelector, tolerations, affinity, topologySpreadConstraints, priorityClassName,
-#   podAnnotations, podLabels, env
+#   serviceAccountName, podAnnotations, podLabels, env
 #   maxUnavailable: its disruption budget
 #   autoscaling.mode: none, hpa (on `cpuPercent` of the request) or keda (on `queueDepth` open calls per replica)
 # Thread counts follow resources.limits.cpu.
@@ -75,7 +81,7 @@ gateway:
     requests: {cpu: 250m, memory: 512Mi}
     limits: {cpu: "2", memory: 4Gi}
   autoscaling: {mode: none, minReplicas: 2, maxReplicas: 4, cpuPercent: 70, queueDepth: 16}
-  service: {type: ClusterIP, annotations: {}}
+  service: {type: ClusterIP, port: 7320, annotations: {}}
   # The controller must speak gRPC, and allow calls as long as a review.
   ingress: {enabled: false, className: "", host: "", tlsSecret: "", annotations: {}}
 
@@ -129,6 +135,11 @@ refinement:
     requests: {cpu: "1", memory: 12Gi}
     limits: {cpu: "4", memory: 20Gi}
   autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 8}
+
+# In place of a model service's `resources` if its model is on a server, so that it only passes calls on.
+relayResources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {cpu: "1", memory: 512Mi}
 
 qdrant:
   # bundled (a StatefulSet), external (at `url`), or embedded (inside the one search pod).

@@ -99,6 +99,9 @@ def inference() -> Dashboard:
     meaning = "Calls running, per replica. A built-in model is never idle at 1."
     page.with_panel(graph("Saturation", meaning, "short", saturation))
 
+    bundled = {state: f"sum({series(f'vllm:num_requests_{state}')})" for state in ("running", "waiting")}
+    page.with_panel(graph("vLLM's requests", "The bundled vLLM's batch, and its queue.", "short", bundled).span(24))
+
     page.with_row(Row("Services"))
     for title, description, unit, query in [
         ("Queue depth", "Open calls, which KEDA scales on.", "short", series("precedent_grpc_open_calls")),

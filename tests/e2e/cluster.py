@@ -39,8 +39,8 @@ class Cluster:
             "service-cluster-ip-range": "10.96.0.0/16",
             "token-auth-file": lab.write("tokens.csv", f"{token},admin,admin,system:masters\n"),
             "authorization-mode": "RBAC",
-            # No controller makes a namespace's default account.
-            "disable-admission-plugins": "ServiceAccount",
+            # No controller makes a namespace's default account, or lets a deleted claim go.
+            "disable-admission-plugins": "ServiceAccount,StorageObjectInUseProtection",
         }
         lab.start("apiserver", "kube-apiserver", *(f"--{name}={value}" for name, value in flags.items()))
 
@@ -74,9 +74,9 @@ class Cluster:
     def kubectl(self, *args, **options):
         return run("kubectl", *args, env=self.env, **options)
 
-    def helm(self, command, *args, layers=()):
+    def helm(self, command, *args, layers=(), code=0):
         chart = [CHART, *value_flags(self.lab, layers)] if command in ("install", "upgrade") else []
-        return run("helm", *command.split(), RELEASE, *chart, *args, env=self.env)
+        return run("helm", *command.split(), RELEASE, *chart, *args, env=self.env, code=code)
 
     def create(self, objects, *flags, code=0):
         """A warning, such as one about pod security or an unknown field, is an error."""

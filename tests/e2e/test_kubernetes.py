@@ -34,7 +34,7 @@ OPTIONS = {
         "ingress": {"enabled": True, "className": "nginx", "host": "precedent.example.com", "tlsSecret": "public"},
     },
     "embedding": {"gpu": {"count": 1, "runtimeClassName": "nvidia"}, "nodeSelector": {"pool": "gpu"}},
-    "search": {"env": [{"name": "A", "value": "b"}], "podLabels": {"a": "b"}, "maxUnavailable": "50%"},
+    "search": {"env": [{"name": "RAYON_NUM_THREADS", "value": "1"}], "podLabels": {"a": "b"}, "maxUnavailable": "50%"},
     "refinement": {"backend": "builtin", "podAnnotations": {"a": "b"}},
     "monitoring": {"serviceMonitor": {"labels": {"release": "stack"}}, "alerts": {"labels": {"release": "stack"}}},
     "networkPolicy": {
@@ -90,7 +90,7 @@ def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
     with_gpu = {name for name, spec in pods.items() if "nvidia.com/gpu" in spec["containers"][0]["resources"]["limits"]}
     assert with_gpu == {"precedent-embedding", "precedent-refinement", "precedent-vllm"}
     assert with_gpu == {name for name, spec in pods.items() if "tolerations" in spec}
-    assert with_gpu - {"precedent-vllm"} == {name for name, image in images.items() if image.endswith(":1.2-cuda")}
+    assert with_gpu - {"precedent-vllm"} == {name for name, image in images.items() if image.endswith("-cuda:1.2")}
     assert all(image.startswith("registry.example.com/mirror/") for image in images.values())
     assert pods["precedent-embedding"]["runtimeClassName"] == "nvidia"
 
@@ -109,12 +109,22 @@ def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
         ({"generation": {"autoscaling": {"mode": "keda"}}}, "keda.prometheusUrl"),
         ({"models": {"offline": True}}, "models.volume.existingClaim"),
         ({"tls": {"mutual": True}}, "tls.existingSecret"),
+        ({"generation": {"gpu": None}}, "gpu"),
         ({"generation": {"replica": 2}}, "replica"),
         ({"settings": {"review": {"timeout": 30}}}, "timeout"),
     ],
 )
 def test_values_that_cannot_work_are_refused(lab, values, cause):
     assert cause in template(lab, values, code=1).stderr
+
+
+def test_an_upgrade_goes_through_whole_or_is_refused_before_it_starts(cluster, lab):
+    cluster.helm("install")
+    lab.callback(cluster.helm, "uninstall")
+    for layers in (["values-cpu.yaml"], ["values-production.yaml"], ["values-production.yaml", OPTIONS]):
+        cluster.helm("upgrade", layers=layers)
+    for values, cause in [({"replicas": 2}, "cannot lose pods"), ({"volume": {"size": "20Gi"}}, "cannot change")]:
+        assert cause in cluster.helm("upgrade", layers=["values-production.yaml", {"qdrant": values}], code=1).stderr
 
 
 def test_the_installed_services_pass_the_helm_test_on_real_models(cluster, lab):

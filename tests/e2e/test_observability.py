@@ -17,8 +17,8 @@ from node import Node
 from servers import ScriptedModel, diff_of
 
 REPO = "git.example.com/acme/widgets"
-# Their series come from NVIDIA's DCGM exporter and from the kubelet, and not from Precedent.
-PANELS_WITHOUT_DATA = {"GPU use", "GPU memory", "CPU throttling"}
+# Their series come from NVIDIA's DCGM exporter, the kubelet and vLLM, and not from Precedent.
+PANELS_WITHOUT_DATA = {"GPU use", "GPU memory", "CPU throttling", "vLLM's requests"}
 VARIABLES = {"$namespace": NAMESPACE, "$release": RELEASE, "$window": "5m", "$__range": "6h"}
 MONITORED = {
     "monitoring": {"serviceMonitor": {"enabled": True, "interval": "1s"}, "alerts": {"enabled": True}},

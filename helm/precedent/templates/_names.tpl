@@ -8,6 +8,8 @@ gateway embedding search generation refinement
 {{- define "precedent.fullname" -}}
 {{- $name := contains "precedent" .Release.Name | ternary .Release.Name (printf "%s-precedent" .Release.Name) }}
 {{- $name = .Values.fullnameOverride | default $name }}
+{{- /* A Service's name must start with a letter. */}}
+{{- if regexMatch "^[0-9]" $name }}{{ $name = printf "precedent-%s" (trimSuffix "-precedent" $name) }}{{ end }}
 {{- if gt (len $name) 44 }}{{ $name = printf "%s-%s" (trunc 37 $name) (sha256sum $name | trunc 6) }}{{ end }}
 {{- $name | replace "." "-" }}
 {{- end }}
@@ -25,8 +27,12 @@ gateway embedding search generation refinement
 {{ get (dict "gateway" 7320 "embedding" 7321 "search" 7322 "generation" 7323 "refinement" 7324 "metrics" 9464 "vllm" 8000 "qdrant" 6334) . }}
 {{- end }}
 
+{{- define "precedent.servicePort" -}}
+{{ eq (last .) "gateway" | ternary (first .).Values.gateway.service.port (include "precedent.port" (last .)) }}
+{{- end }}
+
 {{- define "precedent.url" -}}
-{{ if (first .).Values.tls.existingSecret }}https{{ else }}http{{ end }}://{{ include "precedent.host" . }}:{{ include "precedent.port" (last .) }}
+{{ if (first .).Values.tls.existingSecret }}https{{ else }}http{{ end }}://{{ include "precedent.host" . }}:{{ include "precedent.servicePort" . }}
 {{- end }}
 
 {{- define "precedent.authSecret" -}}

@@ -36,6 +36,12 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- end }}
 {{- end }}
 
+{{/* Little of a claim can be changed, and this one can be filled again. So other values give it another name. */}}
+{{- define "precedent.modelClaim" -}}
+{{- $volume := include "precedent.modelVolume" . | fromJson }}
+{{- $volume.existingClaim | default (printf "%s-%s" (include "precedent.name" .) (include "precedent.claimSpec" $volume | sha256sum | trunc 6)) }}
+{{- end }}
+
 {{/* A Deployment's spec, up to its pod template's. */}}
 {{- define "precedent.rollout" -}}
 {{- $ := first . }}{{ $own := get $.Values (last .) }}
@@ -78,23 +84,15 @@ imagePullSecrets:
 
 {{- define "precedent.podSpec" -}}
 {{- $ := first . }}{{ $own := get $.Values (last .) }}{{ $selector := dict "matchLabels" (include "precedent.selector" . | fromYaml) }}
-{{- $spec := pick $own "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" | deepCopy }}
+{{- $spec := pick $own "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" "serviceAccountName" | deepCopy }}
 {{- if include "precedent.hasGpu" . }}
   {{- $taint := dict "key" $own.gpu.resource "operator" "Exists" "effect" "NoSchedule" }}
   {{- $_ := set $spec "tolerations" (append ($spec.tolerations | default list) $taint | uniq) }}
   {{- with $own.gpu.runtimeClassName }}{{ $_ := set $spec "runtimeClassName" . }}{{ end }}
 {{- end }}
 {{- $volume := include "precedent.modelVolume" . | fromJson }}
-{{- if eq ($volume.accessMode | default "") "ReadWriteOnce" }}
+{{- if and (eq ($volume.accessMode | default "") "ReadWriteOnce") (not $volume.existingClaim) }}
   {{- /* Such a volume attaches to one node, so all who mount it must be there. */}}
-  {{- if and $volume.existingClaim (ne (last .) "vllm") }}
-    {{- $sharers := list }}
-    {{- range splitList " " (include "precedent.roles" $) }}
-      {{- if eq (include "precedent.backend" (list $ .)) "builtin" }}{{ $sharers = append $sharers . }}{{ end }}
-    {{- end }}
-    {{- $selector = dict "matchLabels" (include "precedent.releaseSelector" $ | fromYaml)
-      "matchExpressions" (list (dict "key" "app.kubernetes.io/component" "operator" "In" "values" $sharers)) }}
-  {{- end }}
   {{- $together := list (dict "labelSelector" $selector "topologyKey" "kubernetes.io/hostname") }}
   {{- $spec = merge $spec (dict "affinity" (dict "podAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" $together))) }}
 {{- else if gt (int (include "precedent.mostReplicas" .)) 1 }}
@@ -109,7 +107,9 @@ terminationGracePeriodSeconds: {{ add $.Values.drainSeconds 15 }}
 {{- end }}
 
 {{- define "precedent.containerLimits" -}}
-{{- $ := first . }}{{ $own := get $.Values (last .) }}{{ $resources := $own.resources | default dict | deepCopy }}
+{{- $ := first . }}{{ $own := get $.Values (last .) }}
+{{- $relays := has (include "precedent.backend" .) (list "external" "vllm") }}
+{{- $resources := $relays | ternary $.Values.relayResources $own.resources | default dict | deepCopy }}
 {{- if include "precedent.hasGpu" . }}
   {{- $resources = merge $resources (dict "limits" (dict $own.gpu.resource $own.gpu.count)) }}
 {{- end -}}
@@ -128,6 +128,14 @@ lifecycle:
   valueFrom:
     resourceFieldRef: {resource: limits.cpu, divisor: "1"}
 {{- end }}
+{{- end }}
+
+{{/* Takes (list OURS THEIRS): the chart's variables as YAML, and a component's `env`, which replaces any of them. */}}
+{{- define "precedent.env" -}}
+{{- $theirs := last . | default list }}{{ $names := list }}{{ $ours := list }}
+{{- range $theirs }}{{ $names = append $names .name }}{{ end }}
+{{- range fromYamlArray (first .) }}{{ if not (has .name $names) }}{{ $ours = append $ours . }}{{ end }}{{ end }}
+{{- concat $ours $theirs | toYaml }}
 {{- end }}
 
 {{- define "precedent.privateCaVolume" -}}

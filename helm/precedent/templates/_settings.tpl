@@ -35,6 +35,7 @@
 
 {{- if eq $role "gateway" }}
   {{- $_ := set $set "auth.tokens_file" "/etc/precedent/auth/tokens.toml" }}
+  {{- if $values.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.waitSeconds)) }}{{ end }}
   {{- range rest (splitList " " (include "precedent.roles" $)) }}
     {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}
   {{- end }}

@@ -1,7 +1,24 @@
+{{- define "precedent.qdrantVariables" }}
+- name: POD_NAME
+  valueFrom:
+    fieldRef: {fieldPath: metadata.name}
+- {name: QDRANT__TELEMETRY_DISABLED, value: "true"}
+- {name: QDRANT__CLUSTER__ENABLED, value: "true"}
+- {name: QDRANT__SERVICE__HOST, value: {{ trimAll "[]" .Values.listenAddress | quote }}}
+- {name: QDRANT__SERVICE__GRPC_PORT, value: {{ include "precedent.port" "qdrant" | quote }}}
+- {name: QDRANT__SERVICE__ENFORCE_INTERNAL_AUTH, value: "true"}
+- {name: QDRANT__STORAGE__STORAGE_PATH, value: /data/storage}
+- {name: QDRANT__STORAGE__SNAPSHOTS_PATH, value: /data/snapshots}
+- {name: QDRANT_INIT_FILE_PATH, value: /tmp/initialized}
+{{- include "precedent.threads" (list "QDRANT_NUM_CPUS") }}
+{{- include "precedent.fromSecret" (list "QDRANT__SERVICE__API_KEY" (dict "name" (include "precedent.authSecret" $) "key" "service-token")) }}
+{{- end }}
+
 {{- if eq .Values.qdrant.backend "bundled" }}
 {{- $it := list $ "qdrant" }}
 {{- $own := .Values.qdrant }}
 {{- $peers := include "precedent.host" (list $ "qdrant-peers") }}
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {{- include "precedent.metadata" $it | nindent 2 }}
@@ -35,21 +52,7 @@ spec:
                 until [[ -e /data/storage/raft_state.json ]] || : < "/dev/tcp/$first.{{ $peers }}/6335"; do sleep 1; done
               fi
               exec ./qdrant --uri "http://$POD_NAME.{{ $peers }}:6335" "$@"
-          env:
-            - name: POD_NAME
-              valueFrom:
-                fieldRef: {fieldPath: metadata.name}
-            - {name: QDRANT__TELEMETRY_DISABLED, value: "true"}
-            - {name: QDRANT__CLUSTER__ENABLED, value: "true"}
-            - {name: QDRANT__SERVICE__HOST, value: {{ trimAll "[]" .Values.listenAddress | quote }}}
-            - {name: QDRANT__SERVICE__GRPC_PORT, value: {{ include "precedent.port" "qdrant" | quote }}}
-            - {name: QDRANT__SERVICE__ENFORCE_INTERNAL_AUTH, value: "true"}
-            - {name: QDRANT__STORAGE__STORAGE_PATH, value: /data/storage}
-            - {name: QDRANT__STORAGE__SNAPSHOTS_PATH, value: /data/snapshots}
-            - {name: QDRANT_INIT_FILE_PATH, value: /tmp/initialized}
-            {{- include "precedent.threads" (list "QDRANT_NUM_CPUS") | trim | nindent 12 }}
-            {{- include "precedent.fromSecret" (list "QDRANT__SERVICE__API_KEY" (dict "name" (include "precedent.authSecret" $) "key" "service-token")) | trim | nindent 12 }}
-            {{- with $own.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          env: {{- include "precedent.env" (list (include "precedent.qdrantVariables" $) $own.env) | nindent 12 }}
           ports:
             - {name: http, containerPort: 6333}
             - {name: grpc, containerPort: {{ include "precedent.port" "qdrant" }}}

@@ -46,3 +46,16 @@
 {{- if and $values.monitoring.alerts.enabled (not $values.monitoring.serviceMonitor.enabled) }}
   {{- fail "monitoring.alerts.enabled needs monitoring.serviceMonitor.enabled" }}
 {{- end }}
+
+{{- /* An upgrade that the API server would refuse halfway, or that would cost Qdrant its majority. */}}
+{{- if eq $values.qdrant.backend "bundled" }}
+{{- with lookup "apps/v1" "StatefulSet" .Release.Namespace (include "precedent.name" (list $ "qdrant")) }}
+  {{- $claim := (first .spec.volumeClaimTemplates).spec }}
+  {{- $advice := "delete its StatefulSet and claims, upgrade, and run `precedent history reindex`" }}
+  {{- if lt (int $values.qdrant.replicas) (int .spec.replicas) }}
+    {{- fail (printf "the bundled Qdrant cannot lose pods; %s" $advice) }}
+  {{- else if or (ne $claim.resources.requests.storage $values.qdrant.volume.size) (ne ($claim.storageClassName | default "") $values.qdrant.volume.storageClass) }}
+    {{- fail (printf "qdrant.volume cannot change from %s; %s" $claim.resources.requests.storage $advice) }}
+  {{- end }}
+{{- end }}
+{{- end }}

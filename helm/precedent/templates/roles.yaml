@@ -1,3 +1,15 @@
+{{- define "precedent.roleVariables" }}
+{{- $ := first . }}{{ $it := . }}
+- name: PRECEDENT_CONFIG
+  value: /etc/precedent/config/config.toml
+{{- include "precedent.threads" (list "RAYON_NUM_THREADS" "TOKIO_WORKER_THREADS") }}
+{{- include "precedent.secrets" $it }}
+{{- if $.Values.privateCa.configMap }}
+- name: SSL_CERT_DIR
+  value: /etc/ssl/certs:/etc/precedent/private-ca
+{{- end }}
+{{- end }}
+
 {{- range $role := splitList " " (include "precedent.roles" .) }}
 {{- $it := list $ $role }}
 {{- $own := get $.Values $role }}
@@ -5,7 +17,11 @@
 {{- $data := include "precedent.dataClaim" $it }}
 {{- $models := include "precedent.modelVolume" $it | fromJson }}
 {{- $metrics := include "precedent.port" "metrics" }}
-{{- $tag := printf "%v%s" ($.Values.image.tag | default $.Chart.AppVersion) (include "precedent.hasGpu" $it | empty | ternary "" "-cuda") }}
+{{- $tag := $.Values.image.tag | default $.Chart.AppVersion }}
+{{- $image := list $ $.Values.image.repository $tag }}
+{{- if include "precedent.hasGpu" $it }}
+  {{- $image = list $ (printf "%s-cuda" $.Values.image.repository) ($.Values.image.cudaTag | default $tag) }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -24,18 +40,9 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
     spec: {{- include "precedent.podSpec" $it | nindent 6 }}
       containers:
         - name: {{ $role }}
-          {{- include "precedent.image" (list $ $.Values.image.repository $tag) | nindent 10 }}
+          {{- include "precedent.image" $image | nindent 10 }}
           args: [serve, {{ $role }}]
-          env:
-            - name: PRECEDENT_CONFIG
-              value: /etc/precedent/config/config.toml
-            {{- include "precedent.threads" (list "RAYON_NUM_THREADS" "TOKIO_WORKER_THREADS") | trim | nindent 12 }}
-            {{- include "precedent.secrets" $it | trim | nindent 12 }}
-            {{- if $.Values.privateCa.configMap }}
-            - name: SSL_CERT_DIR
-              value: /etc/ssl/certs:/etc/precedent/private-ca
-            {{- end }}
-            {{- with $own.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          env: {{- include "precedent.env" (list (include "precedent.roleVariables" $it) $own.env) | nindent 12 }}
           ports:
             - {name: grpc, containerPort: {{ include "precedent.port" $role }}}
             - {name: metrics, containerPort: {{ $metrics }}}
@@ -95,7 +102,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
         {{- with $models }}
         - name: models
           persistentVolumeClaim:
-            claimName: {{ .existingClaim | default (include "precedent.name" $it) | quote }}
+            claimName: {{ include "precedent.modelClaim" $it | quote }}
             readOnly: {{ $.Values.models.offline }}
         {{- end }}
 ---
@@ -115,7 +122,7 @@ spec:
   selector: {{- include "precedent.selector" $it | nindent 4 }}
   ports:
     - name: grpc
-      port: {{ include "precedent.port" $role }}
+      port: {{ include "precedent.servicePort" $it }}
       targetPort: grpc
       appProtocol: {{ $.Values.tls.existingSecret | empty | ternary "kubernetes.io/h2c" "https" }}
 {{- end }}

@@ -1,8 +1,31 @@
+{{- define "precedent.vllmVariables" }}
+{{- /* PyTorch looks the user up when it is imported, and this one is not in the image's /etc/passwd. */}}
+- {name: USER, value: vllm}
+- {name: HOME, value: /tmp}
+- {name: HF_HOME, value: /models}
+- {name: VLLM_NO_USAGE_STATS, value: "1"}
+- {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
+{{- if .Values.models.offline }}
+- {name: HF_HUB_OFFLINE, value: "1"}
+{{- end }}
+{{- with .Values.models.hubUrl }}
+- {name: HF_ENDPOINT, value: {{ quote . }}}
+{{- end }}
+{{- if .Values.privateCa.configMap }}
+- {name: SSL_CERT_FILE, value: /tmp/authorities.crt}
+- {name: REQUESTS_CA_BUNDLE, value: /tmp/authorities.crt}
+{{- end }}
+{{- include "precedent.threads" (list "OMP_NUM_THREADS") }}
+{{- include "precedent.fromSecret" (list "VLLM_API_KEY" (dict "name" (include "precedent.authSecret" $) "key" "service-token")) }}
+{{- include "precedent.fromSecret" (list "HF_TOKEN" .Values.models.hubTokenSecret) }}
+{{- end }}
+
 {{- if contains "vllm" (include "precedent.deployments" .) }}
 {{- $it := list $ "vllm" }}
 {{- $own := .Values.vllm }}
 {{- $port := include "precedent.port" "vllm" }}
 {{- $image := include "precedent.image" (list $ $own.image.repository $own.image.tag) }}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "precedent.metadata" $it | nindent 2 }}
@@ -36,27 +59,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
             - --port={{ $port }}
             - --tensor-parallel-size={{ max 1 $own.gpu.count }}
             {{- with $own.args }}{{ toYaml . | nindent 12 }}{{ end }}
-          env:
-            {{- /* PyTorch looks the user up when it is imported, and this one is not in the image's /etc/passwd. */}}
-            - {name: USER, value: vllm}
-            - {name: HOME, value: /tmp}
-            - {name: HF_HOME, value: /models}
-            - {name: VLLM_NO_USAGE_STATS, value: "1"}
-            - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
-            {{- if .Values.models.offline }}
-            - {name: HF_HUB_OFFLINE, value: "1"}
-            {{- end }}
-            {{- with .Values.models.hubUrl }}
-            - {name: HF_ENDPOINT, value: {{ quote . }}}
-            {{- end }}
-            {{- if .Values.privateCa.configMap }}
-            - {name: SSL_CERT_FILE, value: /tmp/authorities.crt}
-            - {name: REQUESTS_CA_BUNDLE, value: /tmp/authorities.crt}
-            {{- end }}
-            {{- include "precedent.threads" (list "OMP_NUM_THREADS") | trim | nindent 12 }}
-            {{- include "precedent.fromSecret" (list "VLLM_API_KEY" (dict "name" (include "precedent.authSecret" $) "key" "service-token")) | trim | nindent 12 }}
-            {{- with include "precedent.fromSecret" (list "HF_TOKEN" .Values.models.hubTokenSecret) }}{{ trim . | nindent 12 }}{{ end }}
-            {{- with $own.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          env: {{- include "precedent.env" (list (include "precedent.vllmVariables" $) $own.env) | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ $port }}}
           startupProbe:
@@ -79,7 +82,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
       volumes:
         - name: models
           persistentVolumeClaim:
-            claimName: {{ $own.volume.existingClaim | default (include "precedent.name" $it) | quote }}
+            claimName: {{ include "precedent.modelClaim" $it | quote }}
             readOnly: {{ .Values.models.offline }}
         - name: tmp
           emptyDir: {}

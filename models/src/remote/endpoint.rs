@@ -46,6 +46,14 @@ impl Endpoint {
             tokio::time::sleep(pause).await;
             reply = self.send(path, request).await;
         }
+        // Without the server's own words, which may quote code. The target keeps this from a command's user, who gets the error.
+        match &reply {
+            Ok(Reply { status, .. }) if status.is_success() => {}
+            Ok(Reply { status, .. }) => {
+                tracing::warn!(target: "precedent::model_server", url = %self.url, %status, "refused")
+            }
+            Err(error) => tracing::warn!(target: "precedent::model_server", "{error}"),
+        }
         let Reply { status, body, .. } = reply?;
         let answered = format!("HTTP {}{}", status.as_u16(), self.complaint(&body));
         let advice = match status.as_u16() {

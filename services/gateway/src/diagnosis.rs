@@ -3,17 +3,41 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use precedent_platform::Check;
 use precedent_platform::grpc::{self, CHECK_TIMEOUT, Replicas};
+use precedent_platform::{Check, CheckStatus};
+use precedent_proto::v1::Scope;
 use precedent_review::Stage;
 use precedent_text::count;
+use tonic::Request;
 
 use crate::Gateway;
+use crate::deadline::Deadline;
+use crate::peers::Calls;
 
 pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {
     let peers = gateway.peers.each().map(|(stage, replicas)| service(&gateway, stage, replicas));
-    let (store, peers) = tokio::join!(gateway.store.check(), join_all(peers));
-    [vec![store], peers.concat()].concat()
+    let ((store, thread), peers) = tokio::join!(gateway.store.check(), join_all(peers));
+    let mut checks = [vec![store], peers.concat()].concat();
+    if let Some((repo, id)) = thread.filter(|_| checks.iter().all(|check| check.status != CheckStatus::Failed)) {
+        checks.push(history(&gateway, repo, id).await);
+    }
+    checks
+}
+
+/// Looks one stored thread up in the index. Its repository is not named, because it may not be the caller's.
+async fn history(gateway: &Gateway, repo: String, thread: String) -> Check {
+    let deadline = Deadline::of(&Request::new(()), CHECK_TIMEOUT, gateway.halt.clone());
+    let calls = Calls::new(&gateway.peers, &deadline);
+    let lookup =
+        async { calls.find_missing(Scope { model: calls.embed(Vec::new()).await?.0, repo }, vec![thread]).await };
+    match lookup.await {
+        Ok(missing) if missing.is_empty() => Check::passed("history", "a stored thread is in the index"),
+        Ok(_) => Check::failed(
+            "history",
+            "a stored thread is not in the index; run `precedent history reindex` for each repository",
+        ),
+        Err(fault) => Check::failed("history", fault.problem.message),
+    }
 }
 
 async fn service(gateway: &Gateway, stage: Stage, replicas: &Replicas) -> Vec<Check> {
@@ -21,7 +45,7 @@ async fn service(gateway: &Gateway, stage: Stage, replicas: &Replicas) -> Vec<Ch
     let (found, lookup) = replicas.all().await;
     let ask = async |(location, channel): (String, _)| {
         let answer = grpc::diagnose(channel, gateway.peers.token.as_ref(), CHECK_TIMEOUT * 2).await;
-        answer.map_err(|status| grpc::explain(&status, &location))
+        answer.map_err(|status| format!("{location}: {}", grpc::explain(&status, "it")))
     };
     let answers = join_all(found.into_iter().map(ask)).await;
 

@@ -41,11 +41,13 @@ pub struct Peers {
 impl Peers {
     /// Services in other processes. They need not be running yet.
     pub fn at(settings: &Settings) -> Self {
+        let wait = settings.services.wait.map(|it| it.0).unwrap_or_default();
+        let at = |names| Replicas::at(names, &settings.tls).waiting(wait);
         Self {
-            embedding: Replicas::at(&settings.services.embedding, &settings.tls),
-            search: Replicas::at(&settings.services.search, &settings.tls),
-            generation: Replicas::at(&settings.services.generation, &settings.tls),
-            refinement: Replicas::at(&settings.services.refinement, &settings.tls),
+            embedding: at(&settings.services.embedding),
+            search: at(&settings.services.search),
+            generation: at(&settings.services.generation),
+            refinement: at(&settings.services.refinement),
             token: settings.auth.service_token.clone(),
         }
     }

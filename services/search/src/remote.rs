@@ -16,9 +16,9 @@ use qdrant_client::qdrant::r#match::MatchValue;
 use qdrant_client::qdrant::point_id::PointIdOptions;
 use qdrant_client::qdrant::points_client::PointsClient;
 use qdrant_client::qdrant::{
-    CollectionExistsRequest, Condition, CreateCollectionBuilder, CreateFieldIndexCollectionBuilder, Distance,
-    FieldType, Filter, GetPointsBuilder, KeywordIndexParamsBuilder, PointId, PointStruct, QueryPointsBuilder,
-    UpsertPointsBuilder, VectorParamsBuilder, VectorsConfigBuilder,
+    CollectionExistsRequest, Condition, CountPointsBuilder, CreateCollectionBuilder, CreateFieldIndexCollectionBuilder,
+    Distance, FieldType, Filter, GetPointsBuilder, KeywordIndexParamsBuilder, ListCollectionsRequest, PointId,
+    PointStruct, QueryPointsBuilder, UpsertPointsBuilder, VectorParamsBuilder, VectorsConfigBuilder,
 };
 use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
@@ -57,6 +57,7 @@ impl Remote {
                 Code::Unauthenticated | Code::PermissionDenied => "; check `search.api_key`",
                 Code::InvalidArgument => "",
                 _ if status.source().is_some() => ". `search.url` must be its gRPC port, usually 6334",
+                Code::Internal | Code::Unavailable => "; check that all its peers are running",
                 _ => "; check that `search.url` is its gRPC port, usually 6334",
             };
             Error::Server { url: self.url.to_string(), cause: grpc::explain(&status, "it") + advice }
@@ -71,6 +72,14 @@ impl Remote {
     async fn exists(&self, collection: &str) -> Result<bool, Error> {
         let request = self.request(CollectionExistsRequest { collection_name: collection.to_owned() });
         Ok(self.answer(self.collections().collection_exists(request).await)?.result.is_some_and(|it| it.exists))
+    }
+
+    async fn read_collections(&self) -> Result<(), Error> {
+        let listed = self.answer(self.collections().list(self.request(ListCollectionsRequest {})).await)?;
+        for collection in listed.collections.into_iter().filter(|it| it.name.starts_with("precedent_")) {
+            self.answer(self.points().count(self.request(CountPointsBuilder::new(collection.name).build())).await)?;
+        }
+        Ok(())
     }
 
     /// Runs before each upsert, which also mends a server that was wiped or a creation that was cut short.
@@ -94,18 +103,18 @@ impl Remote {
 impl Index for Remote {
     /// Qdrant may start after this service does.
     async fn start(&self) -> Result<(), Error> {
-        while let Err(error) = self.check().await {
+        while let Err(error) = self.exists("precedent").await {
             tracing::warn!("not ready: {error}");
             tokio::time::sleep(PAUSE_WHILE_DOWN).await;
         }
         Ok(())
     }
 
-    /// Qdrant answers its health check without a key, so this asks for something that needs one.
+    /// Qdrant answers its health check without a key, and while shards are lost, so this reads each collection.
     async fn check(&self) -> Result<String, Error> {
         let late =
             |_| Error::Server { url: self.url.to_string(), cause: "it did not answer; check `search.url`".into() };
-        tokio::time::timeout(CHECK_TIMEOUT, self.exists("precedent")).await.map_err(late)??;
+        tokio::time::timeout(CHECK_TIMEOUT, self.read_collections()).await.map_err(late)??;
         Ok(format!("Qdrant at {}", self.url))
     }
 

@@ -81,3 +81,12 @@ async fn bad_settings_are_a_check_too() {
         assert_says(&doctor(Sandbox::new().set(setting, value), &[role], 2).await, "settings", "failed", cause);
     }
 }
+
+#[tokio::test]
+async fn a_history_that_has_lost_its_index_fails() {
+    let (_models, sandbox) = ModelServer::start().await;
+    assert_eq!(sandbox.run(&["history", "import", crate::sandbox::EXAMPLE_HISTORY]).await.code, 0);
+    assert_says(&doctor(&sandbox, &[], 0).await, "history", "passed", "in the index");
+    std::fs::remove_dir_all(sandbox.home().join(".local/share/precedent/index")).unwrap();
+    assert_says(&doctor(&sandbox, &[], 3).await, "history", "failed", "history reindex");
+}

@@ -106,11 +106,16 @@ pub fn explain(status: &Status, peer: &str) -> String {
 fn advice(lost: &Status) -> &'static str {
     let mut causes = std::iter::successors(lost.source(), |&cause| cause.source());
     match causes.find_map(|cause| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref::<rustls::Error>()) {
+        Some(error) if error.to_string().contains("CaUsedAsEndEntity") => {
+            "its certificate is marked as an authority's; issue it with `basicConstraints=CA:FALSE`"
+        }
         Some(rustls::Error::InvalidCertificate(_)) => "check `tls.ca_file`, and the names in its certificate",
         Some(rustls::Error::InvalidMessage(_)) => "it may not use TLS, and then its address starts with http://",
-        Some(_) => "check the `tls` settings at both ends",
+        Some(_) => "check the `tls` settings at both ends, and its log",
         None if lost.code() == Code::Unavailable => "check that it is running",
-        None => "check that it is running, and that both ends agree on https:// and `tls.mutual`",
+        None => {
+            "check that it is running, and that both ends agree on https:// and `tls.mutual`; its log names a refused certificate"
+        }
     }
 }
 

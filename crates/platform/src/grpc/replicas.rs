@@ -13,18 +13,19 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::Instant;
-use tonic::Status;
 use tonic::transport::Channel;
+use tonic::{Code, Status};
 
-use super::client::connect_to;
+use super::client::{connect_to, explain};
 use crate::settings::{ServiceUrl, ServiceUrls, Tls};
 
 /// How long a DNS answer is used.
 const REFRESH: Duration = Duration::from_secs(5);
-/// How long a replica that was lost is the last choice. Its calls fail at once, so it would always look idle.
+/// How long a replica that has failed is the last choice. Its calls fail at once, so it would always look idle.
 const SUSPICION: Duration = Duration::from_secs(10);
 /// One bad request that kills each replica in turn must not reach them all.
 const MAX_LOST_CALLS: usize = 3;
+const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
 
 type Resolver = Box<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>> + Send + Sync>;
 
@@ -32,6 +33,8 @@ pub struct Replicas {
     /// Empty for a service in this process.
     names: Vec<ServiceUrl>,
     tls: Tls,
+    /// How long calls wait once no replica can be reached.
+    wait: Duration,
     resolver: Resolver,
     /// When the names were last looked up, and what each stood for. It is locked during a lookup.
     lookup: tokio::sync::Mutex<(Option<Instant>, Vec<Vec<SocketAddr>>)>,
@@ -42,13 +45,14 @@ pub struct Replicas {
 struct Pool {
     replicas: BTreeMap<SocketAddr, Replica>,
     calls: u64,
+    down_since: Option<Instant>,
 }
 
 struct Replica {
     /// Each call in flight holds a reference, so their count is the replica's load.
     channel: Arc<Channel>,
     last_call: u64,
-    lost_at: Option<Instant>,
+    failed_at: Option<Instant>,
 }
 
 impl Replicas {
@@ -61,6 +65,11 @@ impl Replicas {
         )
     }
 
+    /// Makes calls wait this long for a replica, as while the only one restarts.
+    pub fn waiting(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
     /// The one service behind `channel`, in this process.
     pub fn in_process(channel: Channel) -> Self {
         let replicas = Self::at(&ServiceUrls(Vec::new()), &Tls::default());
@@ -69,7 +78,14 @@ impl Replicas {
     }
 
     fn new(names: Vec<ServiceUrl>, tls: Tls, resolver: Resolver) -> Self {
-        Self { lookup: (None, vec![Vec::new(); names.len()]).into(), names, tls, resolver, pool: Mutex::default() }
+        Self {
+            lookup: (None, vec![Vec::new(); names.len()]).into(),
+            names,
+            tls,
+            wait: Duration::ZERO,
+            resolver,
+            pool: Mutex::default(),
+        }
     }
 
     /// Where the service is, for error messages.
@@ -94,37 +110,61 @@ impl Replicas {
         &self,
         call: impl Fn(Channel) -> F,
     ) -> Result<T, Status> {
-        let (mut tried, mut lost_calls) = (Vec::new(), 0);
-        let mut failure = self.refresh().await.err();
-        while lost_calls < MAX_LOST_CALLS
+        loop {
+            let absence = match self.try_each(&call).await {
+                Ok(answer) => return answer,
+                Err(absence) => absence,
+            };
+            // Counted from the start of the outage, so that a long one fails each call at once.
+            if self.pool().down_since.get_or_insert_with(Instant::now).elapsed() >= self.wait {
+                return Err(absence);
+            }
+            tokio::time::sleep(PAUSE_WHILE_DOWN).await;
+        }
+    }
+
+    /// The call's outcome, or else why no replica could be reached.
+    async fn try_each<T, F: Future<Output = Result<T, Status>>>(
+        &self,
+        call: &impl Fn(Channel) -> F,
+    ) -> Result<Result<T, Status>, Status> {
+        let (mut tried, mut failures) = (Vec::new(), Vec::new());
+        let mut absence = self.refresh().await.err();
+        while failures.len() < MAX_LOST_CALLS
             && let Some((address, channel)) = self.choose(&tried)
         {
+            tried.push(address);
             let result = call(Channel::clone(&channel)).await;
             // A status that the service sent has no source. One that stands for a broken connection has.
-            let is_lost = result.as_ref().is_err_and(|status| status.source().is_some());
+            let (code, is_lost) =
+                result.as_ref().map_or_else(|it| (it.code(), it.source().is_some()), |_| (Code::Ok, false));
+            let is_its_own_fault =
+                is_lost || matches!(code, Code::Unauthenticated | Code::Unimplemented | Code::ResourceExhausted);
             if let Some(replica) = self.pool().replicas.get_mut(&address) {
-                replica.lost_at = is_lost.then(Instant::now);
+                replica.failed_at = (is_its_own_fault || code == Code::Unavailable).then(Instant::now);
             }
             match result {
-                Err(status) if is_lost => {
-                    tracing::warn!(%address, "lost a replica");
+                Err(status) if is_its_own_fault => {
+                    tracing::warn!(%address, cause = explain(&status, "it"), "a replica failed");
                     // A call that could not even connect has harmed nobody.
-                    lost_calls += usize::from(status.code() != tonic::Code::Unavailable);
-                    tried.push(address);
-                    failure = Some(status);
+                    if code == Code::Unavailable { absence = Some(status) } else { failures.push(status) }
                 }
-                result => return result,
+                result => {
+                    self.pool().down_since = None;
+                    return Ok(result);
+                }
             }
         }
-        Err(failure.unwrap_or_else(|| Status::unavailable(format!("{} has no ready replica", self.location()))))
+        let none = || Status::unavailable(format!("{} has no ready replica", self.location()));
+        failures.pop().map(Err).ok_or_else(|| absence.unwrap_or_else(none))
     }
 
     /// Among equals, the one that has waited longest for a call.
     fn choose(&self, tried: &[SocketAddr]) -> Option<(SocketAddr, Arc<Channel>)> {
-        let Pool { replicas, calls } = &mut *self.pool();
+        let Pool { replicas, calls, .. } = &mut *self.pool();
         let (address, replica) =
             replicas.iter_mut().filter(|(address, _)| !tried.contains(address)).min_by_key(|(_, it)| {
-                (it.lost_at.is_some_and(|at| at.elapsed() < SUSPICION), Arc::strong_count(&it.channel), it.last_call)
+                (it.failed_at.is_some_and(|at| at.elapsed() < SUSPICION), Arc::strong_count(&it.channel), it.last_call)
             })?;
         *calls += 1;
         replica.last_call = *calls;
@@ -170,7 +210,7 @@ impl Replicas {
 
 impl Replica {
     fn new(channel: Channel) -> Self {
-        Self { channel: Arc::new(channel), last_call: 0, lost_at: None }
+        Self { channel: Arc::new(channel), last_call: 0, failed_at: None }
     }
 }
 
@@ -230,9 +270,28 @@ mod tests {
             count.into_inner().unwrap()
         };
         assert_eq!(attempts(|| Status::unavailable("its model server is down")).await, 1);
+        assert_eq!(attempts(|| Status::unauthenticated("it has the new token")).await, MAX_LOST_CALLS);
+        tokio::time::advance(SUSPICION).await;
+        assert_eq!(attempts(|| Status::invalid_argument("any replica would say so")).await, 1);
         assert_eq!(attempts(|| Status::from_error(io::Error::other("reset").into())).await, MAX_LOST_CALLS);
         assert_eq!(ports(&replicas, 2), [1, 1]);
         tokio::time::advance(SUSPICION).await;
         assert_eq!(ports(&replicas, 2), [2, 3]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn calls_wait_for_a_replica_but_not_through_a_long_outage() {
+        let (replicas, dns) = replicas(&[]);
+        let (replicas, started) = (replicas.waiting(Duration::from_mins(1)), Instant::now());
+        for _ in 0..3 {
+            replicas.call(async |_| Ok(())).await.unwrap_err();
+            assert_eq!(started.elapsed(), Duration::from_mins(1));
+        }
+        replicas.pool().down_since = None;
+        let arrival = async {
+            tokio::time::sleep(Duration::from_secs(30)).await;
+            dns.lock().unwrap().push(1);
+        };
+        tokio::join!(replicas.call(async |_| Ok(())), arrival).0.unwrap();
     }
 }

@@ -76,12 +76,13 @@ pub struct Tls {
 }
 
 /// Where a gateway that runs alone finds the other services.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Services {
     pub embedding: ServiceUrls,
     pub search: ServiceUrls,
     pub generation: ServiceUrls,
     pub refinement: ServiceUrls,
+    pub wait: Option<Span>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -196,6 +197,7 @@ impl Default for Services {
             search: Search::default().listen.into(),
             generation: loopback(7323).into(),
             refinement: loopback(7324).into(),
+            wait: None,
         }
     }
 }

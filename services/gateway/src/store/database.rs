@@ -9,7 +9,7 @@ use precedent_platform::settings::{self, Settings};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{AnyPool, ConnectOptions, Connection, Executor};
+use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 
 use super::Error;
 
@@ -75,7 +75,7 @@ impl Database {
     pub(super) async fn open(&self) -> Result<AnyPool, Error> {
         let _lock = self.lock().await?;
         // A pool would only say that it timed out.
-        self.reach().await?;
+        self.reach().await?.close().await.map_err(|error| self.unusable(error))?;
         let (pool, migrations) = match self {
             Self::Sqlite(_) => (sqlite_pool(), &SQLITE_MIGRATIONS),
             Self::Postgres(..) => (AnyPoolOptions::new().acquire_timeout(POSTGRES_PATIENCE), &POSTGRES_MIGRATIONS),
@@ -88,18 +88,19 @@ impl Database {
         }
     }
 
-    /// Whether the database can be opened. It migrates nothing, because this program may be newer than the one in use.
-    pub(super) async fn check(&self) -> Result<(), Error> {
+    /// One connection. It migrates nothing, because this program may be newer than the one in use.
+    pub(super) async fn visit(&self) -> Result<AnyConnection, Error> {
         let _lock = self.lock().await?;
         self.reach().await
     }
 
-    async fn reach(&self) -> Result<(), Error> {
+    async fn reach(&self) -> Result<AnyConnection, Error> {
         let unreachable = |cause| Error::Unreachable { name: self.name(), cause };
         let connecting = tokio::time::timeout(POSTGRES_PATIENCE, async { Ok(self.options()?.connect().await) }).await;
         match connecting.map_err(|_| unreachable("it did not answer".to_owned())).flatten()? {
-            Ok(connection) => connection.close().await.map_err(|error| self.unusable(error)),
+            Ok(connection) => Ok(connection),
             Err(error) if is_passing(&error) => Err(unreachable(precedent_platform::root_cause(&error))),
+            Err(sqlx::Error::Database(error)) => Err(self.unusable(error.message())),
             Err(error) => Err(self.unusable(error)),
         }
     }
@@ -124,8 +125,13 @@ impl Database {
     }
 
     fn unusable(&self, cause: impl ToString) -> Error {
-        let setting = if matches!(self, Self::Sqlite(_)) { "data_dir" } else { "store.url" };
-        Error::Open { name: self.name(), cause: cause.to_string(), setting }
+        let cause = cause.to_string();
+        let setting = match self {
+            Self::Sqlite(_) => "data_dir",
+            Self::Postgres(..) if cause.contains("UnknownIssuer") => "tls.ca_file",
+            Self::Postgres(..) => "store.url",
+        };
+        Error::Open { name: self.name(), cause, setting }
     }
 }
 

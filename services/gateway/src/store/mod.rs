@@ -53,8 +53,16 @@ impl Store {
         }
     }
 
-    pub(crate) async fn check(&self) -> Check {
-        Check::of("store", self.database.check().await.map(|()| self.database.name()))
+    /// Also gives the repository and the id of a stored thread, if there is one.
+    pub(crate) async fn check(&self) -> (Check, Option<(String, String)>) {
+        let mut connection = match self.database.visit().await {
+            Ok(connection) => connection,
+            Err(error) => return (Check::failed("store", error), None),
+        };
+        // A database that no gateway has opened yet has no tables.
+        let thread =
+            sqlx::query_as("SELECT repo, id FROM comments WHERE recallable LIMIT 1").fetch_one(&mut connection);
+        (Check::passed("store", self.database.name()), thread.await.ok())
     }
 
     async fn pool(&self) -> Result<&AnyPool, Error> {
@@ -129,7 +137,7 @@ mod tests {
     #[tokio::test]
     async fn a_wrong_address_is_named_without_its_password() {
         let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let down = with(("store.url", format!("postgres://me:hunter2@{closed}/db"))).unwrap().check().await.message;
+        let down = with(("store.url", format!("postgres://me:hunter2@{closed}/db"))).unwrap().check().await.0.message;
         assert!(down.starts_with(&format!("cannot reach PostgreSQL at {closed}/db: Connection refused")), "{down}");
         for url in ["mysql://me:hunter2@host/db", "postgres://me:hunter2/x@host/db"] {
             let error = with(("store.url", url.to_owned())).err().unwrap().to_string();
