@@ -383,6 +383,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   config.toml: |
+    generation.context_tokens = 8192
     generation.listen = "0.0.0.0:7323"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
@@ -408,6 +409,7 @@ data:
     models.cache_dir = "/models"
     models.device = "cuda"
     profile = "gpu"
+    refinement.context_tokens = 8192
     refinement.listen = "0.0.0.0:7324"
     serve.drain_timeout = "300s"
 ---
@@ -990,7 +992,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 6a590c28548fb0c09369aca7afc06def5ebcecbbd48c7a9fffe6823e74672bb2
+        checksum/config: b3ff7934ab8b4ea5eaa7244d6b1a8e5517ad3808fb3d152be17f68f2991f5b23
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1114,7 +1116,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: bde9890fcd056350110b851d2a2eee454c5591c2a5e119fea41f7fce90ac7001
+        checksum/config: 0634e1e3e517a8e104166e54a9cf45fda0b5b0d64d805411d4c1c5e4286d7dc2
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

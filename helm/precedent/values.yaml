@@ -111,6 +111,8 @@ generation:
   # builtin, external, or vllm for the one below.
   backend: builtin
   model: ""
+  # The most tokens of a prompt and its answer. A server must allow as many.
+  contextTokens: 8192
   # none, q8 or q4. The profile's if empty.
   quantization: ""
   url: ""
@@ -126,6 +128,7 @@ refinement:
   # As for generation. If empty, it follows the generator: the same backend, and the same server and key.
   backend: ""
   model: ""
+  contextTokens: 8192
   quantization: ""
   url: ""
   apiKeySecret: {name: "", key: api-key}

@@ -55,6 +55,14 @@ impl Error {
         }
     }
 
+    /// Refuses a prompt that leaves no room for its answer. Some servers would cut it without a word.
+    pub(crate) fn unless_it_fits(input: usize, output: u32, window: u32) -> Result<(), Self> {
+        let message = format!(
+            "a prompt of {input} tokens and an answer of up to {output} exceed the model's window of {window}; see `context_tokens`"
+        );
+        (input + output as usize <= window as usize).then_some(()).ok_or(Self::Invalid(message))
+    }
+
     pub(crate) fn compute(cause: impl Display) -> Self {
         Self::Compute(first_line(cause))
     }

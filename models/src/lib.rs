@@ -54,6 +54,9 @@ pub trait Generator: Model {
     /// The model's greedy answer, without its reasoning. An empty or cut-off answer is an error.
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error>;
 
+    /// The most tokens that a prompt and its answer may have, and how many each of these prompts has at most.
+    async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error>;
+
     /// As for [`Embedder::check`].
     async fn check(&self) -> Vec<Check>;
 }

@@ -1,6 +1,7 @@
 //! From settings to backends.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use candle_core::Device;
@@ -18,7 +19,7 @@ pub struct Models {
     settings: Settings,
     profile: &'static Profile,
     device: Device,
-    generators: HashMap<Choice, Arc<dyn Generator>>,
+    generators: HashMap<(Choice, NonZeroU32), Arc<dyn Generator>>,
 }
 
 impl Models {
@@ -49,25 +50,27 @@ impl Models {
     }
 
     pub fn generator(&mut self) -> Result<Arc<dyn Generator>, Error> {
-        self.shared(self.profile.generator(&self.settings)?)
+        self.shared(self.profile.generator(&self.settings)?, self.settings.generation.context_tokens)
     }
 
     pub fn refiner(&mut self) -> Result<Refiner, Error> {
-        self.shared(self.profile.refiner(&self.settings)?).map(Refiner::new)
+        self.shared(self.profile.refiner(&self.settings)?, self.settings.refinement.context_tokens).map(Refiner::new)
     }
 
-    fn shared(&mut self, choice: Choice) -> Result<Arc<dyn Generator>, Error> {
-        if let Some(generator) = self.generators.get(&choice) {
+    fn shared(&mut self, choice: Choice, window: NonZeroU32) -> Result<Arc<dyn Generator>, Error> {
+        if let Some(generator) = self.generators.get(&(choice.clone(), window)) {
             return Ok(generator.clone());
         }
         let generator: Arc<dyn Generator> = match choice.clone() {
-            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
+            Choice::Remote { model, url, api_key } => {
+                Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?.with_window(window.get()))
+            }
             Choice::BuiltIn { model, quantization } => {
                 let source = Hub::new(&self.settings)?.source(&model)?;
-                Arc::new(Decoder::new(source, quantization, self.device.clone()))
+                Arc::new(Decoder::new(source, quantization, window.get(), self.device.clone()))
             }
         };
-        self.generators.insert(choice, generator.clone());
+        self.generators.insert((choice, window), generator.clone());
         Ok(generator)
     }
 }

@@ -90,6 +90,8 @@ def answer(request):
     prompt = request["messages"][1]["content"]
     if "response_format" not in request:
         return f"```go{prompt.split('```')[1].replace(', _ :=', ', err :=')}```" if "```" in prompt else "Yes."
+    if "teaser" in request["response_format"]["json_schema"]["schema"]["properties"]:
+        return json.dumps({"summary": "It opens a file.", "teaser": "Opens a file."})
     if "prose.go" in prompt:
         return "Looks good to me!"
     issue = request["response_format"]["json_schema"]["schema"]["properties"]["issues"]["items"]

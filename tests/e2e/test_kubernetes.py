@@ -198,5 +198,5 @@ def test_an_external_model_server_gets_its_key_only_if_its_authority_is_trusted(
     supplied = [auth_secret(), secret("model", {"api-key": "the-key"}), authorities("ca", authority)]
     node = Node(lab, render(lab, SMALL, model.values(lab, authority), values) + supplied).start()
     review = node.client("review", "--diff=/examples/change.diff", code=0 if trusted else 3)
-    assert len(model.headers) == (2 if trusted else 0)
+    assert len(model.headers) == (3 if trusted else 0)
     assert trusted or "its authority" in review["problems"][0]["message"]

@@ -17,7 +17,7 @@ def model():
 
 
 def start(lab, model, replicas):
-    values = {"generation": {"replicas": replicas}, "settings": {"review": {"concurrency": 6}}}
+    values = {"generation": {"replicas": replicas}, "settings": {"review": {"concurrency": 6, "summary": False}}}
     return Node(lab, [*render(lab, SMALL, model.values(lab), values), auth_secret()]).start()
 
 

@@ -42,6 +42,17 @@ pub struct Line<'a> {
     pub text: &'a str,
 }
 
+impl<'a> Line<'a> {
+    pub fn code(&self) -> &'a str {
+        code_of(self.text)
+    }
+}
+
+/// A line without the marks that belong to its file's encoding.
+pub fn code_of(line: &str) -> &str {
+    line.trim_start_matches('\u{feff}').trim_end_matches('\r')
+}
+
 /// Consecutive lines of one file, at least one of them changed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {
@@ -99,20 +110,31 @@ impl Hunk {
         })
     }
 
-    /// Cuts the hunk into pieces of near-equal length, none over `max_lines`, and drops those that change nothing.
-    pub fn split(&self, max_lines: usize) -> Vec<Hunk> {
-        let total = self.lines().count();
-        let length = total.div_ceil(total.div_ceil(max_lines).max(1));
-        let mut pieces = Vec::new();
+    /// Lets `edit` change the heading and the text of the lines.
+    pub fn rewrite(&mut self, edit: impl Fn(&mut String)) {
+        edit(&mut self.heading);
+        let mut body = String::with_capacity(self.body.len());
+        for line in self.lines() {
+            let mut text = line.text.to_owned();
+            edit(&mut text);
+            body.extend([line.place.marker().encode_utf8(&mut [0; 4]), text.replace('\n', " ").as_str(), "\n"]);
+        }
+        self.body = body;
+    }
+
+    /// Cuts the hunk above the lines with these ascending indices, and drops the pieces that change nothing.
+    pub fn cut(&self, cuts: &[usize]) -> Vec<Hunk> {
         let mut next = (self.old_start, self.new_start);
+        let (mut pieces, mut piece) = (Vec::new(), Hunk::new(next.0, next.1, &self.heading));
         for (index, line) in self.lines().enumerate() {
-            if index % length == 0 {
+            if cuts.binary_search(&index).is_ok() {
                 // Further down, the heading may no longer name the enclosing function.
-                pieces.push(Hunk::new(next.0, next.1, if index == 0 { &self.heading } else { "" }));
+                pieces.push(std::mem::replace(&mut piece, Hunk::new(next.0, next.1, "")));
             }
-            pieces[index / length].push(line.place.marker(), line.text);
+            piece.push(line.place.marker(), line.text);
             next = after(next, line.place);
         }
+        pieces.push(piece);
         pieces.retain(Hunk::has_changes);
         pieces
     }

@@ -18,7 +18,7 @@ mod series;
 
 pub use change::{Change, ChangeSet, Content, FileChange};
 pub use error::Error;
-pub use hunk::{Hunk, Line, NewLine, OldLine, Place};
+pub use hunk::{Hunk, Line, NewLine, OldLine, Place, code_of};
 
 /// The largest diff that is read.
 pub const MAX_BYTES: usize = 64 << 20;

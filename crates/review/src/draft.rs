@@ -1,10 +1,9 @@
 //! A review in progress. It accounts for every file, so that work that was never done cannot pass for clean.
 
-use precedent_diff::{Change, ChangeSet, Content};
+use precedent_diff::{Change, Hunk};
 use precedent_text::{abbreviate, count};
 
-use crate::excerpt::MAX_LINES;
-use crate::{Excerpt, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status, summary};
+use crate::{Excerpt, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status};
 
 /// More distinct problems than this say nothing new.
 const MAX_PROBLEMS: usize = 20;
@@ -35,37 +34,83 @@ pub struct HunkOutcome {
 pub enum Loss {
     Error,
     Deadline,
+    Budget,
+}
+
+/// Why no model is to read a file. The review can be complete without it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Skip {
+    Binary,
+    Symlink,
+    Submodule,
+    Deleted,
+    NoContentChange,
+    Ignored,
+    LockFile,
+    Vendored,
+    Minified,
+    Generated,
+}
+
+impl Skip {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Binary => "binary",
+            Self::Symlink => "symlink",
+            Self::Submodule => "submodule",
+            Self::Deleted => "deleted",
+            Self::NoContentChange => "no_content_change",
+            Self::Ignored => "ignored",
+            Self::LockFile => "lock_file",
+            Self::Vendored => "vendored",
+            Self::Minified => "minified",
+            Self::Generated => "generated",
+        }
+    }
 }
 
 impl Draft {
-    /// Decides which files need a model, and cuts those into excerpts.
-    pub fn start(change: &ChangeSet) -> (Self, Vec<Excerpt>) {
-        let mut review = Review { digest: summary::digest(change), ..Review::default() };
-        let (mut excerpts, mut pending) = (Vec::new(), Vec::new());
-        for (index, file) in change.files.iter().enumerate() {
-            let (report, before) = (report(file), excerpts.len());
-            if report.outcome != FileOutcome::Skipped {
-                let hunks = file.hunks.iter().flat_map(|hunk| hunk.split(MAX_LINES));
-                excerpts.extend(hunks.map(|hunk| Excerpt { file: index, path: file.path.clone(), hunk }));
-            }
-            pending.push(excerpts.len() - before);
-            review.files.push(report);
+    /// `only_in` are the files that the diff names without their content.
+    pub fn new(digest: String, only_in: &[String]) -> Self {
+        let mut draft =
+            Self { review: Review { digest, ..Review::default() }, pending: Vec::new(), any_read: false, off_diff: 0 };
+        if !only_in.is_empty() {
+            let (files, names) = (count(only_in.len(), "file"), abbreviate(&only_in.join(", "), 300));
+            draft.note(format!("The diff lacks the content of {files} ({names}). Make it with `diff -ruN`."));
         }
-        if !change.only_in.is_empty() {
-            let (files, names) = (count(change.only_in.len(), "file"), abbreviate(&change.only_in.join(", "), 300));
-            review.notes.push(format!("The diff lacks the content of {files} ({names}). Make it with `diff -ruN`."));
-        }
-        (Self { review, pending, any_read: false, off_diff: 0 }, excerpts)
+        draft
     }
 
-    /// Declares that no excerpt is owed to a model.
-    pub fn waive_models(&mut self) {
-        self.pending.fill(0);
-        self.note("No model read this change, as requested.");
+    /// Adds the diff's next file.
+    pub fn list(&mut self, file: &precedent_diff::FileChange, skip: Option<Skip>) {
+        self.review.files.push(report(file, skip));
+        self.pending.push(0);
     }
 
-    fn note(&mut self, note: &str) {
-        self.review.notes.push(note.to_owned());
+    /// Makes an excerpt of a listed file. Unless its outcome is recorded, that file fails.
+    pub fn owe(&mut self, file: usize, hunk: Hunk) -> Excerpt {
+        self.pending[file] += 1;
+        Excerpt { file, path: self.review.files[file].path.clone(), hunk }
+    }
+
+    /// Owes the halves of an excerpt in its place.
+    pub fn halve(&mut self, excerpt: Excerpt) -> Vec<Excerpt> {
+        self.pending[excerpt.file] -= 1;
+        excerpt.hunk.cut(&[excerpt.len() / 2]).into_iter().map(|half| self.owe(excerpt.file, half)).collect()
+    }
+
+    /// Whether some excerpt has no outcome.
+    pub fn is_owed(&self) -> bool {
+        self.pending.iter().any(|&pending| pending > 0)
+    }
+
+    /// Adds findings that belong to no excerpt.
+    pub fn add(&mut self, findings: Vec<Finding>) {
+        self.review.findings.extend(findings);
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.review.notes.push(note.into());
     }
 
     pub fn problem(&mut self, problem: Problem) {
@@ -93,7 +138,7 @@ impl Draft {
             }
         }
         if self.off_diff > 0 {
-            self.note(&format!("Dropped {} on lines that the diff does not change.", count(self.off_diff, "comment")));
+            self.note(format!("Dropped {} on lines that the diff does not change.", count(self.off_diff, "comment")));
         }
         let mut review = self.review;
         review.findings.sort_by(Finding::rank);
@@ -116,19 +161,16 @@ impl Draft {
     fn fail(&mut self, file: usize, loss: Loss) {
         let report = &mut self.review.files[file];
         report.outcome = FileOutcome::Failed;
-        report.reason.get_or_insert_with(|| if loss == Loss::Error { "error" } else { "deadline" }.to_owned());
+        let reason = match loss {
+            Loss::Error => "error",
+            Loss::Deadline => "deadline",
+            Loss::Budget => "budget",
+        };
+        report.reason.get_or_insert_with(|| reason.to_owned());
     }
 }
 
-fn report(file: &precedent_diff::FileChange) -> FileReport {
-    let skip_reason = match file.content {
-        Content::Binary => Some("binary"),
-        Content::Symlink => Some("symlink"),
-        Content::Submodule => Some("submodule"),
-        Content::Text if file.change == Change::Deleted => Some("deleted"),
-        Content::Text if file.hunks.is_empty() => Some("no_content_change"),
-        Content::Text => None,
-    };
+fn report(file: &precedent_diff::FileChange, skip: Option<Skip>) -> FileReport {
     FileReport {
         path: file.path.clone(),
         old_path: file.old_path.clone(),
@@ -142,8 +184,8 @@ fn report(file: &precedent_diff::FileChange) -> FileReport {
         },
         added: file.added() as u32,
         removed: file.removed() as u32,
-        outcome: if skip_reason.is_some() { FileOutcome::Skipped } else { FileOutcome::Reviewed },
-        reason: skip_reason.map(str::to_owned),
+        outcome: if skip.is_some() { FileOutcome::Skipped } else { FileOutcome::Reviewed },
+        reason: skip.map(|skip| skip.name().to_owned()),
     }
 }
 
@@ -158,7 +200,7 @@ mod tests {
                         diff --git a/old b/new\nsimilarity index 100%\nrename from old\nrename to new\n";
 
     fn start() -> (Draft, Vec<Excerpt>) {
-        Draft::start(&precedent_diff::parse(DIFF.as_bytes()).unwrap())
+        crate::fixture::draft(DIFF)
     }
 
     fn check(outcomes: Vec<HunkOutcome>, status: Status, reasons: [Option<&str>; 2]) {
@@ -183,13 +225,6 @@ mod tests {
         check(vec![read(), lost()], Status::Partial, [None, Some("error")]);
         check(vec![read()], Status::Partial, [None, Some("deadline")]);
         check(vec![lost()], Status::Failed, [Some("error"), Some("deadline")]);
-    }
-
-    #[test]
-    fn a_review_without_models_is_complete() {
-        let (mut draft, _) = start();
-        draft.waive_models();
-        assert_eq!(draft.finish(10).status, Status::Complete);
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! The unit of model work: one hunk, or one piece of a long hunk.
 
-use precedent_diff::{Hunk, NewLine, OldLine, Place};
+use precedent_diff::{Hunk, NewLine, OldLine, Place, code_of};
 
 /// The most lines of a diff that one prompt shows.
-pub(crate) const MAX_LINES: usize = 80;
+pub const MAX_EXCERPT_LINES: usize = 80;
 
 /// The most lines that a refiner writes out again for one candidate. Writing is the slowest work of a review.
 const WINDOW_LINES: usize = 24;
@@ -52,6 +52,17 @@ impl Anchor {
 }
 
 impl Excerpt {
+    /// Its lines, unchanged ones included.
+    #[expect(clippy::len_without_is_empty, reason = "it never is")]
+    pub fn len(&self) -> usize {
+        self.hunk.lines().count()
+    }
+
+    /// Whether a model is shown only the start of some line.
+    pub fn has_long_lines(&self) -> bool {
+        self.hunk.lines().any(|line| line.code().chars().nth(MAX_LINE_CHARS).is_some())
+    }
+
     /// The added lines with code on them, or else the removed ones. All are on one side, so a number names one line.
     pub(crate) fn anchors(&self) -> Vec<Anchor> {
         let changed = self.hunk.lines().filter_map(|line| {
@@ -72,7 +83,7 @@ impl Excerpt {
     }
 
     pub(crate) fn code_at(&self, anchor: Anchor) -> &str {
-        self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| bare(line.text))
+        self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| code_of(line.text))
     }
 
     /// For a removed line, the line of the new file just above the gap, or else the file's first.
@@ -109,13 +120,8 @@ impl Excerpt {
 impl Window<'_> {
     /// The lines as a model should see them.
     pub fn code(&self) -> String {
-        self.lines.iter().map(|line| bare(line)).collect::<Vec<_>>().join("\n")
+        self.lines.iter().map(|line| code_of(line)).collect::<Vec<_>>().join("\n")
     }
-}
-
-/// A line without the marks that belong to the file's encoding.
-pub(crate) fn bare(line: &str) -> &str {
-    line.trim_start_matches('\u{feff}').trim_end_matches('\r')
 }
 
 #[cfg(test)]

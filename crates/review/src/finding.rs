@@ -2,14 +2,19 @@
 
 use std::cmp::Ordering;
 
-use precedent_text::one_line;
-use serde::Serialize;
+use precedent_text::{abbreviate, one_line};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::excerpt::MAX_LINE_CHARS;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub path: String,
+    #[serde(skip_serializing_if = "is_zero")]
     pub line: u32,
+    #[serde(skip_serializing_if = "is_zero")]
     pub end_line: u32,
     pub side: Side,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,8 +49,8 @@ pub enum Source {
 }
 
 /// In ascending order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", try_from = "String")]
 pub enum Severity {
     Info,
     Warning,
@@ -84,7 +89,59 @@ impl Severity {
     }
 }
 
+impl TryFrom<String> for Severity {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        Self::ALL
+            .into_iter()
+            .find(|it| it.name().eq_ignore_ascii_case(&name))
+            .ok_or("a severity is critical, warning or info")
+    }
+}
+
 impl Finding {
+    /// A rule's finding on an added line.
+    pub fn of_rule(rule_id: &str, severity: Severity, message: String, path: &str, line: u32, code: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            line,
+            end_line: line,
+            side: Side::New,
+            near_line: None,
+            source: Source::Rule,
+            rule_id: Some(rule_id.to_owned()),
+            category: "security".to_owned(),
+            severity,
+            confidence: 1.0,
+            message,
+            check: String::new(),
+            fingerprint: fingerprint(path, rule_id, code),
+            code: abbreviate(code, MAX_LINE_CHARS),
+            suggestion: None,
+            precedents: Vec::new(),
+        }
+    }
+
+    /// A finding without a place. `subject` is that of the first commit that it is about.
+    pub fn about_commits(rule_id: &str, severity: Severity, message: String, subject: &str) -> Self {
+        Self {
+            category: "commit".to_owned(),
+            code: String::new(),
+            ..Self::of_rule(rule_id, severity, message, "", 0, subject)
+        }
+    }
+
+    /// Its rule, or else its category.
+    pub fn kind(&self) -> &str {
+        self.rule_id.as_deref().unwrap_or(&self.category)
+    }
+
+    /// `path:line`, or a word for a finding that has neither.
+    pub fn place(&self) -> String {
+        if self.path.is_empty() { "commits".to_owned() } else { format!("{}:{}", self.path, self.line) }
+    }
+
     /// Orders findings by how much they deserve a reader's attention, and then by place.
     pub(crate) fn rank(&self, other: &Self) -> Ordering {
         (other.severity.cmp(&self.severity))
@@ -92,6 +149,10 @@ impl Finding {
             .then(other.confidence.total_cmp(&self.confidence))
             .then_with(|| (&self.path, self.line).cmp(&(&other.path, other.line)))
     }
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 /// Names a finding by what outlasts a rewording, a moved line and a change of indentation.

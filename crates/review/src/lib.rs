@@ -5,6 +5,7 @@
 //! outcomes into a [`Review`]. This crate does no I/O, and knows nothing of gRPC, candle or a forge.
 
 mod alignment;
+mod base_file;
 mod category;
 mod draft;
 mod excerpt;
@@ -18,23 +19,40 @@ mod result;
 mod suggestion;
 mod summary;
 
+pub use base_file::BaseFile;
 pub use category::Category;
-pub use draft::{Draft, HunkOutcome, Loss};
-pub use excerpt::{Anchor, Excerpt, Window};
+pub use draft::{Draft, HunkOutcome, Loss, Skip};
+pub use excerpt::{Anchor, Excerpt, MAX_EXCERPT_LINES, Window};
 pub use finding::{Finding, Precedent, Severity, Side, Source, Suggestion};
 pub use issue_list::{Candidate, IssueList, UnreadableAnswer, read_issue_list};
 pub use prompt::{Context, Prompt, revision_comment};
 pub use prune::prune;
 pub use result::{FileChange, FileOutcome, FileReport, Problem, Review, Stage, StageUsage, Status};
 
+/// What stands where a secret was.
+pub const REDACTED: &str = "<redacted>";
+
 #[cfg(test)]
 mod fixture {
-    use crate::{Candidate, Category, Draft, Excerpt, Severity};
+    use crate::{Candidate, Category, Draft, Excerpt, Severity, Skip};
+
+    /// A draft that owes a model every hunk of `diff`.
+    pub(crate) fn draft(diff: &str) -> (Draft, Vec<Excerpt>) {
+        let (mut draft, mut excerpts) = (Draft::new("an outline".to_owned(), &[]), Vec::new());
+        for (index, file) in precedent_diff::parse(diff.as_bytes()).unwrap().files.into_iter().enumerate() {
+            let is_binary = file.content == precedent_diff::Content::Binary;
+            draft.list(
+                &file,
+                file.hunks.is_empty().then_some(if is_binary { Skip::Binary } else { Skip::NoContentChange }),
+            );
+            excerpts.extend(file.hunks.into_iter().map(|hunk| draft.owe(index, hunk)));
+        }
+        (draft, excerpts)
+    }
 
     /// The first excerpt of a one-file diff with these hunks.
     pub(crate) fn excerpt(path: &str, hunks: &str) -> Excerpt {
-        let change = precedent_diff::parse(format!("--- a/{path}\n+++ b/{path}\n{hunks}").as_bytes()).unwrap();
-        Draft::start(&change).1.remove(0)
+        draft(&format!("--- a/{path}\n+++ b/{path}\n{hunks}")).1.remove(0)
     }
 
     /// A Go hunk that adds lines 11 and 12.

@@ -1,5 +1,6 @@
 //! What the models are asked. The wording is in the templates under `prompts/`.
 
+use precedent_diff::code_of;
 use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
@@ -10,7 +11,7 @@ use precedent_text::{abbreviate, fence, one_line};
 use serde_json::{Value, json};
 
 use crate::category::OFFERED;
-use crate::excerpt::{MAX_LINE_CHARS, bare};
+use crate::excerpt::MAX_LINE_CHARS;
 use crate::issue_list::{MAX_CHECK_CHARS, MAX_ISSUES, MAX_MESSAGE_CHARS};
 use crate::{Anchor, Candidate, Excerpt, Precedent, Severity};
 
@@ -19,6 +20,7 @@ const SURROUNDING_LINES: usize = 6;
 const MAX_SUBJECTS: usize = 8;
 const MAX_SUBJECT_CHARS: usize = 120;
 const MAX_PRECEDENT_CHARS: usize = 400;
+const MAX_GUIDANCE_CHARS: usize = 3000;
 
 /// Room for the longest answer that the schema allows, at two characters a token.
 const MAX_ANSWER_TOKENS: usize = MAX_ISSUES * ((MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60);
@@ -28,12 +30,29 @@ const MAX_ANSWER_TOKENS: usize = MAX_ISSUES * ((MAX_MESSAGE_CHARS + MAX_CHECK_CH
 pub struct Context<'a> {
     /// Oldest first.
     pub commit_messages: &'a [String],
+    /// What the team tells its reviewers, the most specific first.
+    pub guidance: &'a [&'a str],
     /// The whole file after the change.
     pub file_lines: &'a [&'a str],
     pub precedents: &'a [Precedent],
 }
 
-/// A request for an excerpt's issue list.
+impl Context<'_> {
+    /// The first of `precedents` that surely fit into this many tokens. No token is shorter than a byte.
+    pub fn precedents_within(precedents: &[Precedent], mut tokens: usize) -> &[Precedent] {
+        let fits = |it: &&Precedent| {
+            let left = tokens.checked_sub(brief(&it.comment, MAX_PRECEDENT_CHARS).len() + "- \n".len());
+            left.inspect(|&left| tokens = left).is_some()
+        };
+        &precedents[..precedents.iter().take_while(fits).count()]
+    }
+
+    pub fn cuts_guidance(guidance: &[&str]) -> bool {
+        guidance.join("\n\n").chars().nth(MAX_GUIDANCE_CHARS).is_some()
+    }
+}
+
+/// A request to the generator.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Prompt {
     pub instructions: String,
@@ -43,19 +62,24 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    /// Asks for an excerpt's issue list.
     pub fn new(excerpt: &Excerpt, context: Context<'_>) -> Self {
-        let brief = |text: &str, limit| abbreviate(&one_line(text), limit);
-        let subjects = context.commit_messages.iter().filter_map(|message| message.trim().lines().next());
         let listing = listing(excerpt, context.file_lines);
         let hunk = json!({
-            "subjects": subjects.take(MAX_SUBJECTS).map(|it| brief(it, MAX_SUBJECT_CHARS)).collect::<Vec<_>>(),
+            "subjects": subjects(context.commit_messages),
             "precedents": context.precedents.iter().map(|it| brief(&it.comment, MAX_PRECEDENT_CHARS)).collect::<Vec<_>>(),
             "path": brief(&excerpt.path, MAX_LINE_CHARS),
             "heading": brief(excerpt.hunk.heading(), MAX_LINE_CHARS),
             "fence": fence(&listing),
             "listing": listing,
         });
-        let rules = json!({"max_issues": MAX_ISSUES, "categories": OFFERED.map(|(_, name, meaning)| [name, meaning])});
+        let guidance = abbreviate(&context.guidance.join("\n\n"), MAX_GUIDANCE_CHARS);
+        let rules = json!({
+            "max_issues": MAX_ISSUES,
+            "categories": OFFERED.map(|(_, name, meaning)| [name, meaning]),
+            "fence": fence(&guidance),
+            "guidance": guidance,
+        });
         Self {
             instructions: render(include_str!("../prompts/instructions.j2"), &rules),
             input: render(include_str!("../prompts/hunk.j2"), &hunk),
@@ -81,7 +105,16 @@ pub fn revision_comment(excerpt: &Excerpt, candidate: &Candidate) -> String {
     render(include_str!("../prompts/revision_comment.j2"), &values)
 }
 
-fn render(template: &str, values: &Value) -> String {
+fn brief(text: &str, limit: usize) -> String {
+    abbreviate(&one_line(text), limit)
+}
+
+pub(crate) fn subjects(commit_messages: &[String]) -> Vec<String> {
+    let subjects = commit_messages.iter().filter_map(|message| message.trim().lines().next());
+    subjects.take(MAX_SUBJECTS).map(|it| brief(it, MAX_SUBJECT_CHARS)).collect()
+}
+
+pub(crate) fn render(template: &str, values: &Value) -> String {
     static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         let mut environment = Environment::new();
         environment
@@ -98,7 +131,7 @@ fn listing(excerpt: &Excerpt, file_lines: &[&str]) -> String {
     let anchors = excerpt.anchors();
     let width = anchors.last().map_or(0, |anchor| anchor.number().to_string().len());
     let row = |number: String, marker: char, text: &str| {
-        format!("{number:>width$} {marker} {}", abbreviate(bare(text), MAX_LINE_CHARS)).trim_end().to_owned()
+        format!("{number:>width$} {marker} {}", abbreviate(code_of(text), MAX_LINE_CHARS)).trim_end().to_owned()
     };
     let hunk = excerpt.hunk.lines().map(|line| {
         let anchor = match line.place {
@@ -117,10 +150,10 @@ fn listing(excerpt: &Excerpt, file_lines: &[&str]) -> String {
 /// The file's lines above and below the hunk, unless the file is not the one that the diff leads to.
 fn surroundings<'a>(excerpt: &Excerpt, file: &'a [&'a str]) -> Option<(&'a [&'a str], &'a [&'a str])> {
     let shown = excerpt.hunk.lines().filter(|line| line.place.new_line().is_some());
-    let shown: Vec<_> = shown.map(|line| bare(line.text)).collect();
+    let shown: Vec<_> = shown.map(|line| code_of(line.text)).collect();
     let start = (excerpt.hunk.new_start().0 as usize).checked_sub(1)?;
     let end = start + shown.len();
-    let agrees = file.get(start..end)?.iter().map(|line| bare(line)).eq(shown);
+    let agrees = file.get(start..end)?.iter().map(|line| code_of(line)).eq(shown);
     let above = &file[start.saturating_sub(SURROUNDING_LINES)..start];
     agrees.then(|| (above, &file[end..file.len().min(end + SURROUNDING_LINES)]))
 }
@@ -138,7 +171,7 @@ fn schema(excerpt: &Excerpt) -> Value {
     closed_object(json!({"issues": {"type": "array", "maxItems": MAX_ISSUES, "items": closed_object(issue)}}))
 }
 
-fn closed_object(properties: Value) -> Value {
+pub(crate) fn closed_object(properties: Value) -> Value {
     let required: Vec<_> = properties.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
@@ -155,6 +188,7 @@ mod tests {
         let comment = "Please don't drop\nthis error.".to_owned();
         let context = Context {
             commit_messages: &["Stop panicking in load\n\nThe body is left out.".to_owned()],
+            guidance: &["Wrap errors with %w.", "# Agents\n\nRun `make`."],
             file_lines: &file.lines().collect::<Vec<_>>(),
             precedents: &[Precedent { url: String::new(), path: String::new(), comment, similarity: 0.9 }],
         };

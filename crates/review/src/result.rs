@@ -78,6 +78,7 @@ pub struct Problem {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Gateway,
+    Budget,
     Store,
     Embedding,
     Search,
@@ -108,6 +109,7 @@ impl Stage {
     pub fn name(self) -> &'static str {
         match self {
             Self::Gateway => "gateway",
+            Self::Budget => "budget",
             Self::Store => "store",
             Self::Embedding => "embedding",
             Self::Search => "search",

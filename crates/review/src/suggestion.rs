@@ -1,8 +1,8 @@
 //! From a refiner's rewrite of a window to the smallest edit of the file.
 
 use crate::alignment::align;
-use crate::excerpt::bare;
 use crate::{Suggestion, Window, indentation};
+use precedent_diff::code_of;
 
 /// What a rewrite amounts to.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) enum Edit {
 pub(crate) fn edit(window: &Window<'_>, revised: &str, layout_matters: bool) -> Edit {
     // Fences swallow blank lines at either end, so those take no part.
     let (blanks, raw) = without_blank_ends(&window.lines);
-    let old: Vec<_> = raw.iter().map(|line| bare(line)).collect();
+    let old: Vec<_> = raw.iter().map(|line| code_of(line)).collect();
     let revised: Vec<_> = revised.lines().collect();
     let focus = window.focus.saturating_sub(blanks).min(old.len() - 1);
     let Some((part, new)) = align(&old, &revised, focus) else { return Edit::Unsafe };
@@ -61,7 +61,9 @@ pub(crate) fn edit(window: &Window<'_>, revised: &str, layout_matters: bool) -> 
     };
     // The diff had bytes that are not UTF-8, and a suggestion cannot write them back.
     let is_lossy = [&suggestion.text, &suggestion.original].iter().any(|it| it.contains(char::REPLACEMENT_CHARACTER));
-    if is_lossy { Edit::Unsafe } else { Edit::Patch(suggestion) }
+    // Applying it would write the mark where the secret was, or lose the secret unseen.
+    let is_redacted = [&suggestion.text, &suggestion.original].iter().any(|text| text.contains(crate::REDACTED));
+    if is_lossy || is_redacted { Edit::Unsafe } else { Edit::Patch(suggestion) }
 }
 
 /// How many blank lines come first, and the lines between those and the last ones.
@@ -128,6 +130,7 @@ mod tests {
     fn an_edit_that_would_damage_the_file_is_withheld() {
         assert_eq!(run("a\nb\nc\nd\ne", "C", false), Edit::Unsafe);
         assert_eq!(run("a\n// caf\u{fffd}", "a\n// cafe", false), Edit::Unsafe);
+        assert_eq!(run("a\nkey = <redacted>", "a\nkey := <redacted>", false), Edit::Unsafe);
         check("a\n// caf\u{fffd}", "A\n// caf\u{fffd}", (10, 10, "A"));
     }
 

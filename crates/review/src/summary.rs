@@ -1,46 +1,57 @@
-//! A change and its review in a few words, without a model.
+//! A review in a few words. The facts always come from a template, so a model's words can add to them and hide nothing.
 
-use precedent_diff::{Change, ChangeSet, FileChange};
-use precedent_text::{abbreviate, count, one_line};
+use precedent_text::{abbreviate, count, fence, one_line};
+use serde_json::{Value, json};
 
-use crate::{FileOutcome, Review, Severity, Status};
+use crate::prompt::{closed_object, render, subjects};
+use crate::{FileOutcome, Finding, Prompt, Review, Severity, Status};
 
-const MAX_DIGEST_BYTES: usize = 6000;
-const MAX_HEADINGS: usize = 4;
+const MAX_SUMMARY_CHARS: usize = 600;
+const MAX_TEASER_CHARS: usize = 100;
+const MAX_SHOWN_FINDINGS: usize = 10;
 
-/// One line per file, for as many as fit.
-pub(crate) fn digest(change: &ChangeSet) -> String {
-    let mut digest = String::new();
-    for (index, file) in change.files.iter().enumerate() {
-        let line = abbreviate(&one_line(&outline(file)), 300);
-        if digest.len() + line.len() > MAX_DIGEST_BYTES - 40 {
-            return format!("{digest}and {}", count(change.files.len() - index, "more file"));
+impl Prompt {
+    /// Asks what a finished review's change does.
+    pub fn summary(review: &Review, commit_messages: &[String]) -> Self {
+        let line = |it: &Finding| {
+            abbreviate(&one_line(&format!("{} in {}: {}", it.severity.name(), it.place(), it.message)), 200)
+        };
+        let material = json!({
+            "subjects": subjects(commit_messages),
+            "fence": fence(&review.digest),
+            "digest": review.digest,
+            "tally": review.summary,
+            "findings": review.findings.iter().take(MAX_SHOWN_FINDINGS).map(line).collect::<Vec<_>>(),
+        });
+        let text = |most| json!({"type": "string", "minLength": 10, "maxLength": most});
+        Self {
+            instructions: render(include_str!("../prompts/summary_instructions.j2"), &json!({})),
+            input: render(include_str!("../prompts/summary.j2"), &material),
+            json_schema: closed_object(json!({"summary": text(MAX_SUMMARY_CHARS), "teaser": text(MAX_TEASER_CHARS)}))
+                .to_string(),
+            max_tokens: ((MAX_SUMMARY_CHARS + MAX_TEASER_CHARS) / 2 + 30) as u32,
         }
-        digest += &line;
-        digest.push('\n');
     }
-    digest.trim_end().to_owned()
-}
-
-fn outline(file: &FileChange) -> String {
-    let old_path = file.old_path.as_deref().unwrap_or_default();
-    let change = match file.change {
-        Change::Added => "added".to_owned(),
-        Change::Deleted => "deleted".to_owned(),
-        Change::Modified => "modified".to_owned(),
-        Change::Renamed => format!("renamed from {old_path}"),
-        Change::Copied => format!("copied from {old_path}"),
-        Change::TypeChanged => "changed in type".to_owned(),
-    };
-    let mut headings: Vec<_> = file.hunks.iter().map(|hunk| hunk.heading().trim_end_matches([' ', '{', ':'])).collect();
-    headings.retain(|heading| !heading.is_empty());
-    headings.dedup();
-    headings.truncate(MAX_HEADINGS);
-    let near = if headings.is_empty() { String::new() } else { format!(", near {}", headings.join("; ")) };
-    format!("{}: {change}, +{} -{}{near}", file.path, file.added(), file.removed())
 }
 
 impl Review {
+    /// Adds a model's answer to [`Prompt::summary`], and says whether it could be read.
+    #[must_use]
+    pub fn describe(&mut self, answer: &str) -> bool {
+        let object =
+            answer.find('{').and_then(|at| serde_json::Deserializer::from_str(&answer[at..]).into_iter().next());
+        let object: Value = object.and_then(Result::ok).unwrap_or_default();
+        let field =
+            |name: &str, most| Some(abbreviate(&one_line(object[name].as_str()?), most)).filter(|it| !it.is_empty());
+        let Some((summary, teaser)) = field("summary", 2 * MAX_SUMMARY_CHARS).zip(field("teaser", MAX_TEASER_CHARS))
+        else {
+            return false;
+        };
+        self.summary += &format!(" {summary}");
+        self.teaser += &format!(" {teaser}");
+        true
+    }
+
     /// Writes the teaser and the summary from the other fields.
     pub(crate) fn summarise(&mut self) {
         let files = |outcome| self.files.iter().filter(|file| file.outcome == outcome).count();
@@ -55,11 +66,19 @@ impl Review {
             number => format!("{} ({})", count(number, "finding"), tally(severities)),
         };
         self.teaser = match self.status {
-            Status::Complete if self.files.is_empty() => "Nothing to review: the change is empty.".to_owned(),
+            Status::Complete if self.files.is_empty() && self.findings.is_empty() => {
+                "Nothing to review: the change is empty.".to_owned()
+            }
             Status::Complete => format!("Review complete: {findings}."),
             Status::Partial => format!("Review incomplete: {findings} so far."),
-            Status::Failed => "Review failed: nothing was reviewed.".to_owned(),
+            Status::Failed if self.findings.is_empty() => "Review failed: nothing was reviewed.".to_owned(),
+            Status::Failed => format!("Review failed: no model read the change. The rules had {findings}."),
         };
+        if let Some(worst) = self.findings.first().filter(|it| it.severity == Severity::Critical) {
+            let what =
+                worst.rule_id.clone().unwrap_or_else(|| format!("\"{}\"", abbreviate(&one_line(&worst.message), 80)));
+            self.teaser += &format!(" Critical: {what} in {}.", abbreviate(&one_line(&worst.place()), 120));
+        }
         self.summary = self.teaser.clone();
         if !self.files.is_empty() {
             let added: u64 = self.files.iter().map(|file| u64::from(file.added)).sum();
@@ -81,12 +100,32 @@ impl Review {
 mod tests {
     use super::*;
 
+    fn review() -> Review {
+        let finding = Finding::of_rule("private-key", Severity::Critical, "This is a key.".into(), "id.pem", 1, "");
+        let mut review = Review {
+            status: Status::Complete,
+            digest: "id.pem: added".into(),
+            findings: vec![finding],
+            ..Review::default()
+        };
+        review.summarise();
+        review
+    }
+
     #[test]
-    fn the_digest_of_a_huge_change_is_bounded_and_counts_the_rest() {
-        let file = |number| format!("--- a/{number:04}.go\n+++ b/{number:04}.go\n@@ -1 +1 @@ func f() {{\n-x\n+y\n");
-        let digest = digest(&precedent_diff::parse((0..1000).map(file).collect::<String>().as_bytes()).unwrap());
-        assert!(digest.len() <= MAX_DIGEST_BYTES);
-        assert_eq!(digest.lines().next(), Some("0000.go: modified, +1 -1, near func f()"));
-        assert_eq!(digest.lines().last().unwrap(), format!("and {} more files", 1001 - digest.lines().count()));
+    fn the_model_receives_the_digest_the_commits_and_the_findings() {
+        let prompt = Prompt::summary(&review(), &["Add a key\n\nBody.".to_owned()]);
+        insta::assert_snapshot!([prompt.instructions, prompt.input, prompt.json_schema].join("\n\n========\n\n"));
+    }
+
+    #[test]
+    fn a_critical_finding_is_in_the_teaser_whatever_the_model_says() {
+        let mut review = review();
+        assert!(!review.describe("All is well.") && !review.describe(r#"{"summary": "Fine.", "teaser": " "}"#));
+        assert!(review.describe("```json\n{\"summary\": \"Fine.\", \"teaser\": \"All\\nis well.\"}\n```"));
+        assert_eq!(
+            review.teaser,
+            "Review complete: 1 finding (1 critical). Critical: private-key in id.pem:1. All is well."
+        );
     }
 }

@@ -23,6 +23,7 @@
 {{- $set := dict
   (printf "%s.listen" $role) (printf "%s:%s" $values.listenAddress (include "precedent.port" $role))
   "metrics.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "metrics"))
+  (printf "%s.context_tokens" $role) $own.contextTokens
   "log.format" $values.monitoring.logFormat
   "traces.url" $values.monitoring.traces.url
   "serve.drain_timeout" (printf "%ds" (int $values.drainSeconds)) }}

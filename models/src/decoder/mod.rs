@@ -8,13 +8,16 @@ mod sampling;
 mod weights;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use candle_core::Device;
 use config::Config;
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use precedent_platform::Check;
 use precedent_platform::settings::Quantization;
-use sampling::Loaded;
+use sampling::{Loaded, Reader};
 use weights::Weights;
 
 use crate::error::Cause;
@@ -26,18 +29,27 @@ pub(crate) struct Decoder {
     source: Source,
     quantization: Quantization,
     device: Device,
+    reader: Shared<BoxFuture<'static, Result<Arc<Reader>, Error>>>,
     worker: Worker<Loaded>,
 }
 
 impl Decoder {
-    pub(crate) fn new(source: Source, quantization: Quantization, device: Device) -> Self {
-        let (from, on) = (source.clone(), device.clone());
+    pub(crate) fn new(source: Source, quantization: Quantization, window: u32, device: Device) -> Self {
+        let from = source.clone();
+        let reader = async move {
+            let folder = from.fetch().await?;
+            blocking(move || Reader::new(&folder, window).map(Arc::new).map_err(|cause| cause.loading(&from.name)))
+                .await
+        };
+        let reader = reader.boxed().shared();
+        let (from, on, reading) = (source.clone(), device.clone(), reader.clone());
         let load = async move {
+            let reader = reading.await?;
             let (folder, quantized) = prepare(&from, quantization).await?;
-            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), on)?);
+            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), on)?, reader);
             blocking(move || load().map_err(|cause| cause.loading(&from.name))).await
         };
-        Self { worker: Worker::new(&source.name, load), source, quantization, device }
+        Self { worker: Worker::new(&source.name, load), source, quantization, device, reader }
     }
 }
 
@@ -89,6 +101,11 @@ impl Generator for Decoder {
         let ((text, usage), compute) = self.worker.run(move |model, wanted| model.answer(&prompt, wanted)).await?;
         self.worker.meter.batch.observe(1.0);
         Ok((text, self.worker.meter.count(Usage { compute, ..usage })))
+    }
+
+    async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
+        let reader = self.reader.clone().await?;
+        blocking(move || reader.count(&prompts)).await
     }
 
     async fn check(&self) -> Vec<Check> {

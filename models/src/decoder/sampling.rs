@@ -1,5 +1,7 @@
 //! The loop that reads a prompt and writes its answer.
 
+use std::sync::Arc;
+
 use super::chat::Chat;
 use super::config::Config;
 use super::grammar::Grammars;
@@ -15,19 +17,36 @@ const PREFILL_TOKENS: usize = 64;
 
 pub(super) struct Loaded {
     network: Network,
-    chat: Chat,
+    reader: Arc<Reader>,
     grammars: Grammars,
-    window: usize,
+}
+
+/// What it takes to measure a prompt. It is used beside the model's thread, so measuring never waits for an answer.
+pub(super) struct Reader {
+    chat: Chat,
+    window: u32,
+}
+
+impl Reader {
+    /// The window is the model's own, or `most` if that is less.
+    pub(super) fn new(folder: &Folder, most: u32) -> Result<Self, Cause> {
+        let own = Config::read(folder)?.max_position_embeddings;
+        Ok(Self { chat: Chat::load(folder)?, window: most.min(own.try_into().unwrap_or(u32::MAX)) })
+    }
+
+    pub(super) fn count(&self, prompts: &[Prompt]) -> Result<(u32, Vec<u32>), Error> {
+        let sizes = prompts.iter().map(|it| Ok(self.chat.encode(&it.instructions, &it.input, "")?.len() as u32));
+        Ok((self.window, sizes.collect::<Result<_, Error>>()?))
+    }
 }
 
 impl Loaded {
-    pub(super) fn new(folder: &Folder, weights: Weights) -> Result<Self, Cause> {
-        let (config, chat) = (Config::read(folder)?, Chat::load(folder)?);
+    pub(super) fn new(folder: &Folder, weights: Weights, reader: Arc<Reader>) -> Result<Self, Cause> {
+        let config = Config::read(folder)?;
         Ok(Self {
             network: Network::load(&config, &weights)?,
-            grammars: Grammars::load(folder, config.vocab_size, chat.stops[0])?,
-            chat,
-            window: config.max_position_embeddings,
+            grammars: Grammars::load(folder, config.vocab_size, reader.chat.stops[0])?,
+            reader,
         })
     }
 
@@ -39,13 +58,8 @@ impl Loaded {
         };
         // An answer that starts inside its code block cannot be prose.
         let opening = fence.unwrap_or_default();
-        let input = self.chat.encode(&prompt.instructions, &prompt.input, opening)?;
-        if input.len() + prompt.max_tokens as usize > self.window {
-            let (input, output, window) = (input.len(), prompt.max_tokens, self.window);
-            return Err(Error::Invalid(format!(
-                "a prompt of {input} tokens and an answer of up to {output} exceed the model's window of {window}"
-            )));
-        }
+        let input = self.reader.chat.encode(&prompt.instructions, &prompt.input, opening)?;
+        Error::unless_it_fits(input.len(), prompt.max_tokens, self.reader.window)?;
 
         let (mut sequence, mut scores) = (self.network.start(), Vec::new());
         for part in input.chunks(PREFILL_TOKENS) {
@@ -58,14 +72,14 @@ impl Loaded {
                 constraint.mask(&mut scores)?;
             }
             let token = best(&scores)?;
-            if self.chat.stops.contains(&token) {
+            if self.reader.chat.stops.contains(&token) {
                 break;
             }
             output.push(token);
             let is_complete = match (&mut constraint, fence) {
                 (Some(constraint), _) => constraint.advance(token)?,
                 (None, Some(fence)) => {
-                    self.chat.decode(&output[output.len().saturating_sub(fence.len())..])?.contains(fence)
+                    self.reader.chat.decode(&output[output.len().saturating_sub(fence.len())..])?.contains(fence)
                 }
                 (None, None) => false,
             };
@@ -78,7 +92,7 @@ impl Loaded {
             wanted()?;
             scores = self.network.read(&mut sequence, &[token])?;
         }
-        let text = opening.to_owned() + &self.chat.decode(&output)?;
+        let text = opening.to_owned() + &self.reader.chat.decode(&output)?;
         let usage = Usage { input_tokens: input.len() as u32, output_tokens: output.len() as u32, ..Usage::default() };
         Ok((reasoning::answer_of(&text, prompt)?, usage))
     }

@@ -11,6 +11,7 @@ use precedent_platform::Check;
 use precedent_platform::grpc::CHECK_TIMEOUT;
 use precedent_platform::settings::{HttpUrl, Secret, Tls};
 use precedent_platform::telemetry::metrics::Counted;
+use precedent_text::estimate_tokens;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,16 +29,23 @@ pub(crate) struct Remote {
     /// Set once the server has refused the fields that turn thinking off, and taken the same request without them.
     plain_requests: AtomicBool,
     meter: Meter,
+    /// In tokens. The server is not asked, because few tell.
+    window: u32,
 }
 
 impl Remote {
     pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>, tls: &Tls) -> Result<Self, Error> {
         Ok(Self {
             meter: Meter::new(&model),
+            window: u32::MAX,
             model,
             endpoint: Endpoint::new(url, api_key, tls)?,
             plain_requests: AtomicBool::new(false),
         })
+    }
+
+    pub(crate) fn with_window(self, window: u32) -> Self {
+        Self { window, ..self }
     }
 
     /// Only a real call shows that the address, the key and the model's name are all right.
@@ -86,6 +94,7 @@ impl Model for Remote {
 #[async_trait]
 impl Generator for Remote {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
+        Error::unless_it_fits(estimate_tokens(&prompt.instructions, &prompt.input), prompt.max_tokens, self.window)?;
         let (started, _running) = (Instant::now(), Counted::new(&self.meter.running));
         let mut request = json!({
             "model": self.model,
@@ -110,6 +119,10 @@ impl Generator for Remote {
                 Ok((reasoning::answer_of(text, &prompt)?, usage))
             }
         }
+    }
+
+    async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
+        Ok((self.window, prompts.iter().map(|it| estimate_tokens(&it.instructions, &it.input) as u32).collect()))
     }
 
     async fn check(&self) -> Vec<Check> {

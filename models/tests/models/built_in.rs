@@ -82,3 +82,29 @@ async fn a_model_of_the_wrong_kind_or_place_is_named() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_count_is_what_the_model_then_reads_and_the_estimate_is_never_less() {
+    let asked = prompt("Say yes.", Shape::Text, 60);
+    let (window, counted) = generator().count(vec![asked.clone()]).await.unwrap();
+    assert_eq!((window, counted[0]), (8192, generator().generate(asked).await.unwrap().1.input_tokens));
+
+    let digests = include_str!("../../../Cargo.lock")
+        .lines()
+        .filter(|line| line.starts_with("checksum"))
+        .take(40)
+        .collect::<String>();
+    let texts = [
+        include_str!("built_in.rs"),
+        include_str!("../../../README.md"),
+        include_str!("../../../compose.yaml"),
+        &digests,
+    ];
+    let odd = ["設定を読み込む。", "\t\t\t}\n", "1, 22, 333 ", "aB3+xYz/Qk9w", "🦀"].map(|it| it.repeat(50));
+    let prompts: Vec<_> =
+        texts.into_iter().chain(odd.iter().map(String::as_str)).map(|it| prompt(it, Shape::Text, 1)).collect();
+    for (prompt, counted) in prompts.iter().zip(generator().count(prompts.clone()).await.unwrap().1) {
+        let estimate = precedent_text::estimate_tokens(&prompt.instructions, &prompt.input);
+        assert!(estimate >= counted as usize, "{estimate} for {counted}: {}", &prompt.input[..24]);
+    }
+}

@@ -17,7 +17,7 @@ use crate::access::Caller;
 use crate::deadline::Deadline;
 use crate::fairness::{Admitted, Tenant};
 use crate::history::History;
-use crate::metrics::{self, PARSE};
+use crate::metrics::{self, ANALYSIS};
 use crate::peers::Calls;
 use crate::pipeline::{self, Event};
 use crate::request::ValidRequest;
@@ -53,7 +53,7 @@ impl Api {
         let parsing =
             tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner(), repo).map(|it| (it, place)));
         let (request, place) =
-            metrics::step(PARSE, parsing).await.map_err(|_| Status::internal("reading the diff failed"))??;
+            metrics::step(ANALYSIS, parsing).await.map_err(|_| Status::internal("reading the diff failed"))??;
         Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, place })
     }
 }
@@ -165,7 +165,14 @@ impl GatewayService for Api {
         let (deadline, repo) = (self.deadline(&request), Caller::of(&request)?.repo(&request.get_ref().repo)?);
         let comments = request.into_inner().comments;
         check_range("the number of comments", comments.len(), 0..=MAX_IMPORTED_COMMENTS)?;
-        let comments = comments.into_iter().enumerate().map(wire::comment).collect::<Result<Vec<_>, _>>()?;
+        let mut comments = comments.into_iter().enumerate().map(wire::comment).collect::<Result<Vec<_>, _>>()?;
+        let redacting = tokio::task::spawn_blocking(|| {
+            comments
+                .iter_mut()
+                .for_each(|it| precedent_analysis::redact_hunk(&it.path, &mut it.diff_hunk, &mut it.body));
+            comments
+        });
+        let comments = redacting.await.map_err(|_| Status::internal("redacting the comments failed"))?;
         let calls = Calls::new(&self.0.peers, &deadline);
         Ok(Response::new(History::new(&self.0, &repo, &calls).import(&comments).await?))
     }

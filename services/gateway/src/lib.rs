@@ -2,6 +2,7 @@
 
 mod access;
 mod api;
+mod budget;
 mod deadline;
 mod diagnosis;
 mod fairness;

@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
+use precedent_analysis::is_built_in_rule;
 use precedent_platform::telemetry::metrics::{
-    Histogram, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, SECONDS, counter, gauge, histogram, single_gauge,
+    Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, SECONDS, counter, gauge, histogram,
+    single_gauge,
 };
 use precedent_review::{Review, Severity, Stage};
 use tokio::time::Instant;
@@ -13,6 +15,9 @@ use tonic::{Code, Status};
 const SIZES: [(usize, &str); 5] = [(0, "0"), (3, "1-3"), (10, "4-10"), (50, "11-50"), (usize::MAX, "51+")];
 const STATUSES: [&str; 4] = ["complete", "partial", "failed", CANCELLED];
 const CANCELLED: &str = "cancelled";
+/// The label of every rule that a repository defines.
+const TEAM_RULE: &str = "team";
+const REVIEWED: &str = "reviewed";
 const REFUSALS: [(Refusal, &str, Code); 5] = [
     (Refusal::Overload, "overload", Code::ResourceExhausted),
     (Refusal::FairShare, "fair_share", Code::ResourceExhausted),
@@ -20,10 +25,17 @@ const REFUSALS: [(Refusal, &str, Code); 5] = [
     (Refusal::Token, "token", Code::Unauthenticated),
     (Refusal::Scope, "scope", Code::PermissionDenied),
 ];
-const STAGES: [Stage; 6] =
-    [Stage::Gateway, Stage::Store, Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
+const STAGES: [Stage; 7] = [
+    Stage::Gateway,
+    Stage::Budget,
+    Stage::Store,
+    Stage::Embedding,
+    Stage::Search,
+    Stage::Generation,
+    Stage::Refinement,
+];
 /// Steps that take time, and have no problems of their own.
-pub(crate) const PARSE: &str = "parse";
+pub(crate) const ANALYSIS: &str = "analysis";
 pub(crate) const QUEUE: &str = "queue";
 
 pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
@@ -33,11 +45,14 @@ pub(crate) struct Metrics {
     pub(crate) reviews_limit: IntGauge,
     pub(crate) replicas: IntGaugeVec,
     pub(crate) lost_calls: IntCounterVec,
+    pub(crate) secrets: IntCounter,
     hunks_pending: IntGauge,
     duration: HistogramVec,
     first_finding: Histogram,
     steps: HistogramVec,
     findings: IntCounterVec,
+    rule_findings: IntCounterVec,
+    files: IntCounterVec,
     problems: IntCounterVec,
     refusals: IntCounterVec,
 }
@@ -66,19 +81,25 @@ impl Metrics {
                 .with_label_values::<&str>(&[]),
             steps: seconds("precedent_review_step_seconds", "One step of a review, with any wait.", &["stage"]),
             findings: counter("precedent_findings_total", "Findings in results.", &["severity"]),
+            rule_findings: counter("precedent_rule_findings_total", "Those of them that a rule raised.", &["rule"]),
+            files: counter("precedent_files_total", "Files in results.", &["outcome"]),
+            secrets: counter("precedent_redacted_secrets_total", "Secrets that were taken out of changes.", &[])
+                .with_label_values::<&str>(&[]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
             refusals: counter("precedent_refusals_total", "Calls that were turned away.", &["reason"]),
         };
         for status in STATUSES {
             SIZES.iter().for_each(|(_, size)| drop(metrics.duration.with_label_values(&[status, size])));
         }
-        for stage in STAGES[1..].iter().map(|stage| stage.name()).chain([PARSE, QUEUE]) {
+        for stage in STAGES[1..].iter().map(|stage| stage.name()).chain([ANALYSIS, QUEUE]) {
             metrics.steps.with_label_values(&[stage]);
         }
         let start = |counter: &IntCounterVec, label: &str| drop(counter.with_label_values(&[label]));
         STAGES.iter().for_each(|stage| start(&metrics.problems, stage.name()));
-        STAGES[2..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
+        STAGES[3..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
         Severity::ALL.iter().for_each(|severity| start(&metrics.findings, severity.name()));
+        start(&metrics.rule_findings, TEAM_RULE);
+        start(&metrics.files, REVIEWED);
         REFUSALS.iter().for_each(|(_, reason, _)| start(&metrics.refusals, reason));
         metrics
     }
@@ -117,10 +138,13 @@ impl ReviewMeter {
         Self { arrived, size, status: CANCELLED, pending: hunks, has_finding: false }
     }
 
-    pub(crate) fn hunk_done(&mut self, findings: usize) {
-        self.pending -= 1;
-        METRICS.hunks_pending.dec();
-        if findings > 0 && !std::mem::replace(&mut self.has_finding, true) {
+    /// Says how many hunks the models still have to read.
+    pub(crate) fn pending(&mut self, hunks: usize) {
+        METRICS.hunks_pending.add(hunks as i64 - std::mem::replace(&mut self.pending, hunks) as i64);
+    }
+
+    pub(crate) fn found(&mut self) {
+        if !std::mem::replace(&mut self.has_finding, true) {
             METRICS.first_finding.observe(self.arrived.elapsed().as_secs_f64());
         }
     }
@@ -128,6 +152,13 @@ impl ReviewMeter {
     pub(crate) fn finish(mut self, review: &Review) {
         self.status = review.status.name();
         review.findings.iter().for_each(|it| METRICS.findings.with_label_values(&[it.severity.name()]).inc());
+        for id in review.findings.iter().filter_map(|it| it.rule_id.as_deref()) {
+            METRICS.rule_findings.with_label_values(&[if is_built_in_rule(id) { id } else { TEAM_RULE }]).inc();
+        }
+        review
+            .files
+            .iter()
+            .for_each(|it| METRICS.files.with_label_values(&[it.reason.as_deref().unwrap_or(REVIEWED)]).inc());
         review.problems.iter().for_each(|problem| METRICS.problems.with_label_values(&[&problem.stage]).inc());
     }
 }

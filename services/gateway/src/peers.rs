@@ -15,17 +15,20 @@ use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
 use precedent_proto::v1::revision::Outcome;
 use precedent_proto::v1::search_service_client::SearchServiceClient;
 use precedent_proto::v1::{
-    EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, QueryRequest, ReviseRequest, Scope,
-    UpsertRequest, Vector, Work,
+    CountTokensRequest, EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, QueryRequest,
+    ReviseRequest, Scope, UpsertRequest, Vector, Work,
 };
 use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
 use precedent_review::{Prompt, Review, Stage, StageUsage};
+use precedent_text::estimate_tokens;
 use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
 
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::metrics::{self, METRICS};
 
+/// The least window that the manual asks of a model.
+const ASSUMED_WINDOW: u32 = 8192;
 /// After this many outages in a row, a review stops calling that service, so that a large one fails quickly.
 const MAX_OUTAGES: u32 = 8;
 
@@ -123,9 +126,23 @@ impl<'a> Calls<'a> {
         Ok(self.call(Stage::Search, &self.peers.search, request, send, |_| None).await?.thread_ids)
     }
 
+    /// The model's window, and each prompt's size.
+    ///
+    /// If the service cannot say, they are estimated. The calls that follow then report what is wrong with it.
+    pub(crate) async fn count_tokens(&self, prompts: &[Prompt]) -> (u32, Vec<u32>) {
+        let request = CountTokensRequest { prompts: prompts.iter().cloned().map(as_request).collect() };
+        let attempt = |to| async { GenerationServiceClient::new(to).count_tokens(self.request(request.clone())).await };
+        let answer = self.step(Stage::Budget, self.peers.generation.call(attempt)).await;
+        match answer.ok().and_then(Result::ok).map(Response::into_inner).filter(|it| it.tokens.len() == prompts.len()) {
+            Some(counted) => (counted.window, counted.tokens),
+            None => {
+                (ASSUMED_WINDOW, prompts.iter().map(|it| estimate_tokens(&it.instructions, &it.input) as u32).collect())
+            }
+        }
+    }
+
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<String, Fault> {
-        let Prompt { instructions, input, json_schema, max_tokens } = prompt;
-        let request = GenerateRequest { instructions, input, json_schema, max_tokens };
+        let request = as_request(prompt);
         let send = |to, it| async { GenerationServiceClient::new(to).generate(it).await };
         let response =
             self.call(Stage::Generation, &self.peers.generation, request, send, |it| it.work.clone()).await?;
@@ -214,6 +231,10 @@ impl Tally {
             self.usage.model = work.model;
         }
     }
+}
+
+fn as_request(Prompt { instructions, input, json_schema, max_tokens }: Prompt) -> GenerateRequest {
+    GenerateRequest { instructions, input, json_schema, max_tokens }
 }
 
 fn exactly<T>(count: usize, results: Vec<T>, stage: Stage) -> Result<Vec<T>, Fault> {

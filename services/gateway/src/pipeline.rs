@@ -3,11 +3,12 @@
 use futures::StreamExt;
 use precedent_proto::milliseconds;
 use precedent_review::{
-    Candidate, Context, Excerpt, Finding, HunkOutcome, IssueList, Precedent, Prompt, Review, Stage, prune,
+    Candidate, Excerpt, Finding, HunkOutcome, IssueList, Precedent, Prompt, Review, Stage, Status, prune,
     read_issue_list, revision_comment,
 };
 
 use crate::Gateway;
+use crate::budget::{self, Task};
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::fairness::{Tenant, Turns};
 use crate::history::History;
@@ -28,12 +29,21 @@ pub(crate) async fn review(
     deadline: &Deadline,
     tell: impl Fn(Event<'_>),
 ) -> Review {
-    let ValidRequest { mut draft, excerpts, about } = request;
-    let (calls, settings, total) =
-        (Calls::of_review(&gateway.peers, deadline), &gateway.settings.review, excerpts.len());
-    let mut meter = ReviewMeter::start(deadline.arrived, total);
-    tell(Event::Progress { done: 0, total });
+    let ValidRequest { mut draft, findings, excerpts, about } = request;
+    let (calls, settings) = (Calls::of_review(&gateway.peers, deadline), &gateway.settings.review);
+    let mut meter = ReviewMeter::start(deadline.arrived, excerpts.len());
+    let announce = |meter: &mut ReviewMeter, findings: &[Finding]| {
+        for finding in findings {
+            meter.found();
+            tell(Event::Finding(finding));
+        }
+    };
+    announce(&mut meter, &findings);
 
+    let tasks = budget::plan(&calls, &about, excerpts, settings.max_tokens.get(), &mut draft).await;
+    let (mut done, total) = (0, tasks.len());
+    meter.pending(total);
+    tell(Event::Progress { done, total });
     let history = match about.repo.as_ref().filter(|_| total > 0) {
         Some(repo) => History::new(gateway, repo, &calls).if_any().await,
         None => Ok(None),
@@ -41,25 +51,28 @@ pub(crate) async fn review(
     let history = history.map_err(|fault| draft.problem(fault.problem)).unwrap_or_default();
     let reviewer = Reviewer { calls: &calls, about: &about, history, turns: &gateway.turns, tenant };
 
-    let mut done = 0;
-    let mut outcomes = futures::stream::iter(excerpts)
+    let mut outcomes = futures::stream::iter(tasks)
         .take_while(|_| std::future::ready(!deadline.has_passed()))
-        .map(|excerpt| reviewer.review(excerpt))
+        .map(|task| reviewer.review(task))
         .buffer_unordered(settings.concurrency.get().into());
     while let Some((excerpt, outcome)) = outcomes.next().await {
-        outcome.findings.iter().for_each(|finding| tell(Event::Finding(finding)));
-        meter.hunk_done(outcome.findings.len());
+        announce(&mut meter, &outcome.findings);
         draft.record(&excerpt, outcome);
         done += 1;
+        meter.pending(total - done);
         tell(Event::Progress { done, total });
     }
     drop(outcomes);
-    if done < total {
+    if draft.is_owed() {
         draft.problem(deadline.fault().problem);
     }
 
-    let mut review = draft.finish(settings.max_findings.get().into());
-    review.context = reviewer.kinds_of_context();
+    let mut review = draft.finish(about.policy.max_findings.unwrap_or(settings.max_findings.get().into()));
+    if settings.summary && total > 0 && review.status != Status::Failed && !deadline.has_passed() {
+        reviewer.summarise(&mut review).await;
+    }
+    review.context =
+        about.context.iter().chain(reviewer.history.as_ref().map(|_| &"history")).map(ToString::to_string).collect();
     review.repo = about.repo.as_ref().map(ToString::to_string).unwrap_or_default();
     review.head.clone_from(&about.head);
     calls.account(&mut review);
@@ -78,22 +91,24 @@ struct Reviewer<'a> {
 
 impl Reviewer<'_> {
     /// Recall, generate, refine, prune, cite. Only a failed generation stops the steps after it.
-    #[tracing::instrument(name = "hunk", skip_all, fields(path = excerpt.path))]
-    async fn review(&self, excerpt: Excerpt) -> (Excerpt, HunkOutcome) {
+    #[tracing::instrument(name = "hunk", skip_all, fields(path = task.excerpt.path))]
+    async fn review(&self, task: Task) -> (Excerpt, HunkOutcome) {
+        let excerpt = &task.excerpt;
         // Without a turn the deadline has passed, and the steps below report that.
         let _turn = metrics::step(QUEUE, self.calls.deadline.bound(self.turns.take(self.tenant))).await;
         let mut outcome = HunkOutcome::default();
         let recalled = match &self.history {
-            Some(history) => history.recall(&excerpt).await,
+            Some(history) => history.recall(excerpt).await,
             None => Ok(Vec::new()),
         };
         let precedents = recalled.map_err(|fault| outcome.problems.push(fault.problem)).unwrap_or_default();
 
-        match self.generate(&excerpt, &precedents).await {
-            Ok(IssueList { candidates, off_diff }) => {
+        match self.generate(&task, &precedents).await {
+            Ok(IssueList { mut candidates, off_diff }) => {
+                candidates.retain(|candidate| candidate.severity >= self.about.policy.min_severity);
                 (outcome.read, outcome.off_diff) = (true, off_diff);
-                let revised = self.refine(&excerpt, candidates, &mut outcome).await;
-                outcome.findings = prune(&excerpt, revised);
+                let revised = self.refine(excerpt, candidates, &mut outcome).await;
+                outcome.findings = prune(excerpt, revised);
             }
             Err(fault) => lose(&mut outcome, fault),
         }
@@ -102,19 +117,12 @@ impl Reviewer<'_> {
         {
             outcome.problems.push(fault.problem);
         }
-        (excerpt, outcome)
+        (task.excerpt, outcome)
     }
 
     /// An unusable answer gets one more try.
-    async fn generate(&self, excerpt: &Excerpt, precedents: &[Precedent]) -> Result<IssueList, Fault> {
-        let prompt = {
-            let file_lines: Vec<_> =
-                self.about.files.get(&excerpt.path).into_iter().flat_map(|it| it.lines()).collect();
-            Prompt::new(
-                excerpt,
-                Context { commit_messages: &self.about.commit_messages, file_lines: &file_lines, precedents },
-            )
-        };
+    async fn generate(&self, task: &Task, precedents: &[Precedent]) -> Result<IssueList, Fault> {
+        let (excerpt, prompt) = (&task.excerpt, task.prompt(self.about, precedents));
         match self.ask(excerpt, prompt.clone()).await {
             Err(Fault { kind: FaultKind::BadAnswer, .. }) => self.ask(excerpt, prompt.insist()).await,
             result => result,
@@ -144,13 +152,15 @@ impl Reviewer<'_> {
         Some(self.calls.revise(excerpt.path.clone(), code, revision_comment(excerpt, candidate)).await)
     }
 
-    fn kinds_of_context(&self) -> Vec<String> {
-        let kinds = [
-            ("commits", !self.about.commit_messages.is_empty()),
-            ("files", !self.about.files.is_empty()),
-            ("history", self.history.is_some()),
-        ];
-        kinds.into_iter().filter(|(_, is_there)| *is_there).map(|(kind, _)| kind.to_owned()).collect()
+    /// The review stands without it, so a failure is only noted.
+    async fn summarise(&self, review: &mut Review) {
+        let _turn = self.calls.deadline.bound(self.turns.take(self.tenant)).await;
+        let cause = match self.calls.generate(Prompt::summary(review, &self.about.commit_messages)).await {
+            Ok(answer) if review.describe(&answer) => return,
+            Ok(_) => "its answer could not be read".to_owned(),
+            Err(fault) => fault.problem.message,
+        };
+        review.notes.push(format!("The model wrote no summary: {cause}."));
     }
 }
 

@@ -1,20 +1,25 @@
-//! A review request that has been checked and parsed.
+//! A review request that has been checked, parsed and analysed. Nothing in it holds a secret that the rules know.
 
 use std::collections::HashMap;
 
+use precedent_analysis::{Analysis, Commit, Input, Policy, Versions};
 use precedent_forge::Repo;
 use precedent_proto::check_range;
-use precedent_proto::v1::ReviewRequest;
-use precedent_review::{Draft, Excerpt};
+use precedent_proto::v1::{self, ReviewRequest};
+use precedent_review::{Draft, Excerpt, Finding};
 use tonic::Status;
 
-/// A larger file is reviewed without its surrounding lines.
-const MAX_CONTEXT_FILE_BYTES: usize = 1 << 20;
+use crate::metrics::METRICS;
+
 const MAX_ID_BYTES: usize = 256;
+const MAX_COMMITS: usize = 10_000;
+const MAX_BASE_FILES: usize = 1000;
 
 pub(crate) struct ValidRequest {
     pub(crate) draft: Draft,
-    /// What the models are to read. Empty if the request allows no model.
+    /// Those of the rules, which the draft has too.
+    pub(crate) findings: Vec<Finding>,
+    /// What the models are to read, most important first. Empty if the request allows no model.
     pub(crate) excerpts: Vec<Excerpt>,
     pub(crate) about: About,
 }
@@ -26,26 +31,43 @@ pub(crate) struct About {
     pub(crate) commit_messages: Vec<String>,
     /// Each file's text after the change.
     pub(crate) files: HashMap<String, String>,
+    pub(crate) policy: Policy,
+    /// The kinds of context that came with the request.
+    pub(crate) context: Vec<&'static str>,
 }
 
 impl ValidRequest {
     /// Takes time in proportion to the diff, so it does not belong on an async thread.
     pub(crate) fn new(request: ReviewRequest, repo: Option<Repo>) -> Result<Self, Status> {
-        let diff =
-            request.diff.ok_or_else(|| Status::invalid_argument("diff is missing; in JSON, send it as base64"))?;
-        check_range("the size of base", request.base.len(), 0..=MAX_ID_BYTES)?;
-        check_range("the size of head", request.head.len(), 0..=MAX_ID_BYTES)?;
-        let change = precedent_diff::parse(&diff).map_err(|error| Status::invalid_argument(error.to_string()))?;
-        let (mut draft, mut excerpts) = Draft::start(&change);
-        if request.no_model {
-            draft.waive_models();
-            excerpts.clear();
-        }
-        let files = request.files.into_iter().filter_map(|file| {
-            let head = file.head.filter(|head| head.len() <= MAX_CONTEXT_FILE_BYTES)?;
-            Some((file.path, String::from_utf8_lossy(&head).into_owned()))
-        });
-        let commit_messages = request.commits.into_iter().map(|commit| commit.message).collect();
-        Ok(Self { draft, excerpts, about: About { repo, head: request.head, commit_messages, files: files.collect() } })
+        let ReviewRequest { diff, base, head, commits, base_commits, files, base_files, no_model, .. } = request;
+        let diff = diff.ok_or_else(|| Status::invalid_argument("diff is missing; in JSON, send it as base64"))?;
+        check_range("the size of base", base.len(), 0..=MAX_ID_BYTES)?;
+        check_range("the size of head", head.len(), 0..=MAX_ID_BYTES)?;
+        check_range("the number of commits", commits.len().max(base_commits.len()), 0..=MAX_COMMITS)?;
+        check_range("the number of base_files", base_files.len(), 0..=MAX_BASE_FILES)?;
+        let refusal = |error: &dyn ToString| Status::invalid_argument(precedent_analysis::redact(&error.to_string()));
+        let change = precedent_diff::parse(&diff).map_err(|error| refusal(&error))?;
+        drop(diff);
+
+        let sent = [("commits", commits.len()), ("files", files.len()), ("settings", base_files.len())];
+        let commit = |v1::Commit { id, message, signed }| Commit { id, message, signed };
+        let input = Input {
+            change,
+            files: files.into_iter().map(|it| (it.path, Versions { base: it.base, head: it.head })).collect(),
+            commits: commits.into_iter().map(commit).collect(),
+            base_commits: base_commits.into_iter().map(commit).collect(),
+            base_files: base_files.into_iter().map(|it| (it.path, it.content)).collect(),
+            for_models: !no_model,
+        };
+        let Analysis { draft, findings, excerpts, heads, commit_messages, policy, secrets } =
+            precedent_analysis::analyse(input).map_err(|error| refusal(&error))?;
+        METRICS.secrets.inc_by(secrets as u64);
+        let context = sent.into_iter().filter(|(_, count)| *count > 0).map(|(kind, _)| kind).collect();
+        Ok(Self {
+            draft,
+            findings,
+            excerpts,
+            about: About { repo, head, commit_messages, files: heads, policy, context },
+        })
     }
 }

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use precedent_models::{Generator, Prompt, Shape};
 use precedent_platform::grpc::Service;
-use precedent_proto::check_range;
 use precedent_proto::v1::generation_service_server::{GenerationService, GenerationServiceServer, SERVICE_NAME};
-use precedent_proto::v1::{GenerateRequest, GenerateResponse, Work};
+use precedent_proto::v1::{CountTokensRequest, CountTokensResponse, GenerateRequest, GenerateResponse, Work};
+use precedent_proto::{MAX_MESSAGE_BYTES, check_range};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
 const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_COUNTED_PROMPTS: usize = 256;
 const MAX_ANSWER_TOKENS: usize = 1 << 15;
 
 pub fn service(model: Arc<dyn Generator>) -> Service {
-    let routes = Routes::new(GenerationServiceServer::new(Api(model.clone())));
+    let routes =
+        Routes::new(GenerationServiceServer::new(Api(model.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES));
     Service::new(SERVICE_NAME, routes, model, |it| async move { it.load().await }, |it| async move { it.check().await })
 }
 
@@ -29,6 +31,16 @@ impl GenerationService for Api {
             work: Some(Work::new(self.0.name(), usage.input_tokens, usage.output_tokens, usage.compute)),
             caveat: precedent_models::caveat(self.0.name()).unwrap_or_default(),
         }))
+    }
+
+    async fn count_tokens(
+        &self,
+        request: Request<CountTokensRequest>,
+    ) -> Result<Response<CountTokensResponse>, Status> {
+        let prompts = request.into_inner().prompts;
+        check_range("the number of prompts", prompts.len(), 0..=MAX_COUNTED_PROMPTS)?;
+        let (window, tokens) = self.0.count(prompts.into_iter().map(prompt).collect::<Result<_, _>>()?).await?;
+        Ok(Response::new(CountTokensResponse { tokens, window }))
     }
 }
 

@@ -71,7 +71,11 @@ async fn request(args: &args::Review, notes: &mut Vec<String>) -> Result<ReviewR
         Some(path) => {
             let diff = input::read(path, precedent_diff::MAX_BYTES).await?;
             let diff = diff.ok_or_else(|| Failure::usage(precedent_diff::Error::TooLarge))?;
-            (ReviewRequest { diff: Some(diff), ..ReviewRequest::default() }, checkout.ok())
+            let base_files = match &checkout {
+                Ok(checkout) => checkout.base_files_for_diff(&diff).await?,
+                Err(_) => Vec::new(),
+            };
+            (ReviewRequest { diff: Some(diff), base_files, ..ReviewRequest::default() }, checkout.ok())
         }
         None => {
             let checkout =
@@ -89,6 +93,7 @@ async fn request(args: &args::Review, notes: &mut Vec<String>) -> Result<ReviewR
 
 /// Shows progress and provisional findings as they come, and gives the result.
 async fn stream(gateway: &Gateway, request: ReviewRequest, so_far: &mut Provisional) -> Result<Review, Failure> {
+    let is_instant = request.no_model;
     let request = gateway.request(StreamReviewRequest { request: Some(request) });
     let mut events = gateway.client().stream_review(request).await.map_err(|it| gateway.failure(&it))?.into_inner();
     let mut bar = None;
@@ -103,7 +108,10 @@ async fn stream(gateway: &Gateway, request: ReviewRequest, so_far: &mut Provisio
             Some(Event::Finding(finding)) => {
                 let finding = wire::finding(finding);
                 let gist = printable(&abbreviate(&one_line(&finding.message), 60));
-                output::tell(&format!("Found {} {gist}", report::headline(&finding)));
+                // A rule's findings come at once, and without a model so does the result.
+                if !is_instant {
+                    output::tell(&format!("Found {} {gist}", report::headline(&finding)));
+                }
                 so_far.findings.push(finding);
             }
             Some(Event::Review(review)) => return Ok(wire::review(review)),

@@ -1,13 +1,15 @@
 //! A range of commits, or the working tree, as a request for review.
 
-use precedent_proto::v1::{Commit, ReviewRequest};
+use precedent_proto::v1::ReviewRequest;
 use precedent_text::{abbreviate, count};
 
 use super::Checkout;
 use super::revisions::Ends;
 use crate::exit::Failure;
 
-const MAX_COMMITS: &str = "--max-count=250";
+const MAX_COMMITS: usize = 250;
+/// Enough to show a team's habits.
+const MAX_BASE_COMMITS: usize = 30;
 
 /// Git's defaults, spelled out wherever a setting or an attribute could change them.
 const DIFF_FORM: [&str; 9] = [
@@ -38,25 +40,26 @@ impl Checkout {
             None => [&["diff-index"], &DIFF_FORM[..], &[&base, "--"]].concat(),
         };
         let diff = self.output(&command, Vec::new()).await?;
-        let files = self.contents(&precedent_diff::parse(&diff).map_err(Failure::usage)?, &base, end).await?;
+        let change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
+        let (files, base_files) = (self.contents(&change, &base, end).await?, self.base_files(&change, &base).await?);
+        let base_commits = self.commits(MAX_BASE_COMMITS, &[&base]).await?;
         let commits = match &last_commit {
-            Some(last) => self.commits(&base, last).await?,
+            Some(last) => self.commits(MAX_COMMITS, &[last, "--not", &base]).await?,
             None => Vec::new(),
         };
         // A result must not claim a commit whose code is not what was reviewed.
         let is_committed = end.is_some() || self.is_clean(notes).await?;
         let head = last_commit.filter(|_| is_committed).unwrap_or_default();
-        Ok(ReviewRequest { diff: Some(diff), base, head, commits, files, ..ReviewRequest::default() })
-    }
-
-    async fn commits(&self, base: &str, head: &str) -> Result<Vec<Commit>, Failure> {
-        let options = ["rev-list", "--reverse", "--no-merges", MAX_COMMITS, "--encoding=UTF-8", "--format=%B%x00"];
-        let log = self.line(&[&options[..], &[head, "--not", base, "--"]].concat()).await?;
-        let commits = log.split('\0').filter_map(|entry| {
-            let (id, message) = entry.trim_start().strip_prefix("commit ")?.split_once('\n')?;
-            Some(Commit { id: id.to_owned(), message: message.trim_end().to_owned() })
-        });
-        Ok(commits.collect())
+        Ok(ReviewRequest {
+            diff: Some(diff),
+            base,
+            head,
+            commits,
+            files,
+            base_files,
+            base_commits,
+            ..ReviewRequest::default()
+        })
     }
 
     /// Says whether the tracked files are as committed, and notes the untracked ones, which no diff shows.

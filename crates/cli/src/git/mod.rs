@@ -1,6 +1,7 @@
 //! The user's checkout, read through git's plumbing, whose output does not follow the user's display settings.
 
 mod change;
+mod commits;
 mod contents;
 mod revisions;
 

@@ -70,7 +70,7 @@ impl Checkout {
         self.line(&["rev-parse", "--quiet", "--verify", &format!("{id}^{{{kind}}}")]).await.ok()
     }
 
-    async fn default_branch(&self) -> Result<String, Failure> {
+    pub(super) async fn default_branch(&self) -> Result<String, Failure> {
         let remote = format!("refs/remotes/{}", self.remote);
         let configured = self.line(&["config", "init.defaultBranch"]).await.ok();
         let names: Vec<_> = USUAL_BRANCHES.into_iter().chain(configured.as_deref()).collect();

@@ -89,7 +89,7 @@ async fn a_model_that_cannot_be_had_is_never_swapped() {
 async fn the_timeout_keeps_what_was_finished() {
     let (_server, mut sandbox) = ModelServer::start().await;
     sandbox.set("review.concurrency", "2");
-    let diff = diff_of(&["a.go", "slow.go", "slow.refined.go", "never-started.go"]);
+    let diff = diff_of(&["a.go", "slow.go", "slow.refined.go", "unstarted.go"]);
     let review = sandbox.review(diff, &["--timeout", "8s"]).await.json(3);
     assert_problem(&review, "partial", "gateway", "time ran out");
     assert_eq!(column(&review["files"], "reason"), json!([null, "deadline", "deadline", "deadline"]));

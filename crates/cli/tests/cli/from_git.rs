@@ -6,7 +6,7 @@ use crate::model_server::ModelServer;
 use crate::sandbox::{Outcome, Sandbox, column, finish};
 
 /// Runs a shell script in the sandbox, and gives what it prints.
-async fn sh(sandbox: &Sandbox, script: &str) -> String {
+pub(crate) async fn sh(sandbox: &Sandbox, script: &str) -> String {
     let mut command = sandbox.command("sh", &["-ec", script]);
     for role in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod access;
+mod analysis;
+mod budget;
 mod doctor;
 mod failures;
 mod fairness;

@@ -18,6 +18,7 @@ pub(crate) const MESSAGE: &str = "The error from os.Open is ignored.";
 pub(crate) struct ModelServer {
     /// Each request's user message.
     prompts: Mutex<Vec<String>>,
+    pub(crate) requests: Mutex<Vec<String>>,
     /// Requests that are being held, and whose caller is still there.
     held: AtomicUsize,
     release: Semaphore,
@@ -36,14 +37,20 @@ pub(crate) fn diff_of(paths: &[&str]) -> String {
 impl ModelServer {
     /// Starts the server, and makes it the sandbox's generator and refiner.
     pub(crate) async fn start() -> (Arc<Self>, Sandbox) {
-        let server =
-            Arc::new(Self { prompts: Mutex::default(), held: AtomicUsize::new(0), release: Semaphore::new(0) });
+        let server = Arc::new(Self {
+            prompts: Mutex::default(),
+            requests: Mutex::default(),
+            held: AtomicUsize::new(0),
+            release: Semaphore::new(0),
+        });
         let router = Router::new().route("/v1/chat/completions", post(answer)).with_state(server.clone());
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mut sandbox = Sandbox::new();
         sandbox
             .set("generation.url", &format!("http://{}/v1", listener.local_addr().unwrap()))
-            .set("generation.model", "scripted");
+            .set("generation.model", "scripted")
+            // Most tests count the calls that hunks cost.
+            .set("review.summary", "false");
         tokio::spawn(axum::serve(listener, router).into_future());
         (server, sandbox)
     }
@@ -77,10 +84,14 @@ impl ModelServer {
 async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Value>) -> Response {
     let prompt = request["messages"][1]["content"].as_str().unwrap();
     server.prompts.lock().unwrap().push(prompt.to_owned());
+    server.requests.lock().unwrap().push(request.to_string());
     let completion = |content: &str, finish_reason: &str| {
         let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason});
         Json(json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})).into_response()
     };
+    if request["response_format"]["json_schema"]["schema"]["properties"].get("teaser").is_some() {
+        return completion(r#"{"summary": "It opens a file.", "teaser": "All is well."}"#, "stop");
+    }
     let is_review = request.get("response_format").is_some();
     // `slow.go` misbehaves when it is reviewed, and `slow.refined.go` when it is refined.
     let is = |behaviour: &str| prompt.contains(&format!(" {behaviour}.{}go", if is_review { "" } else { "refined." }));

@@ -43,7 +43,7 @@ async fn the_stream_ends_with_the_one_result_that_the_unary_call_gives() {
         Event::Finding(finding) => finding.path.clone(),
         Event::Review(_) => panic!("a second result"),
     });
-    assert_eq!(story.collect::<Vec<_>>(), ["0/2", "b.go", "1/2", "a.go", "2/2"]);
+    assert_eq!(story.collect::<Vec<_>>(), ["0/2", "a.go", "1/2", "b.go", "2/2"]);
     assert_eq!((streamed.findings[0].path.as_str(), streamed.omitted_findings), ("a.go", 1));
     assert_eq!(stored(&server, &streamed.id).await.unwrap(), streamed);
 

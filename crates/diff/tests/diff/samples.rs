@@ -111,7 +111,7 @@ fn a_submodule_log_is_a_changed_submodule() {
 #[test]
 fn splitting_keeps_every_changed_line_and_its_number() {
     let file = &parse(&fixture("new-file")).unwrap().files[1];
-    let pieces = file.hunks[0].split(5);
+    let pieces = file.hunks[0].cut(&[5, 10]);
     assert_eq!(pieces.iter().map(|piece| piece.lines().count()).collect::<Vec<_>>(), [5, 5, 3]);
     assert!(pieces.iter().flat_map(|piece| piece.lines()).eq(file.hunks[0].lines()));
 }

@@ -16,15 +16,5 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
         return Err("it is larger than the limit of 1 MiB".to_owned());
     }
     let text = precedent_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    toml::from_str(&text).map_err(|error| {
-        let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
-        // serde quotes a value of the wrong type before it says what it expected.
-        let quotes_value = ["invalid type", "invalid value"].iter().any(|start| error.message().starts_with(start));
-        let cause = error
-            .message()
-            .rfind("expected")
-            .filter(|_| quotes_value)
-            .map_or(error.message(), |at| &error.message()[at..]);
-        format!("it is not valid TOML at line {line}: {cause}")
-    })
+    precedent_text::toml::parse(&text)
 }

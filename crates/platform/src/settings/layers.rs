@@ -135,7 +135,10 @@ impl Tree {
         let bad_value = |cause| Error::BadValue { origin: origin.to_owned(), key: key.to_owned(), cause };
         let slot = key.split('.').fold(&mut self.values, |table, name| &mut table[name]);
         *slot = fit(slot, value).map_err(|cause| bad_value(cause.to_owned()))?;
-        self.settings = Settings::deserialize(&self.values).map_err(|error| bad_value(error.to_string()))?;
+        self.settings = Settings::deserialize(&self.values).map_err(|error| match error.to_string() {
+            cause if cause.contains("nonzero u16") => bad_value("it must be 65535 or less".to_owned()),
+            cause => bad_value(cause),
+        })?;
         Ok(())
     }
 }
@@ -155,7 +158,10 @@ fn fit(current: &Value, value: Value) -> Result<Value, &'static str> {
         },
         Value::Number(number) if number.is_f64() => text.parse::<f64>().map(Value::from).or(Err("it must be a number")),
         Value::Number(_) => {
-            let number = text.parse::<std::num::NonZeroU16>().or(Err("it must be a whole number from 1 to 65535"))?;
+            let number = text
+                .replace('_', "")
+                .parse::<std::num::NonZeroU32>()
+                .or(Err("it must be a whole number above zero"))?;
             Ok(number.get().into())
         }
         _ if text.is_empty() => Ok(Value::Null),
@@ -226,7 +232,8 @@ mod tests {
     fn a_bad_value_names_its_key_and_source_but_not_itself() {
         for (file, cause) in [
             ("review.timeout = 30", "`review.timeout` a bad value: it needs a number and a unit"),
-            ("review.max_findings = 0", "it must be a whole number from 1 to 65535"),
+            ("review.max_findings = 0", "it must be a whole number above zero"),
+            ("review.max_findings = 70000", "it must be 65535 or less"),
             ("history.recall_floor = 60", "it must be from -1 to 1"),
             ("generation.url = 'https://me:hunter2@host/v1'", "it must hold no credentials"),
             ("generation.api_key = 'hunter2 x'", "it must be ASCII without spaces"),

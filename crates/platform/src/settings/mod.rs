@@ -5,7 +5,7 @@ mod layers;
 mod values;
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -104,6 +104,8 @@ pub struct Review {
     pub timeout: Span,
     pub max_findings: NonZeroU16,
     pub concurrency: NonZeroU16,
+    pub max_tokens: NonZeroU32,
+    pub summary: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -146,6 +148,7 @@ pub struct Decoder<const PORT: u16> {
     pub url: Option<HttpUrl>,
     pub api_key: Option<Secret>,
     pub quantization: Option<Quantization>,
+    pub context_tokens: NonZeroU32,
 }
 
 impl Settings {
@@ -183,6 +186,10 @@ const fn positive(number: u16) -> NonZeroU16 {
     NonZeroU16::new(number).expect("a default is not zero")
 }
 
+const fn tokens(number: u32) -> NonZeroU32 {
+    NonZeroU32::new(number).expect("a default is not zero")
+}
+
 impl Default for Serve {
     fn default() -> Self {
         // Kubernetes waits 30 seconds before it kills a pod.
@@ -215,7 +222,13 @@ impl Default for Gateway {
 
 impl Default for Review {
     fn default() -> Self {
-        Self { timeout: Span(Duration::from_mins(30)), max_findings: positive(10), concurrency: positive(4) }
+        Self {
+            timeout: Span(Duration::from_mins(30)),
+            max_findings: positive(10),
+            concurrency: positive(4),
+            max_tokens: tokens(1_000_000),
+            summary: true,
+        }
     }
 }
 
@@ -239,6 +252,13 @@ impl Default for Search {
 
 impl<const PORT: u16> Default for Decoder<PORT> {
     fn default() -> Self {
-        Self { listen: loopback(PORT), model: None, url: None, api_key: None, quantization: None }
+        Self {
+            listen: loopback(PORT),
+            model: None,
+            url: None,
+            api_key: None,
+            quantization: None,
+            context_tokens: tokens(8192),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use precedent_text::inline;
 
-use crate::{FileOutcome, Finding, Review, Side, Status};
+use crate::{FileChange, FileOutcome, Finding, Review, Side, Status};
 
 /// The name under which a review reports that it is not complete.
 pub(super) const INCOMPLETE: &str = "incomplete-review";
@@ -12,6 +12,8 @@ pub(super) const INCOMPLETE: &str = "incomplete-review";
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {
     pub(super) finding: &'a Finding,
+    /// A finding about commits is put at the top of the first file, because most readers need a place.
+    pub(super) path: &'a str,
     pub(super) line: u32,
     pub(super) end_line: u32,
     /// The fingerprint, numbered if equal lines share it. Readers merge findings whose identity is the same.
@@ -25,10 +27,12 @@ pub(super) fn annotations(review: &Review) -> Vec<Annotation<'_>> {
     for (index, finding) in by_place {
         copies[index] = *seen.entry(&finding.fingerprint).and_modify(|count| *count += 1).or_insert(1);
     }
+    let first_file = review.files.iter().find(|it| it.change != FileChange::Deleted).map_or(".", |file| &file.path);
     let annotations = review.findings.iter().zip(copies).map(|(finding, copy)| Annotation {
         finding,
-        line: finding.near_line.unwrap_or(finding.line),
-        end_line: finding.near_line.unwrap_or(finding.end_line),
+        path: if finding.path.is_empty() { first_file } else { &finding.path },
+        line: finding.near_line.unwrap_or(finding.line).max(1),
+        end_line: finding.near_line.unwrap_or(finding.end_line).max(1),
         identity: if copy == 1 { finding.fingerprint.clone() } else { format!("{}-{copy}", finding.fingerprint) },
     });
     annotations.collect()
@@ -37,7 +41,7 @@ pub(super) fn annotations(review: &Review) -> Vec<Annotation<'_>> {
 impl Annotation<'_> {
     /// The rule, or else the category.
     pub(super) fn kind(&self) -> &str {
-        self.finding.rule_id.as_deref().unwrap_or(&self.finding.category)
+        self.finding.kind()
     }
 
     /// Says that the annotated line is only the neighbour of the one that is meant.

@@ -17,7 +17,7 @@ pub fn codequality(review: &Review) -> String {
             Severity::Warning => "major",
             Severity::Info => "info",
         };
-        issue(it.kind(), &it.identity, severity, &it.plain_lines().join(" "), &it.finding.path, it.line)
+        issue(it.kind(), &it.identity, severity, &it.plain_lines().join(" "), it.path, it.line)
     });
     super::document(&shortfall.into_iter().chain(findings).collect::<Value>())
 }

@@ -14,9 +14,12 @@ pub fn github(review: &Review) -> String {
             Severity::Warning => "warning",
             Severity::Info => "notice",
         };
-        let (file, title) = (property(&it.finding.path), property(&format!("Precedent ({})", it.kind())));
+        let (file, title) = (property(it.path), property(&format!("Precedent ({})", it.kind())));
         let message = data(&it.plain_lines().join("\n"));
-        format!("::{level} file={file},line={},endLine={},title={title}::{message}", it.line, it.end_line)
+        match it.finding.path.is_empty() {
+            true => format!("::{level} title={title}::{message}"),
+            false => format!("::{level} file={file},line={},endLine={},title={title}::{message}", it.line, it.end_line),
+        }
     });
     let log = review.notes.iter().map(|note| ("note", note)).chain([("summary", &review.summary)]);
     let log = log.map(|(label, text)| format!("{label}: {}", inline(text)));

@@ -30,13 +30,13 @@ pub fn markdown(review: &Review) -> String {
 }
 
 fn finding(finding: &Finding) -> Vec<String> {
-    let place = code_span(&format!("{}:{}", finding.path, finding.line));
+    let place = code_span(&finding.place());
     let removed = if finding.side == Side::Old { ", removed" } else { "" };
-    let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(&finding.category))];
+    let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
     // With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.
     let marked = |marker, code: &str| code.lines().map(|line| format!("{marker}{line}")).collect::<Vec<_>>();
-    blocks
-        .push(code_block("diff", &marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n")));
+    let code = marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n");
+    blocks.extend((!code.is_empty()).then(|| code_block("diff", &code)));
     blocks.push(comment(finding));
     if let Some(suggestion) = &finding.suggestion {
         let lines = [marked('-', &suggestion.original), marked('+', &suggestion.text)].concat();

@@ -47,12 +47,12 @@ fn document(value: &impl Serialize) -> String {
 mod tests {
     use super::*;
     use crate::fixture::candidate;
-    use crate::{Draft, HunkOutcome, Loss, Precedent, Problem, Stage, prune};
+    use crate::{HunkOutcome, Loss, Precedent, Problem, Stage, prune};
 
     fn review() -> Review {
         let diff = "--- a/a.go\n+++ b/a.go\n@@ -9,2 +9,3 @@ func f() {\n \tf, err := open()\n+\tdefer f.Close()\n }\n\
                     --- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-x\n+y\nBinary files a/logo.png and b/logo.png differ\n";
-        let (mut draft, excerpts) = Draft::start(&precedent_diff::parse(diff.as_bytes()).unwrap());
+        let (mut draft, excerpts) = crate::fixture::draft(diff);
         let mut candidate = candidate(&excerpts[0], 10, "`f` is nil if open fails.\n\x1b[2JCheck `err` first.");
         candidate.check = "Open a missing file.".into();
         let revised = "\tf, err := open()\n\tif err == nil {\n\t\tdefer f.Close()\n\t}\n}".to_owned();
@@ -79,7 +79,7 @@ mod tests {
     fn awkward_review() -> Review {
         let diff =
             "--- \"a/x: 100%,\\n::y.go\"\n+++ \"b/x: 100%,\\n::y.go\"\n@@ -4,4 +4,2 @@\n a\n-unlock()\n b\n-unlock()\n";
-        let excerpt = Draft::start(&precedent_diff::parse(diff.as_bytes()).unwrap()).1.remove(0);
+        let excerpt = crate::fixture::draft(diff).1.remove(0);
         let message = "/approve @all [a](b) {0} <b> 5%\n::error::x ##[add-mask]y";
         let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(&excerpt, line, text), None));
         let mut review = review();
@@ -108,7 +108,7 @@ mod tests {
         for (name, format) in CI_FORMATS {
             let failed = format(&Review::lost(Problem::new(Stage::Gateway, "it is down"), Vec::new()));
             assert!(failed.contains("Review failed") && failed.contains("it is down"), "{name}: {failed}");
-            let clean = format(&Draft::start(&Default::default()).0.finish(1)).to_lowercase();
+            let clean = format(&crate::fixture::draft("").0.finish(1)).to_lowercase();
             assert!(!clean.contains("error") && !clean.contains("incomplete"), "{name}: {clean}");
         }
     }

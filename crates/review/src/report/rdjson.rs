@@ -23,7 +23,7 @@ fn diagnostic(annotation: &Annotation<'_>) -> Value {
         finding.suggestion.iter().map(|it| json!({"range": lines(it.line, it.end_line), "text": it.text}));
     json!({
         "message": annotation.preface() + &comment(finding),
-        "location": {"path": finding.path, "range": lines(annotation.line, annotation.end_line)},
+        "location": {"path": annotation.path, "range": lines(annotation.line, annotation.end_line)},
         "severity": match finding.severity {
             Severity::Critical => "ERROR",
             Severity::Warning => "WARNING",

@@ -33,7 +33,8 @@ pub fn sarif(review: &Review) -> String {
 
 fn result(annotation: &Annotation<'_>) -> Value {
     let finding = annotation.finding;
-    let file = json!({"uri": utf8_percent_encode(finding.path.trim_start_matches('/'), ESCAPED_IN_PATHS).to_string()});
+    let file =
+        json!({"uri": utf8_percent_encode(annotation.path.trim_start_matches('/'), ESCAPED_IN_PATHS).to_string()});
     let region = json!({"startLine": annotation.line, "endLine": annotation.end_line});
     let mut result = json!({
         "ruleId": annotation.kind(),

@@ -19,7 +19,12 @@ pub fn text(review: &Review) -> String {
     let mut lines: Vec<String> = review.findings.iter().flat_map(finding).collect();
     // When no model was called, the outline is all that there is to show.
     if review.usage.is_empty() && review.status == Status::Complete {
-        lines.extend(review.digest.lines().map(|line| labelled(DIM, "changed", line)));
+        let row = |line: &str| match line.strip_prefix("  ") {
+            // Every detail starts with a sign or a word of ours, so none can be a CI runner's command.
+            Some(detail) => format!("    {}", inline(detail)),
+            None => labelled(DIM, "changed", line),
+        };
+        lines.extend(review.digest.lines().map(row));
     }
     for (outcome, label, style) in [(FileOutcome::Skipped, "skipped", DIM), (FileOutcome::Failed, "failed", RED)] {
         let files: Vec<_> = review.files.iter().filter(|file| file.outcome == outcome).collect();
@@ -49,8 +54,8 @@ pub fn headline(finding: &Finding) -> String {
     };
     // At the start of a line, two colons would be a command to a CI runner.
     let folder = if finding.path.trim_start().starts_with("::") { "./" } else { "" };
-    let place = paint(BOLD, &format!("{folder}{}:{}:", inline(&finding.path), finding.line));
-    format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(&finding.category))
+    let place = paint(BOLD, &format!("{folder}{}:", inline(&finding.place())));
+    format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(finding.kind()))
 }
 
 fn finding(finding: &Finding) -> Vec<String> {

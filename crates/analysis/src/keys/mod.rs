@@ -1,0 +1,110 @@
+//! What a change does to the keys of a YAML, JSON or TOML file.
+
+mod diff;
+mod tree;
+mod yaml;
+
+use diff::Differences;
+use precedent_diff::Hunk;
+use tree::Tree;
+
+use crate::file::{File, Side, text_of};
+
+/// Stands in a path for the keys above a hunk.
+const UNKNOWN: &str = "…";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Yaml,
+    Json,
+    Toml,
+}
+
+/// The changes, and how many more there are. `None` for a template, a broken file, and any other kind of file.
+pub(crate) fn compare(file: &File) -> Option<(Vec<String>, usize)> {
+    let path = file.change.path.to_lowercase();
+    let format = match path.rsplit_once('.')?.1 {
+        "yaml" | "yml" => Format::Yaml,
+        "json" => Format::Json,
+        "toml" => Format::Toml,
+        _ => return None,
+    };
+    let mut found = Differences::default();
+    if let Some(whole) = &file.whole {
+        // A template whose actions are all in strings would parse, but its keys are not those that it renders.
+        if path.split('/').any(|folder| folder == "templates")
+            && [&whole.old, &whole.new].iter().any(|it| it.contains("{{"))
+        {
+            return None;
+        }
+        found.of_documents(&read(format, &whole.old)?, &read(format, &whole.new)?);
+    } else {
+        for hunk in &file.change.hunks {
+            let [old, new] = Side::BOTH.map(|side| read_fragment(format, hunk, side));
+            // Without its kind and name, a document that the hunk cuts off could pass for a new one.
+            let (old, new) = old.zip(new).filter(|(old, new)| old.len() == 1 && new.len() == 1)?;
+            found.of_documents(&old, &new);
+        }
+        // A key that went from one hunk to another has only moved.
+        let all = found.lines.clone();
+        found.lines.retain(|line| !all.iter().any(|other| other[1..] == line[1..] && other[..1] != line[..1]));
+    }
+    Some((found.lines, found.unlisted))
+}
+
+fn read(format: Format, text: &str) -> Option<Vec<Tree>> {
+    match format {
+        _ if text.trim().is_empty() => Some(Vec::new()),
+        Format::Yaml => yaml::read(text),
+        Format::Json => Some(vec![serde_json::from_str::<serde_json::Value>(text).ok()?.into()]),
+        Format::Toml => Some(vec![toml::Value::Table(text.parse().ok()?).into()]),
+    }
+}
+
+/// Makes a document of one side of a hunk, by putting it under an unknown key for each level that it does not show.
+fn read_fragment(format: Format, hunk: &Hunk, side: Side) -> Option<Vec<Tree>> {
+    let lines = side.of(hunk).map(|line| line.text);
+    if format == Format::Toml {
+        let table = format!("[\"{UNKNOWN}\"]");
+        let is_inside = side.start(hunk) > 1;
+        return read(format, &text_of(is_inside.then_some(table.as_str()).into_iter().chain(lines)));
+    }
+    let lines: Vec<_> =
+        lines.map(|line| if format == Format::Json { as_yaml(line) } else { line.to_owned() }).collect();
+    // Both sides get the same levels, or all their keys would differ.
+    let shown =
+        hunk.lines().map(|line| line.code()).filter(|line| line.trim_start().starts_with(|c| !"#}]{[".contains(c)));
+    let mut levels = Vec::<(usize, bool)>::new();
+    for line in shown {
+        let level = (line.len() - line.trim_start().len(), line.trim_start().starts_with("- "));
+        if levels.last().is_none_or(|&(indent, is_item)| level.0 < indent || (level.0 == indent && is_item && !level.1))
+        {
+            levels.push(level);
+        }
+    }
+    // A hunk that shows no key of the top level has one above it. JSON's top level is indented, usually by two.
+    let top = if format == Format::Json { 2 } else { 0 };
+    if side.start(hunk) > 1 && levels.last().is_some_and(|&(indent, _)| indent > top) {
+        levels.push((0, false));
+    }
+    let above = levels.iter().skip(1).rev().map(|&(indent, is_item)| match is_item {
+        true => format!("{:indent$}-", ""),
+        false => format!("{:indent$}{UNKNOWN}:", ""),
+    });
+    let documents = yaml::read(&text_of(above.chain(lines).collect::<Vec<_>>().iter().map(String::as_str)))?;
+    documents.iter().all(|it| it.scalar().is_none()).then_some(documents)
+}
+
+/// Indented JSON without its brackets and commas is YAML.
+fn as_yaml(line: &str) -> String {
+    let (indent, code) = (line.len() - line.trim_start().len(), line.trim().trim_end_matches(','));
+    match code {
+        "}" | "]" | "" => String::new(),
+        "{" | "[" if indent == 0 => String::new(),
+        "{" | "[" => format!("{:indent$}-", ""),
+        _ if code.starts_with('"') && code.contains("\":") => {
+            format!("{:indent$}{}", "", code.strip_suffix(['{', '[']).unwrap_or(code))
+        }
+        _ => format!("{:indent$}- {code}", ""),
+    }
+}

@@ -1,0 +1,228 @@
+//! The structural diff.
+
+use crate::{bare, details, whole};
+
+/// In `source`, a line that starts with `-` is only in the old file, and one with `+` only in the new.
+fn versions(source: &str) -> [String; 2] {
+    ['+', '-'].map(|other| {
+        let lines = source.lines().skip(1).filter(|line| !line.starts_with(other));
+        lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
+    })
+}
+
+/// A bare diff must say the same as whole files.
+#[track_caller]
+fn check(path: &str, source: &str, expected: &[&str]) {
+    let [old, new] = versions(source);
+    assert_eq!(details(whole(&[(path, &old, &new)])), expected, "from whole files");
+    assert_eq!(details(bare(&[(path, &old, &new)])), expected, "from the diff");
+}
+
+#[test]
+fn go() {
+    let source = r#"
+ package store
+ import (
+-	"math/rand"
++	"crypto/rand"
+ )
+-const Limit = 5
++const Limit = 9
+ type Store struct {
+-	size int
++	size int64
++	Name string
+ }
++type Reader interface {
++	Read(key string) error
++}
+-func old() {}
+ func (s *Store[T]) Get(
++	ctx context.Context,
+ 	key string,
+-) string {
++) (string, error) {
+ 	return key
+ }
+ func sum() int {
+-	total := 1
++	total := 2
+ 	return total
+ }"#;
+    let expected = [
+        "- func old()",
+        "~ Store.size: size int → size int64",
+        "~ Store.Get: added parameter ctx context.Context; returns string → (string, error)",
+        "+ type Reader interface",
+        "+ Reader: Read(key string) error",
+        "~ body of sum",
+        "~ Limit: 5 → 9",
+        "+ Store: Name string",
+        r#"+ import "crypto/rand""#,
+        r#"- import "math/rand""#,
+    ];
+    check("store.go", source, &expected);
+}
+
+#[test]
+fn python() {
+    let source = "
+-from os import path
++from os import path, sep
+ class Job(Base):
++    retries: int = 3
+     @property
+-    def name(self):
++    def name(self) -> str:
+         return 1
+     def run(self, a):
+-        x = 1
++        x = 2
++async def main(): pass";
+    let expected = [
+        "~ Job.name: returns nothing → str",
+        "+ async def main()",
+        "~ body of Job.run",
+        "+ Job: retries: int = 3",
+        "+ import sep from os",
+    ];
+    check("job.py", source, &expected);
+}
+
+#[test]
+fn rust() {
+    let source = "
+-use std::{fs, io};
++use std::{fs, net};
++pub struct Point {
++    x: i32,
++    y: i32,
++}
+ enum Shape {
+-    Square,
+     Circle(f64),
+ }
+ impl<'a> Parser<'a> {
+-    fn next(&mut self) {
++    pub fn next(&mut self) {
+         step();
+     }
+ }";
+    let expected = [
+        "- Shape: Square",
+        "~ Parser.next: fn next(&mut self) → pub fn next(&mut self)",
+        "+ pub struct Point { x, y }",
+        "+ import std::net",
+        "- import std::io",
+    ];
+    check("lib.rs", source, &expected);
+}
+
+#[test]
+fn typescript_and_javascript() {
+    let source = "
++import { a } from './a';
+ export interface Options {
+-  size: number;
++  size?: number;
+ }
+-export const load = async (id: string) => {
++export const load = async (id: number) => {
+   return id;
+ };
+ class Cache {
+   get(key) {
+-    const hit = 1;
++    const hit = 2;
+   }
+ }";
+    let expected = [
+        "~ Options.size: size: number → size?: number",
+        "~ load: parameter id: string → id: number",
+        "~ body of Cache.get",
+        "+ import a from './a'",
+    ];
+    check("load.ts", source, &expected);
+    check("view.jsx", "\n import x from 'x';\n+function View(props) { return <p/>; }", &["+ function View(props)"]);
+}
+
+#[test]
+fn java_with_overloads() {
+    let source = "
++import java.util.List;
+ public class Shop {
+-    private int count;
++    void add(List<Item> items) {
++        all(items);
++    }
+     void add(Item item) {
+-        int n = 1;
++        int n = 2;
+     }
+ }";
+    let [old, new] = versions(source);
+    let expected = [
+        "- Shop: private int count",
+        "+ Shop: void add(List<Item> items)",
+        "~ body of Shop.add",
+        "+ import java.util.List",
+    ];
+    assert_eq!(details(whole(&[("Shop.java", &old, &new)])), expected);
+    assert_eq!(details(bare(&[("Shop.java", &old, &new)]))[..2], expected[..2]);
+}
+
+#[test]
+fn c_and_cpp() {
+    let source = "
++#include <stdio.h>
+ struct buffer {
++    void (*on_full)(int);
+ };
+-static char *copy(const char *s)
++static char *copy(const char *s, size_t n)
+ {
+     return 0;
+ }";
+    let expected = ["~ copy: added parameter size_t n", "+ buffer: void (*on_full)(int)", "+ import <stdio.h>"];
+    check("buffer.c", source, &expected);
+    let source = "
+ class Queue {
+  public:
+-  int size();
++  size_t size() const;
+ };
+ void Queue::clear() {
+-  a();
++  b();
+ }";
+    check("queue.cc", source, &["~ Queue.size: returns int → size_t", "~ body of Queue::clear"]);
+}
+
+#[test]
+fn moving_and_reformatting_change_no_declaration() {
+    let filler = "// filler\n".repeat(10);
+    let (old, new) = (
+        format!("fn a(x: u8) {{}}\n{filler}fn b() {{}}\n"),
+        format!("{filler}fn b() {{}}\nfn a(\n    x: u8,\n) {{}}\n"),
+    );
+    for input in [whole, bare].map(|send| send(&[("a.rs", &old, &new)])) {
+        assert!(details(input).iter().all(|line| line.starts_with('|')), "it falls back to the first lines");
+    }
+}
+
+#[test]
+fn a_hunk_deep_in_a_class_declares_none_of_its_local_variables() {
+    let body = "        step();\n".repeat(8);
+    let class = |line| format!("class A {{\n    void run() {{\n{body}        {line}\n{body}    }}\n}}\n");
+    assert_eq!(
+        details(bare(&[("A.java", &class("int gone = 1;"), &class("int come = 1;"))])),
+        ["|- int gone = 1;", "|+ int come = 1;"]
+    );
+}
+
+#[test]
+fn a_file_that_disagrees_with_the_diff_is_not_used() {
+    let mut input = bare(&[("a.go", "package a\nfunc a() {}\n", "package a\nfunc a() {}\nfunc b() {}\n")]);
+    input.files = whole(&[("a.go", "x\n", "package a\nfunc other() {}\nfunc c() {}\n")]).files;
+    assert_eq!(details(input), ["+ func b()"]);
+}

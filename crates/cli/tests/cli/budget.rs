@@ -1,0 +1,67 @@
+//! The model's window, and the review's budget of tokens.
+
+use precedent_text::estimate_tokens;
+use serde_json::{Value, json};
+
+use crate::model_server::{ModelServer, diff_of};
+use crate::sandbox::column;
+
+fn added(path: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: Vec<_> = lines.map(|line| format!("+{line}\n")).collect();
+    format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{}", lines.len(), lines.concat())
+}
+
+/// Each request's prompt and longest answer, in estimated tokens.
+fn sizes(models: &ModelServer) -> Vec<usize> {
+    let size = |request: Value| {
+        let text = |index: usize| request["messages"][index]["content"].as_str().unwrap();
+        estimate_tokens(text(0), text(1)) + request["max_tokens"].as_u64().unwrap() as usize
+    };
+    models.requests.lock().unwrap().iter().map(|it| size(serde_json::from_str(it).unwrap())).collect()
+}
+
+#[tokio::test]
+async fn the_budget_goes_to_source_first_and_what_it_leaves_out_makes_the_review_partial() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let diff = diff_of(&["clean.go.md", "clean.go_test.go", "clean.go"]);
+    let review = sandbox.set("review.max_tokens", "1500").review(diff, &[]).await.json(3);
+    assert_eq!(
+        (&review["status"], column(&review["files"], "reason")),
+        (&json!("partial"), json!(["budget", "budget", null]))
+    );
+    assert!(
+        review["problems"][0]["message"].as_str().unwrap().starts_with("2 hunks did not fit the budget of 1500 tokens")
+    );
+}
+
+#[tokio::test]
+async fn a_hunk_is_cut_until_it_fits_the_window_and_every_line_is_still_read() {
+    let (models, mut sandbox) = ModelServer::start().await;
+    let diff = added(
+        "clean.go",
+        (0..70).map(|number| format!("row{number}_ := {}", "[1]".repeat(if number == 9 { 200 } else { 30 }))),
+    );
+    let review = sandbox.set("generation.context_tokens", "3000").review(diff.clone(), &[]).await.json(0);
+    assert!(sizes(&models).len() > 4 && sizes(&models).iter().all(|&size| size <= 3000), "{:?}", sizes(&models));
+    assert!((0..70).all(|number| models.prompts().concat().matches(&format!("+ row{number}_")).count() == 1));
+    assert!(review["notes"][0].as_str().unwrap().ends_with("no room for guidance or other context."));
+    assert_eq!(review["notes"][1], "For 1 hunk, the model saw only the first 400 characters of a longer line.");
+
+    let review = sandbox.set("generation.context_tokens", "1024").review(diff, &[]).await.json(3);
+    assert!(review["problems"][0]["message"].as_str().unwrap().contains("`generation.context_tokens`"));
+}
+
+#[tokio::test]
+async fn a_change_of_200_files_and_15000_lines_is_read_whole_within_the_default_window() {
+    let (models, mut sandbox) = ModelServer::start().await;
+    let file = |number| {
+        added(
+            &format!("clean.go{number}.go"),
+            (0..75).map(|line| format!("func F{line}(key string) error {{ return nil }}")),
+        )
+    };
+    let review =
+        sandbox.set("review.summary", "true").review((0..200).map(file).collect::<String>(), &[]).await.json(0);
+    assert!(review["teaser"].as_str().unwrap().ends_with("All is well."), "{}", review["notes"]);
+    assert!(sizes(&models).len() == 201 && sizes(&models).iter().all(|&size| size <= 8192));
+}
