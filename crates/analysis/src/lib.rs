@@ -66,7 +66,11 @@ pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
     let mut secrets = Secrets::default();
     let (mut hits, suppressed) = rules::scan(&files, &policy, &mut secrets);
     hits.extend(policy::check_new_settings(&files));
-    commits.iter().map(|it| it.message.as_str()).chain(policy.texts()).for_each(|text| secrets.find_in_prose(text));
+    commits
+        .iter()
+        .map(|it| it.message.as_str())
+        .chain(policy.texts())
+        .for_each(|text| secrets.find_in_prose(text, &policy.rules));
     let redactor = secrets.into_redactor();
     files.iter_mut().for_each(|file| file.redact(&redactor));
     commits.iter_mut().map(|it| &mut it.message).chain(policy.texts_mut()).for_each(|text| redactor.apply(text));

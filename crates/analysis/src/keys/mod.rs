@@ -38,6 +38,15 @@ pub(crate) fn compare(file: &File) -> Option<(Vec<String>, usize)> {
             return None;
         }
         found.of_documents(&read(format, &whole.old)?, &read(format, &whole.new)?);
+        // JSON's longest numbers are rounded when they are read, so two may only seem equal.
+        let has_long_number =
+            |text: &str| text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|it| it.len() > 15);
+        if found.lines.is_empty()
+            && format == Format::Json
+            && file.changed(Side::New).any(|line| has_long_number(line.text))
+        {
+            return None;
+        }
     } else {
         for hunk in &file.change.hunks {
             let [old, new] = Side::BOTH.map(|side| read_fragment(format, hunk, side));
@@ -47,7 +56,12 @@ pub(crate) fn compare(file: &File) -> Option<(Vec<String>, usize)> {
         }
         // A key that went from one hunk to another has only moved.
         let all = found.lines.clone();
-        found.lines.retain(|line| !all.iter().any(|other| other[1..] == line[1..] && other[..1] != line[..1]));
+        let may_be_same =
+            |a: &str, b: &str| a[1..] == b[1..] || a.rsplit_once(UNKNOWN).is_some_and(|(_, known)| b.ends_with(known));
+        let is_move = |a: &str, b: &str| {
+            matches!((&a[..1], &b[..1]), ("+", "-") | ("-", "+")) && (may_be_same(a, b) || may_be_same(b, a))
+        };
+        found.lines.retain(|line| !all.iter().any(|other| is_move(line, other)));
     }
     Some((found.lines, found.unlisted))
 }

@@ -170,7 +170,8 @@ impl Passage<'_> {
 
 fn suppresses(line: &str, rule: &str) -> bool {
     let line = line.to_ascii_lowercase();
-    let Some((_, rest)) = line.split_once(SUPPRESSION) else { return false };
+    let is_in_comment = |(before, _): &(&str, &str)| ["#", "//", "*", "--", ";"].iter().any(|it| before.contains(it));
+    let Some((_, rest)) = line.split_once(SUPPRESSION).filter(is_in_comment) else { return false };
     // A reason may follow the ids after two hyphens, which also start the end of an HTML comment.
     let mut ids =
         rest.split("--").next().unwrap_or_default().split([' ', '\t', ',', '*', '/']).filter(|id| !id.is_empty());

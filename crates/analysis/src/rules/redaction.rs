@@ -9,7 +9,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use precedent_review::REDACTED;
 
-use super::rule::Match;
+use super::rule::{Match, Rule};
 use super::{BUILT_IN, values};
 
 /// What rules take a commit message or a comment for.
@@ -31,6 +31,14 @@ pub(crate) struct Redactor {
 impl Secrets {
     pub(super) fn add(&mut self, text: &str, found: &Match) {
         let Some(Range { start, end }) = found.secret else { return };
+        self.add_range(text, found.span.start, start..end);
+        if found.rest > end {
+            self.add_range(text, found.span.start, start..found.rest);
+        }
+    }
+
+    /// `from` is where the secret's name starts.
+    fn add_range(&mut self, text: &str, from: usize, Range { start, end }: Range<usize>) {
         let value = &text[start..end];
         if value.contains('\n') || (value.len() > 60 && value.contains("\\n")) {
             let pieces = value.split('\n').flat_map(|line| line.split("\\n")).flat_map(|line| line.split("\\r"));
@@ -43,19 +51,19 @@ impl Secrets {
             self.0.insert(value.to_owned(), REDACTED.to_owned());
         } else {
             // A password such as "postgres" is also an ordinary word, and is replaced only after its own name.
-            let from = text.floor_char_boundary(found.span.start.clamp(start.saturating_sub(MAX_LEAD_BYTES), start));
+            let from = text.floor_char_boundary(from.clamp(start.saturating_sub(MAX_LEAD_BYTES), start));
             let lead = text[from..start].rsplit('\n').next().unwrap_or_default();
             self.0.insert(format!("{lead}{value}"), format!("{lead}{REDACTED}"));
         }
     }
 
-    pub(crate) fn find_in_prose(&mut self, text: &str) {
-        self.find(text, PROSE);
+    pub(crate) fn find_in_prose(&mut self, text: &str, team_rules: &[Rule]) {
+        self.find(text, PROSE, team_rules);
     }
 
-    fn find(&mut self, text: &str, path: &str) {
+    fn find(&mut self, text: &str, path: &str, team_rules: &[Rule]) {
         let text = text.replace("\r\n", "\n") + "\n";
-        for rule in BUILT_IN.iter().filter(|rule| rule.finds_secrets() && rule.applies_to(path)) {
+        for rule in BUILT_IN.iter().chain(team_rules).filter(|rule| rule.finds_secrets() && rule.applies_to(path)) {
             rule.find(&text).iter().for_each(|found| self.add(&text, found));
         }
     }
@@ -94,9 +102,9 @@ pub fn redact_hunk(path: &str, hunk: &mut String, comment: &mut String) {
     for other_side in ['+', '-'] {
         let lines = hunk.lines().filter(|line| !line.starts_with(other_side));
         let lines = lines.map(|line| line.strip_prefix(['+', '-', ' ']).unwrap_or(line));
-        secrets.find(&crate::file::text_of(lines), path);
+        secrets.find(&crate::file::text_of(lines), path, &[]);
     }
-    secrets.find_in_prose(comment);
+    secrets.find_in_prose(comment, &[]);
     let redactor = secrets.into_redactor();
     [hunk, comment].into_iter().for_each(|text| redactor.apply(text));
 }

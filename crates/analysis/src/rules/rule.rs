@@ -78,6 +78,8 @@ pub(super) struct Match {
     /// Where the finding belongs.
     pub(super) at: usize,
     pub(super) secret: Option<Range<usize>>,
+    /// Where what is redacted with the secret ends.
+    pub(super) rest: usize,
     /// Otherwise it is only redacted.
     pub(super) is_reported: bool,
 }
@@ -109,9 +111,11 @@ impl Rule {
                     text.floor_char_boundary(region.start + part.start)
                         ..text.ceil_char_boundary(region.start + part.end)
                 };
-                let [at, secret] = ["at", "secret"].map(|name| group(pattern, &captures, name).map(whole));
+                let [at, secret, rest] =
+                    ["at", "secret", "rest"].map(|name| group(pattern, &captures, name).map(whole));
                 let span = whole(captures.get_match().range());
-                self.judge(text, at.or(secret.clone()).map_or(span.start, |it| it.start), span, secret)
+                let found = self.judge(text, at.or(secret.clone()).map_or(span.start, |it| it.start), span, secret)?;
+                Some(Match { rest: rest.map_or(0, |it| it.end).max(found.rest), ..found })
             })
         });
         found.collect()
@@ -121,14 +125,22 @@ impl Rule {
         let Definition { unless, not_in, weak, .. } = &self.definition;
         let value = secret.clone().map(|range| &text[range]);
         let is_weak = *weak != Weak::Report && value.is_some_and(|it| !values::looks_random(it));
-        if value.is_some_and(values::is_placeholder) || (is_weak && *weak == Weak::Ignore) {
+        if value.is_some_and(values::is_placeholder)
+            || (is_weak && (*weak == Weak::Ignore || value.is_some_and(values::is_phrase)))
+        {
             return None;
         }
         let line = values::line_around(text, at);
         let is_excused = unless.as_ref().is_some_and(|Pattern(it)| it.is_match(line.as_bytes()))
             || (not_in.contains(&Place::Comments) && values::is_comment(line))
             || (not_in.contains(&Place::Messages) && values::is_message(line));
-        Some(Match { span, at, secret, is_reported: !is_weak && !is_excused })
+        Some(Match {
+            rest: secret.as_ref().map_or(0, |it| it.end),
+            span,
+            at,
+            secret,
+            is_reported: !is_weak && !is_excused,
+        })
     }
 
     /// The first example that the rule gets wrong.

@@ -12,7 +12,7 @@ const REACH: usize = 1000;
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let variables = r"\$[{(]|\{\{|#\{|^\$\$?[A-Za-z_][A-Za-z0-9_]*$|^\$\$?[A-Z_]{2}|^\$env:|^%[A-Za-z_(]|^\{[A-Za-z0-9_.\[\]]*\}$|<[A-Za-z].*>|^@[A-Za-z_.]+@$|^__.*__$";
     let words = r"example|sample|dummy|fake|placeholder|change.?(?:me|it|this)|your[-_ ]|replace|redacted|todo|insert|not.?a?.?real|[-_]here$";
-    Regex::new(&format!(r"{variables}|\*\*\*|\.\.\.|…|^ENC[\[(]|^(?:vault|op|ref\+[a-z]+):|(?i:xxxx|{words})"))
+    Regex::new(&format!(r"{variables}|\*\*\*|\.\.\.|…|^ENC[\[(]|^(?:vault|op|arn|ref\+[a-z]+):|^projects/|^<\|.*\|>$|^[#.][a-z-]+$|^[a-z]+[|\[][a-z0-9|:=\]]+$|^[\^~]?[0-9]+\.[0-9]+\.|(?i:xxxx|{words})"))
         .expect("a test uses it")
 });
 /// Words and small numbers with separators between them, a path or an address, or a word in camel case.
@@ -36,11 +36,17 @@ pub(super) fn is_placeholder(value: &str) -> bool {
 
 /// Whether nobody would have chosen this as a name.
 pub(super) fn looks_random(value: &str) -> bool {
-    value.len() >= 8
-        && value.is_ascii()
-        && !value.contains(' ')
-        && value.bytes().any(|it| it.is_ascii_alphabetic())
-        && !NAME.is_match(value)
+    if is_phrase(value) {
+        return value
+            .split(' ')
+            .any(|word| word.contains(|c: char| c.is_ascii_digit()) && word.is_ascii() && looks_random(word));
+    }
+    value.len() >= 8 && value.bytes().any(|it| it.is_ascii_alphabetic()) && !NAME.is_match(value)
+}
+
+/// Such as a label or its translation.
+pub(super) fn is_phrase(value: &str) -> bool {
+    value.contains(' ') || !value.is_ascii()
 }
 
 pub(super) fn is_comment(line: &str) -> bool {

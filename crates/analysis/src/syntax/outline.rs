@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use precedent_text::one_line;
+use precedent_text::{abbreviate, one_line};
 use tree_sitter::Node;
 
 /// Nesting deeper than this is not outlined.
@@ -187,7 +187,13 @@ impl<'a> Walk<'a> {
                 names.extend(field("type").filter(|_| names.is_empty()));
                 // With several names, the value is all of theirs.
                 let value = field("value").filter(|_| names.len() == 1);
-                names.into_iter().for_each(|name| self.data(node, name, value, scope));
+                let shared_type = field("type").filter(|_| names.len() > 1).map(|it| abbreviate(self.of(it), 100));
+                for name in names {
+                    self.data(node, name, value, scope);
+                    if let Some((found, type_)) = self.found.last_mut().zip(shared_type.as_ref()) {
+                        found.signature = format!("{} {type_}", found.name);
+                    }
+                }
             }
             "property_identifier" | "type_elem" if scope.is_type => self.data(node, node, None, scope),
             _ => {}
@@ -196,9 +202,23 @@ impl<'a> Walk<'a> {
 
     /// In C, C++ and Java, a declarator says whether a function or a variable is meant.
     fn declared(&mut self, node: Node<'_>, declarator: Node<'_>, scope: &Scope) {
-        match innermost(declarator) {
+        let (name, function) = innermost(declarator);
+        match (name, function) {
             (name, Some(function)) => self.function(node, name, function, scope),
             (name, None) => self.data(node, name, declarator.child_by_field_name("value"), scope),
+        }
+        let first = node.child_by_field_name("declarator").map_or(0, |it| it.start_byte());
+        let part =
+            |range: Range<usize>| self.text.get(range).filter(|it| it.len() < MAX_SIGNATURE_BYTES).unwrap_or_default();
+        let Some(found) = self.found.last_mut() else { return };
+        if function.is_some() {
+            // A pointer's stars are in the declarator.
+            found.result =
+                format!("{} {}", found.result, part(declarator.start_byte()..name.start_byte())).trim().to_owned();
+        } else {
+            // Without the other names that the statement declares.
+            let own = part(declarator.byte_range()).split('=').next().unwrap_or_default();
+            found.signature = one_line(&format!("{}{own}", part(node.start_byte()..first)));
         }
     }
 
@@ -332,11 +352,7 @@ impl<'a> Walk<'a> {
 impl Scope {
     fn inside(&self, name: &str, is_type: bool) -> Self {
         let dot = if name.is_empty() { "" } else { "." };
-        Self {
-            owner: format!("{}{}{dot}", self.owner, precedent_text::abbreviate(name, 100)),
-            is_type,
-            depth: self.depth,
-        }
+        Self { owner: format!("{}{}{dot}", self.owner, abbreviate(name, 100)), is_type, depth: self.depth }
     }
 }
 

@@ -85,21 +85,29 @@ fn pair<'a>(old: &'a Version<'_>, new: &'a Version<'_>) -> Vec<(Option<&'a Decla
             .for_each(|it| groups.entry((it.kind, &it.owner, &it.name)).or_default()[side].push(it));
     }
     let mut pairs = Vec::new();
-    for [before, after] in groups.into_values() {
-        let mut unmatched = BTreeMap::<String, Vec<&Declaration>>::new();
-        after.iter().rev().for_each(|it| unmatched.entry(tokens(&it.signature)).or_default().push(it));
-        let mut changed = Vec::new();
-        for it in before {
-            match unmatched.get_mut(&tokens(&it.signature)).and_then(Vec::pop) {
-                Some(equal) => pairs.push((Some(it), Some(equal))),
-                None => changed.push(it),
-            }
+    for [mut before, mut after] in groups.into_values() {
+        let is_on_both_sides = !before.is_empty() && !after.is_empty();
+        for with_body in [true, false] {
+            let key = |it: &'a Declaration| (tokens(&it.signature), if with_body { it.body.as_str() } else { "" });
+            let mut unmatched = BTreeMap::<_, Vec<_>>::new();
+            after.into_iter().rev().for_each(|it| unmatched.entry(key(it)).or_default().push(it));
+            before.retain(|&it| {
+                unmatched
+                    .get_mut(&key(it))
+                    .and_then(Vec::pop)
+                    .map(|equal| pairs.push((Some(it), Some(equal))))
+                    .is_none()
+            });
+            after = unmatched.into_values().flatten().collect();
+            after.sort_by_key(|it| it.rows.start);
         }
-        let mut rest: Vec<_> = unmatched.into_values().flatten().collect();
-        rest.sort_by_key(|it| it.rows.start);
-        pairs.extend(
-            (0..changed.len().max(rest.len())).map(|index| (changed.get(index).copied(), rest.get(index).copied())),
-        );
+        let rest =
+            (0..before.len().max(after.len())).map(|index| (before.get(index).copied(), after.get(index).copied()));
+        // A prototype may come or go while its function stays.
+        let is_prototype = |it: &Declaration| {
+            is_on_both_sides && it.kind == Kind::Function && it.body.is_empty() && it.owner.is_empty()
+        };
+        pairs.extend(rest.filter(|&(before, after)| !before.xor(after).is_some_and(is_prototype)));
     }
     pairs.sort_by_key(|(before, after)| after.or(*before).map(|it| it.rows.start));
     pairs
@@ -126,8 +134,9 @@ impl Report {
         if old_body.lines().map(str::trim_end).eq(new_body.lines().map(str::trim_end)) {
             return;
         }
-        if after.kind != Kind::Function && old_body.len() + new_body.len() <= 80 {
-            self.lines.push((3, format!("~ {name}: {} → {}", one_line(old_body), one_line(new_body))));
+        if after.kind != Kind::Function && old_body.len() + new_body.len() <= 80 && tokens(old_body) != tokens(new_body)
+        {
+            self.lines.push((3, format!("~ {name}: {} → {}", or_nothing(old_body), or_nothing(new_body))));
         } else {
             self.bodies.push(name);
         }
@@ -136,7 +145,7 @@ impl Report {
     fn one_sided(&mut self, sign: char, it: &Declaration) {
         let (name, owner) = (full_name(it), it.owner.trim_end_matches('.'));
         self.one_sided.insert(name.clone());
-        let rank = if sign == '-' { 0 } else { 2 };
+        let rank = if sign == '-' { 0 } else { 2 + u8::from(is_private(it)) };
         let inside =
             if owner.is_empty() || it.signature.starts_with("func (") { String::new() } else { format!("{owner}: ") };
         match (it.kind, self.types.get_mut(&(sign, owner.to_owned()))) {
@@ -175,6 +184,13 @@ impl Report {
     }
 }
 
+/// By each language's convention, as far as the declaration itself shows.
+fn is_private(Declaration { signature, name, .. }: &Declaration) -> bool {
+    let marks = ["fn ", "async fn ", "pub(", "private ", "static "];
+    let is_go = signature.starts_with("func ") && !name.starts_with(char::is_uppercase);
+    is_go || name.starts_with('_') || marks.iter().any(|mark| signature.starts_with(mark))
+}
+
 fn signature_change(before: &Declaration, after: &Declaration) -> String {
     let only_in = |ours: &Declaration, theirs: &Declaration| -> Vec<String> {
         let theirs: HashSet<_> = theirs.parameters.iter().map(|it| tokens(it)).collect();
@@ -187,13 +203,26 @@ fn signature_change(before: &Declaration, after: &Declaration) -> String {
         (gone, come) => vec![format!("parameter {} → {}", gone.join(", "), come.join(", "))],
     };
     if after.kind == Kind::Function && tokens(&before.result) != tokens(&after.result) {
-        let [old, new] = [before, after].map(|it| if it.result.is_empty() { "nothing" } else { &it.result });
+        let [old, new] = [before, after].map(|it| or_nothing(&it.result));
         parts.push(format!("returns {old} → {new}"));
     }
-    match parts.is_empty() {
+    // Such as `async`, `pub`, a receiver or `throws`.
+    let frame = |it: &Declaration| {
+        let known = it.parameters.iter().chain([&it.result]).filter(|part| !part.is_empty());
+        let rest = known.fold(it.signature.clone(), |text, part| match text.rfind(part.as_str()) {
+            Some(at) => format!("{} {}", &text[..at], &text[at + part.len()..]),
+            None => text,
+        });
+        rest.chars().filter(|&c| c.is_alphanumeric() || "*&?".contains(c)).collect::<String>()
+    };
+    match parts.is_empty() || frame(before) != frame(after) {
         true => format!("{} → {}", abbreviate(&before.signature, 70), after.signature),
         false => parts.join("; "),
     }
+}
+
+fn or_nothing(text: &str) -> String {
+    if text.is_empty() { "nothing".to_owned() } else { one_line(text) }
 }
 
 fn list(names: &[String]) -> String {

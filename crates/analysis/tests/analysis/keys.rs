@@ -101,3 +101,16 @@ fn a_bare_hunk_gives_the_part_of_the_path_that_it_shows() {
     let toml = |it| format!("[package]\na = 1\nb = 1\nc = 1\nd = {it}\n");
     assert_eq!(details(bare(&[("a.toml", &toml(1), &toml(2))])), ["~ ….d: 1 → 2"]);
 }
+
+#[test]
+fn a_moved_key_is_no_removal_and_a_long_number_is_not_unchanged() {
+    let others: String = (0..9).map(|number| format!("  k{number}: 0\n")).collect();
+    let moved = details(bare(&[("a.yaml", &format!("a:\n  x: 1\n{others}"), &format!("a:\n{others}  x: 1\n"))]));
+    assert_eq!(moved, ["|- x: 1", "|+ x: 1"]);
+    check(
+        "a.json",
+        "[123456789012345678901]",
+        "[123456789012345678902]",
+        &["|- [123456789012345678901]", "|+ [123456789012345678902]"],
+    );
+}

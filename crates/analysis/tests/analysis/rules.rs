@@ -115,3 +115,19 @@ fn a_finding_about_commits_has_no_place_in_json() {
         finding["rule_id"] == "commit-unfinished" && !finding.contains_key("path") && !finding.contains_key("line")
     );
 }
+
+#[test]
+fn all_of_a_secret_is_redacted_however_it_is_written() {
+    for (path, text) in [
+        ("a.yaml", "password: Tr0ub4dor and SECOND77"),
+        ("a.py", r#"password = "Xk3pdLq82m\"SECOND77""#),
+        ("a.py", r#"token = "q7Zk3Vd81nPw" + "SECOND77""#),
+        ("a.py", concat!(r#"Client("AKIA"#, r#"Q3EGRVZ5N7XK2M4P", "q7Zk3Vd81nPw0sLx9YbTfR2uHc5JmE4gSECOND77")"#)),
+    ] {
+        let shown = everything(bare(&[(path, "", text)]));
+        assert!(shown.contains("rule_id: Some") && !shown.contains("SECOND77"), "{shown}");
+    }
+    let rule = "[[rule]]\nid = 'r'\nseverity = 'info'\nmessage = 'm'\npattern = 'acme-(?<secret>\\w+)'";
+    let commits = vec![Commit { message: format!("WIP acme-{SECRET}"), ..Commit::default() }];
+    assert!(!everything(with_base(Input { commits, ..bare(&[]) }, &[(".precedent.toml", rule)])).contains(SECRET));
+}

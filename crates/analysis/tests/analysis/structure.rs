@@ -195,7 +195,7 @@ fn c_and_cpp() {
 -  a();
 +  b();
  }";
-    check("queue.cc", source, &["~ Queue.size: returns int → size_t", "~ body of Queue::clear"]);
+    check("queue.cc", source, &["~ Queue.size: int size() → size_t size() const", "~ body of Queue::clear"]);
 }
 
 #[test]
@@ -225,4 +225,18 @@ fn a_file_that_disagrees_with_the_diff_is_not_used() {
     let mut input = bare(&[("a.go", "package a\nfunc a() {}\n", "package a\nfunc a() {}\nfunc b() {}\n")]);
     input.files = whole(&[("a.go", "x\n", "package a\nfunc other() {}\nfunc c() {}\n")]).files;
     assert_eq!(details(input), ["+ func b()"]);
+}
+
+#[test]
+fn one_change_to_a_declaration_is_neither_hidden_nor_taken_for_another() {
+    for (path, old, new, expected) in [
+        ("a.c", "int g(void);", "char *g(void);", "~ g: returns int → char *"),
+        ("a.c", "int f(void);\nint f(void) { a(); }", "int f(void) { a(); }", "|- int f(void);"),
+        ("a.py", "def g(a): pass", "async def g(a, b): pass", "~ g: def g(a) → async def g(a, b)"),
+        ("a.go", "type S struct { B, C string }", "type S struct { B string }", "- S: C string"),
+        ("A.java", "class A { int p, q; }", "class A { int p; }", "- A: int q"),
+        ("a.go", "func init() { a() }", "func init() { b() }\nfunc init() { a() }", "+ func init()"),
+    ] {
+        assert_eq!(details(whole(&[(path, old, new)])), [expected]);
+    }
 }
