@@ -134,10 +134,9 @@ def main() -> None:
     for page in (review_latency().build(), inference().build()):
         for number_of_panel, panel in enumerate(page.panels or [], start=1):
             panel.id_val = number_of_panel
-        # The SDK's default would hide the link to the other dashboard in a menu.
-        for link in page.links or []:
-            link.placement = None
         document = json.loads(JSONEncoder().encode(page))
+        # The SDK's default would hide the link to the other dashboard in a menu.
+        del document["links"][0]["placement"]
         Path(sys.argv[1], f"{page.uid}.json").write_text(json.dumps(document, indent=1, sort_keys=True) + "\n")
 
 

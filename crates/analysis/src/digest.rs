@@ -16,6 +16,8 @@ use crate::{keys, syntax};
 pub(crate) const MAX_BYTES: usize = 6000;
 /// The room for files' own lines. With more of them, none would have room for what changed in it.
 const FILE_LINES_BYTES: usize = 2400;
+const MAX_FILES: usize = 40;
+const FILES_PER_THREAD: usize = 10;
 /// Kept for counting the other files.
 const TALLY_BYTES: usize = 900;
 /// Kept for each file's "and 12345 more".
@@ -35,15 +37,13 @@ struct Entry {
 }
 
 pub(crate) fn write(files: &[File], order: &[usize]) -> String {
-    let (mut entries, mut used) = (Vec::new(), 0);
+    let (mut listed, mut used) = (Vec::new(), 0);
     let mut ordered = order.iter().map(|&index| &files[index]).peekable();
-    while let Some(file) = ordered.next_if(|file| used + title(file).len() < FILE_LINES_BYTES) {
-        let (details, more) = details(file);
-        let details =
-            details.iter().map(|line| format!("  {}\n", abbreviate(&one_line(line), MAX_LINE_CHARS))).collect();
+    while let Some(file) = ordered.next_if(|it| listed.len() < MAX_FILES && used + title(it).len() < FILE_LINES_BYTES) {
         used += title(file).len();
-        entries.push(Entry { title: title(file), details, more, shown: 0 });
+        listed.push(file);
     }
+    let mut entries = entries(&listed);
     let counts = COUNT_BYTES * entries.iter().filter(|it| !it.details.is_empty()).count();
     let tally = tally(ordered);
     share(&mut entries, MAX_BYTES.saturating_sub(used + counts + tally.len()));
@@ -56,6 +56,24 @@ pub(crate) fn write(files: &[File], order: &[usize]) -> String {
         }
     }
     (digest + &tally).trim_end().to_owned()
+}
+
+/// Parsing is most of an analysis's time, so a few threads share it.
+fn entries(files: &[&File]) -> Vec<Entry> {
+    let entry = |file: &&File| {
+        let (details, more) = details(file);
+        let details = details.iter().map(|line| format!("  {}\n", abbreviate(&one_line(line), MAX_LINE_CHARS)));
+        Entry { title: title(file), details: details.collect(), more, shown: 0 }
+    };
+    std::thread::scope(|scope| {
+        let parts =
+            files.chunks(FILES_PER_THREAD).map(|part| scope.spawn(move || part.iter().map(entry).collect::<Vec<_>>()));
+        let parts: Vec<_> = parts.collect();
+        parts
+            .into_iter()
+            .flat_map(|part| part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }
 
 /// One line of each file in turn, for as long as they fit.

@@ -10,7 +10,8 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
         // serde quotes a value of the wrong type before it says what it expected.
         let quotes_value = ["invalid type", "invalid value"].iter().any(|start| error.message().starts_with(start));
         let start = error.message().rfind("expected").filter(|_| quotes_value).unwrap_or(0);
-        format!("{lead} at line {line}: {}", &error.message()[start..])
+        let cause = error.message()[start..].replace("a nonzero usize", "a whole number above zero");
+        format!("{lead} at line {line}: {}", cause.replace("expected usize", "expected a whole number"))
     };
     let table: Table = text.parse().map_err(|error| explain("it is not valid TOML", error))?;
     toml::from_str(text).or_else(|error| {

@@ -10,6 +10,9 @@ use super::values;
 use crate::policy::Globs;
 
 const MAX_PATTERN_SIZE: usize = 1 << 20;
+/// The most of one line that is searched at once, and how much of that the next search sees again.
+const WINDOW: usize = 12 << 10;
+const OVERLAP: usize = 4 << 10;
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Definition")]
@@ -105,7 +108,7 @@ impl Rule {
                 .map(|it| group(outer, &it, "region").unwrap_or(it.get_match().range()))
                 .collect(),
         };
-        let found = regions.into_iter().flat_map(|region| {
+        let found = regions.into_iter().flat_map(|region| windows(text.as_bytes(), region)).flat_map(|region| {
             pattern.captures_iter(&text.as_bytes()[region.clone()]).filter_map(move |captures| {
                 let whole = |part: Range<usize>| {
                     text.floor_char_boundary(region.start + part.start)
@@ -155,6 +158,23 @@ impl Rule {
     }
 }
 
+/// Cuts only inside very long lines. Each match may cost a scan to its line's end, and a line may have thousands.
+fn windows(text: &[u8], Range { mut start, end }: Range<usize>) -> Vec<Range<usize>> {
+    let (mut windows, mut at) = (Vec::new(), start);
+    while at + WINDOW < end {
+        match text[at..at + WINDOW].iter().rposition(|&byte| byte == b'\n') {
+            Some(line_end) => at += line_end + 1,
+            None => {
+                windows.push(start..at + WINDOW);
+                at += WINDOW - OVERLAP;
+                start = at;
+            }
+        }
+    }
+    windows.push(start..end);
+    windows
+}
+
 /// Whichever took part of the groups whose names start with `name`. A name cannot be used twice in one pattern.
 fn group(pattern: &Regex, captures: &Captures<'_>, name: &str) -> Option<Range<usize>> {
     let mut names =
@@ -173,6 +193,9 @@ impl TryFrom<Definition> for Rule {
         let id = definition.id.clone();
         if !(1..=64).contains(&id.len()) || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it)) {
             return Err("a rule's id must be 1 to 64 letters, digits, hyphens, underscores or dots".to_owned());
+        }
+        if definition.message.trim().is_empty() {
+            return Err(format!("the rule `{id}` needs a message"));
         }
         if definition.pattern.0.is_match(b"") {
             return Err(format!("the pattern of the rule `{id}` matches every line"));

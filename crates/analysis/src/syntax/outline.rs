@@ -9,6 +9,7 @@ use tree_sitter::Node;
 const MAX_DEPTH: usize = 24;
 /// One statement may declare thousands of names, and each would otherwise keep all of it.
 const MAX_SIGNATURE_BYTES: usize = 2000;
+const MAX_NAMES: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -155,6 +156,7 @@ impl<'a> Walk<'a> {
             "declaration" | "field_declaration" | "constant_declaration" if field("declarator").is_some() => {
                 field("type").inspect(|it| self.visit(*it, scope));
                 node.children_by_field_name("declarator", &mut node.walk())
+                    .take(MAX_NAMES)
                     .for_each(|it| self.declared(node, it, scope));
             }
             "variable_declarator" | "public_field_definition" | "field_definition" | "assignment" => {
@@ -181,8 +183,11 @@ impl<'a> Walk<'a> {
             | "enum_constant"
             | "enum_assignment"
             | "property_signature" => {
-                let mut names: Vec<_> =
-                    node.children_by_field_name("name", &mut node.walk()).filter(Node::is_named).collect();
+                let mut names: Vec<_> = node
+                    .children_by_field_name("name", &mut node.walk())
+                    .take(MAX_NAMES)
+                    .filter(Node::is_named)
+                    .collect();
                 // A Go struct's embedded type has no name of its own.
                 names.extend(field("type").filter(|_| names.is_empty()));
                 // With several names, the value is all of theirs.

@@ -41,7 +41,7 @@ const SETTINGS: &[&str] = &[
     "[[path]]\n",
     "id = 'a'\n",
     "severity = 'info'\n",
-    "message = ''\n",
+    "message = 'm'\n",
     "pattern = '(?<secret>.)'\n",
     "pattern = '['\n",
     "paths = ['**/[', '!']\n",

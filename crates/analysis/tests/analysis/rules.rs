@@ -131,3 +131,10 @@ fn all_of_a_secret_is_redacted_however_it_is_written() {
     let commits = vec![Commit { message: format!("WIP acme-{SECRET}"), ..Commit::default() }];
     assert!(!everything(with_base(Input { commits, ..bare(&[]) }, &[(".precedent.toml", rule)])).contains(SECRET));
 }
+
+#[test]
+fn no_secret_is_missed_in_a_very_long_line() {
+    let line: String = (0..1500).map(|number| format!("token = '{SECRET}{number}'; ")).collect();
+    assert_eq!(findings(bare(&[("a.py", "", &line)])), ["a.py:1 credential"]);
+    assert!(!everything(bare(&[("a.py", "", &line)])).contains(SECRET));
+}
