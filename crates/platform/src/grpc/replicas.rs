@@ -45,7 +45,8 @@ pub struct Replicas {
 struct Pool {
     replicas: BTreeMap<SocketAddr, Replica>,
     calls: u64,
-    down_since: Option<Instant>,
+    /// When calls first and last found no replica.
+    outage: Option<(Instant, Instant)>,
 }
 
 struct Replica {
@@ -115,12 +116,20 @@ impl Replicas {
                 Ok(answer) => return answer,
                 Err(absence) => absence,
             };
-            // Counted from the start of the outage, so that a long one fails each call at once.
-            if self.pool().down_since.get_or_insert_with(Instant::now).elapsed() >= self.wait {
+            if self.outage_so_far() >= self.wait {
                 return Err(absence);
             }
             tokio::time::sleep(PAUSE_WHILE_DOWN).await;
         }
+    }
+
+    /// A long outage fails each call at once. One that no call has met for a whole wait may have ended, so this is another.
+    fn outage_so_far(&self) -> Duration {
+        let (now, outage) = (Instant::now(), &mut self.pool().outage);
+        let is_recent = |(_, last): &(Instant, Instant)| now - *last <= self.wait + PAUSE_WHILE_DOWN;
+        let start = outage.filter(is_recent).map_or(now, |(start, _)| start);
+        *outage = Some((start, now));
+        now - start
     }
 
     /// The call's outcome, or else why no replica could be reached.
@@ -150,7 +159,7 @@ impl Replicas {
                     if code == Code::Unavailable { absence = Some(status) } else { failures.push(status) }
                 }
                 result => {
-                    self.pool().down_since = None;
+                    self.pool().outage = None;
                     return Ok(result);
                 }
             }
@@ -287,7 +296,7 @@ mod tests {
             replicas.call(async |_| Ok(())).await.unwrap_err();
             assert_eq!(started.elapsed(), Duration::from_mins(1));
         }
-        replicas.pool().down_since = None;
+        tokio::time::advance(Duration::from_mins(5)).await;
         let arrival = async {
             tokio::time::sleep(Duration::from_secs(30)).await;
             dns.lock().unwrap().push(1);
