@@ -3,6 +3,7 @@
 //! [`Models`] turns settings into an [`Embedder`], a [`Generator`] and a [`Refiner`]. Each runs on candle in this
 //! process or on an OpenAI-compatible server. Dropping a call's future stops its work.
 
+mod attention;
 mod catalogue;
 mod decoder;
 mod device;

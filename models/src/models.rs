@@ -4,30 +4,30 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use candle_core::Device;
 use precedent_platform::settings::Settings;
 
 use crate::catalogue::{self, Choice, Profile};
 use crate::decoder::Decoder;
+use crate::device::Processor;
 use crate::encoder::Encoder;
 use crate::hub::Hub;
 use crate::remote::Remote;
-use crate::{Embedder, Error, Generator, Refiner, device};
+use crate::{Embedder, Error, Generator, Refiner};
 
 /// The models of one process. Nothing is downloaded or loaded until it is needed.
 pub struct Models {
     settings: Settings,
     profile: &'static Profile,
-    device: Device,
+    processor: Processor,
     generators: HashMap<(Choice, NonZeroU32), Arc<dyn Generator>>,
 }
 
 impl Models {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        let device = device::open(settings.models.device)?;
-        let default = if device.is_cuda() { "gpu" } else { "cpu" };
+        let processor = Processor::choose(settings.models.device)?;
+        let default = if processor == Processor::Gpu { "gpu" } else { "cpu" };
         let profile = catalogue::profile(settings.profile.as_deref().unwrap_or(default))?;
-        Ok(Self { settings: settings.clone(), profile, device, generators: HashMap::new() })
+        Ok(Self { settings: settings.clone(), profile, processor, generators: HashMap::new() })
     }
 
     /// The profile in use.
@@ -44,7 +44,7 @@ impl Models {
         Ok(match self.profile.embedder(&self.settings)? {
             Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
             Choice::BuiltIn { model, .. } => {
-                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.device.clone()))
+                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.processor))
             }
         })
     }
@@ -67,7 +67,7 @@ impl Models {
             }
             Choice::BuiltIn { model, quantization } => {
                 let source = Hub::new(&self.settings)?.source(&model)?;
-                Arc::new(Decoder::new(source, quantization, window.get(), self.device.clone()))
+                Arc::new(Decoder::new(source, quantization, window.get(), self.processor))
             }
         };
         self.generators.insert((choice, window), generator.clone());

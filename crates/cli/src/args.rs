@@ -189,6 +189,8 @@ pub(crate) enum Models {
     List(ModelOptions),
     /// Download and quantise the models that the settings choose
     Pull(ModelOptions),
+    #[command(hide = true)]
+    Probe(ModelOptions),
 }
 
 #[cfg(feature = "server")]
@@ -225,7 +227,7 @@ impl Command {
                 vec![(key, listen.map(|address| address.to_string())), ("profile", profile.profile.clone())]
             }
             #[cfg(feature = "server")]
-            Self::Models(Models::List(options) | Models::Pull(options)) => {
+            Self::Models(Models::List(options) | Models::Pull(options) | Models::Probe(options)) => {
                 vec![("profile", options.profile.profile.clone())]
             }
         };

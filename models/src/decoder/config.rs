@@ -1,5 +1,7 @@
 //! A decoder's `config.json`. What the network cannot compute exactly is refused here.
 
+use std::num::NonZeroUsize;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,7 +17,8 @@ pub(super) struct Config {
     pub(super) max_position_embeddings: usize,
     pub(super) rms_norm_eps: f64,
     hidden_size: usize,
-    num_attention_heads: std::num::NonZeroUsize,
+    pub(super) num_attention_heads: NonZeroUsize,
+    pub(super) num_key_value_heads: Option<NonZeroUsize>,
     head_dim: Option<usize>,
     #[serde(skip)]
     pub(super) rope_theta: f64,

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use candle_core::Device;
 use config::Config;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
@@ -20,21 +19,22 @@ use precedent_platform::settings::Quantization;
 use sampling::{Loaded, Reader};
 use weights::Weights;
 
+use crate::device::Processor;
 use crate::error::Cause;
 use crate::hub::{self, Folder, Source};
 use crate::worker::{Worker, blocking};
-use crate::{Error, Generator, Model, Prompt, Usage, device};
+use crate::{Error, Generator, Model, Prompt, Usage};
 
 pub(crate) struct Decoder {
     source: Source,
     quantization: Quantization,
-    device: Device,
+    processor: Processor,
     reader: Shared<BoxFuture<'static, Result<Arc<Reader>, Error>>>,
     worker: Worker<Loaded>,
 }
 
 impl Decoder {
-    pub(crate) fn new(source: Source, quantization: Quantization, window: u32, device: Device) -> Self {
+    pub(crate) fn new(source: Source, quantization: Quantization, window: u32, processor: Processor) -> Self {
         let from = source.clone();
         let reader = async move {
             let folder = from.fetch().await?;
@@ -42,14 +42,15 @@ impl Decoder {
                 .await
         };
         let reader = reader.boxed().shared();
-        let (from, on, reading) = (source.clone(), device.clone(), reader.clone());
+        let (from, reading) = (source.clone(), reader.clone());
         let load = async move {
             let reader = reading.await?;
             let (folder, quantized) = prepare(&from, quantization).await?;
-            let load = move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), on)?, reader);
+            let load =
+                move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), processor.open()?)?, reader);
             blocking(move || load().map_err(|cause| cause.loading(&from.name))).await
         };
-        Self { worker: Worker::new(&source.name, load), source, quantization, device, reader }
+        Self { worker: Worker::new(&source.name, load), source, quantization, processor, reader }
     }
 }
 
@@ -110,6 +111,6 @@ impl Generator for Decoder {
 
     async fn check(&self) -> Vec<Check> {
         let model = self.source.check(self.worker.loaded(), |folder| Config::read(folder).map(drop)).await;
-        vec![model, device::check(&self.device)]
+        vec![model, self.processor.check()]
     }
 }

@@ -12,9 +12,6 @@ use crate::hub::Folder;
 use crate::worker::Checkpoint;
 use crate::{Error, Prompt, Shape, Usage, reasoning};
 
-/// Prompt tokens per forward pass. It bounds attention's memory, and how long a cancelled call goes on.
-const PREFILL_TOKENS: usize = 64;
-
 pub(super) struct Loaded {
     network: Network,
     reader: Arc<Reader>,
@@ -62,7 +59,7 @@ impl Loaded {
         Error::unless_it_fits(input.len(), prompt.max_tokens, self.reader.window)?;
 
         let (mut sequence, mut scores) = (self.network.start(), Vec::new());
-        for part in input.chunks(PREFILL_TOKENS) {
+        for part in input.chunks(self.network.tokens_per_pass(input.len())) {
             wanted()?;
             scores = self.network.read(&mut sequence, part)?;
         }

@@ -11,6 +11,7 @@ use candle_core::{DType, Device, Tensor};
 use precedent_platform::settings::Quantization;
 use precedent_platform::terminal;
 
+use crate::device::Placement;
 use crate::error::Cause;
 use crate::hub::Folder;
 
@@ -24,7 +25,7 @@ pub(super) fn file_name(quantization: Quantization) -> String {
 
 pub(super) struct Weights {
     store: Store,
-    pub(super) device: Device,
+    pub(super) placement: Placement,
 }
 
 enum Store {
@@ -33,7 +34,7 @@ enum Store {
 }
 
 impl Weights {
-    pub(super) fn open(folder: &Folder, quantized: Option<&Path>, device: Device) -> Result<Self, Cause> {
+    pub(super) fn open(folder: &Folder, quantized: Option<&Path>, placement: Placement) -> Result<Self, Cause> {
         let store = match quantized {
             None => Store::Checkpoint(folder.weights()?),
             Some(path) => {
@@ -41,7 +42,7 @@ impl Weights {
                 Store::Quantized(gguf_file::Content::read(&mut file).map_err(Cause::at(path))?, file)
             }
         };
-        Ok(Self { store, device })
+        Ok(Self { store, placement })
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -51,21 +52,27 @@ impl Weights {
         }
     }
 
+    /// What the matrices multiply. Quantised ones round their input themselves, from 32 bits.
+    pub(super) fn input_type(&self) -> DType {
+        match self.store {
+            Store::Checkpoint(_) => self.placement.precision,
+            Store::Quantized(..) => DType::F32,
+        }
+    }
+
     pub(super) fn matrix(&self, name: &str) -> candle_core::Result<QMatMul> {
+        let device = &self.placement.device;
         match &self.store {
-            Store::Checkpoint(_) => self.floats(name).map(QMatMul::Tensor),
-            Store::Quantized(content, file) => {
-                QMatMul::from_qtensor(content.tensor(&mut &*file, name, &self.device)?)
-            }
+            Store::Checkpoint(tensors) => tensors.load(name, device)?.to_dtype(self.input_type()).map(QMatMul::Tensor),
+            Store::Quantized(content, file) => QMatMul::from_qtensor(content.tensor(&mut &*file, name, device)?),
         }
     }
 
     pub(super) fn floats(&self, name: &str) -> candle_core::Result<Tensor> {
+        let device = &self.placement.device;
         match &self.store {
-            Store::Checkpoint(tensors) => tensors.load(name, &self.device)?.to_dtype(DType::F32),
-            Store::Quantized(content, file) => {
-                content.tensor(&mut &*file, name, &self.device)?.dequantize(&self.device)
-            }
+            Store::Checkpoint(tensors) => tensors.load(name, device)?.to_dtype(DType::F32),
+            Store::Quantized(content, file) => content.tensor(&mut &*file, name, device)?.dequantize(device),
         }
     }
 }
@@ -148,7 +155,7 @@ mod tests {
         let (folder, path) = (Folder(directory.path().to_owned()), directory.path().join("q4.gguf"));
         quantize(&folder, Quantization::Q4, &path).unwrap();
 
-        let weights = Weights::open(&folder, Some(&path), Device::Cpu).unwrap();
+        let weights = Weights::open(&folder, Some(&path), Placement::CPU).unwrap();
         let Store::Quantized(content, _) = &weights.store else { panic!("the copy was not used") };
         for (name, original, storage) in cases {
             assert_eq!(content.tensor_infos[name].ggml_dtype, storage, "{name}");

@@ -4,6 +4,8 @@ pub(crate) mod doctor;
 pub(crate) mod history;
 #[cfg(feature = "server")]
 pub(crate) mod models;
+#[cfg(feature = "server")]
+mod probe;
 pub(crate) mod review;
 #[cfg(feature = "server")]
 pub(crate) mod serve;

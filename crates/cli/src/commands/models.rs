@@ -1,6 +1,8 @@
 //! `precedent models`.
 
-use precedent_models::{Error, Model, Models, Profile};
+use std::sync::Arc;
+
+use precedent_models::{Embedder, Error, Generator, Model, Models, Profile, Refiner};
 use precedent_platform::settings::{Quantization, Settings};
 use precedent_review::report;
 use serde_json::{Value, json};
@@ -14,6 +16,7 @@ pub(crate) async fn run(command: args::Models, settings: &Settings) -> Result<Ex
     match command {
         args::Models::List(options) => list(&models, options.output.format)?,
         args::Models::Pull(options) => pull(&mut models, options.output.format).await?,
+        args::Models::Probe(_) => super::probe::run(&mut models).await?,
     }
     Ok(Exit::Complete)
 }
@@ -59,9 +62,15 @@ fn list(models: &Models, format: Format) -> Result<(), Failure> {
     )
 }
 
-async fn pull(models: &mut Models, format: Format) -> Result<(), Failure> {
+type Chosen = (Arc<dyn Embedder>, Arc<dyn Generator>, Refiner);
+
+pub(super) fn chosen(models: &mut Models) -> Result<Chosen, Failure> {
     let mut choose = || Ok::<_, Error>((models.embedder()?, models.generator()?, models.refiner()?));
-    let (embedder, generator, refiner) = choose().map_err(Failure::usage)?;
+    choose().map_err(Failure::usage)
+}
+
+async fn pull(models: &mut Models, format: Format) -> Result<(), Failure> {
+    let (embedder, generator, refiner) = chosen(models)?;
     let chosen: [(&str, &dyn Model); 3] =
         [("embedding", &*embedder), ("generation", &*generator), ("refinement", &**refiner.model())];
     for (_, model) in chosen {
