@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 
 use precedent_diff::Change;
-use precedent_review::{REDACTED, Skip};
+use precedent_review::Skip;
 use precedent_text::{abbreviate, count, one_line};
+use rayon::prelude::*;
 
-use crate::file::{File, Side};
+use crate::file::File;
 use crate::priority::Kind;
 use crate::{keys, syntax};
 
@@ -17,7 +18,6 @@ pub(crate) const MAX_BYTES: usize = 6000;
 /// The room for files' own lines. With more of them, none would have room for what changed in it.
 const FILE_LINES_BYTES: usize = 2400;
 const MAX_FILES: usize = 40;
-const FILES_PER_THREAD: usize = 10;
 /// Kept for counting the other files.
 const TALLY_BYTES: usize = 900;
 /// Kept for each file's "and 12345 more".
@@ -39,11 +39,14 @@ struct Entry {
 pub(crate) fn write(files: &[File], order: &[usize]) -> String {
     let (mut listed, mut used) = (Vec::new(), 0);
     let mut ordered = order.iter().map(|&index| &files[index]).peekable();
-    while let Some(file) = ordered.next_if(|it| listed.len() < MAX_FILES && used + title(it).len() < FILE_LINES_BYTES) {
-        used += title(file).len();
-        listed.push(file);
+    while let Some(title) = ordered.peek().map(|file| title(file))
+        && listed.len() < MAX_FILES
+        && used + title.len() < FILE_LINES_BYTES
+    {
+        used += title.len();
+        listed.extend(ordered.next().map(|file| (file, title)));
     }
-    let mut entries = entries(&listed);
+    let mut entries: Vec<_> = listed.into_par_iter().map(|(file, title)| entry(file, title)).collect();
     let counts = COUNT_BYTES * entries.iter().filter(|it| !it.details.is_empty()).count();
     let tally = tally(ordered);
     share(&mut entries, MAX_BYTES.saturating_sub(used + counts + tally.len()));
@@ -58,22 +61,10 @@ pub(crate) fn write(files: &[File], order: &[usize]) -> String {
     (digest + &tally).trim_end().to_owned()
 }
 
-/// Parsing is most of an analysis's time, so a few threads share it.
-fn entries(files: &[&File]) -> Vec<Entry> {
-    let entry = |file: &&File| {
-        let (details, more) = details(file);
-        let details = details.iter().map(|line| format!("  {}\n", abbreviate(&one_line(line), MAX_LINE_CHARS)));
-        Entry { title: title(file), details: details.collect(), more, shown: 0 }
-    };
-    std::thread::scope(|scope| {
-        let parts =
-            files.chunks(FILES_PER_THREAD).map(|part| scope.spawn(move || part.iter().map(entry).collect::<Vec<_>>()));
-        let parts: Vec<_> = parts.collect();
-        parts
-            .into_iter()
-            .flat_map(|part| part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
+fn entry(file: &File, title: String) -> Entry {
+    let (details, more) = details(file);
+    let details = details.iter().map(|line| format!("  {}\n", abbreviate(&one_line(line), MAX_LINE_CHARS)));
+    Entry { title, details: details.collect(), more, shown: 0 }
 }
 
 /// One line of each file in turn, for as long as they fit.
@@ -112,19 +103,14 @@ fn details(file: &File) -> (Vec<String>, usize) {
         (Some((lines, has_gaps)), _) if !lines.is_empty() => {
             (lines.into_iter().chain(has_gaps.then(|| "~ other lines".to_owned())).collect(), 0)
         }
-        (_, Some((lines, _))) if lines.is_empty() && file.whole.is_some() && !has_new_secret(file) => {
+        (_, Some((lines, _))) if lines.is_empty() && file.whole.is_some() && !file.has_new_secret => {
             (vec!["no key or value changed".to_owned()], 0)
         }
         (_, Some((lines, more))) if !lines.is_empty() => (lines, more),
         _ => return first_lines(file),
     };
-    lines.extend(has_new_secret(file).then(|| "~ a redacted value".to_owned()));
+    lines.extend(file.has_new_secret.then(|| "~ a redacted value".to_owned()));
     (lines, more)
-}
-
-/// Two secrets look the same once they are redacted.
-fn has_new_secret(file: &File) -> bool {
-    Side::BOTH.iter().all(|&side| file.changed(side).any(|line| line.text.contains(REDACTED)))
 }
 
 /// They start with a bar, so that they are not taken for an outline.

@@ -1,5 +1,7 @@
 //! One changed file, with as much of its two versions as is known.
 
+use std::collections::BTreeSet;
+
 use precedent_diff::{Change, Content, FileChange, Hunk, Place};
 use precedent_review::Skip;
 
@@ -23,6 +25,8 @@ pub(crate) struct File {
     pub(crate) kind: Kind,
     /// Why no model reads it.
     pub(crate) skip: Option<Skip>,
+    /// Whether one secret replaces another. They look the same once they are redacted.
+    pub(crate) has_new_secret: bool,
 }
 
 /// Each line ends in a line feed alone.
@@ -49,11 +53,16 @@ impl File {
     pub(crate) fn new(versions: Option<Versions>, change: FileChange, policy: &Policy) -> Self {
         let whole = whole(&change, versions.unwrap_or_default());
         let (kind, skip) = priority::classify(&change, whole.as_ref(), policy);
-        Self { change, whole, kind, skip }
+        Self { change, whole, kind, skip, has_new_secret: false }
     }
 
     pub(crate) fn redact(&mut self, redactor: &Redactor) {
         if redactor.count() > 0 {
+            let secrets = |line: SideLine<'_>| {
+                redactor.find(line.text).into_iter().map(|at| line.text[at].to_owned()).collect::<Vec<_>>()
+            };
+            let [old, new] = Side::BOTH.map(|side| self.changed(side).flat_map(secrets).collect::<BTreeSet<_>>());
+            self.has_new_secret = !old.is_subset(&new) && !new.is_subset(&old);
             self.change.hunks.iter_mut().for_each(|hunk| hunk.rewrite(|text| redactor.apply(text)));
             self.whole.iter_mut().flat_map(|it| [&mut it.old, &mut it.new]).for_each(|text| redactor.apply(text));
         }
@@ -101,6 +110,12 @@ pub(crate) fn text_of<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 
 /// Both versions, from one that agrees with the diff. A file that was added or deleted is whole in its diff.
 fn whole(change: &FileChange, Versions { base, head }: Versions) -> Option<Whole> {
+    // Hunks that were edited by hand may number one side wrongly, and then no line of it can be trusted.
+    let mut shift = 0;
+    for hunk in &change.hunks {
+        (i64::from(hunk.new_start().0) - i64::from(hunk.old_start().0) == shift).then_some(())?;
+        shift += Side::New.of(hunk).count() as i64 - Side::Old.of(hunk).count() as i64;
+    }
     let known = match change.change {
         _ if change.content != Content::Text || change.hunks.is_empty() => return None,
         Change::Added => vec![(Side::Old, Some(Vec::new()))],

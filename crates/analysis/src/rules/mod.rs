@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use precedent_review::{Finding, Severity, Skip};
+use rayon::prelude::*;
 pub(crate) use redaction::{Redactor, Secrets};
 pub use redaction::{redact, redact_hunk};
 pub(crate) use rule::Rule;
@@ -23,6 +24,7 @@ const SUPPRESSION: &str = "precedent:ignore";
 /// A file of keys is one mistake.
 const MAX_HITS_PER_RULE_AND_FILE: usize = 10;
 
+/// A rayon thread must not be the first to use it: while it waited, it could take up a job that waits for this.
 static BUILT_IN: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct Rules {
@@ -33,7 +35,7 @@ static BUILT_IN: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let expand = |text: &str| {
         fragments.iter().fold(text.to_owned(), |text, (name, it)| text.replace(&format!("{{{{{name}}}}}"), it))
     };
-    let rules = rule.into_iter().map(|mut rule| {
+    let rules = rule.into_par_iter().map(|mut rule| {
         // Fragments use each other.
         rule["pattern"] = expand(&expand(rule["pattern"].as_str().unwrap_or_default())).into();
         // The examples are for the tests to run.
@@ -67,35 +69,46 @@ pub fn is_built_in_rule(id: &str) -> bool {
 
 /// The hits on added lines, and how many more were suppressed by comments. Secrets on any line go into `secrets`.
 pub(crate) fn scan(files: &[File], policy: &Policy, secrets: &mut Secrets) -> (Vec<Hit>, usize) {
-    let (mut hits, mut suppressed) = (Vec::new(), 0);
+    let rules: Vec<_> = BUILT_IN.iter().chain(&policy.rules).collect();
     // Nothing of an ignored file is shown to anyone.
-    for (index, file) in files.iter().enumerate().filter(|(_, file)| file.skip != Some(Skip::Ignored)) {
-        let (passages, path) = (passages(file), &file.change.path);
-        let mut lines_with_secrets = HashSet::new();
-        for rule in BUILT_IN.iter().chain(&policy.rules).filter(|rule| rule.applies_to(path)) {
-            let is_heard = !rule.definition.not_in.contains(&place(file.kind)) && !policy.disables(&rule.id, path);
-            let (finds_secrets, mut lines) = (rule.finds_secrets(), Vec::new());
-            for passage in passages.iter().filter(|it| finds_secrets || (is_heard && !it.added.is_empty())) {
-                let mut found = rule.find(&passage.text);
-                found.iter().for_each(|it| secrets.add(&passage.text, it));
-                found.retain(|it| is_heard && it.is_reported);
-                lines.extend(passage.added_lines(&found, &rule.id));
-            }
-            lines.dedup();
-            lines.retain(|(line, _)| !finds_secrets || lines_with_secrets.insert(*line));
-            suppressed += lines.iter().filter(|(_, is_suppressed)| *is_suppressed).count();
-            let lines = lines.into_iter().filter(|(_, is_suppressed)| !is_suppressed).take(MAX_HITS_PER_RULE_AND_FILE);
-            hits.extend(lines.map(|(line, _)| Hit {
-                file: index,
-                line,
-                rule_id: rule.id.clone(),
-                category: rule.definition.category.clone(),
-                severity: rule.definition.severity,
-                message: rule.definition.message.clone(),
-            }));
-        }
+    let shown = files.par_iter().enumerate().filter(|(_, file)| file.skip != Some(Skip::Ignored));
+    let scanned: Vec<_> = shown.map(|(index, file)| scan_file(index, file, &rules, policy)).collect();
+    let (mut hits, mut suppressed) = (Vec::new(), 0);
+    for (own_hits, own_suppressed, own_secrets) in scanned {
+        hits.extend(own_hits);
+        suppressed += own_suppressed;
+        secrets.merge(own_secrets);
     }
     (hits, suppressed)
+}
+
+fn scan_file(index: usize, file: &File, rules: &[&Rule], policy: &Policy) -> (Vec<Hit>, usize, Secrets) {
+    let (mut hits, mut suppressed, mut secrets) = (Vec::new(), 0, Secrets::default());
+    let (passages, path) = (passages(file), &file.change.path);
+    let mut lines_with_secrets = HashSet::new();
+    for rule in rules.iter().filter(|rule| rule.applies_to(path)) {
+        let is_heard = !rule.definition.not_in.contains(&place(file.kind)) && !policy.disables(&rule.id, path);
+        let (finds_secrets, mut lines) = (rule.finds_secrets(), Vec::new());
+        for passage in passages.iter().filter(|it| finds_secrets || (is_heard && !it.added.is_empty())) {
+            let mut found = rule.find(&passage.text);
+            found.iter().for_each(|it| secrets.add(&passage.text, it));
+            found.retain(|it| is_heard && it.is_reported);
+            lines.extend(passage.added_lines(&found, &rule.id));
+        }
+        lines.dedup();
+        lines.retain(|(line, _)| !finds_secrets || lines_with_secrets.insert(*line));
+        suppressed += lines.iter().filter(|(_, is_suppressed)| *is_suppressed).count();
+        let lines = lines.into_iter().filter(|(_, is_suppressed)| !is_suppressed).take(MAX_HITS_PER_RULE_AND_FILE);
+        hits.extend(lines.map(|(line, _)| Hit {
+            file: index,
+            line,
+            rule_id: rule.id.clone(),
+            category: rule.definition.category.clone(),
+            severity: rule.definition.severity,
+            message: rule.definition.message.clone(),
+        }));
+    }
+    (hits, suppressed, secrets)
 }
 
 /// `files` are redacted by now.

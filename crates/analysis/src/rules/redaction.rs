@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use precedent_review::REDACTED;
 
 use super::rule::{Match, Rule};
@@ -18,14 +18,16 @@ const PROSE: &str = "message.txt";
 const MIN_PIECE_BYTES: usize = 8;
 /// The most of what precedes a weak secret that is kept with it.
 const MAX_LEAD_BYTES: usize = 40;
+/// A longer secret is looked for in pieces, which bounds how many can end at one place in a text.
+const MAX_PIECE_BYTES: usize = 200;
 
-/// Each text to find, and what replaces it.
+/// Each text to find, and how many of its first bytes only lead up to the secret.
 #[derive(Default)]
-pub(crate) struct Secrets(BTreeMap<String, String>);
+pub(crate) struct Secrets(BTreeMap<Vec<u8>, usize>);
 
 pub(crate) struct Redactor {
     finder: AhoCorasick,
-    replacements: Vec<String>,
+    leads: Vec<usize>,
 }
 
 impl Secrets {
@@ -46,15 +48,31 @@ impl Secrets {
             // What is left of `" +` between the lines of a string literal.
             let pieces =
                 pieces.flat_map(|piece| piece.split(['"', '\'', ' '])).filter(|it| it.len() >= MIN_PIECE_BYTES);
-            self.0.extend(pieces.map(|piece| (piece.to_owned(), REDACTED.to_owned())));
+            pieces.for_each(|piece| self.insert(piece, 0));
         } else if values::looks_random(value) {
-            self.0.insert(value.to_owned(), REDACTED.to_owned());
+            self.insert(value, 0);
         } else {
             // A password such as "postgres" is also an ordinary word, and is replaced only after its own name.
             let from = text.floor_char_boundary(from.clamp(start.saturating_sub(MAX_LEAD_BYTES), start));
             let lead = text[from..start].rsplit('\n').next().unwrap_or_default();
-            self.0.insert(format!("{lead}{value}"), format!("{lead}{REDACTED}"));
+            self.insert(&format!("{lead}{value}"), lead.len());
         }
+    }
+
+    fn insert(&mut self, text: &str, lead: usize) {
+        let last = text.len().saturating_sub(MAX_PIECE_BYTES);
+        for start in (0..last).step_by(MAX_PIECE_BYTES).chain([last]) {
+            let piece = &text.as_bytes()[start..text.len().min(start + MAX_PIECE_BYTES)];
+            self.keep(piece.to_vec(), lead.saturating_sub(start));
+        }
+    }
+
+    fn keep(&mut self, piece: Vec<u8>, lead: usize) {
+        self.0.entry(piece).and_modify(|known| *known = lead.min(*known)).or_insert(lead);
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(piece, lead)| self.keep(piece, lead));
     }
 
     pub(crate) fn find_in_prose(&mut self, text: &str, team_rules: &[Rule]) {
@@ -70,22 +88,41 @@ impl Secrets {
 
     pub(crate) fn into_redactor(self) -> Redactor {
         let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+        builder.kind(Some(AhoCorasickKind::NoncontiguousNFA));
         let finder = builder.build(self.0.keys()).expect("a request has fewer bytes than an automaton can have states");
-        Redactor { finder, replacements: self.0.into_values().collect() }
+        Redactor { finder, leads: self.0.into_values().collect() }
     }
 }
 
 impl Redactor {
     pub(crate) fn count(&self) -> usize {
-        self.replacements.len()
+        self.leads.len()
     }
 
     /// No line is added or lost.
     pub(crate) fn apply(&self, text: &mut String) {
-        if self.count() > 0 && self.finder.is_match(text.as_str()) {
-            *text = self.finder.replace_all(text, &self.replacements);
+        let (mut kept, mut from) = (String::new(), 0);
+        for secret in self.find(text) {
+            kept.extend([&text[from..secret.start], REDACTED]);
+            from = secret.end;
         }
+        if from > 0 {
+            *text = kept + &text[from..];
+        }
+    }
+
+    /// Where the secrets are. Those that touch are one, and one may stand in what leads up to another.
+    pub(crate) fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut secrets = Vec::<Range<usize>>::new();
+        // Matches come in the order of their ends.
+        for found in self.finder.find_overlapping_iter(text) {
+            let mut start = text.floor_char_boundary(found.start() + self.leads[found.pattern()]);
+            while let Some(touched) = secrets.pop_if(|earlier| earlier.end >= start) {
+                start = start.min(touched.start);
+            }
+            secrets.push(start..text.ceil_char_boundary(found.end()));
+        }
+        secrets
     }
 }
 

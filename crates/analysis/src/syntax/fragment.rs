@@ -10,6 +10,7 @@ use precedent_diff::Hunk;
 
 use super::language::{Language, Reader};
 use super::outline::{Declaration, Kind, outline};
+use super::prose;
 use crate::file::Side;
 
 /// The most lines of one statement, such as a signature with a line for each parameter.
@@ -52,7 +53,10 @@ pub(super) fn read(reader: &mut Reader, hunks: &[Hunk], side: Side) -> Fragments
     for hunk in hunks {
         let mut blocks = Vec::<Block>::new();
         let heading = Statement { text: hunk.heading().to_owned(), indent: 0, number: None, is_changed: false };
+        let lines: Vec<_> = [hunk.heading()].into_iter().chain(side.of(hunk).map(|line| line.text)).collect();
+        let in_prose = prose::inside(reader.language, &lines);
         for statement in [heading].into_iter().filter(|it| !it.text.is_empty()).chain(statements(hunk, side)) {
+            let row = statement.number.map_or(0, |number| 1 + (number - side.start(hunk)) as usize);
             blocks.truncate(blocks.iter().take_while(|block| block.statement.indent < statement.indent).count());
             // Between the heading and the hunk there may be blocks that neither shows.
             let is_placed = match blocks.last() {
@@ -61,7 +65,7 @@ pub(super) fn read(reader: &mut Reader, hunks: &[Hunk], side: Side) -> Fragments
                     *is_open && (parent.number.is_some() || statement.indent <= step)
                 }
             };
-            let may_parse = is_placed && blocks.len() < MAX_NESTING && found.parsed < MAX_STATEMENTS;
+            let may_parse = is_placed && !in_prose[row] && blocks.len() < MAX_NESTING && found.parsed < MAX_STATEMENTS;
             found.parsed += usize::from(may_parse);
             let declared = may_parse.then(|| parse(reader, &blocks, &statement)).flatten();
             if statement.is_changed && declared.as_ref().is_none_or(Vec::is_empty) {

@@ -48,12 +48,21 @@ impl Reader {
     }
 
     pub(super) fn parse(&mut self, text: &str) -> Option<Tree> {
+        self.parse_from(None, text)
+    }
+
+    /// Parses only what differs from `edited`, a tree that has been told of each edit.
+    pub(super) fn parse_from(&mut self, edited: Option<&Tree>, text: &str) -> Option<Tree> {
         let mut steps = 0..text.len() / BYTES_PER_STEP + SPARE_STEPS;
         let mut budget =
             |_: &_| if steps.next().is_some() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         let options = ParseOptions::new().progress_callback(&mut budget);
         // Otherwise it would take up a parse that was stopped.
         self.parser.reset();
-        self.parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+        self.parser.parse_with_options(
+            &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
+            edited,
+            Some(options),
+        )
     }
 }

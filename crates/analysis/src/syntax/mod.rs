@@ -3,6 +3,7 @@
 mod fragment;
 mod language;
 mod outline;
+mod prose;
 mod structure;
 
 use language::Reader;

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use precedent_diff::Hunk;
 use precedent_text::{abbreviate, one_line};
+use tree_sitter::{InputEdit, Point, Tree};
 
 use super::fragment;
 use super::language::Reader;
 use super::outline::{Declaration, Kind, outline};
-use crate::file::{File, Side};
+use crate::file::{File, Side, Whole};
 
 /// Names in one line of the digest.
 const MAX_LISTED: usize = 6;
@@ -26,11 +28,13 @@ struct Version<'a> {
 /// The changes, those that callers can notice first, and whether they leave changed lines unexplained.
 pub(crate) fn compare(file: &File) -> Option<(Vec<String>, bool)> {
     let mut reader = Reader::for_path(&file.change.path)?;
-    let (mut bodies, mut has_gaps) = (Vec::new(), false);
+    let (mut bodies, mut has_gaps, mut old_tree) = (Vec::new(), false, None);
     let mut version = |side| {
         let (declarations, unplaced) = match &file.whole {
             Some(whole) => {
-                let (tree, text) = (reader.parse(whole.text(side))?, whole.text(side));
+                let edited = old_tree.take().map(|tree| edit(tree, whole, &file.change.hunks));
+                let text = whole.text(side);
+                let tree = old_tree.insert(reader.parse_from(edited.as_ref(), text)?);
                 // In a file with errors, any line may have been misread.
                 let unplaced =
                     tree.root_node().has_error().then(|| file.changed(side).map(|line| line.number).collect());
@@ -63,6 +67,29 @@ pub(crate) fn compare(file: &File) -> Option<(Vec<String>, bool)> {
     let touched = bodies.iter().filter(|it| it.kind != Kind::Import).map(full_name);
     report.bodies.extend(touched.filter(|name| !report.one_sided.contains(name)));
     Some((report.into_lines(), has_gaps))
+}
+
+/// Tells the old version's tree which lines the hunks replace.
+fn edit(mut tree: Tree, whole: &Whole, hunks: &[Hunk]) -> Tree {
+    let [old, new] = [&whole.old, &whole.new]
+        .map(|text| [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect::<Vec<_>>());
+    for hunk in hunks {
+        let [gone, come] = Side::BOTH.map(|side| {
+            let start = (side.start(hunk) as usize).saturating_sub(1);
+            start..start + side.of(hunk).count()
+        });
+        let offset = |starts: &[usize], row: usize| starts[row.min(starts.len() - 1)];
+        let start_byte = offset(&new, come.start);
+        tree.edit(&InputEdit {
+            start_byte,
+            old_end_byte: start_byte + offset(&old, gone.end) - offset(&old, gone.start),
+            new_end_byte: offset(&new, come.end),
+            start_position: Point::new(come.start, 0),
+            old_end_position: Point::new(come.start + gone.len(), 0),
+            new_end_position: Point::new(come.end, 0),
+        });
+    }
+    tree
 }
 
 impl Version<'_> {

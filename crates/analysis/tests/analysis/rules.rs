@@ -138,3 +138,24 @@ fn no_secret_is_missed_in_a_very_long_line() {
     assert_eq!(findings(bare(&[("a.py", "", &line)])), ["a.py:1 credential"]);
     assert!(!everything(bare(&[("a.py", "", &line)])).contains(SECRET));
 }
+
+#[test]
+fn a_secret_is_redacted_where_it_leads_up_to_another_or_is_very_long() {
+    let long = "aB3dE6gH9".repeat(60);
+    for text in
+        [format!("mysql --token='{SECRET}' -ppostgres\ntoken = '{SECRET}'\n"), format!("h = 'Bearer {long}{SECRET}'")]
+    {
+        let shown = everything(bare(&[("a.py", "", &text)]));
+        assert!(!shown.contains(SECRET) && !shown.contains("postgres") && !shown.contains("aB3"), "{shown}");
+    }
+}
+
+#[test]
+fn the_digest_tells_a_replaced_secret_from_one_that_only_moved() {
+    let old = format!("token: {SECRET}\n");
+    assert_eq!(
+        crate::details(whole(&[("a.yaml", &old, &format!("token: {SECRET}2\n"))])),
+        ["|- token: <redacted>", "|+ token: <redacted>"]
+    );
+    assert_eq!(crate::details(whole(&[("a.yaml", &old, &format!("token:  {SECRET}\n"))])), ["no key or value changed"]);
+}

@@ -240,3 +240,22 @@ fn one_change_to_a_declaration_is_neither_hidden_nor_taken_for_another() {
         assert_eq!(details(whole(&[(path, old, new)])), [expected]);
     }
 }
+
+#[test]
+fn code_in_a_comment_or_string_that_starts_or_ends_outside_the_hunk_is_not_removed() {
+    let filler = "\n".repeat(8);
+    for (path, start, code, end) in [
+        ("a.go", "const source = `", "func gone() {}", "`"),
+        ("a.c", "/*", "int gone(void);", "*/"),
+        ("a.py", "SOURCE = \"\"\"", "def gone(): pass", "\"\"\""),
+        ("a.rs", "const SOURCE: &str = r#\"", "fn gone() {}", "\"#;"),
+    ] {
+        for (above, below) in [("\n", filler.as_str()), (filler.as_str(), "\n")] {
+            let [old, new] = [format!("{code}\n"), String::new()].map(|it| format!("{start}{above}{it}{below}{end}\n"));
+            let found = details(bare(&[(path, &old, &new)]));
+            assert!(found.iter().all(|line| !line.starts_with('-')), "{path}: {found:?}");
+        }
+        let [old, new] = [format!("{code}\n"), String::new()].map(|it| format!("{start}\nx\n{end}\n{it}"));
+        assert!(details(bare(&[(path, &old, &new)]))[0].starts_with("- "), "{path}: what follows it is code");
+    }
+}
