@@ -22,7 +22,8 @@ image:
 # The models of the built-in backends: tiny, demo, cpu or gpu.
 profile: gpu
 
-# The keys of docs/settings.md under `review`, `history` and `gateway`, and `log.filter`: {review: {max_findings: 5}}.
+# The keys of docs/settings.md under `review`, `context`, `cache`, `history` and `gateway`, and `log.filter`, as in
+# {review: {max_findings: 5}}. Semantic context is set in the client.
 settings: {}
 
 # Use "[::]" in an IPv6 cluster.

@@ -32,6 +32,8 @@ pub enum Error {
     Empty,
     #[error("the model's answer holds no whole code block")]
     NoCode,
+    #[error("a model server gives no vector for each token; unset `embedding.url` to use a built-in model")]
+    NoTokenVectors,
     #[error("the call was cancelled")]
     Cancelled,
     #[error("inference failed: {0}")]
@@ -50,6 +52,7 @@ impl Error {
             Self::Invalid(_) | Self::Refused { .. } => Code::InvalidArgument,
             Self::Busy(_) => Code::ResourceExhausted,
             Self::CutOff(_) | Self::Empty | Self::NoCode => Code::Aborted,
+            Self::NoTokenVectors => Code::FailedPrecondition,
             Self::Cancelled => Code::Cancelled,
             Self::Settings(_) | Self::Compute(_) => Code::Internal,
         }

@@ -27,6 +27,7 @@ pub use error::Error;
 pub use models::Models;
 use precedent_platform::Check;
 pub use refiner::Refiner;
+use sha2::{Digest, Sha256};
 
 /// What every backend can do.
 #[async_trait]
@@ -46,6 +47,9 @@ pub trait Embedder: Model {
     /// One vector of unit length per text. Each text is cut to the model's window.
     async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error>;
 
+    /// BERTScore's F1 of each text against `reference`: how well each token of one finds its like in the other.
+    async fn match_tokens(&self, reference: String, texts: Vec<String>) -> Result<(Vec<f32>, Usage), Error>;
+
     /// Whether a call would work, found out without downloading or loading anything.
     async fn check(&self) -> Vec<Check>;
 }
@@ -57,6 +61,9 @@ pub trait Generator: Model {
 
     /// The most tokens that a prompt and its answer may have, and how many each of these prompts has at most.
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error>;
+
+    /// Changes whenever the same prompt might get another answer, and is the same on every replica.
+    async fn key(&self) -> Result<String, Error>;
 
     /// As for [`Embedder::check`].
     async fn check(&self) -> Vec<Check>;
@@ -95,6 +102,11 @@ impl AddAssign for Usage {
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.compute += other.compute;
     }
+}
+
+/// For [`Generator::key`]. Another version of this program may decode differently.
+fn key_of(parts: &[&str]) -> String {
+    hex::encode(&Sha256::digest(format!("{}{parts:?}", env!("CARGO_PKG_VERSION")))[..16])
 }
 
 /// Tiny random checkpoints, with what Python's `transformers` computes from them. `reference/make.py` writes them.

@@ -7,6 +7,8 @@ use precedent_text::{fence, one_line};
 
 use crate::{Error, Generator, Prompt, Shape, Usage};
 
+const INSTRUCTIONS: &str = include_str!("../prompts/refiner_instructions.j2");
+const INPUT: &str = include_str!("../prompts/refiner_input.j2");
 /// Tokens that a revision may take beyond those of the code itself.
 const ROOM_FOR_EDITS: usize = 300;
 
@@ -23,6 +25,11 @@ impl Refiner {
         &self.0
     }
 
+    /// As [`Generator::key`], for this model with these prompts.
+    pub async fn key(&self) -> Result<String, Error> {
+        Ok(crate::key_of(&[&self.0.key().await?, INSTRUCTIONS, INPUT]))
+    }
+
     /// All of `code`, with `comment` addressed.
     pub async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<(String, Usage), Error> {
         let (answer, usage) = self.0.generate(prompt(path, code, comment)?).await?;
@@ -33,11 +40,11 @@ impl Refiner {
 fn prompt(path: &str, code: &str, comment: &str) -> Result<Prompt, Error> {
     let fence = fence(code);
     let values = context! { path => one_line(path), fence => fence.as_str(), code, comment };
-    let input = Environment::new().render_str(include_str!("../prompts/refiner_input.j2"), values);
+    let input = Environment::new().render_str(INPUT, values);
     // A token is seldom less than two ASCII characters, but other scripts can take one for each byte.
     let code_tokens = code.bytes().map(|byte| if byte.is_ascii() { 1 } else { 2 }).sum::<usize>() / 2;
     Ok(Prompt {
-        instructions: include_str!("../prompts/refiner_instructions.j2").trim_end().to_owned(),
+        instructions: INSTRUCTIONS.trim_end().to_owned(),
         input: input.map_err(Error::compute)?,
         shape: Shape::Fenced(fence),
         max_tokens: (code_tokens + ROOM_FOR_EDITS) as u32,
@@ -49,7 +56,10 @@ fn revised_code(answer: &str, code: &str) -> Option<String> {
     let original: Vec<_> = code.lines().collect();
     let blocks = code_blocks(answer)?.into_iter().map(|block| without_diff_markers(block, &original));
     let is_known = |line: &&&str| !line.trim().is_empty() && original.iter().any(|known| known.trim() == line.trim());
-    let best = blocks.max_by_key(|block| (*block != original, block.iter().filter(is_known).count()))?;
+    let words = |lines: &[&str]| lines.iter().flat_map(|line| line.split_whitespace()).collect::<String>();
+    let best = blocks.max_by_key(|block| {
+        (words(block) != words(&original), *block != original, block.iter().filter(is_known).count())
+    })?;
     Some(best.join("\n"))
 }
 
@@ -100,7 +110,7 @@ mod tests {
     fn the_revision_is_found_among_prose_copies_and_examples() {
         for answer in [
             "Sure:\r\n```go\r\n\ta\r\n\tB\r\n```\r\nDone.",
-            "Before:\n```\n\ta\n\tb\n```\nAfter:\n````\n\ta\n\tB\n````",
+            "Before:\n```\n  a\n  b\n```\nAfter:\n````\n\ta\n\tB\n````",
             "```\n\ta\n\tB\n```\nUse it like this:\n```\nrun()\n```",
         ] {
             assert_eq!(revised_code(answer, "\ta\n\tb").unwrap(), "\ta\n\tB", "{answer}");

@@ -43,7 +43,13 @@ pub fn milliseconds(duration: Duration) -> u32 {
 
 impl v1::Work {
     pub fn new(model: &str, input_tokens: u32, output_tokens: u32, compute: Duration) -> Self {
-        Self { model: model.to_owned(), input_tokens, output_tokens, compute_ms: milliseconds(compute) }
+        Self {
+            model: model.to_owned(),
+            input_tokens,
+            output_tokens,
+            compute_ms: milliseconds(compute),
+            model_key: String::new(),
+        }
     }
 }
 

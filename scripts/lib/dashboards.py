@@ -68,6 +68,8 @@ def review_latency() -> Dashboard:
         ("Reviews per hour", "`cancelled` means that the caller left.", count, "status"),
         ("Problems per hour", "What made reviews partial or failed.", "precedent_review_problems_total", "stage"),
         ("Findings per hour", "After pruning and the cap.", "precedent_findings_total", "severity"),
+        ("Candidates per hour", "What pruning made of the generator's comments.", "precedent_candidates_total", "fate"),
+        ("Cache lookups per hour", "Each hit saves a call to a model.", "precedent_cache_lookups_total", "outcome"),
         ("Refusals per hour", "Calls that the gateway turned away.", "precedent_refusals_total", "reason"),
     ]:
         hourly = {"{{" + label + "}}": f"3600 * {over('rate', metric, label)}"}

@@ -12,6 +12,8 @@ SERVICE_TOKEN = "a-token-between-the-services"
 # What lets any value file run without a GPU, a download or a Qdrant server.
 SMALL = {
     "profile": "tiny",
+    # That model fills a list with all that it is allowed to, which takes minutes.
+    "settings": {"review": {"prompt": "primary_issue"}},
     "auth": {"existingSecret": "precedent-auth"},
     "models": {"offline": True, "volume": {"existingClaim": "prepared"}},
     "vllm": {"volume": {"existingClaim": "prepared"}},

@@ -108,6 +108,14 @@ pub(crate) fn text_of<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     lines.into_iter().flat_map(|line| [line, "\n"]).collect()
 }
 
+/// A file's text before and after `change`, if `head` is what that leads to. Each line ends in a line feed alone.
+pub fn both_versions(change: &FileChange, head: Vec<u8>) -> Option<(String, String)> {
+    let lines = String::from_utf8_lossy(&head).split_terminator('\n').count();
+    let Whole { old, new } = whole(change, Versions { base: None, head: Some(head) })?;
+    // An added file is whole in its diff, so `head` has not been looked at.
+    (new.lines().count() == lines).then_some((old, new))
+}
+
 /// Both versions, from one that agrees with the diff. A file that was added or deleted is whole in its diff.
 fn whole(change: &FileChange, Versions { base, head }: Versions) -> Option<Whole> {
     // Hunks that were edited by hand may number one side wrongly, and then no line of it can be trusted.

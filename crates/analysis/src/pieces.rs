@@ -1,5 +1,7 @@
 //! Cutting long hunks into pieces that a model can read, between declarations where that is possible.
 
+use std::ops::Range;
+
 use precedent_diff::Hunk;
 use precedent_review::MAX_EXCERPT_LINES;
 
@@ -9,9 +11,11 @@ use crate::syntax;
 /// A shorter piece would cost a call, and show too little.
 const MIN_LINES: usize = MAX_EXCERPT_LINES / 5;
 
-pub(crate) fn cut(file: &File) -> Vec<Hunk> {
+/// With `only`, the parts of the hunks that are on those lines of the new file.
+pub(crate) fn cut(file: &File, only: Option<&Range<u32>>) -> Vec<Hunk> {
+    let parts = only.map(|lines| file.change.hunks.iter().flat_map(|hunk| part(hunk, lines)).collect::<Vec<_>>());
     let is_long = |hunk: &Hunk| hunk.lines().nth(MAX_EXCERPT_LINES).is_some();
-    let (path, hunks) = (&file.change.path, &file.change.hunks);
+    let (path, hunks) = (&file.change.path, parts.as_ref().unwrap_or(&file.change.hunks));
     let whole = file.whole.as_ref().filter(|_| hunks.iter().any(is_long)).map(|whole| syntax::depths(path, &whole.new));
     let pieces = hunks.iter().flat_map(|hunk| match &whole {
         _ if !is_long(hunk) => vec![hunk.clone()],
@@ -22,6 +26,18 @@ pub(crate) fn cut(file: &File) -> Vec<Hunk> {
         }
     });
     pieces.collect()
+}
+
+/// Removed lines go with the new line below them, or else with the last.
+fn part(hunk: &Hunk, lines: &Range<u32>) -> Vec<Hunk> {
+    let after = |line: u32| {
+        let numbers = hunk.lines().map(|it| it.place.new_line()).enumerate();
+        numbers.filter(|(_, number)| number.is_some_and(|it| it.0 < line)).last().map_or(0, |(index, _)| index + 1)
+    };
+    let is_last = after(lines.end) == after(u32::MAX);
+    let mut cuts = vec![after(lines.start), if is_last { usize::MAX } else { after(lines.end) }];
+    cuts.dedup();
+    hunk.cut(&cuts).into_iter().filter(|piece| lines.contains(&piece.new_start().0)).collect()
 }
 
 /// How bad a cut above each line would be. `depths` starts at the line numbered `first`.

@@ -1,5 +1,6 @@
 //! The command line. These comments are its help text.
 
+use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
@@ -7,8 +8,10 @@ use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
 use precedent_platform::telemetry::Audience;
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 complete; 1 a finding at or above --fail-on; 2 bad usage or input; 3 partial or failed.";
+use crate::commands::eval::Configuration;
+use crate::commands::refine::Lines;
+
+const EXIT_STATUS: &str = "Exit status: 0 complete; 1 a finding at or above --fail-on, or no patch; 2 bad usage or input; 3 partial or failed.";
 
 /// A self-hosted code reviewer that recalls your team's past reviews.
 #[derive(Debug, Parser)]
@@ -26,6 +29,12 @@ pub(crate) enum Command {
     /// Review a change: by default, this branch and its uncommitted edits
     #[command(after_help = EXIT_STATUS)]
     Review(Review),
+    /// Turn a review comment into a patch
+    #[command(after_help = EXIT_STATUS)]
+    Refine(Refine),
+    /// Measure the models and the method against what people did
+    #[command(subcommand)]
+    Eval(Eval),
     /// Manage the past reviews that are recalled as precedents
     #[command(subcommand)]
     History(History),
@@ -72,6 +81,15 @@ pub(crate) struct Review {
     /// Load, download and call no model
     #[arg(long)]
     pub(crate) no_model: bool,
+    /// Show each prompt's context, and every candidate with its fate
+    #[arg(long)]
+    pub(crate) explain: bool,
+    /// Ask a language server about the changed names, and show the model its answers
+    #[arg(long)]
+    semantic: bool,
+    /// Ask the models again, even about hunks that they have seen
+    #[arg(long)]
+    pub(crate) no_cache: bool,
     /// Exit with 1 if a finding is this serious, or more
     #[arg(long, value_name = "SEVERITY", ignore_case = true)]
     pub(crate) fail_on: Option<Severity>,
@@ -80,6 +98,92 @@ pub(crate) struct Review {
     pub(crate) format: ReportFormat,
     #[command(flatten)]
     pub(crate) client: Client,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Refine {
+    /// The lines that the comment is about, and that the patch may replace
+    #[arg(value_name = "FILE:START-END")]
+    pub(crate) lines: Lines,
+    /// What a reviewer asked for
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) comment: String,
+    /// Write the patch to the file
+    #[arg(long)]
+    pub(crate) apply: bool,
+    /// Whose cache to use, as host/path [default: the origin of the file's checkout]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) repo: Option<Repo>,
+    #[command(flatten)]
+    client: Client,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Eval {
+    /// Score revisions of code against those that people made for the same comments
+    Refine {
+        /// Score the answers that the file has under NAME, instead of the refiner's. Name several to compare them
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        stored: Vec<String>,
+        /// Run the refiner too, and compare it with the stored answers
+        #[arg(long, requires = "stored")]
+        with_model: bool,
+        #[command(flatten)]
+        options: EvalOptions,
+    },
+    /// Score reviews of labelled hunks or pull requests
+    Review {
+        /// The ways of reviewing to measure. Each is compared with the first
+        #[arg(
+            long = "compare",
+            value_name = "NAMES",
+            value_delimiter = ',',
+            default_value = "default",
+            ignore_case = true
+        )]
+        configurations: Vec<Configuration>,
+        /// A folder with a clone at OWNER/NAME for each row's repository, which gives the whole change as context
+        #[arg(long, value_name = "FOLDER")]
+        checkouts: Option<PathBuf>,
+        #[command(flatten)]
+        options: EvalOptions,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct EvalOptions {
+    /// Labelled rows as JSON Lines, which may be gzipped, or - for standard input
+    pub(crate) file: PathBuf,
+    /// Use only the first N rows that suit
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<NonZeroUsize>,
+    /// Use only the rows with this `lang`
+    #[arg(long, value_name = "NAME")]
+    pub(crate) lang: Option<String>,
+    /// Also write a report with plots
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
+    /// The JSON file that keeps every case, and that a run resumes from [default: one in the data folder]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) artefact: Option<PathBuf>,
+    /// Forget the artefact's cases
+    #[arg(long)]
+    pub(crate) restart: bool,
+    /// Ask the models again, even what they have answered before
+    #[arg(long)]
+    pub(crate) no_cache: bool,
+    /// How many rows to work on at once. Each has all of --timeout
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub(crate) jobs: NonZeroU8,
+    /// Whose history and cache to use [default: local/evaluation]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) repo: Option<Repo>,
+    #[command(flatten)]
+    client: Client,
+    #[command(flatten)]
+    pub(crate) output: Output,
 }
 
 #[derive(Debug, Subcommand)]
@@ -205,8 +309,13 @@ pub(crate) struct ModelOptions {
 impl Command {
     /// The flags that are settings, by key.
     pub(crate) fn settings(&self) -> Vec<(&'static str, String)> {
-        let flags = match self {
+        let mut flags = match self {
             Self::Review(Review { client, .. })
+            | Self::Refine(Refine { client, .. })
+            | Self::Eval(
+                Eval::Refine { options: EvalOptions { client, .. }, .. }
+                | Eval::Review { options: EvalOptions { client, .. }, .. },
+            )
             | Self::History(History::Import { client, .. } | History::Reindex { client, .. }) => vec![
                 ("review.timeout", client.timeout.map(String::from)),
                 ("server", client.server.clone().map(String::from)),
@@ -231,6 +340,7 @@ impl Command {
                 vec![("profile", options.profile.profile.clone())]
             }
         };
+        flags.push(("context.semantic", matches!(self, Self::Review(it) if it.semantic).then(|| "true".to_owned())));
         flags.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
 

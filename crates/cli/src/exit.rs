@@ -6,8 +6,8 @@ use std::fmt::Display;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
     Complete = 0,
-    /// A finding at or above `--fail-on`.
-    Findings = 1,
+    /// A finding at or above `--fail-on`, or no patch where one was asked for.
+    Negative = 1,
     Usage = 2,
     /// Partial or failed.
     Incomplete = 3,

@@ -13,6 +13,7 @@ use crate::exit::Failure;
 
 const OUT_OF_TIME: &str = "time ran out before the work was done; allow more with --timeout";
 
+#[derive(Clone)]
 pub(crate) struct Gateway {
     channel: Channel,
     pub(crate) name: String,
@@ -31,6 +32,11 @@ impl Gateway {
             None => (private(settings)?, "the private gateway".to_owned()),
         };
         Ok(Self { channel, name, deadline, token: settings.token.clone() })
+    }
+
+    /// The same gateway, with the time starting again.
+    pub(crate) fn afresh(&self, settings: &Settings) -> Self {
+        Self { deadline: Instant::now() + settings.review.timeout.0, ..self.clone() }
     }
 
     pub(crate) fn client(&self) -> GatewayServiceClient<Channel> {

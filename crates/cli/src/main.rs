@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod exit;
+mod files;
 mod gateway;
 mod git;
 mod input;
@@ -60,6 +61,8 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
     match command {
         Command::Doctor(doctor) => until_interrupted(commands::doctor::run(doctor, sources, settings)).await,
         Command::Review(review) => until_interrupted(commands::review::run(review, settings)).await,
+        Command::Refine(refine) => until_interrupted(commands::refine::run(refine, settings)).await,
+        Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,
         Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
         #[cfg(feature = "server")]
         Command::Models(models) => until_interrupted(commands::models::run(models, settings)).await,

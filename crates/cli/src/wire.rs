@@ -2,11 +2,12 @@
 //!
 //! A newer gateway may send values that this program does not know. Each is read as the cautious choice.
 
+use precedent_context::semantic::{Findings, LookupKind, Passage};
 use precedent_forge::ReviewComment;
 use precedent_proto::v1;
 use precedent_review::{
-    FileChange, FileOutcome, FileReport, Finding, Precedent, Problem, Review, Severity, Side, Source, StageUsage,
-    Status, Suggestion,
+    Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
+    Snippet, Source, StageUsage, Status, Suggestion, Verdict,
 };
 
 pub(crate) fn review(review: v1::Review) -> Review {
@@ -15,10 +16,6 @@ pub(crate) fn review(review: v1::Review) -> Review {
         v1::ReviewStatus::Partial => Status::Partial,
         v1::ReviewStatus::Failed | v1::ReviewStatus::Unspecified => Status::Failed,
     };
-    let usage =
-        review.usage.into_iter().map(|(stage, v1::StageUsage { model, calls, input_tokens, output_tokens })| {
-            (stage, StageUsage { model, calls, input_tokens, output_tokens })
-        });
     Review {
         id: review.id,
         repo: review.repo,
@@ -37,9 +34,36 @@ pub(crate) fn review(review: v1::Review) -> Review {
             .collect(),
         notes: review.notes,
         context: review.context,
-        usage: usage.collect(),
+        usage: review.usage.into_iter().map(|(stage, it)| (stage, usage(it))).collect(),
+        explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
+}
+
+pub(crate) fn usage(
+    v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: v1::StageUsage,
+) -> StageUsage {
+    StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
+}
+
+pub(crate) fn suggestion(v1::Suggestion { line, end_line, text, original }: v1::Suggestion) -> Suggestion {
+    Suggestion { line, end_line, text, original }
+}
+
+fn explanation(v1::Explanation { path, line, end_line, passes, candidates }: v1::Explanation) -> Explanation {
+    let snippet =
+        |v1::Snippet { kind, title, path, line, end_line, text }| Snippet { kind, title, path, line, end_line, text };
+    let passes = passes.into_iter().map(|v1::PassReport { name, cached, context, prompt }| PassReport {
+        name,
+        cached,
+        context: context.into_iter().map(snippet).collect(),
+        prompt,
+    });
+    let candidates = candidates.into_iter().map(|it| {
+        let v1::Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch } = it;
+        Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
+    });
+    Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
 }
 
 fn file(file: v1::FileReport) -> FileReport {
@@ -66,7 +90,6 @@ fn file(file: v1::FileReport) -> FileReport {
 }
 
 pub(crate) fn finding(finding: v1::Finding) -> Finding {
-    let suggestion = |v1::Suggestion { line, end_line, text, original }| Suggestion { line, end_line, text, original };
     let precedent = |v1::Precedent { url, path, comment, similarity }| Precedent { url, path, comment, similarity };
     Finding {
         side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
@@ -95,6 +118,23 @@ pub(crate) fn finding(finding: v1::Finding) -> Finding {
 pub(crate) fn comment(comment: ReviewComment) -> v1::ReviewComment {
     let ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at } = comment;
     v1::ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at }
+}
+
+pub(crate) fn semantic(Findings { passages, lookups }: Findings) -> v1::SemanticContext {
+    let lookups = lookups.into_iter().map(|lookup| {
+        let kind = match lookup.kind {
+            LookupKind::Definition => v1::LookupKind::Definition,
+            LookupKind::TypeDefinition => v1::LookupKind::TypeDefinition,
+            LookupKind::References => v1::LookupKind::References,
+            LookupKind::Search => v1::LookupKind::Search,
+        };
+        let places = lookup.places.into_iter().map(|(line, column)| v1::SourcePosition { line, column }).collect();
+        let hits =
+            lookup.hits.into_iter().map(|(passage, line)| v1::LookupHit { passage: passage as u32, line }).collect();
+        v1::Lookup { path: lookup.path, places, kind: kind.into(), symbol: lookup.symbol, hits }
+    });
+    let passages = passages.into_iter().map(|Passage { path, line, text }| v1::Passage { path, line, text });
+    v1::SemanticContext { passages: passages.collect(), lookups: lookups.collect() }
 }
 
 fn unless_empty(text: String) -> Option<String> {

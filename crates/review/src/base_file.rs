@@ -37,6 +37,9 @@ const AT_THE_ROOT: [(&str, BaseFile); 14] = [
 ];
 
 impl BaseFile {
+    /// The most that one request may carry.
+    pub const MOST: usize = 1000;
+
     /// What the file at `path` is, and the folder that it governs: empty, or ending in a slash.
     pub fn at(path: &str) -> Option<(Self, &str)> {
         let find =

@@ -20,6 +20,9 @@ pub enum Category {
     Other,
 }
 
+/// How many of them come first, as defects.
+pub(crate) const FUNCTIONAL: usize = 7;
+
 /// Each category that is offered, its name, and what the model is told that it means.
 pub(crate) const OFFERED: [(Category, &str, &str); 13] = [
     (Category::Functional, "functional", "behaviour that is missing or wrong as a whole"),
@@ -41,6 +44,11 @@ impl Category {
     /// The name in results and fingerprints.
     pub fn name(self) -> &'static str {
         OFFERED.iter().find(|(category, ..)| *category == self).map_or("other", |(_, name, _)| name)
+    }
+
+    /// Whether the code may behave wrongly, and is not only harder to maintain.
+    pub(crate) fn is_functional(self) -> bool {
+        OFFERED[..FUNCTIONAL].iter().any(|(category, ..)| *category == self)
     }
 
     pub(crate) fn named(name: &str) -> Self {

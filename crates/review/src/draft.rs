@@ -1,9 +1,13 @@
 //! A review in progress. It accounts for every file, so that work that was never done cannot pass for clean.
 
+use std::collections::HashSet;
+
 use precedent_diff::{Change, Hunk};
 use precedent_text::{abbreviate, count};
 
-use crate::{Excerpt, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status};
+use crate::{
+    Excerpt, Explanation, Fate, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status,
+};
 
 /// More distinct problems than this say nothing new.
 const MAX_PROBLEMS: usize = 20;
@@ -14,7 +18,6 @@ pub struct Draft {
     /// For each file, the excerpts that have no outcome yet.
     pending: Vec<usize>,
     any_read: bool,
-    off_diff: usize,
 }
 
 /// What became of one excerpt.
@@ -23,8 +26,7 @@ pub struct HunkOutcome {
     /// Whether the generator gave an issue list.
     pub read: bool,
     pub findings: Vec<Finding>,
-    /// Issues that were dropped for naming an unchanged line.
-    pub off_diff: usize,
+    pub explanation: Explanation,
     pub problems: Vec<Problem>,
     /// Why the excerpt was not reviewed to the end.
     pub loss: Option<Loss>,
@@ -72,8 +74,7 @@ impl Skip {
 impl Draft {
     /// `only_in` are the files that the diff names without their content.
     pub fn new(digest: String, only_in: &[String]) -> Self {
-        let mut draft =
-            Self { review: Review { digest, ..Review::default() }, pending: Vec::new(), any_read: false, off_diff: 0 };
+        let mut draft = Self { review: Review { digest, ..Review::default() }, pending: Vec::new(), any_read: false };
         if !only_in.is_empty() {
             let (files, names) = (count(only_in.len(), "file"), abbreviate(&only_in.join(", "), 300));
             draft.note(format!("The diff lacks the content of {files} ({names}). Make it with `diff -ruN`."));
@@ -122,7 +123,10 @@ impl Draft {
     pub fn record(&mut self, excerpt: &Excerpt, outcome: HunkOutcome) {
         self.pending[excerpt.file] -= 1;
         self.any_read |= outcome.read;
-        self.off_diff += outcome.off_diff;
+        let (span, path) = (excerpt.span(), excerpt.path.clone());
+        let explanation =
+            Explanation { path, line: span.start, end_line: span.end.saturating_sub(1), ..outcome.explanation };
+        self.review.explanation.extend(Some(explanation).filter(|it| !it.passes.is_empty()));
         self.review.findings.extend(outcome.findings);
         outcome.problems.into_iter().for_each(|problem| self.problem(problem));
         if let Some(loss) = outcome.loss {
@@ -137,8 +141,9 @@ impl Draft {
                 self.fail(file, Loss::Deadline);
             }
         }
-        if self.off_diff > 0 {
-            self.note(format!("Dropped {} on lines that the diff does not change.", count(self.off_diff, "comment")));
+        let off_diff = self.review.verdicts().filter(|it| it.is(Fate::OffDiff)).count();
+        if off_diff > 0 {
+            self.note(format!("Dropped {} on lines that the diff does not change.", count(off_diff, "comment")));
         }
         let mut review = self.review;
         review.findings.sort_by(Finding::rank);
@@ -146,7 +151,16 @@ impl Draft {
         let critical = review.findings.iter().take_while(|finding| finding.severity == Severity::Critical).count();
         let kept = max_findings.max(critical).max(1);
         review.omitted_findings = review.findings.len().saturating_sub(kept) as u32;
-        review.findings.truncate(kept);
+        let omitted = review.findings.split_off(kept.min(review.findings.len()));
+        let omitted: HashSet<_> = omitted.iter().map(|it| (&it.path, it.line, &it.message)).collect();
+        for Explanation { path, candidates, .. } in &mut review.explanation {
+            for verdict in candidates.iter_mut().filter(|it| it.is(Fate::Kept)) {
+                if omitted.contains(&(path, verdict.line, &verdict.message)) {
+                    verdict.fate = Fate::OverReviewCap.name().to_owned();
+                }
+            }
+        }
+        review.explanation.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
         let any_failed = review.files.iter().any(|file| file.outcome == FileOutcome::Failed);
         review.status = match (any_failed, self.any_read) {
@@ -192,8 +206,8 @@ fn report(file: &precedent_diff::FileChange, skip: Option<Skip>) -> FileReport {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixture::candidate;
-    use crate::{Candidate, Stage, prune};
+    use crate::fixture::{candidate, prune};
+    use crate::{Candidate, Stage};
 
     const DIFF: &str = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-x\n+y\n\
                         diff --git a/b b/b\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\n\

@@ -1,5 +1,7 @@
 //! The unit of model work: one hunk, or one piece of a long hunk.
 
+use std::ops::Range;
+
 use precedent_diff::{Hunk, NewLine, OldLine, Place, code_of};
 
 /// The most lines of a diff that one prompt shows.
@@ -9,14 +11,14 @@ pub const MAX_EXCERPT_LINES: usize = 80;
 const WINDOW_LINES: usize = 24;
 
 /// A longer line is data or minified code. Models are shown its start, and never asked to rewrite it.
-pub(crate) const MAX_LINE_CHARS: usize = 400;
+pub const MAX_LINE_CHARS: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Excerpt {
     /// The file's place in the change.
     pub(crate) file: usize,
     pub path: String,
-    pub(crate) hunk: Hunk,
+    pub hunk: Hunk,
 }
 
 /// A changed line that a finding can sit on.
@@ -30,8 +32,8 @@ pub enum Anchor {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Window<'a> {
     pub(crate) start: NewLine,
-    /// The index of the commented line, or of the one after it if it was removed.
-    pub(crate) focus: usize,
+    /// The index of the commented line, or of the one after it if it was removed. None if all are meant.
+    pub(crate) focus: Option<usize>,
     /// As the diff has them, with any carriage return or byte order mark.
     pub(crate) lines: Vec<&'a str>,
 }
@@ -61,6 +63,22 @@ impl Excerpt {
     /// Whether a model is shown only the start of some line.
     pub fn has_long_lines(&self) -> bool {
         self.hunk.lines().any(|line| line.code().chars().nth(MAX_LINE_CHARS).is_some())
+    }
+
+    /// The numbers of its lines in the new file.
+    pub fn span(&self) -> Range<u32> {
+        let start = self.hunk.new_start().0;
+        start..start + self.new_lines().len() as u32
+    }
+
+    /// Its side of the new file.
+    pub fn new_lines(&self) -> Vec<&str> {
+        self.hunk.lines().filter(|line| line.place.new_line().is_some()).map(|line| line.code()).collect()
+    }
+
+    /// The number of the first line that a finding can sit on. The others move with it.
+    pub fn first_anchor(&self) -> u32 {
+        self.anchors().first().map_or(0, |anchor| anchor.number())
     }
 
     /// The added lines with code on them, or else the removed ones. All are on one side, so a number names one line.
@@ -113,11 +131,22 @@ impl Excerpt {
         let first = centre.saturating_sub(WINDOW_LINES / 2).min(ceiling.saturating_sub(WINDOW_LINES)).max(floor);
         let lines = lines.get(first..ceiling.min(first + WINDOW_LINES))?.to_vec();
         let start = new_lines().nth(first)?.place.new_line()?;
-        lines.iter().any(|line| !line.trim().is_empty()).then(|| Window { start, focus: centre - first, lines })
+        lines.iter().any(|line| !line.trim().is_empty()).then(|| Window { start, focus: Some(centre - first), lines })
     }
 }
 
-impl Window<'_> {
+impl<'a> Window<'a> {
+    /// Lines that a comment is about as a whole, unless they are all blank.
+    pub fn whole(start: NewLine, lines: Vec<&'a str>) -> Option<Self> {
+        lines.iter().any(|line| !line.trim().is_empty()).then_some(Self { start, focus: None, lines })
+    }
+
+    /// That of most of its lines.
+    pub(crate) fn line_ending(&self) -> &'static str {
+        let with_return = self.lines.iter().filter(|line| line.ends_with('\r')).count();
+        if with_return * 2 >= self.lines.len() { "\r\n" } else { "\n" }
+    }
+
     /// The lines as a model should see them.
     pub fn code(&self) -> String {
         self.lines.iter().map(|line| code_of(line)).collect::<Vec<_>>().join("\n")

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use precedent_diff::code_of;
 use precedent_text::{abbreviate, one_line};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -75,6 +76,17 @@ pub struct Precedent {
     pub path: String,
     pub comment: String,
     pub similarity: f64,
+}
+
+impl Suggestion {
+    /// `lines` after the edit, given that the first has the number `start`. None unless it replaces what it says.
+    pub fn apply<'a>(&'a self, start: u32, lines: &[&'a str]) -> Option<Vec<&'a str>> {
+        let range = self.line.checked_sub(start)? as usize..self.end_line.checked_sub(start)? as usize + 1;
+        let replaced = lines.get(range.clone())?.iter().map(|line| code_of(line));
+        replaced.eq(self.original.split('\n').map(code_of)).then_some(())?;
+        let new = self.text.split('\n').filter(|_| !self.text.is_empty()).map(code_of);
+        Some(lines[..range.start].iter().copied().chain(new).chain(lines[range.end..].iter().copied()).collect())
+    }
 }
 
 impl Severity {

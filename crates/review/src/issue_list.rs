@@ -4,10 +4,10 @@
 use precedent_text::abbreviate;
 use serde_json::Value;
 
-use crate::{Anchor, Category, Excerpt, Severity};
+use crate::{Anchor, Category, Excerpt, Pass, Severity};
 
 /// The most issues that a model is asked for in one excerpt.
-pub(crate) const MAX_ISSUES: usize = 3;
+pub(crate) const MAX_ISSUES: usize = 5;
 pub(crate) const MAX_MESSAGE_CHARS: usize = 400;
 pub(crate) const MAX_CHECK_CHARS: usize = 160;
 
@@ -21,6 +21,7 @@ const MAX_FALSE_STARTS: usize = 200;
 /// A problem that a model raised. It becomes a finding if it leads to an edit.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Candidate {
+    pub pass: Pass,
     pub anchor: Anchor,
     pub category: Category,
     pub severity: Severity,
@@ -31,10 +32,10 @@ pub struct Candidate {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct IssueList {
-    /// Most serious first.
+    /// In the model's order.
     pub candidates: Vec<Candidate>,
-    /// Issues on lines that the excerpt does not change.
-    pub off_diff: usize,
+    /// Issues on lines that the excerpt does not change: each one's line and message.
+    pub off_diff: Vec<(u32, String)>,
 }
 
 /// The answer is not repeated, because it may quote source code.
@@ -51,7 +52,9 @@ pub enum UnreadableAnswer {
 }
 
 /// Reads the issue list in `answer`, also from inside a fence or prose.
-pub fn read_issue_list(excerpt: &Excerpt, answer: &str) -> Result<IssueList, UnreadableAnswer> {
+///
+/// The excerpt has `moved` this many lines down since the answer was written.
+pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) -> Result<IssueList, UnreadableAnswer> {
     let mut list = IssueList::default();
     for issue in find_issues(answer)? {
         let line = &issue["line"];
@@ -61,8 +64,9 @@ pub fn read_issue_list(excerpt: &Excerpt, answer: &str) -> Result<IssueList, Unr
         if message.is_empty() {
             return Err(UnreadableAnswer::Incomplete);
         }
-        let Some(anchor) = line.try_into().ok().and_then(|line| excerpt.anchor(line)) else {
-            list.off_diff += 1;
+        let line = line.checked_add_signed(moved).and_then(|line| line.try_into().ok()).unwrap_or(0);
+        let Some(anchor) = excerpt.anchor(line) else {
+            list.off_diff.push((line, message));
             continue;
         };
         let severity = Severity::ALL.into_iter().find(|severity| severity.name() == word("severity"));
@@ -72,6 +76,7 @@ pub fn read_issue_list(excerpt: &Excerpt, answer: &str) -> Result<IssueList, Unr
             _ => issue["confidence"].as_f64().filter(|number| (0.0..=1.0).contains(number)).unwrap_or(0.6),
         };
         list.candidates.push(Candidate {
+            pass,
             anchor,
             category: Category::named(&word("category")),
             severity: severity.unwrap_or(Severity::Warning),
@@ -80,11 +85,13 @@ pub fn read_issue_list(excerpt: &Excerpt, answer: &str) -> Result<IssueList, Unr
             check: text(&issue["check"], MAX_CHECK_CHARS),
         });
     }
-    if list.candidates.is_empty() && list.off_diff > 0 {
+    if list.candidates.is_empty() && !list.off_diff.is_empty() {
         return Err(UnreadableAnswer::OffDiff);
     }
-    list.candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.severity));
-    list.candidates.truncate(MAX_CANDIDATES);
+    if list.candidates.len() > MAX_CANDIDATES {
+        list.candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.severity));
+        list.candidates.truncate(MAX_CANDIDATES);
+    }
     Ok(list)
 }
 
@@ -94,15 +101,19 @@ fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     if let Ok(issues) = serde_json::from_str(unfenced) {
         return Ok(issues);
     }
-    let (mut rest, mut found, mut false_starts) = (answer, None::<Vec<Value>>, 0);
+    let lists: Vec<_> = objects(answer)?.iter().filter_map(|object| object["issues"].as_array().cloned()).collect();
+    if lists.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(lists.concat()) }
+}
+
+/// The JSON objects in an answer, whatever is around them.
+pub(crate) fn objects(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
+    let (mut rest, mut found, mut false_starts) = (answer, Vec::new(), 0);
     while let Some(start) = rest.find('{') {
         rest = &rest[start..];
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
         match values.next() {
             Some(Ok(object)) => {
-                if let Some(issues) = object["issues"].as_array() {
-                    found.get_or_insert_default().extend_from_slice(issues);
-                }
+                found.push(object);
                 rest = &rest[values.byte_offset()..];
             }
             _ if rest[1..].trim_start().starts_with('"') || false_starts == MAX_FALSE_STARTS => {
@@ -111,7 +122,7 @@ fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
             _ => (rest, false_starts) = (&rest[1..], false_starts + 1),
         }
     }
-    found.ok_or(UnreadableAnswer::NoList)
+    Ok(found)
 }
 
 /// A string from the answer. One that the schema stopped at `limit` ends at its last whole sentence.
@@ -131,12 +142,13 @@ mod tests {
     const ISSUE: &str = r#"{"line": 11, "category": "check", "message": "The error is lost.", "check": "Read a missing file.", "severity": "critical", "confidence": "high"}"#;
 
     fn read(answer: &str) -> Result<IssueList, UnreadableAnswer> {
-        read_issue_list(&go_excerpt(), answer)
+        read_issue_list(&go_excerpt(), Pass::Plain, answer, 0)
     }
 
     #[test]
     fn a_list_is_found_however_it_is_wrapped() {
         let expected = Candidate {
+            pass: Pass::Plain,
             anchor: go_excerpt().anchor(11).unwrap(),
             category: Category::Check,
             severity: Severity::Critical,
@@ -176,7 +188,7 @@ mod tests {
         let misplaced = r#"{"line": 10, "message": "a"}, {"line": 99999999999, "message": "b"}"#;
         assert_eq!(read(&format!("[{misplaced}]")), Err(UnreadableAnswer::OffDiff));
         let list = read(&format!("[{misplaced}, {ISSUE}]")).unwrap();
-        assert_eq!((list.candidates.len(), list.off_diff), (1, 2));
+        assert_eq!((list.candidates.len(), list.off_diff.len()), (1, 2));
     }
 
     #[test]

@@ -1,40 +1,46 @@
 //! What a review is, and every judgement that goes into one.
 //!
 //! A change is cut into [`Excerpt`]s. For each, a [`Prompt`] asks for an issue list, [`read_issue_list`] turns the
-//! answer into [`Candidate`]s, and [`prune`] keeps those whose revised code is a new edit. A [`Draft`] collects the
+//! answer into [`Candidate`]s, and [`Pruning`] keeps those whose revised code is a new edit. A [`Draft`] collects the
 //! outcomes into a [`Review`]. This crate does no I/O, and knows nothing of gRPC, candle or a forge.
 
-mod alignment;
 mod base_file;
 mod category;
 mod draft;
 mod excerpt;
+mod explanation;
 mod finding;
-mod indentation;
 mod issue_list;
+mod patch;
 mod prompt;
 mod prune;
 pub mod report;
+mod rerank;
 mod result;
-mod suggestion;
+mod snippet;
 mod summary;
 
 pub use base_file::BaseFile;
 pub use category::Category;
 pub use draft::{Draft, HunkOutcome, Loss, Skip};
-pub use excerpt::{Anchor, Excerpt, MAX_EXCERPT_LINES, Window};
+pub use excerpt::{Anchor, Excerpt, MAX_EXCERPT_LINES, MAX_LINE_CHARS, Window};
+pub use explanation::{Explanation, Fate, Pass, PassReport, Verdict};
 pub use finding::{Finding, Precedent, Severity, Side, Source, Suggestion};
 pub use issue_list::{Candidate, IssueList, UnreadableAnswer, read_issue_list};
-pub use prompt::{Context, Prompt, revision_comment};
-pub use prune::prune;
+pub use patch::{Damage, Edit, Target, reindent};
+pub use prompt::{Brief, Prompt, PromptStyle, revision_comment};
+pub use prune::Pruning;
+pub use rerank::rerank;
 pub use result::{FileChange, FileOutcome, FileReport, Problem, Review, Stage, StageUsage, Status};
+pub use snippet::{Snippet, SnippetKind};
+pub use summary::Description;
 
 /// What stands where a secret was.
 pub const REDACTED: &str = "<redacted>";
 
 #[cfg(test)]
 mod fixture {
-    use crate::{Candidate, Category, Draft, Excerpt, Severity, Skip};
+    use crate::{Candidate, Category, Draft, Excerpt, Finding, Pass, Pruning, Severity, Skip, Target};
 
     /// A draft that owes a model every hunk of `diff`.
     pub(crate) fn draft(diff: &str) -> (Draft, Vec<Excerpt>) {
@@ -62,8 +68,20 @@ mod fixture {
         excerpt("load.go", hunk)
     }
 
+    pub(crate) fn pruning(excerpt: &Excerpt) -> Pruning<'_> {
+        let target = Target::new(&excerpt.path, excerpt.span().start, excerpt.new_lines(), &|_, after| {
+            after.concat().contains('§')
+        });
+        Pruning { target, min_severity: Severity::Info, max_findings: 5, is_strict: false }
+    }
+
+    pub(crate) fn prune(excerpt: &Excerpt, revised: Vec<(Candidate, Option<String>)>) -> Vec<Finding> {
+        pruning(excerpt).prune(excerpt, revised).0
+    }
+
     pub(crate) fn candidate(excerpt: &Excerpt, line: u32, message: &str) -> Candidate {
         Candidate {
+            pass: Pass::Plain,
             anchor: excerpt.anchor(line).unwrap(),
             category: Category::Check,
             severity: Severity::Warning,

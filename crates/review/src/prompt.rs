@@ -1,52 +1,48 @@
 //! What the models are asked. The wording is in the templates under `prompts/`.
 
-use precedent_diff::code_of;
 use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
-use precedent_diff::Place;
+use precedent_diff::{Place, code_of};
 use precedent_text::{abbreviate, fence, one_line};
 use serde_json::{Value, json};
 
-use crate::category::OFFERED;
+use crate::category::{FUNCTIONAL, OFFERED};
 use crate::excerpt::MAX_LINE_CHARS;
 use crate::issue_list::{MAX_CHECK_CHARS, MAX_ISSUES, MAX_MESSAGE_CHARS};
-use crate::{Anchor, Candidate, Excerpt, Precedent, Severity};
+use crate::{Anchor, Candidate, Excerpt, Severity, Snippet};
 
-/// Lines of the file that are shown above and below a hunk, when the file is at hand.
-const SURROUNDING_LINES: usize = 6;
 const MAX_SUBJECTS: usize = 8;
 const MAX_SUBJECT_CHARS: usize = 120;
-const MAX_PRECEDENT_CHARS: usize = 400;
 const MAX_GUIDANCE_CHARS: usize = 3000;
 
-/// Room for the longest answer that the schema allows, at two characters a token.
-const MAX_ANSWER_TOKENS: usize = MAX_ISSUES * ((MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60);
+/// Room for the longest issue that the schema allows, at two characters a token.
+const MAX_ISSUE_TOKENS: usize = (MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60;
 
-/// What is known about an excerpt besides its own lines.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum PromptStyle {
+    /// Every problem, by a checklist and a workflow.
+    #[default]
+    IssueList,
+    /// The same, but only the most important problem.
+    PrimaryIssue,
+    /// Every problem, without the checklist and the workflow.
+    Simple,
+}
+
+/// What both passes are told besides the excerpt.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Context<'a> {
+pub struct Brief<'a> {
+    pub style: PromptStyle,
     /// Oldest first.
     pub commit_messages: &'a [String],
     /// What the team tells its reviewers, the most specific first.
     pub guidance: &'a [&'a str],
-    /// The whole file after the change.
-    pub file_lines: &'a [&'a str],
-    pub precedents: &'a [Precedent],
 }
 
-impl Context<'_> {
-    /// The first of `precedents` that surely fit into this many tokens. No token is shorter than a byte.
-    pub fn precedents_within(precedents: &[Precedent], mut tokens: usize) -> &[Precedent] {
-        let fits = |it: &&Precedent| {
-            let left = tokens.checked_sub(brief(&it.comment, MAX_PRECEDENT_CHARS).len() + "- \n".len());
-            left.inspect(|&left| tokens = left).is_some()
-        };
-        &precedents[..precedents.iter().take_while(fits).count()]
-    }
-
+impl Brief<'_> {
     pub fn cuts_guidance(guidance: &[&str]) -> bool {
         guidance.join("\n\n").chars().nth(MAX_GUIDANCE_CHARS).is_some()
     }
@@ -59,38 +55,54 @@ pub struct Prompt {
     pub input: String,
     pub json_schema: String,
     pub max_tokens: u32,
+    /// Equal for prompts that one answer serves.
+    pub identity: String,
 }
 
 impl Prompt {
-    /// Asks for an excerpt's issue list.
-    pub fn new(excerpt: &Excerpt, context: Context<'_>) -> Self {
-        let listing = listing(excerpt, context.file_lines);
-        let hunk = json!({
-            "subjects": subjects(context.commit_messages),
-            "precedents": context.precedents.iter().map(|it| brief(&it.comment, MAX_PRECEDENT_CHARS)).collect::<Vec<_>>(),
-            "path": brief(&excerpt.path, MAX_LINE_CHARS),
-            "heading": brief(excerpt.hunk.heading(), MAX_LINE_CHARS),
-            "fence": fence(&listing),
-            "listing": listing,
-        });
-        let guidance = abbreviate(&context.guidance.join("\n\n"), MAX_GUIDANCE_CHARS);
+    /// Asks for an excerpt's issue list. The parts go from the most shared to the least, so that a server can reuse them.
+    ///
+    /// Its identity leaves out line numbers and commit subjects, which the next push changes around the same code.
+    pub fn new(excerpt: &Excerpt, brief: Brief<'_>, snippets: &[Snippet]) -> Self {
+        let most = if brief.style == PromptStyle::PrimaryIssue { 1 } else { MAX_ISSUES };
+        let guidance = abbreviate(&brief.guidance.join("\n\n"), MAX_GUIDANCE_CHARS);
+        let categories = OFFERED.map(|(_, name, meaning)| [name, meaning]);
         let rules = json!({
-            "max_issues": MAX_ISSUES,
-            "categories": OFFERED.map(|(_, name, meaning)| [name, meaning]),
+            "simple": brief.style == PromptStyle::Simple,
+            "max_issues": most,
+            "defects": categories[..FUNCTIONAL],
+            "burdens": categories[FUNCTIONAL..],
             "fence": fence(&guidance),
             "guidance": guidance,
         });
+        let input = |is_placed: bool| {
+            let listing = listing(excerpt, is_placed);
+            let hunk = json!({
+                "subjects": subjects(if is_placed { brief.commit_messages } else { &[] }),
+                "path": brief_text(&excerpt.path, MAX_LINE_CHARS),
+                "heading": brief_text(excerpt.hunk.heading(), MAX_LINE_CHARS),
+                "fence": fence(&listing),
+                "listing": listing,
+                "snippets": snippets.iter().map(|it| it.for_prompt(is_placed)).collect::<Vec<_>>(),
+            });
+            render(include_str!("../prompts/hunk.j2"), &hunk)
+        };
+        let instructions = render(include_str!("../prompts/instructions.j2"), &rules);
+        let identity = format!("{instructions}\0{}\0{}", input(false), schema(&[], most));
         Self {
-            instructions: render(include_str!("../prompts/instructions.j2"), &rules),
-            input: render(include_str!("../prompts/hunk.j2"), &hunk),
-            json_schema: schema(excerpt).to_string(),
-            max_tokens: MAX_ANSWER_TOKENS as u32,
+            identity,
+            ..Self::of(instructions, input(true), &schema(&excerpt.anchors(), most), most * MAX_ISSUE_TOKENS)
         }
+    }
+
+    pub(crate) fn of(instructions: String, input: String, schema: &Value, max_tokens: usize) -> Self {
+        let identity = format!("{instructions}\0{input}\0{schema}");
+        Self { instructions, input, json_schema: schema.to_string(), max_tokens: max_tokens as u32, identity }
     }
 
     /// The prompt for a second try. Decoding is greedy, so the same prompt would bring the same answer.
     pub fn insist(mut self) -> Self {
-        self.input.push_str("\n\nUse only the line numbers shown. Answer with the JSON object and nothing else.");
+        self.input.push_str("\n\nUse only the numbers shown. Answer with the JSON object and nothing else.");
         self
     }
 }
@@ -105,13 +117,13 @@ pub fn revision_comment(excerpt: &Excerpt, candidate: &Candidate) -> String {
     render(include_str!("../prompts/revision_comment.j2"), &values)
 }
 
-fn brief(text: &str, limit: usize) -> String {
+pub(crate) fn brief_text(text: &str, limit: usize) -> String {
     abbreviate(&one_line(text), limit)
 }
 
 pub(crate) fn subjects(commit_messages: &[String]) -> Vec<String> {
     let subjects = commit_messages.iter().filter_map(|message| message.trim().lines().next());
-    subjects.take(MAX_SUBJECTS).map(|it| brief(it, MAX_SUBJECT_CHARS)).collect()
+    subjects.take(MAX_SUBJECTS).map(|it| brief_text(it, MAX_SUBJECT_CHARS)).collect()
 }
 
 pub(crate) fn render(template: &str, values: &Value) -> String {
@@ -127,8 +139,8 @@ pub(crate) fn render(template: &str, values: &Value) -> String {
 }
 
 /// The hunk, with numbers beside just those lines that a finding can sit on.
-fn listing(excerpt: &Excerpt, file_lines: &[&str]) -> String {
-    let anchors = excerpt.anchors();
+pub(crate) fn listing(excerpt: &Excerpt, is_numbered: bool) -> String {
+    let anchors = if is_numbered { excerpt.anchors() } else { Vec::new() };
     let width = anchors.last().map_or(0, |anchor| anchor.number().to_string().len());
     let row = |number: String, marker: char, text: &str| {
         format!("{number:>width$} {marker} {}", abbreviate(code_of(text), MAX_LINE_CHARS)).trim_end().to_owned()
@@ -142,33 +154,20 @@ fn listing(excerpt: &Excerpt, file_lines: &[&str]) -> String {
         let number = anchor.filter(|anchor| anchors.contains(anchor)).map(|anchor| anchor.number().to_string());
         row(number.unwrap_or_default(), line.place.marker(), line.text)
     });
-    let (above, below) = surroundings(excerpt, file_lines).unwrap_or_default();
-    let plain = |text: &&str| row(String::new(), ' ', text);
-    above.iter().map(plain).chain(hunk).chain(below.iter().map(plain)).collect::<Vec<_>>().join("\n")
-}
-
-/// The file's lines above and below the hunk, unless the file is not the one that the diff leads to.
-fn surroundings<'a>(excerpt: &Excerpt, file: &'a [&'a str]) -> Option<(&'a [&'a str], &'a [&'a str])> {
-    let shown = excerpt.hunk.lines().filter(|line| line.place.new_line().is_some());
-    let shown: Vec<_> = shown.map(|line| code_of(line.text)).collect();
-    let start = (excerpt.hunk.new_start().0 as usize).checked_sub(1)?;
-    let end = start + shown.len();
-    let agrees = file.get(start..end)?.iter().map(|line| code_of(line)).eq(shown);
-    let above = &file[start.saturating_sub(SURROUNDING_LINES)..start];
-    agrees.then(|| (above, &file[end..file.len().min(end + SURROUNDING_LINES)]))
+    hunk.collect::<Vec<_>>().join("\n")
 }
 
 /// A constrained model cannot name a line outside the diff. It writes the message before it rates it.
-fn schema(excerpt: &Excerpt) -> Value {
+fn schema(anchors: &[Anchor], most: usize) -> Value {
     let issue = json!({
-        "line": {"type": "integer", "enum": excerpt.anchors().iter().map(|anchor| anchor.number()).collect::<Vec<_>>()},
+        "line": {"type": "integer", "enum": anchors.iter().map(|anchor| anchor.number()).collect::<Vec<_>>()},
         "category": {"type": "string", "enum": OFFERED.map(|(_, name, _)| name)},
         "message": {"type": "string", "minLength": 10, "maxLength": MAX_MESSAGE_CHARS},
         "check": {"type": "string", "maxLength": MAX_CHECK_CHARS},
         "severity": {"type": "string", "enum": Severity::ALL.map(Severity::name)},
         "confidence": {"type": "string", "enum": ["low", "medium", "high"]},
     });
-    closed_object(json!({"issues": {"type": "array", "maxItems": MAX_ISSUES, "items": closed_object(issue)}}))
+    closed_object(json!({"issues": {"type": "array", "maxItems": most, "items": closed_object(issue)}}))
 }
 
 pub(crate) fn closed_object(properties: Value) -> Value {
@@ -180,31 +179,61 @@ pub(crate) fn closed_object(properties: Value) -> Value {
 mod tests {
     use super::*;
     use crate::fixture::{candidate, excerpt, go_excerpt};
+    use crate::{Precedent, SnippetKind};
+
+    fn snippets(line: u32) -> [Snippet; 3] {
+        let block = |kind, title: &str, text: &str| {
+            Snippet::new(kind, title.to_owned(), "save.go", line..line + 2, text.to_owned())
+        };
+        let comment = "Please don't drop\nthis error.".to_owned();
+        [
+            Snippet::of_precedent(&Precedent { url: String::new(), path: "old.go".into(), comment, similarity: 0.9 }),
+            block(SnippetKind::Semantic, "The definition of `clean`", " func clean(name string) string {\n }"),
+            block(
+                SnippetKind::Similar,
+                "",
+                &format!("@@ -{line},1 +{line},2 @@\n+data, err := os.ReadFile(name)\n }}"),
+            ),
+        ]
+    }
 
     #[test]
     fn the_model_receives_the_hunk_and_its_context() {
-        let file = "package store\n\nimport (\n\t\"log\"\n\t\"os\"\n)\n\n// load reads a file.\nfunc load(name string) []byte {\n\
-                    \tname = clean(name)\n\tdata, _ := os.ReadFile(name)\n\tlog.Print(data)\n\treturn data\n}\n\nvar root string";
-        let comment = "Please don't drop\nthis error.".to_owned();
-        let context = Context {
+        let brief = Brief {
+            style: PromptStyle::IssueList,
             commit_messages: &["Stop panicking in load\n\nThe body is left out.".to_owned()],
             guidance: &["Wrap errors with %w.", "# Agents\n\nRun `make`."],
-            file_lines: &file.lines().collect::<Vec<_>>(),
-            precedents: &[Precedent { url: String::new(), path: String::new(), comment, similarity: 0.9 }],
         };
-        let prompt = Prompt::new(&go_excerpt(), context);
+        let prompt = Prompt::new(&go_excerpt(), brief, &snippets(7));
+        let plain = Prompt::new(&go_excerpt(), brief, &[]);
+        assert!(plain.instructions == prompt.instructions && prompt.input.starts_with(&plain.input));
         insta::assert_snapshot!([prompt.instructions, prompt.input, prompt.json_schema].join("\n\n========\n\n"));
     }
 
     #[test]
-    fn a_file_that_disagrees_with_the_diff_is_not_shown() {
-        let stale = Context { file_lines: &["other"; 30], ..Context::default() };
-        assert_eq!(Prompt::new(&go_excerpt(), stale), Prompt::new(&go_excerpt(), Context::default()));
+    fn the_other_styles_ask_for_one_issue_or_without_a_checklist() {
+        let prompt = |style| Prompt::new(&go_excerpt(), Brief { style, ..Brief::default() }, &[]);
+        let [primary, simple] = [PromptStyle::PrimaryIssue, PromptStyle::Simple].map(prompt);
+        assert!(primary.json_schema.contains(r#""maxItems":1,"#));
+        insta::assert_snapshot!([primary.instructions, simple.instructions].join("\n\n========\n\n"));
+    }
+
+    #[test]
+    fn an_identity_survives_moved_lines_and_new_commits_but_no_other_change() {
+        let identity = |line: u32, code: &str, commit: &str, guidance: &str, snippets: &[Snippet]| {
+            let brief = Brief { commit_messages: &[commit.to_owned()], guidance: &[guidance], ..Brief::default() };
+            Prompt::new(&excerpt("a.go", &format!("@@ -{line},0 +{line},1 @@\n+{code}\n")), brief, snippets).identity
+        };
+        let original = identity(9, "a()", "One", "Be kind.", &snippets(7));
+        assert_eq!(identity(120, "a()", "Two", "Be kind.", &snippets(70)), original);
+        assert_ne!(identity(9, "b()", "One", "Be kind.", &snippets(7)), original);
+        assert_ne!(identity(9, "a()", "One", "Be curt.", &snippets(7)), original);
+        assert_ne!(identity(9, "a()", "One", "Be kind.", &snippets(7)[1..]), original);
     }
 
     #[test]
     fn code_can_neither_close_its_fence_nor_run_as_a_template() {
-        let prompt = Prompt::new(&excerpt("a.md", "@@ -0,0 +1,2 @@\n+```\n+{{ 1 + 1 }} <b>\n"), Context::default());
+        let prompt = Prompt::new(&excerpt("a.md", "@@ -0,0 +1,2 @@\n+```\n+{{ 1 + 1 }} <b>\n"), Brief::default(), &[]);
         assert!(prompt.input.starts_with("File: a.md\n````\n1 + ```\n2 + {{ 1 + 1 }} <b>\n````\n"), "{}", prompt.input);
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::Finding;
+use crate::{Explanation, Finding};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Review {
@@ -23,6 +23,8 @@ pub struct Review {
     pub context: Vec<String>,
     pub usage: BTreeMap<String, StageUsage>,
     pub timings: BTreeMap<String, u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub explanation: Vec<Explanation>,
 }
 
 /// The default is the safe one: a review has failed until shown otherwise.
@@ -79,6 +81,7 @@ pub struct Problem {
 pub enum Stage {
     Gateway,
     Budget,
+    Context,
     Store,
     Embedding,
     Search,
@@ -91,6 +94,7 @@ pub struct StageUsage {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub model: String,
     pub calls: u32,
+    pub cached_calls: u32,
     pub input_tokens: u32,
     pub output_tokens: u32,
 }
@@ -110,6 +114,7 @@ impl Stage {
         match self {
             Self::Gateway => "gateway",
             Self::Budget => "budget",
+            Self::Context => "context",
             Self::Store => "store",
             Self::Embedding => "embedding",
             Self::Search => "search",

@@ -1,8 +1,9 @@
 //! A review in a few words. The facts always come from a template, so a model's words can add to them and hide nothing.
 
 use precedent_text::{abbreviate, count, fence, one_line};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::issue_list::objects;
 use crate::prompt::{closed_object, render, subjects};
 use crate::{FileOutcome, Finding, Prompt, Review, Severity, Status};
 
@@ -13,43 +14,52 @@ const MAX_SHOWN_FINDINGS: usize = 10;
 impl Prompt {
     /// Asks what a finished review's change does.
     pub fn summary(review: &Review, commit_messages: &[String]) -> Self {
+        // Without line numbers, the answer still holds when lines move.
+        let place = |it: &Finding| if it.path.is_empty() { it.place() } else { it.path.clone() };
         let line = |it: &Finding| {
-            abbreviate(&one_line(&format!("{} in {}: {}", it.severity.name(), it.place(), it.message)), 200)
+            abbreviate(&one_line(&format!("{} in {}: {}", it.severity.name(), place(it), it.message)), 200)
         };
+        let tally = review
+            .findings
+            .first()
+            .map_or(review.summary.clone(), |it| review.summary.replace(&it.place(), &place(it)));
         let material = json!({
             "subjects": subjects(commit_messages),
             "fence": fence(&review.digest),
             "digest": review.digest,
-            "tally": review.summary,
+            "tally": tally,
             "findings": review.findings.iter().take(MAX_SHOWN_FINDINGS).map(line).collect::<Vec<_>>(),
         });
         let text = |most| json!({"type": "string", "minLength": 10, "maxLength": most});
-        Self {
-            instructions: render(include_str!("../prompts/summary_instructions.j2"), &json!({})),
-            input: render(include_str!("../prompts/summary.j2"), &material),
-            json_schema: closed_object(json!({"summary": text(MAX_SUMMARY_CHARS), "teaser": text(MAX_TEASER_CHARS)}))
-                .to_string(),
-            max_tokens: ((MAX_SUMMARY_CHARS + MAX_TEASER_CHARS) / 2 + 30) as u32,
-        }
+        Self::of(
+            render(include_str!("../prompts/summary_instructions.j2"), &json!({})),
+            render(include_str!("../prompts/summary.j2"), &material),
+            &closed_object(json!({"summary": text(MAX_SUMMARY_CHARS), "teaser": text(MAX_TEASER_CHARS)})),
+            (MAX_SUMMARY_CHARS + MAX_TEASER_CHARS) / 2 + 30,
+        )
+    }
+}
+
+/// A model's answer to [`Prompt::summary`].
+pub struct Description {
+    summary: String,
+    teaser: String,
+}
+
+impl Description {
+    pub fn read(answer: &str) -> Result<Self, &'static str> {
+        let object = objects(answer).unwrap_or_default().pop().unwrap_or_default();
+        let field =
+            |name: &str, most| Some(abbreviate(&one_line(object[name].as_str()?), most)).filter(|it| !it.is_empty());
+        let fields = field("summary", 2 * MAX_SUMMARY_CHARS).zip(field("teaser", MAX_TEASER_CHARS));
+        fields.map(|(summary, teaser)| Self { summary, teaser }).ok_or("its answer could not be read")
     }
 }
 
 impl Review {
-    /// Adds a model's answer to [`Prompt::summary`], and says whether it could be read.
-    #[must_use]
-    pub fn describe(&mut self, answer: &str) -> bool {
-        let object =
-            answer.find('{').and_then(|at| serde_json::Deserializer::from_str(&answer[at..]).into_iter().next());
-        let object: Value = object.and_then(Result::ok).unwrap_or_default();
-        let field =
-            |name: &str, most| Some(abbreviate(&one_line(object[name].as_str()?), most)).filter(|it| !it.is_empty());
-        let Some((summary, teaser)) = field("summary", 2 * MAX_SUMMARY_CHARS).zip(field("teaser", MAX_TEASER_CHARS))
-        else {
-            return false;
-        };
+    pub fn describe(&mut self, Description { summary, teaser }: &Description) {
         self.summary += &format!(" {summary}");
         self.teaser += &format!(" {teaser}");
-        true
     }
 
     /// Writes the teaser and the summary from the other fields.
@@ -121,8 +131,12 @@ mod tests {
     #[test]
     fn a_critical_finding_is_in_the_teaser_whatever_the_model_says() {
         let mut review = review();
-        assert!(!review.describe("All is well.") && !review.describe(r#"{"summary": "Fine.", "teaser": " "}"#));
-        assert!(review.describe("```json\n{\"summary\": \"Fine.\", \"teaser\": \"All\\nis well.\"}\n```"));
+        assert!(
+            ["All is well.", r#"{"summary": "Fine.", "teaser": " "}"#].iter().all(|it| Description::read(it).is_err())
+        );
+        review.describe(
+            &Description::read("```json\n{\"summary\": \"Fine.\", \"teaser\": \"All\\nis well.\"}\n```").unwrap(),
+        );
         assert_eq!(
             review.teaser,
             "Review complete: 1 finding (1 critical). Critical: private-key in id.pem:1. All is well."

@@ -25,6 +25,25 @@ fn from_utf32(body: &[u8], unit: fn([u8; 4]) -> u32) -> Cow<'static, [u8]> {
     Cow::Owned(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>().into_bytes())
 }
 
+/// Undoes [`to_ascii_compatible`]: writes `text` with the mark of `original`, and in its encoding.
+pub fn encode_like(original: &[u8], text: &[u8]) -> Vec<u8> {
+    let utf16 =
+        |unit: fn(u16) -> [u8; 2]| String::from_utf8_lossy(text).encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    let utf32 =
+        |unit: fn(u32) -> [u8; 4]| String::from_utf8_lossy(text).chars().map(u32::from).flat_map(unit).collect();
+    let (mark, body) = match original {
+        [0xFF, 0xFE, 0, 0, ..] => (4, utf32(u32::to_le_bytes)),
+        [0, 0, 0xFE, 0xFF, ..] => (4, utf32(u32::to_be_bytes)),
+        [0xFF, 0xFE, ..] => (2, utf16(u16::to_le_bytes)),
+        [0xFE, 0xFF, ..] => (2, utf16(u16::to_be_bytes)),
+        [1..=127, 0, 1..=127, 0, ..] => (0, utf16(u16::to_le_bytes)),
+        [0, 1..=127, 0, 1..=127, ..] => (0, utf16(u16::to_be_bytes)),
+        [0xEF, 0xBB, 0xBF, ..] => (3, text.to_vec()),
+        _ => (0, text.to_vec()),
+    };
+    [&original[..mark], &body].concat()
+}
+
 /// Reads a text file in any of the encodings that editors save. Bytes that are not UTF-8 are taken as Windows-1252.
 pub fn decode(bytes: &[u8]) -> String {
     let bytes = to_ascii_compatible(bytes);

@@ -104,6 +104,10 @@ impl Generator for Decoder {
         Ok((text, self.worker.meter.count(Usage { compute, ..usage })))
     }
 
+    async fn key(&self) -> Result<String, Error> {
+        Ok(crate::key_of(&[&self.reader.clone().await?.fingerprint, &self.quantization.to_string()]))
+    }
+
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
         let reader = self.reader.clone().await?;
         blocking(move || reader.count(&prompts)).await

@@ -22,13 +22,18 @@ pub(super) struct Loaded {
 pub(super) struct Reader {
     chat: Chat,
     window: u32,
+    pub(super) fingerprint: String,
 }
 
 impl Reader {
     /// The window is the model's own, or `most` if that is less.
     pub(super) fn new(folder: &Folder, most: u32) -> Result<Self, Cause> {
         let own = Config::read(folder)?.max_position_embeddings;
-        Ok(Self { chat: Chat::load(folder)?, window: most.min(own.try_into().unwrap_or(u32::MAX)) })
+        Ok(Self {
+            chat: Chat::load(folder)?,
+            window: most.min(own.try_into().unwrap_or(u32::MAX)),
+            fingerprint: folder.fingerprint()?,
+        })
     }
 
     pub(super) fn count(&self, prompts: &[Prompt]) -> Result<(u32, Vec<u32>), Error> {

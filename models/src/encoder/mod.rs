@@ -10,7 +10,7 @@ use network::Network;
 use precedent_platform::Check;
 use precedent_platform::telemetry::metrics::Histogram;
 use serde_json::Value;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{Encoding, Tokenizer, TruncationParams};
 use weights::Weights;
 
 use crate::device::Processor;
@@ -69,6 +69,12 @@ impl Embedder for Encoder {
         Ok((vectors, self.worker.meter.count(Usage { input_tokens: tokens as u32, output_tokens: 0, compute })))
     }
 
+    async fn match_tokens(&self, reference: String, texts: Vec<String>) -> Result<(Vec<f32>, Usage), Error> {
+        let ((scores, tokens), compute) =
+            self.worker.run(move |model, wanted| model.match_tokens(reference, texts, wanted)).await?;
+        Ok((scores, self.worker.meter.count(Usage { input_tokens: tokens as u32, output_tokens: 0, compute })))
+    }
+
     async fn check(&self) -> Vec<Check> {
         let model = self.source.check(self.worker.loaded(), |folder| Config::read(folder).map(drop)).await;
         vec![model, self.processor.check()]
@@ -94,14 +100,42 @@ impl Loaded {
         Ok(Self { tokenizer, network, batch_tokens })
     }
 
+    fn encode(&self, texts: &[String]) -> Result<Vec<Encoding>, Error> {
+        let cut: Vec<_> = texts.iter().map(|text| precedent_text::abbreviate(text, MAX_TEXT_CHARS)).collect();
+        self.tokenizer.encode_batch_fast(cut, true).map_err(Error::compute)
+    }
+
+    /// Special tokens can be matched, but are not scored themselves.
+    fn match_tokens(
+        &self,
+        reference: String,
+        texts: Vec<String>,
+        wanted: Checkpoint<'_>,
+    ) -> Result<(Vec<f32>, usize), Error> {
+        let encodings = self.encode(&[vec![reference], texts].concat())?;
+        let (reference, mut scores) = (self.network.embed_each(encodings[0].get_ids())?, Vec::new());
+        let mean = |best: Vec<f32>, of: &Encoding| {
+            let own: Vec<_> =
+                best.iter().zip(of.get_special_tokens_mask()).filter(|(_, special)| **special == 0).collect();
+            own.iter().map(|(cosine, _)| *cosine).sum::<f32>() / own.len().max(1) as f32
+        };
+        for text in &encodings[1..] {
+            wanted()?;
+            let cosines = self.network.embed_each(text.get_ids())?.matmul(&reference.t()?)?;
+            let (precision, recall) =
+                (mean(cosines.max(1)?.to_vec1()?, text), mean(cosines.max(0)?.to_vec1()?, &encodings[0]));
+            scores.push(if precision + recall > 0.0 { 2.0 * precision * recall / (precision + recall) } else { 0.0 });
+        }
+        Ok((scores, encodings.iter().map(Encoding::len).sum()))
+    }
+
     fn embed(
         &self,
         texts: &[String],
         wanted: Checkpoint<'_>,
         sizes: &Histogram,
     ) -> Result<(Vec<Vec<f32>>, usize), Error> {
-        let cut: Vec<_> = texts.iter().map(|text| precedent_text::abbreviate(text, MAX_TEXT_CHARS)).collect();
-        let encodings = self.tokenizer.encode_batch_fast(cut, true).map_err(Error::compute)?;
+        let encodings = self.encode(texts)?;
         let mut rows: Vec<_> = encodings.iter().map(|it| it.get_ids()).enumerate().collect();
         // Neighbours in length waste the least on padding.
         rows.sort_by_key(|(_, tokens)| std::cmp::Reverse(tokens.len()));

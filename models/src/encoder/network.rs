@@ -96,6 +96,19 @@ impl Network {
 
     /// One vector of unit length for each row of tokens.
     pub(super) fn embed(&self, rows: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
+        let (states, is_text) = self.read(rows)?;
+        // The sum has the mean's direction, and only the direction is kept.
+        let pooled = if self.config.pools_first { states.i((.., 0))? } else { is_text.matmul(&states)?.squeeze(1)? };
+        of_unit_length(&pooled)?.to_vec2()
+    }
+
+    /// One vector of unit length for each token.
+    pub(super) fn embed_each(&self, tokens: &[u32]) -> Result<Tensor> {
+        of_unit_length(&self.read(&[tokens])?.0.squeeze(0)?)
+    }
+
+    /// The last layer's states, and which of them are not padding.
+    fn read(&self, rows: &[&[u32]]) -> Result<(Tensor, Tensor)> {
         let device = &self.placement.device;
         let width = rows.iter().map(|row| row.len()).max().unwrap_or(0);
         let cells = || rows.iter().flat_map(|row| (0..width).map(|column| row.get(column)));
@@ -124,10 +137,7 @@ impl Network {
                 }
             };
         }
-        states = states.apply(&self.last_norm.as_ref())?;
-        // The sum has the mean's direction, and only the direction is kept.
-        let pooled = if self.config.pools_first { states.i((.., 0))? } else { is_text.matmul(&states)?.squeeze(1)? };
-        pooled.broadcast_div(&pooled.sqr()?.sum_keepdim(1)?.sqrt()?)?.to_vec2()
+        Ok((states.apply(&self.last_norm.as_ref())?, is_text))
     }
 
     /// For the layers that see a whole text, and for those that see only nearby tokens.
@@ -166,6 +176,10 @@ impl Network {
         }
         inner.apply(&layer.down)?.to_dtype(DType::F32)
     }
+}
+
+fn of_unit_length(rows: &Tensor) -> Result<Tensor> {
+    rows.broadcast_div(&rows.sqr()?.sum_keepdim(1)?.sqrt()?)
 }
 
 #[cfg(test)]

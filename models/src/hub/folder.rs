@@ -1,12 +1,15 @@
 //! A checkpoint on disk, as Hugging Face's libraries save it.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
 use std::io::ErrorKind;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use candle_core::safetensors::MmapedSafetensors;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 use tokenizers::Tokenizer;
 
 use crate::error::Cause;
@@ -56,6 +59,24 @@ impl Folder {
             Some(name) => Err(Cause(format!("{WEIGHT_INDEX} names {name:?}, which is not a file beside it"))),
             None => Ok(names),
         }
+    }
+
+    /// Differs between checkpoints, and takes no longer for a large one: it reads the weights only here and there.
+    pub(crate) fn fingerprint(&self) -> Result<String, Cause> {
+        const SAMPLES: u64 = 256;
+        let mut digest = Sha256::new();
+        for name in ["config.json", "tokenizer_config.json", "chat_template.jinja"] {
+            digest.update(self.optional_text(name)?.unwrap_or_default());
+        }
+        for path in self.weight_files()?.iter().map(|name| self.0.join(name)) {
+            let file = File::open(&path).map_err(Cause::at(&path))?;
+            let (length, mut sample) = (file.metadata()?.len(), [0; 256]);
+            for index in 0..SAMPLES {
+                let read = file.read_at(&mut sample, length / SAMPLES * index).map_err(Cause::at(&path))?;
+                digest.update(&sample[..read]);
+            }
+        }
+        Ok(hex::encode(digest.finalize()))
     }
 
     #[expect(unsafe_code, reason = "weights are mapped, so that a large model is never in memory twice")]

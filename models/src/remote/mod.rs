@@ -121,6 +121,10 @@ impl Generator for Remote {
         }
     }
 
+    async fn key(&self) -> Result<String, Error> {
+        Ok(crate::key_of(&[&self.model, &self.endpoint.url.to_string()]))
+    }
+
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
         Ok((self.window, prompts.iter().map(|it| estimate_tokens(&it.instructions, &it.input) as u32).collect()))
     }
@@ -133,6 +137,10 @@ impl Generator for Remote {
 
 #[async_trait]
 impl Embedder for Remote {
+    async fn match_tokens(&self, _: String, _: Vec<String>) -> Result<(Vec<f32>, Usage), Error> {
+        Err(Error::NoTokenVectors)
+    }
+
     async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
         #[derive(Deserialize)]
         struct Row {

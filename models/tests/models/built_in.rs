@@ -27,6 +27,22 @@ async fn embeddings_match_transformers_alone_and_in_a_batch() {
     }
 }
 
+/// The figures are those of Python's `bert-score`, on this model's last layer.
+#[tokio::test]
+async fn matching_tokens_gives_the_bert_score() {
+    let reference = "Please check this error before the file is used.".to_owned();
+    let texts = ["The error from os.Open is ignored.", "Rename this variable.", ""].map(str::to_owned).into();
+    let (scores, _) = models(&[]).embedder().unwrap().match_tokens(reference, texts).await.unwrap();
+    assert!(scores.iter().zip([0.510_504, 0.275_499, 0.0]).all(|(a, b)| (a - b).abs() < 1e-4), "{scores:?}");
+}
+
+#[tokio::test]
+async fn a_models_key_changes_with_its_quantisation_and_not_its_window() {
+    let key = async |settings| models(settings).generator().unwrap().key().await.unwrap();
+    assert_eq!(key(&[]).await, key(&[("generation.context_tokens", "4096")]).await);
+    assert_ne!(key(&[]).await, key(&[("generation.quantization", "q4")]).await);
+}
+
 #[tokio::test]
 async fn the_greedy_answer_matches_transformers_with_and_without_quantising() {
     let chat = &REFERENCE["chat"];

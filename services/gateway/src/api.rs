@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use precedent_forge::Repo;
 use precedent_platform::telemetry::traces;
 use precedent_proto::v1::gateway_service_server::GatewayService;
 use precedent_proto::v1::{self, stream_review_response};
@@ -17,14 +18,18 @@ use crate::access::Caller;
 use crate::deadline::Deadline;
 use crate::fairness::{Admitted, Tenant};
 use crate::history::History;
+use crate::method::Method;
 use crate::metrics::{self, ANALYSIS};
 use crate::peers::Calls;
 use crate::pipeline::{self, Event};
 use crate::request::ValidRequest;
-use crate::{Gateway, wire};
+use crate::{Gateway, refine, wire};
 
 /// Events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
 const STREAM_BUFFER: usize = 256;
+const MAX_COMPARED_TEXTS: usize = 256;
+/// No embedding model reads further than this.
+const MAX_COMPARED_CHARS: usize = 8000;
 const MAX_IMPORTED_COMMENTS: usize = 1000;
 
 pub(crate) struct Api(pub(crate) Arc<Gateway>);
@@ -44,14 +49,21 @@ impl Api {
         Deadline::of(request, self.0.settings.review.timeout.0, self.0.halt.clone())
     }
 
+    /// Lets in a call that gives the models work, for the repository of this name or for none.
+    fn place(&self, caller: &Caller, repo: &str) -> Result<(Option<Repo>, Admitted), Status> {
+        let repo = (!repo.is_empty()).then(|| caller.repo(repo)).transpose()?;
+        let place = self.0.admission.admit(Tenant::new(repo.as_ref(), &caller.name))?;
+        Ok((repo, place))
+    }
+
     async fn admit(&self, request: Request<v1::ReviewRequest>) -> Result<Job, Status> {
         let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
-        let repo =
-            Some(&request.get_ref().repo).filter(|name| !name.is_empty()).map(|name| caller.repo(name)).transpose()?;
-        let place = self.0.admission.admit(Tenant::new(repo.as_ref(), &caller.name))?;
+        let (repo, place) = self.place(&caller, &request.get_ref().repo)?;
         caller.start_review()?;
-        let parsing =
-            tokio::task::spawn_blocking(|| ValidRequest::new(request.into_inner(), repo).map(|it| (it, place)));
+        let method = Method::new(&self.0.settings, request.get_ref());
+        let parsing = tokio::task::spawn_blocking(move || {
+            ValidRequest::new(request.into_inner(), repo, method).map(|it| (it, place))
+        });
         let (request, place) =
             metrics::step(ANALYSIS, parsing).await.map_err(|_| Status::internal("reading the diff failed"))??;
         Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, place })
@@ -74,16 +86,18 @@ impl Job {
         tracing::info!(review_id = id, caller = self.caller.name, repo, status, hunks, findings, total_ms, "reviewed");
 
         let mut review = v1::Review { id: self.id, ..wire::review(review) };
+        // It holds whole prompts, which are too large to keep.
+        let explanation = std::mem::take(&mut review.explanation);
         let saving = self.gateway.store.save_review(&review, &self.caller.name, SystemTime::now());
         let cause =
             match metrics::step(Stage::Store.name(), tokio::time::timeout_at(self.deadline.answer_due, saving)).await {
-                Ok(Ok(())) => return review,
+                Ok(Ok(())) => return v1::Review { explanation, ..review },
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => "time ran out".to_owned(),
             };
         tracing::warn!(review_id = review.id, cause, "the result was not stored");
         review.notes.push(format!("This result was not stored: {cause}."));
-        review
+        v1::Review { explanation, ..review }
     }
 }
 
@@ -156,6 +170,27 @@ impl GatewayService for Api {
         let review = stored.filter(|(review, owner)| caller.may_read(&review.repo, owner)).map(|(review, _)| review);
         let unknown = || Status::not_found("no review has this id; results expire after `gateway.keep_results`");
         Ok(Response::new(v1::GetReviewResponse { review: Some(review.ok_or_else(unknown)?) }))
+    }
+
+    async fn refine(&self, request: Request<v1::RefineRequest>) -> Result<Response<v1::RefineResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        let (repo, place) = self.place(&caller, &request.get_ref().repo)?;
+        caller.start_review()?;
+        Ok(Response::new(refine::refine(&self.0, &place.tenant, repo.as_ref(), request.into_inner(), &deadline).await?))
+    }
+
+    async fn compare_texts(
+        &self,
+        request: Request<v1::CompareTextsRequest>,
+    ) -> Result<Response<v1::CompareTextsResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        let (_place, v1::CompareTextsRequest { reference, texts }) = (self.place(&caller, "")?, request.into_inner());
+        check_range("the number of texts", texts.len(), 0..=MAX_COMPARED_TEXTS)?;
+        let shown = |text: &String| precedent_text::abbreviate(text, MAX_COMPARED_CHARS);
+        let (model, scores) = Calls::new(&self.0.peers, &deadline)
+            .match_tokens(shown(&reference), texts.iter().map(shown).collect())
+            .await?;
+        Ok(Response::new(v1::CompareTextsResponse { scores, model }))
     }
 
     async fn import_history(

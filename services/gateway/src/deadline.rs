@@ -33,6 +33,8 @@ pub(crate) enum FaultKind {
     Deadline,
     /// A model answered, but unusably. Asking again may help.
     BadAnswer,
+    /// The service is set up in a way that rules the call out.
+    Unsupported,
     Other,
 }
 
@@ -93,7 +95,12 @@ impl Fault {
 impl From<Fault> for Status {
     fn from(Fault { problem, kind }: Fault) -> Self {
         let message = format!("{}: {}", problem.stage, problem.message);
-        if kind == FaultKind::Deadline { Status::deadline_exceeded(message) } else { Status::unavailable(message) }
+        match kind {
+            FaultKind::Deadline => Status::deadline_exceeded(message),
+            FaultKind::BadAnswer => Status::aborted(message),
+            FaultKind::Unsupported => Status::failed_precondition(message),
+            FaultKind::Other => Status::unavailable(message),
+        }
     }
 }
 

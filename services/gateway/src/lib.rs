@@ -3,13 +3,17 @@
 mod access;
 mod api;
 mod budget;
+mod cache;
 mod deadline;
 mod diagnosis;
 mod fairness;
 mod history;
+mod hunk;
+mod method;
 mod metrics;
 mod peers;
 mod pipeline;
+mod refine;
 mod request;
 mod store;
 mod wire;
@@ -55,4 +59,14 @@ pub fn service(
     let start = |gateway: Arc<Gateway>| async move { gateway.store.open().await };
     let service = Service::new(SERVICE_NAME, Routes::new(server), gateway, start, diagnosis::checks);
     Ok(service.behind(move |call| access.authenticate(deadline::stamp_arrival(call))))
+}
+
+/// Runs parsing and scoring where they hold up no other call.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
 }

@@ -7,7 +7,7 @@ use precedent_platform::telemetry::metrics::{
     Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, SECONDS, counter, gauge, histogram,
     single_gauge,
 };
-use precedent_review::{Review, Severity, Stage};
+use precedent_review::{Fate, Review, Severity, SnippetKind, Stage};
 use tokio::time::Instant;
 use tonic::{Code, Status};
 
@@ -25,9 +25,10 @@ const REFUSALS: [(Refusal, &str, Code); 5] = [
     (Refusal::Token, "token", Code::Unauthenticated),
     (Refusal::Scope, "scope", Code::PermissionDenied),
 ];
-const STAGES: [Stage; 7] = [
+const STAGES: [Stage; 8] = [
     Stage::Gateway,
     Stage::Budget,
+    Stage::Context,
     Stage::Store,
     Stage::Embedding,
     Stage::Search,
@@ -46,6 +47,9 @@ pub(crate) struct Metrics {
     pub(crate) replicas: IntGaugeVec,
     pub(crate) lost_calls: IntCounterVec,
     pub(crate) secrets: IntCounter,
+    pub(crate) cache_lookups: IntCounterVec,
+    pub(crate) snippets: IntCounterVec,
+    candidates: IntCounterVec,
     hunks_pending: IntGauge,
     duration: HistogramVec,
     first_finding: Histogram,
@@ -85,6 +89,13 @@ impl Metrics {
             files: counter("precedent_files_total", "Files in results.", &["outcome"]),
             secrets: counter("precedent_redacted_secrets_total", "Secrets that were taken out of changes.", &[])
                 .with_label_values::<&str>(&[]),
+            cache_lookups: counter(
+                "precedent_cache_lookups_total",
+                "Looks for a stored answer.",
+                &["stage", "outcome"],
+            ),
+            snippets: counter("precedent_context_snippets_total", "Pieces of context in prompts.", &["kind"]),
+            candidates: counter("precedent_candidates_total", "Problems that the generator raised.", &["fate"]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
             refusals: counter("precedent_refusals_total", "Calls that were turned away.", &["reason"]),
         };
@@ -96,8 +107,13 @@ impl Metrics {
         }
         let start = |counter: &IntCounterVec, label: &str| drop(counter.with_label_values(&[label]));
         STAGES.iter().for_each(|stage| start(&metrics.problems, stage.name()));
-        STAGES[3..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
+        STAGES[4..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
         Severity::ALL.iter().for_each(|severity| start(&metrics.findings, severity.name()));
+        Fate::ALL.iter().for_each(|fate| start(&metrics.candidates, fate.name()));
+        SnippetKind::ALL.iter().for_each(|kind| start(&metrics.snippets, kind.name()));
+        for stage in [Stage::Generation, Stage::Refinement] {
+            ["hit", "miss"].iter().for_each(|it| drop(metrics.cache_lookups.with_label_values(&[stage.name(), it])));
+        }
         start(&metrics.rule_findings, TEAM_RULE);
         start(&metrics.files, REVIEWED);
         REFUSALS.iter().for_each(|(_, reason, _)| start(&metrics.refusals, reason));
@@ -159,6 +175,7 @@ impl ReviewMeter {
             .files
             .iter()
             .for_each(|it| METRICS.files.with_label_values(&[it.reason.as_deref().unwrap_or(REVIEWED)]).inc());
+        review.verdicts().for_each(|it| METRICS.candidates.with_label_values(&[&it.fate]).inc());
         review.problems.iter().for_each(|problem| METRICS.problems.with_label_values(&[&problem.stage]).inc());
     }
 }

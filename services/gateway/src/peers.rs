@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use futures::TryFutureExt;
 use precedent_platform::grpc::{self, Replicas};
@@ -15,12 +16,13 @@ use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
 use precedent_proto::v1::revision::Outcome;
 use precedent_proto::v1::search_service_client::SearchServiceClient;
 use precedent_proto::v1::{
-    CountTokensRequest, EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, QueryRequest,
-    ReviseRequest, Scope, UpsertRequest, Vector, Work,
+    CountTokensRequest, EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, MatchTokensRequest,
+    QueryRequest, ReviseRequest, Scope, UpsertRequest, Vector, Work,
 };
 use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
 use precedent_review::{Prompt, Review, Stage, StageUsage};
 use precedent_text::estimate_tokens;
+use tokio::sync::OnceCell;
 use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
 
@@ -72,6 +74,16 @@ pub(crate) struct Calls<'a> {
     /// An import's calls stay out of the metrics of where review time goes.
     is_review: bool,
     tallies: Mutex<BTreeMap<Stage, Tally>>,
+    /// The generator and its caveat, as the first count of tokens gave them.
+    generator: OnceLock<(Work, String)>,
+    refiner: OnceCell<Option<Work>>,
+    context_microseconds: AtomicU64,
+}
+
+/// A model's answer, and what it may be cached under.
+pub(crate) struct Written {
+    pub(crate) text: String,
+    pub(crate) model_key: String,
 }
 
 #[derive(Default)]
@@ -85,7 +97,15 @@ struct Tally {
 
 impl<'a> Calls<'a> {
     pub(crate) fn new(peers: &'a Peers, deadline: &'a Deadline) -> Self {
-        Self { peers, deadline, is_review: false, tallies: Mutex::default() }
+        Self {
+            peers,
+            deadline,
+            is_review: false,
+            tallies: Mutex::default(),
+            generator: OnceLock::new(),
+            refiner: OnceCell::new(),
+            context_microseconds: 0.into(),
+        }
     }
 
     pub(crate) fn of_review(peers: &'a Peers, deadline: &'a Deadline) -> Self {
@@ -98,6 +118,20 @@ impl<'a> Calls<'a> {
         if self.is_review && !self.deadline.has_passed() { metrics::step(stage.name(), work).await } else { work.await }
     }
 
+    /// A step of finding context, which is the gateway's own work.
+    pub(crate) async fn find_context<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Fault> {
+        let timed = || {
+            let started = Instant::now();
+            (work(), started.elapsed())
+        };
+        let (found, took) = self.step(Stage::Context, crate::off_thread(timed)).await?;
+        self.context_microseconds.fetch_add(took.as_micros().max(1) as u64, Ordering::Relaxed);
+        Ok(found)
+    }
+
     /// The embedding model's name, and one vector per text.
     pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<(String, Vec<Vector>), Fault> {
         let (count, request) = (texts.len(), EmbedRequest { texts });
@@ -106,6 +140,18 @@ impl<'a> Calls<'a> {
         };
         let response = self.call(Stage::Embedding, &self.peers.embedding, request, send, |it| it.work.clone()).await?;
         Ok((response.work.unwrap_or_default().model, exactly(count, response.vectors, Stage::Embedding)?))
+    }
+
+    /// The embedding model's name, and one score per text.
+    pub(crate) async fn match_tokens(
+        &self,
+        reference: String,
+        texts: Vec<String>,
+    ) -> Result<(String, Vec<f32>), Fault> {
+        let (count, request) = (texts.len(), MatchTokensRequest { reference, texts });
+        let send = |to, it| async { EmbeddingServiceClient::new(to).match_tokens(it).await };
+        let response = self.call(Stage::Embedding, &self.peers.embedding, request, send, |it| it.work.clone()).await?;
+        Ok((response.work.unwrap_or_default().model, exactly(count, response.scores, Stage::Embedding)?))
     }
 
     pub(crate) async fn query(&self, scope: Scope, code: Vector, limit: u32) -> Result<Vec<Hit>, Fault> {
@@ -134,36 +180,64 @@ impl<'a> Calls<'a> {
         let attempt = |to| async { GenerationServiceClient::new(to).count_tokens(self.request(request.clone())).await };
         let answer = self.step(Stage::Budget, self.peers.generation.call(attempt)).await;
         match answer.ok().and_then(Result::ok).map(Response::into_inner).filter(|it| it.tokens.len() == prompts.len()) {
-            Some(counted) => (counted.window, counted.tokens),
+            Some(counted) => {
+                self.generator.get_or_init(|| (counted.work.unwrap_or_default(), counted.caveat));
+                (counted.window, counted.tokens)
+            }
             None => {
                 (ASSUMED_WINDOW, prompts.iter().map(|it| estimate_tokens(&it.instructions, &it.input) as u32).collect())
             }
         }
     }
 
-    pub(crate) async fn generate(&self, prompt: Prompt) -> Result<String, Fault> {
+    /// The model that would answer for this stage, if its service has said.
+    pub(crate) async fn model(&self, stage: Stage) -> Option<&Work> {
+        if stage == Stage::Generation {
+            return self.generator.get().map(|(work, _)| work);
+        }
+        let attempt =
+            |to| async { RefinementServiceClient::new(to).revise(self.request(ReviseRequest::default())).await };
+        let ask = async || self.deadline.bound(self.peers.refinement.call(attempt)).await.ok()?.ok()?.into_inner().work;
+        self.refiner.get_or_init(ask).await.as_ref()
+    }
+
+    /// Counts a call that the cache has saved.
+    pub(crate) fn count_cached(&self, stage: Stage, model: &Work) {
+        let mut tallies = self.tallies();
+        let tally = tallies.entry(stage).or_default();
+        tally.usage.cached_calls += 1;
+        tally.usage.model.clone_from(&model.model);
+        if let Some((_, caveat)) = self.generator.get().filter(|_| stage == Stage::Generation) {
+            tally.caveat.clone_from(caveat);
+        }
+    }
+
+    pub(crate) async fn generate(&self, prompt: Prompt) -> Result<Written, Fault> {
         let request = as_request(prompt);
         let send = |to, it| async { GenerationServiceClient::new(to).generate(it).await };
         let response =
             self.call(Stage::Generation, &self.peers.generation, request, send, |it| it.work.clone()).await?;
         self.tallies().entry(Stage::Generation).or_default().caveat = response.caveat;
-        Ok(response.text)
+        Ok(Written { text: response.text, model_key: response.work.unwrap_or_default().model_key })
     }
 
-    pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<String, Fault> {
+    pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<Written, Fault> {
         let request = ReviseRequest { path, code, comments: vec![comment] };
         let send = |to, it| async { RefinementServiceClient::new(to).revise(it).await };
         let response =
             self.call(Stage::Refinement, &self.peers.refinement, request, send, |it| it.work.clone()).await?;
         match exactly(1, response.revisions, Stage::Refinement)?.remove(0).outcome {
-            Some(Outcome::Code(code)) => Ok(code),
+            Some(Outcome::Code(text)) => Ok(Written { text, model_key: response.work.unwrap_or_default().model_key }),
             Some(Outcome::Error(cause)) => Err(Fault::new(Stage::Refinement, FaultKind::BadAnswer, cause)),
             None => Err(Fault::new(Stage::Refinement, FaultKind::Other, "the service sent an empty revision")),
         }
     }
 
     /// Writes what the calls used, and what their models ask a reader to know.
-    pub(crate) fn account(self, review: &mut Review) {
+    pub(crate) fn account(&self, review: &mut Review) {
+        if let spent @ 1.. = self.context_microseconds.load(Ordering::Relaxed) {
+            review.timings.insert("context_ms".to_owned(), milliseconds(Duration::from_micros(spent)));
+        }
         for (stage, tally) in std::mem::take(&mut *self.tallies()) {
             review.usage.insert(stage.name().to_owned(), tally.usage);
             review.timings.insert(format!("{}_ms", stage.name()), tally.work_ms);
@@ -210,7 +284,11 @@ impl<'a> Calls<'a> {
         result.map_err(|status| {
             // The message may quote a model server, which may quote code.
             tracing::warn!(stage = stage.name(), code = ?status.code(), "a call failed");
-            let kind = if status.code() == Code::Aborted { FaultKind::BadAnswer } else { FaultKind::Other };
+            let kind = match status.code() {
+                Code::Aborted => FaultKind::BadAnswer,
+                Code::FailedPrecondition => FaultKind::Unsupported,
+                _ => FaultKind::Other,
+            };
             let peer = format!("the {} service at {}", stage.name(), replicas.location());
             let fault = Fault::new(stage, kind, grpc::explain(&status, &peer));
             if tally.outages >= MAX_OUTAGES {
@@ -233,7 +311,7 @@ impl Tally {
     }
 }
 
-fn as_request(Prompt { instructions, input, json_schema, max_tokens }: Prompt) -> GenerateRequest {
+fn as_request(Prompt { instructions, input, json_schema, max_tokens, .. }: Prompt) -> GenerateRequest {
     GenerateRequest { instructions, input, json_schema, max_tokens }
 }
 

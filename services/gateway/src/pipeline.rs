@@ -1,20 +1,23 @@
 //! A review, from its excerpts to its result.
 
-use futures::StreamExt;
-use precedent_proto::milliseconds;
-use precedent_review::{
-    Candidate, Excerpt, Finding, HunkOutcome, IssueList, Precedent, Prompt, Review, Stage, Status, prune,
-    read_issue_list, revision_comment,
-};
+use std::sync::Arc;
 
-use crate::Gateway;
-use crate::budget::{self, Task};
-use crate::deadline::{Deadline, Fault, FaultKind};
-use crate::fairness::{Tenant, Turns};
+use futures::StreamExt;
+use precedent_context::semantic::Findings;
+use precedent_context::{Kinds, Library, MAX_LINES};
+use precedent_proto::milliseconds;
+use precedent_review::{Description, Draft, Finding, Prompt, Review, SnippetKind, Status};
+use precedent_text::count;
+
+use crate::cache::Cache;
+use crate::deadline::Deadline;
+use crate::fairness::Tenant;
 use crate::history::History;
-use crate::metrics::{self, QUEUE, ReviewMeter};
+use crate::hunk::Reviewer;
+use crate::metrics::ReviewMeter;
 use crate::peers::Calls;
 use crate::request::{About, ValidRequest};
+use crate::{Gateway, budget};
 
 /// What a review tells its caller on the way.
 pub(crate) enum Event<'a> {
@@ -29,7 +32,8 @@ pub(crate) async fn review(
     deadline: &Deadline,
     tell: impl Fn(Event<'_>),
 ) -> Review {
-    let ValidRequest { mut draft, findings, excerpts, about } = request;
+    let ValidRequest { mut draft, findings, excerpts, semantic, about } = request;
+    let (method, about) = (about.method, Arc::new(about));
     let (calls, settings) = (Calls::of_review(&gateway.peers, deadline), &gateway.settings.review);
     let mut meter = ReviewMeter::start(deadline.arrived, excerpts.len());
     let announce = |meter: &mut ReviewMeter, findings: &[Finding]| {
@@ -40,16 +44,27 @@ pub(crate) async fn review(
     };
     announce(&mut meter, &findings);
 
-    let tasks = budget::plan(&calls, &about, excerpts, settings.max_tokens.get(), &mut draft).await;
+    let (tasks, budget) = budget::plan(&calls, &about, excerpts, settings.max_tokens.get(), &mut draft).await;
     let (mut done, total) = (0, tasks.len());
     meter.pending(total);
     tell(Event::Progress { done, total });
-    let history = match about.repo.as_ref().filter(|_| total > 0) {
+    let history = match about.repo.as_ref().filter(|_| total > 0 && method.precedents) {
         Some(repo) => History::new(gateway, repo, &calls).if_any().await,
         None => Ok(None),
     };
     let history = history.map_err(|fault| draft.problem(fault.problem)).unwrap_or_default();
-    let reviewer = Reviewer { calls: &calls, about: &about, history, turns: &gateway.turns, tenant };
+    let library = if total > 0 { library(&calls, &about, semantic, &mut draft).await } else { None };
+    let cache = Cache::new(gateway, &calls, about.repo.as_ref().filter(|_| method.cache));
+    let reviewer = Reviewer {
+        calls: &calls,
+        cache: &cache,
+        about: &about,
+        library,
+        history,
+        budget: &budget,
+        turns: &gateway.turns,
+        tenant,
+    };
 
     let mut outcomes = futures::stream::iter(tasks)
         .take_while(|_| std::future::ready(!deadline.has_passed()))
@@ -63,108 +78,56 @@ pub(crate) async fn review(
         tell(Event::Progress { done, total });
     }
     drop(outcomes);
+    budget.note_cuts(&mut draft);
     if draft.is_owed() {
         draft.problem(deadline.fault().problem);
     }
 
     let mut review = draft.finish(about.policy.max_findings.unwrap_or(settings.max_findings.get().into()));
-    if settings.summary && total > 0 && review.status != Status::Failed && !deadline.has_passed() {
-        reviewer.summarise(&mut review).await;
+    if method.summary && total > 0 && review.status != Status::Failed && !deadline.has_passed() {
+        summarise(&reviewer, &mut review).await;
     }
-    review.context =
-        about.context.iter().chain(reviewer.history.as_ref().map(|_| &"history")).map(ToString::to_string).collect();
+    review.notes.extend(cache.close().await);
+    review.context = kinds_of_context(&reviewer, &review);
     review.repo = about.repo.as_ref().map(ToString::to_string).unwrap_or_default();
     review.head.clone_from(&about.head);
     calls.account(&mut review);
     review.timings.insert("total_ms".to_owned(), milliseconds(deadline.arrived.elapsed()));
     meter.finish(&review);
+    review.explanation.retain(|_| method.explain);
     review
 }
 
-struct Reviewer<'a> {
-    calls: &'a Calls<'a>,
-    about: &'a About,
-    history: Option<History<'a>>,
-    turns: &'a Turns,
-    tenant: &'a Tenant,
+/// What gives the hunks their context, if any is wanted and there is time.
+async fn library(calls: &Calls<'_>, about: &Arc<About>, semantic: Findings, draft: &mut Draft) -> Option<Arc<Library>> {
+    if about.method.kinds == Kinds::default() && semantic.lookups.is_empty() {
+        return None;
+    }
+    let about = about.clone();
+    let library = calls.find_context(move || Library::new(&about.sources, semantic, about.method.kinds)).await.ok()?;
+    if library.left_out > 0 {
+        draft.note(format!(
+            "Context comes from at most {MAX_LINES} lines, which left out {}.",
+            count(library.left_out, "file")
+        ));
+    }
+    Some(Arc::new(library))
 }
 
-impl Reviewer<'_> {
-    /// Recall, generate, refine, prune, cite. Only a failed generation stops the steps after it.
-    #[tracing::instrument(name = "hunk", skip_all, fields(path = task.excerpt.path))]
-    async fn review(&self, task: Task) -> (Excerpt, HunkOutcome) {
-        let excerpt = &task.excerpt;
-        // Without a turn the deadline has passed, and the steps below report that.
-        let _turn = metrics::step(QUEUE, self.calls.deadline.bound(self.turns.take(self.tenant))).await;
-        let mut outcome = HunkOutcome::default();
-        let recalled = match &self.history {
-            Some(history) => history.recall(excerpt).await,
-            None => Ok(Vec::new()),
-        };
-        let precedents = recalled.map_err(|fault| outcome.problems.push(fault.problem)).unwrap_or_default();
-
-        match self.generate(&task, &precedents).await {
-            Ok(IssueList { mut candidates, off_diff }) => {
-                candidates.retain(|candidate| candidate.severity >= self.about.policy.min_severity);
-                (outcome.read, outcome.off_diff) = (true, off_diff);
-                let revised = self.refine(excerpt, candidates, &mut outcome).await;
-                outcome.findings = prune(excerpt, revised);
-            }
-            Err(fault) => lose(&mut outcome, fault),
-        }
-        if let Some(history) = &self.history
-            && let Err(fault) = history.cite(&mut outcome.findings, &precedents).await
-        {
-            outcome.problems.push(fault.problem);
-        }
-        (task.excerpt, outcome)
-    }
-
-    /// An unusable answer gets one more try.
-    async fn generate(&self, task: &Task, precedents: &[Precedent]) -> Result<IssueList, Fault> {
-        let (excerpt, prompt) = (&task.excerpt, task.prompt(self.about, precedents));
-        match self.ask(excerpt, prompt.clone()).await {
-            Err(Fault { kind: FaultKind::BadAnswer, .. }) => self.ask(excerpt, prompt.insist()).await,
-            result => result,
-        }
-    }
-
-    async fn ask(&self, excerpt: &Excerpt, prompt: Prompt) -> Result<IssueList, Fault> {
-        let answer = self.calls.generate(prompt).await?;
-        read_issue_list(excerpt, &answer).map_err(|cause| Fault::new(Stage::Generation, FaultKind::BadAnswer, cause))
-    }
-
-    /// One call per candidate, so that the deadline takes only the revisions that are unfinished.
-    async fn refine(
-        &self,
-        excerpt: &Excerpt,
-        candidates: Vec<Candidate>,
-        outcome: &mut HunkOutcome,
-    ) -> Vec<(Candidate, Option<String>)> {
-        let revisions =
-            futures::future::join_all(candidates.iter().map(|candidate| self.revise(excerpt, candidate))).await;
-        let rewrites = revisions.into_iter().map(|revision| revision?.map_err(|fault| lose(outcome, fault)).ok());
-        candidates.into_iter().zip(rewrites).collect()
-    }
-
-    async fn revise(&self, excerpt: &Excerpt, candidate: &Candidate) -> Option<Result<String, Fault>> {
-        let code = excerpt.window(candidate.anchor)?.code();
-        Some(self.calls.revise(excerpt.path.clone(), code, revision_comment(excerpt, candidate)).await)
-    }
-
-    /// The review stands without it, so a failure is only noted.
-    async fn summarise(&self, review: &mut Review) {
-        let _turn = self.calls.deadline.bound(self.turns.take(self.tenant)).await;
-        let cause = match self.calls.generate(Prompt::summary(review, &self.about.commit_messages)).await {
-            Ok(answer) if review.describe(&answer) => return,
-            Ok(_) => "its answer could not be read".to_owned(),
-            Err(fault) => fault.problem.message,
-        };
-        review.notes.push(format!("The model wrote no summary: {cause}."));
+/// The review stands without it, so a failure is only noted.
+async fn summarise(reviewer: &Reviewer<'_>, review: &mut Review) {
+    let _turn = reviewer.calls.deadline.bound(reviewer.turns.take(reviewer.tenant)).await;
+    let prompt = Prompt::summary(review, &reviewer.about.commit_messages);
+    match reviewer.cache.generate(prompt, 0, |answer, _| Description::read(answer)).await {
+        Ok((description, _)) => review.describe(&description),
+        Err(fault) => review.notes.push(format!("The model wrote no summary: {}.", fault.problem.message)),
     }
 }
 
-fn lose(outcome: &mut HunkOutcome, fault: Fault) {
-    outcome.loss.get_or_insert(fault.loss());
-    outcome.problems.push(fault.problem);
+/// What came with the request, what the store has, and what some prompt showed.
+fn kinds_of_context(reviewer: &Reviewer<'_>, review: &Review) -> Vec<String> {
+    let shown = || review.explanation.iter().flat_map(|it| &it.passes).flat_map(|it| &it.context);
+    let kinds = SnippetKind::ALL.into_iter().filter(|&kind| kind != SnippetKind::Precedent).map(SnippetKind::name);
+    let known = reviewer.about.context.iter().copied().chain(reviewer.history.as_ref().map(|_| "history"));
+    known.chain(kinds.filter(|name| shown().any(|it| it.kind == *name))).map(str::to_owned).collect()
 }

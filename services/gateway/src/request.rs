@@ -1,19 +1,19 @@
 //! A review request that has been checked, parsed and analysed. Nothing in it holds a secret that the rules know.
 
-use std::collections::HashMap;
-
-use precedent_analysis::{Analysis, Commit, Input, Policy, Versions};
+use precedent_analysis::{Analysis, Commit, Input, Policy, Source, Versions};
+use precedent_context::semantic::Findings;
 use precedent_forge::Repo;
 use precedent_proto::check_range;
 use precedent_proto::v1::{self, ReviewRequest};
 use precedent_review::{Draft, Excerpt, Finding};
 use tonic::Status;
 
+use crate::method::Method;
 use crate::metrics::METRICS;
+use crate::wire;
 
 const MAX_ID_BYTES: usize = 256;
 const MAX_COMMITS: usize = 10_000;
-const MAX_BASE_FILES: usize = 1000;
 
 pub(crate) struct ValidRequest {
     pub(crate) draft: Draft,
@@ -21,6 +21,7 @@ pub(crate) struct ValidRequest {
     pub(crate) findings: Vec<Finding>,
     /// What the models are to read, most important first. Empty if the request allows no model.
     pub(crate) excerpts: Vec<Excerpt>,
+    pub(crate) semantic: Findings,
     pub(crate) about: About,
 }
 
@@ -29,8 +30,9 @@ pub(crate) struct About {
     pub(crate) repo: Option<Repo>,
     pub(crate) head: String,
     pub(crate) commit_messages: Vec<String>,
-    /// Each file's text after the change.
-    pub(crate) files: HashMap<String, String>,
+    /// The files that a model may read, most important first.
+    pub(crate) sources: Vec<Source>,
+    pub(crate) method: Method,
     pub(crate) policy: Policy,
     /// The kinds of context that came with the request.
     pub(crate) context: Vec<&'static str>,
@@ -38,14 +40,25 @@ pub(crate) struct About {
 
 impl ValidRequest {
     /// Takes time in proportion to the diff, so it does not belong on an async thread.
-    pub(crate) fn new(request: ReviewRequest, repo: Option<Repo>) -> Result<Self, Status> {
-        let ReviewRequest { diff, base, head, commits, base_commits, files, base_files, no_model, .. } = request;
+    pub(crate) fn new(request: ReviewRequest, repo: Option<Repo>, method: Method) -> Result<Self, Status> {
+        let ReviewRequest {
+            diff,
+            base,
+            head,
+            commits,
+            base_commits,
+            files,
+            base_files,
+            no_model,
+            semantic_context,
+            focus,
+            ..
+        } = request;
         let diff = diff.ok_or_else(|| Status::invalid_argument("diff is missing; in JSON, send it as base64"))?;
         check_range("the size of base", base.len(), 0..=MAX_ID_BYTES)?;
         check_range("the size of head", head.len(), 0..=MAX_ID_BYTES)?;
         check_range("the number of commits", commits.len().max(base_commits.len()), 0..=MAX_COMMITS)?;
-        check_range("the number of base_files", base_files.len(), 0..=MAX_BASE_FILES)?;
-        let refusal = |error: &dyn ToString| Status::invalid_argument(precedent_analysis::redact(&error.to_string()));
+        let mut semantic = wire::semantic(semantic_context.unwrap_or_default())?;
         let change = precedent_diff::parse(&diff).map_err(|error| refusal(&error))?;
         drop(diff);
 
@@ -56,18 +69,27 @@ impl ValidRequest {
             files: files.into_iter().map(|it| (it.path, Versions { base: it.base, head: it.head })).collect(),
             commits: commits.into_iter().map(commit).collect(),
             base_commits: base_commits.into_iter().map(commit).collect(),
-            base_files: base_files.into_iter().map(|it| (it.path, it.content)).collect(),
+            base_files: wire::base_files(base_files)?,
+            focus: focus.map(|it| wire::line_range("focus", it)).transpose()?,
+            passages: semantic.passages.iter_mut().map(|it| (it.path.clone(), std::mem::take(&mut it.text))).collect(),
             for_models: !no_model,
         };
-        let Analysis { draft, findings, excerpts, heads, commit_messages, policy, secrets } =
+        let Analysis { draft, findings, excerpts, sources, passages, commit_messages, policy, secrets } =
             precedent_analysis::analyse(input).map_err(|error| refusal(&error))?;
+        semantic.passages.iter_mut().zip(passages).for_each(|(passage, redacted)| passage.text = redacted);
         METRICS.secrets.inc_by(secrets as u64);
         let context = sent.into_iter().filter(|(_, count)| *count > 0).map(|(kind, _)| kind).collect();
         Ok(Self {
             draft,
             findings,
             excerpts,
-            about: About { repo, head, commit_messages, files: heads, policy, context },
+            semantic,
+            about: About { repo, head, commit_messages, sources, method, policy, context },
         })
     }
+}
+
+/// The error may quote the request.
+pub(crate) fn refusal(error: &impl ToString) -> Status {
+    Status::invalid_argument(precedent_analysis::redact(&error.to_string()))
 }

@@ -1,10 +1,18 @@
 //! Between the API's messages and the types that the gateway works with.
 
+use std::ops::Range;
+
+use precedent_context::semantic::{self, Findings, Lookup, LookupKind, Passage};
 use precedent_forge::ReviewComment;
 use precedent_proto::{check_range, v1};
-use precedent_review::{FileChange, FileOutcome, FileReport, Finding, Review, Severity, Side, Source, Status};
+use precedent_review::{
+    BaseFile, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Review, Severity, Side, Snippet,
+    Source, StageUsage, Status, Suggestion, Verdict,
+};
 
 const MAX_COMMENT_ID_BYTES: usize = 256;
+const MAX_PASSAGES: usize = 100_000;
+const MAX_LOOKUPS: usize = 10_000;
 
 pub(crate) fn review(review: Review) -> v1::Review {
     let status = match review.status {
@@ -12,17 +20,6 @@ pub(crate) fn review(review: Review) -> v1::Review {
         Status::Partial => v1::ReviewStatus::Partial,
         Status::Failed => v1::ReviewStatus::Failed,
     };
-    let usage = review.usage.into_iter().map(|(stage, it)| {
-        (
-            stage,
-            v1::StageUsage {
-                model: it.model,
-                calls: it.calls,
-                input_tokens: it.input_tokens,
-                output_tokens: it.output_tokens,
-            },
-        )
-    });
     v1::Review {
         id: review.id,
         repo: review.repo,
@@ -37,9 +34,36 @@ pub(crate) fn review(review: Review) -> v1::Review {
         problems: review.problems.into_iter().map(|it| v1::Problem { stage: it.stage, message: it.message }).collect(),
         notes: review.notes,
         context: review.context,
-        usage: usage.collect(),
+        usage: review.usage.into_iter().map(|(stage, it)| (stage, usage(it))).collect(),
+        explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
+}
+
+pub(crate) fn usage(
+    StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: StageUsage,
+) -> v1::StageUsage {
+    v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
+}
+
+pub(crate) fn suggestion(Suggestion { line, end_line, text, original }: Suggestion) -> v1::Suggestion {
+    v1::Suggestion { line, end_line, text, original }
+}
+
+fn explanation(Explanation { path, line, end_line, passes, candidates }: Explanation) -> v1::Explanation {
+    let snippet =
+        |Snippet { kind, title, path, line, end_line, text }| v1::Snippet { kind, title, path, line, end_line, text };
+    let passes = passes.into_iter().map(|PassReport { name, cached, context, prompt }| v1::PassReport {
+        name,
+        cached,
+        context: context.into_iter().map(snippet).collect(),
+        prompt,
+    });
+    let candidates = candidates.into_iter().map(|it| {
+        let Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch } = it;
+        v1::Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
+    });
+    v1::Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
 }
 
 fn file(file: FileReport) -> v1::FileReport {
@@ -81,12 +105,6 @@ pub(crate) fn finding(finding: Finding) -> v1::Finding {
         Severity::Warning => v1::Severity::Warning,
         Severity::Critical => v1::Severity::Critical,
     };
-    let suggestion = finding.suggestion.map(|it| v1::Suggestion {
-        line: it.line,
-        end_line: it.end_line,
-        text: it.text,
-        original: it.original,
-    });
     let precedents = finding.precedents.into_iter();
     let precedents = precedents.map(|it| v1::Precedent {
         url: it.url,
@@ -109,7 +127,7 @@ pub(crate) fn finding(finding: Finding) -> v1::Finding {
         check: finding.check,
         fingerprint: finding.fingerprint,
         code: finding.code,
-        suggestion,
+        suggestion: finding.suggestion.map(suggestion),
         precedents: precedents.collect(),
     }
 }
@@ -122,4 +140,50 @@ pub(crate) fn comment((index, comment): (usize, v1::ReviewComment)) -> Result<Re
     }
     check_range(&format!("the size of comments[{index}].id"), id.len(), 1..=MAX_COMMENT_ID_BYTES)?;
     Ok(ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at })
+}
+
+pub(crate) fn base_files(files: Vec<v1::BaseFile>) -> Result<Vec<(String, Vec<u8>)>, tonic::Status> {
+    check_range("the number of base_files", files.len(), 0..=BaseFile::MOST)?;
+    Ok(files.into_iter().map(|it| (it.path, it.content)).collect())
+}
+
+pub(crate) fn line_range(field: &str, range: v1::LineRange) -> Result<(String, Range<u32>), tonic::Status> {
+    let v1::LineRange { path, line, end_line } = range;
+    check_range(&format!("the size of {field}.path"), path.len(), 1..=4096)?;
+    check_range(&format!("{field}.line"), line as usize, 1..=i32::MAX as usize)?;
+    check_range(&format!("{field}.end_line"), end_line as usize, line as usize..=i32::MAX as usize)?;
+    Ok((path, line..end_line + 1))
+}
+
+/// A lookup of a kind that this gateway does not know is left out.
+pub(crate) fn semantic(
+    v1::SemanticContext { passages, lookups }: v1::SemanticContext,
+) -> Result<Findings, tonic::Status> {
+    check_range("the number of passages", passages.len(), 0..=MAX_PASSAGES)?;
+    check_range(
+        "the number of places in lookups",
+        lookups.iter().map(|it| it.places.len().max(1)).sum(),
+        0..=MAX_LOOKUPS,
+    )?;
+    lookups
+        .iter()
+        .try_for_each(|it| check_range("the number of a lookup's hits", it.hits.len(), 0..=semantic::MAX_HITS))?;
+    for v1::Passage { text, .. } in &passages {
+        check_range("the size of a passage", text.len(), 0..=semantic::MAX_PASSAGE_BYTES)?;
+        check_range("the number of a passage's lines", text.lines().count(), 0..=semantic::MAX_PASSAGE_LINES)?;
+    }
+    let lookups = lookups.into_iter().filter_map(|lookup| {
+        let kind = match lookup.kind() {
+            v1::LookupKind::Definition => LookupKind::Definition,
+            v1::LookupKind::TypeDefinition => LookupKind::TypeDefinition,
+            v1::LookupKind::References => LookupKind::References,
+            v1::LookupKind::Search => LookupKind::Search,
+            v1::LookupKind::Unspecified => return None,
+        };
+        let places = lookup.places.iter().map(|it| (it.line, it.column)).collect();
+        let hits = lookup.hits.iter().map(|it| (it.passage as usize, it.line)).collect();
+        Some(Lookup { path: lookup.path, places, kind, symbol: lookup.symbol, hits })
+    });
+    let passages = passages.into_iter().map(|v1::Passage { path, line, text }| Passage { path, line, text });
+    Ok(Findings { passages: passages.collect(), lookups: lookups.collect() })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use precedent_models::{Generator, Prompt, Shape};
+use precedent_models::{Generator, Prompt, Shape, Usage};
 use precedent_platform::grpc::Service;
 use precedent_proto::v1::generation_service_server::{GenerationService, GenerationServiceServer, SERVICE_NAME};
 use precedent_proto::v1::{CountTokensRequest, CountTokensResponse, GenerateRequest, GenerateResponse, Work};
@@ -22,15 +22,22 @@ pub fn service(model: Arc<dyn Generator>) -> Service {
 
 struct Api(Arc<dyn Generator>);
 
+impl Api {
+    async fn work(&self, usage: Usage) -> Result<Work, Status> {
+        let work = Work::new(self.0.name(), usage.input_tokens, usage.output_tokens, usage.compute);
+        Ok(Work { model_key: self.0.key().await?, ..work })
+    }
+
+    fn caveat(&self) -> String {
+        precedent_models::caveat(self.0.name()).unwrap_or_default()
+    }
+}
+
 #[tonic::async_trait]
 impl GenerationService for Api {
     async fn generate(&self, request: Request<GenerateRequest>) -> Result<Response<GenerateResponse>, Status> {
         let (text, usage) = self.0.generate(prompt(request.into_inner())?).await?;
-        Ok(Response::new(GenerateResponse {
-            text,
-            work: Some(Work::new(self.0.name(), usage.input_tokens, usage.output_tokens, usage.compute)),
-            caveat: precedent_models::caveat(self.0.name()).unwrap_or_default(),
-        }))
+        Ok(Response::new(GenerateResponse { text, work: Some(self.work(usage).await?), caveat: self.caveat() }))
     }
 
     async fn count_tokens(
@@ -40,7 +47,12 @@ impl GenerationService for Api {
         let prompts = request.into_inner().prompts;
         check_range("the number of prompts", prompts.len(), 0..=MAX_COUNTED_PROMPTS)?;
         let (window, tokens) = self.0.count(prompts.into_iter().map(prompt).collect::<Result<_, _>>()?).await?;
-        Ok(Response::new(CountTokensResponse { tokens, window }))
+        Ok(Response::new(CountTokensResponse {
+            tokens,
+            window,
+            work: Some(self.work(Usage::default()).await?),
+            caveat: self.caveat(),
+        }))
     }
 }
 

@@ -29,8 +29,8 @@ struct Api(Refiner);
 impl RefinementService for Api {
     async fn revise(&self, request: Request<ReviseRequest>) -> Result<Response<ReviseResponse>, Status> {
         let ReviseRequest { path, code, comments } = request.into_inner();
-        check_range("the number of comments", comments.len(), 1..=MAX_COMMENTS)?;
-        check_range("the size of code", code.len(), 1..=MAX_TEXT_BYTES)?;
+        check_range("the number of comments", comments.len(), 0..=MAX_COMMENTS)?;
+        check_range("the size of code", code.len(), comments.len().min(1)..=MAX_TEXT_BYTES)?;
         comments
             .iter()
             .try_for_each(|comment| check_range("the size of a comment", comment.len(), 1..=MAX_TEXT_BYTES))?;
@@ -54,6 +54,6 @@ impl RefinementService for Api {
         });
         let revisions = revisions.collect();
         let work = Work::new(self.0.model().name(), total.input_tokens, total.output_tokens, total.compute);
-        Ok(Response::new(ReviseResponse { revisions, work: Some(work) }))
+        Ok(Response::new(ReviseResponse { revisions, work: Some(Work { model_key: self.0.key().await?, ..work }) }))
     }
 }

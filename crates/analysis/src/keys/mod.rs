@@ -5,7 +5,6 @@ mod tree;
 mod yaml;
 
 use diff::Differences;
-use precedent_diff::Hunk;
 use tree::Tree;
 
 use crate::file::{File, Side, text_of};
@@ -20,15 +19,28 @@ enum Format {
     Toml,
 }
 
+impl Format {
+    fn of(path: &str) -> Option<Self> {
+        match path.rsplit_once('.')?.1.to_lowercase().as_str() {
+            "yaml" | "yml" => Some(Self::Yaml),
+            "json" => Some(Self::Json),
+            "toml" => Some(Self::Toml),
+            _ => None,
+        }
+    }
+}
+
+/// Whether these lines are sound YAML, JSON or TOML. Unless they are `whole`, they are one side of a hunk.
+pub(crate) fn parses(path: &str, lines: &[&str], whole: bool) -> bool {
+    let text = text_of(lines.iter().copied());
+    let read = |format| read(format, &text).or_else(|| read_fragment(format, lines, lines, true).filter(|_| !whole));
+    Format::of(path).and_then(read).is_some()
+}
+
 /// The changes, and how many more there are. `None` for a template, a broken file, and any other kind of file.
 pub(crate) fn compare(file: &File) -> Option<(Vec<String>, usize)> {
     let path = file.change.path.to_lowercase();
-    let format = match path.rsplit_once('.')?.1 {
-        "yaml" | "yml" => Format::Yaml,
-        "json" => Format::Json,
-        "toml" => Format::Toml,
-        _ => return None,
-    };
+    let format = Format::of(&path)?;
     let mut found = Differences::default();
     if let Some(whole) = &file.whole {
         // A template whose actions are all in strings would parse, but its keys are not those that it renders.
@@ -49,7 +61,9 @@ pub(crate) fn compare(file: &File) -> Option<(Vec<String>, usize)> {
         }
     } else {
         for hunk in &file.change.hunks {
-            let [old, new] = Side::BOTH.map(|side| read_fragment(format, hunk, side));
+            let all: Vec<_> = hunk.lines().map(|line| line.code()).collect();
+            let own = |side: Side| side.of(hunk).map(|line| line.text).collect::<Vec<_>>();
+            let [old, new] = Side::BOTH.map(|side| read_fragment(format, &own(side), &all, side.start(hunk) > 1));
             // Without its kind and name, a document that the hunk cuts off could pass for a new one.
             let (old, new) = old.zip(new).filter(|(old, new)| old.len() == 1 && new.len() == 1)?;
             found.of_documents(&old, &new);
@@ -76,18 +90,16 @@ fn read(format: Format, text: &str) -> Option<Vec<Tree>> {
 }
 
 /// Makes a document of one side of a hunk, by putting it under an unknown key for each level that it does not show.
-fn read_fragment(format: Format, hunk: &Hunk, side: Side) -> Option<Vec<Tree>> {
-    let lines = side.of(hunk).map(|line| line.text);
+fn read_fragment(format: Format, lines: &[&str], both_sides: &[&str], is_inside: bool) -> Option<Vec<Tree>> {
+    let lines = lines.iter().copied();
     if format == Format::Toml {
         let table = format!("[\"{UNKNOWN}\"]");
-        let is_inside = side.start(hunk) > 1;
         return read(format, &text_of(is_inside.then_some(table.as_str()).into_iter().chain(lines)));
     }
     let lines: Vec<_> =
         lines.map(|line| if format == Format::Json { as_yaml(line) } else { line.to_owned() }).collect();
     // Both sides get the same levels, or all their keys would differ.
-    let shown =
-        hunk.lines().map(|line| line.code()).filter(|line| line.trim_start().starts_with(|c| !"#}]{[".contains(c)));
+    let shown = both_sides.iter().filter(|line| line.trim_start().starts_with(|c| !"#}]{[".contains(c)));
     let mut levels = Vec::<(usize, bool)>::new();
     for line in shown {
         let level = (line.len() - line.trim_start().len(), line.trim_start().starts_with("- "));
@@ -98,7 +110,7 @@ fn read_fragment(format: Format, hunk: &Hunk, side: Side) -> Option<Vec<Tree>> {
     }
     // A hunk that shows no key of the top level has one above it. JSON's top level is indented, usually by two.
     let top = if format == Format::Json { 2 } else { 0 };
-    if side.start(hunk) > 1 && levels.last().is_some_and(|&(indent, _)| indent > top) {
+    if is_inside && levels.last().is_some_and(|&(indent, _)| indent > top) {
         levels.push((0, false));
     }
     let above = levels.iter().skip(1).rev().map(|&(indent, is_item)| match is_item {

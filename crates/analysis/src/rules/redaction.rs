@@ -11,6 +11,7 @@ use precedent_review::REDACTED;
 
 use super::rule::{Match, Rule};
 use super::{BUILT_IN, values};
+use crate::Policy;
 
 /// What rules take a commit message or a comment for.
 const PROSE: &str = "message.txt";
@@ -79,7 +80,7 @@ impl Secrets {
         self.find(text, PROSE, team_rules);
     }
 
-    fn find(&mut self, text: &str, path: &str, team_rules: &[Rule]) {
+    pub(crate) fn find(&mut self, text: &str, path: &str, team_rules: &[Rule]) {
         let text = text.replace("\r\n", "\n") + "\n";
         for rule in BUILT_IN.iter().chain(team_rules).filter(|rule| rule.finds_secrets() && rule.applies_to(path)) {
             rule.find(&text).iter().for_each(|found| self.add(&text, found));
@@ -131,6 +132,15 @@ pub fn redact(text: &str) -> String {
     let mut text = text.to_owned();
     redact_hunk("", &mut String::new(), &mut text);
     text
+}
+
+/// Takes the secrets out of a whole file, and out of a comment on it.
+pub fn redact_file(path: &str, text: &mut String, comment: &mut String, policy: &Policy) {
+    let mut secrets = Secrets::default();
+    secrets.find(text, path, &policy.rules);
+    secrets.find_in_prose(comment, &policy.rules);
+    let redactor = secrets.into_redactor();
+    [text, comment].into_iter().for_each(|text| redactor.apply(text));
 }
 
 /// Takes the secrets out of a past comment, and out of the hunk of `path` that it was made on.

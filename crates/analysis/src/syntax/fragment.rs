@@ -156,7 +156,7 @@ fn is_aside(code: &str) -> bool {
 }
 
 /// The brackets that would close the open ones, outermost first. Those in strings and comments do not count.
-fn unclosed(text: &str) -> Vec<char> {
+pub(super) fn unclosed(text: &str) -> Vec<char> {
     let mut open = Vec::new();
     for line in text.lines() {
         let (mut chars, mut quote) = (line.char_indices(), None);

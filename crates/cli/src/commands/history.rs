@@ -137,5 +137,5 @@ async fn reindex(gateway: &Gateway, chosen: Option<Repo>, format: Format) -> Res
 }
 
 async fn this_repo() -> Option<Repo> {
-    Checkout::find().await.ok()?.repo().await.ok()
+    Checkout::at(".".as_ref()).await.ok()?.repo().await.ok()
 }

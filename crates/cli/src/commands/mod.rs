@@ -1,11 +1,13 @@
 //! One module per command.
 
 pub(crate) mod doctor;
+pub(crate) mod eval;
 pub(crate) mod history;
 #[cfg(feature = "server")]
 pub(crate) mod models;
 #[cfg(feature = "server")]
 mod probe;
+pub(crate) mod refine;
 pub(crate) mod review;
 #[cfg(feature = "server")]
 pub(crate) mod serve;

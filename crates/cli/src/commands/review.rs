@@ -23,13 +23,15 @@ struct Provisional {
     head: String,
     findings: Vec<Finding>,
     notes: Vec<String>,
+    /// What the language servers took, before the gateway's clock started.
+    semantic_ms: Option<u32>,
 }
 
 pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit, Failure> {
     let gateway = Gateway::new(settings)?;
     let mut so_far = Provisional::default();
     let work = async {
-        let request = request(&args, &mut so_far.notes).await?;
+        let request = request(&args, settings, &mut so_far).await?;
         (so_far.repo, so_far.head) = (request.repo.clone(), request.head.clone());
         stream(&gateway, request, &mut so_far).await
     };
@@ -42,13 +44,22 @@ pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit,
         Err(failure) => return Err(failure),
     };
     review.notes.extend(so_far.notes);
+    if let Some(spent) = so_far.semantic_ms {
+        review.timings.insert("semantic_ms".to_owned(), spent);
+        review.timings.entry("total_ms".to_owned()).and_modify(|total| *total += spent);
+    }
     // Whoever names a repository expects its history, and may have mistyped the name.
-    let lacks_history = review.usage.contains_key("generation") && !review.context.iter().any(|kind| kind == "history");
+    let lacks_history = review.usage.contains_key("generation")
+        && settings.context.precedents
+        && !review.context.iter().any(|kind| kind == "history");
     if args.repo.is_some() && lacks_history && review.status == Status::Complete {
         review.notes.push(format!("No history has been imported for {}.", review.repo));
     }
+    if args.explain && !matches!(args.format, ReportFormat::Text | ReportFormat::Json) {
+        output::tell(&report::explanation(&review));
+    }
     match args.format {
-        ReportFormat::Text => output::styled(&report::text(&review)),
+        ReportFormat::Text => output::styled(&(report::explanation(&review) + &report::text(&review))),
         ReportFormat::Json => output::plain(&report::json(&review)),
         ReportFormat::Markdown => output::plain(&report::markdown(&review)),
         ReportFormat::Sarif => output::plain(&report::sarif(&review)),
@@ -60,20 +71,28 @@ pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit,
     let fails = |threshold: args::Severity| review.findings.iter().any(|finding| finding.severity >= threshold.into());
     Ok(match review.status {
         Status::Partial | Status::Failed => Exit::Incomplete,
-        Status::Complete if args.fail_on.is_some_and(fails) => Exit::Findings,
+        Status::Complete if args.fail_on.is_some_and(fails) => Exit::Negative,
         Status::Complete => Exit::Complete,
     })
 }
 
-async fn request(args: &args::Review, notes: &mut Vec<String>) -> Result<ReviewRequest, Failure> {
-    let checkout = Checkout::find().await;
-    let (request, checkout) = match &args.diff {
+async fn request(
+    args: &args::Review,
+    settings: &Settings,
+    Provisional { notes, semantic_ms, .. }: &mut Provisional,
+) -> Result<ReviewRequest, Failure> {
+    let checkout = Checkout::at(".".as_ref()).await;
+    let (mut request, checkout) = match &args.diff {
         Some(path) => {
             let diff = input::read(path, precedent_diff::MAX_BYTES).await?;
             let diff = diff.ok_or_else(|| Failure::usage(precedent_diff::Error::TooLarge))?;
-            let base_files = match &checkout {
-                Ok(checkout) => checkout.base_files_for_diff(&diff).await?,
-                Err(_) => Vec::new(),
+            let base_files = match checkout.as_ref().ok().and_then(|it| Some((it, precedent_diff::parse(&diff).ok()?)))
+            {
+                Some((checkout, change)) => {
+                    checkout.default_base_files(change.files.iter().map(|it| it.path.as_str())).await?
+                }
+                // The gateway says what is wrong with a diff.
+                None => Vec::new(),
             };
             (ReviewRequest { diff: Some(diff), base_files, ..ReviewRequest::default() }, checkout.ok())
         }
@@ -83,12 +102,21 @@ async fn request(args: &args::Review, notes: &mut Vec<String>) -> Result<ReviewR
             (checkout.change(args.base.as_deref(), args.head.as_deref(), notes).await?, Some(checkout))
         }
     };
+    match &checkout {
+        _ if !settings.context.semantic || args.no_model => {}
+        Some(checkout) => {
+            let started = std::time::Instant::now();
+            checkout.add_semantic_context(&mut request, settings, notes).await;
+            *semantic_ms = Some(precedent_proto::milliseconds(started.elapsed()));
+        }
+        None => notes.push("There is no semantic context outside a checkout.".to_owned()),
+    }
     let repo = match (&args.repo, checkout) {
         (Some(repo), _) => repo.to_string(),
         (None, Some(checkout)) => checkout.repo().await?.to_string(),
         (None, None) => String::new(),
     };
-    Ok(ReviewRequest { repo, no_model: args.no_model, ..request })
+    Ok(ReviewRequest { repo, no_model: args.no_model, explain: args.explain, no_cache: args.no_cache, ..request })
 }
 
 /// Shows progress and provisional findings as they come, and gives the result.

@@ -41,7 +41,10 @@ impl Checkout {
         };
         let diff = self.output(&command, Vec::new()).await?;
         let change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
-        let (files, base_files) = (self.contents(&change, &base, end).await?, self.base_files(&change, &base).await?);
+        let (files, base_files) = (
+            self.contents(&change, &base, end).await?,
+            self.base_files(change.files.iter().map(|file| file.path.as_str()), &base).await?,
+        );
         let base_commits = self.commits(MAX_BASE_COMMITS, &[&base]).await?;
         let commits = match &last_commit {
             Some(last) => self.commits(MAX_COMMITS, &[last, "--not", &base]).await?,

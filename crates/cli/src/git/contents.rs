@@ -8,7 +8,6 @@ use super::Checkout;
 use crate::exit::Failure;
 
 const MAX_FILES: usize = 2000;
-const MAX_BASE_FILES: usize = 1000;
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// For each of the two versions.
 const MAX_TOTAL_BYTES: usize = 16 << 20;
@@ -41,25 +40,29 @@ impl Checkout {
         Ok(versions.map(|((file, base), head)| FileVersions { path: file.path.clone(), base, head }).collect())
     }
 
-    /// The settings and guidance that the revision `base` has for this change.
-    pub(super) async fn base_files(&self, change: &ChangeSet, base: &str) -> Result<Vec<v1::BaseFile>, Failure> {
-        let paths = BaseFile::candidates(
-            change.files.iter().map(|file| file.path.as_str()).filter(|it| !it.contains('\n') && !it.contains("./")),
-        );
+    /// The settings and guidance that the revision `base` has for these files.
+    pub(super) async fn base_files(
+        &self,
+        changed: impl Iterator<Item = &str>,
+        base: &str,
+    ) -> Result<Vec<v1::BaseFile>, Failure> {
+        let paths = BaseFile::candidates(changed.filter(|it| !it.contains('\n') && !it.contains("./")));
         let contents = self.blobs(paths.iter().map(|path| format!("{base}:{path}"))).await?;
         let found = paths
             .into_iter()
             .zip(contents)
             .filter_map(|(path, content)| Some(v1::BaseFile { path, content: content? }));
-        Ok(found.take(MAX_BASE_FILES).collect())
+        Ok(found.take(BaseFile::MOST).collect())
     }
 
-    /// A diff file does not say what it starts from. The checkout may be the change itself, so the default branch stands in.
-    pub(crate) async fn base_files_for_diff(&self, diff: &[u8]) -> Result<Vec<v1::BaseFile>, Failure> {
-        match (self.default_branch().await, precedent_diff::parse(diff)) {
-            (Ok(branch), Ok(change)) => self.base_files(&change, &branch).await,
-            // The gateway says what is wrong with the diff.
-            _ => Ok(Vec::new()),
+    /// For work that does not say what it starts from. The checkout may be the change itself, so the default branch stands in.
+    pub(crate) async fn default_base_files(
+        &self,
+        paths: impl Iterator<Item = &str>,
+    ) -> Result<Vec<v1::BaseFile>, Failure> {
+        match self.default_branch().await {
+            Ok(branch) => self.base_files(paths, &branch).await,
+            Err(_) => Ok(Vec::new()),
         }
     }
 

@@ -4,10 +4,11 @@ mod change;
 mod commits;
 mod contents;
 mod revisions;
+mod semantic;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use precedent_forge::Repo;
@@ -21,16 +22,16 @@ use crate::input;
 
 pub(crate) struct Checkout {
     /// The top of the working tree. In a folder below it, git would show only that folder's changes.
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     has_working_tree: bool,
     /// `origin`, unless the only remote has another name.
     remote: String,
 }
 
 impl Checkout {
-    /// The repository that holds the working directory.
-    pub(crate) async fn find() -> Result<Self, Failure> {
-        let mut checkout = Self { root: ".".into(), has_working_tree: false, remote: "origin".to_owned() };
+    /// The repository that holds this folder.
+    pub(crate) async fn at(folder: &Path) -> Result<Self, Failure> {
+        let mut checkout = Self { root: folder.to_owned(), has_working_tree: false, remote: "origin".to_owned() };
         if checkout.line(&["rev-parse", "--is-inside-work-tree"]).await? == "true" {
             checkout.root = checkout.path(&["rev-parse", "--show-toplevel"]).await?;
             checkout.has_working_tree = true;

@@ -44,7 +44,7 @@ async fn a_secret_reaches_no_prompt_store_log_or_output() {
     let review = outcome.json(0);
     assert_eq!(
         review["teaser"],
-        "Review complete: 3 findings (1 critical, 2 warning). Critical: url-password in a.go:2. All is well."
+        "Review complete: 2 findings (1 critical, 1 warning). Critical: url-password in a.go:2. All is well."
     );
     assert!(review["summary"].as_str().unwrap().ends_with("It opens a file."));
     assert!(column(&review["findings"], "suggestion").as_array().unwrap().iter().all(|it| it.is_null()));

@@ -41,14 +41,22 @@ async fn a_hunk_is_cut_until_it_fits_the_window_and_every_line_is_still_read() {
         "clean.go",
         (0..70).map(|number| format!("row{number}_ := {}", "[1]".repeat(if number == 9 { 200 } else { 30 }))),
     );
-    let review = sandbox.set("generation.context_tokens", "3000").review(diff.clone(), &[]).await.json(0);
-    assert!(sizes(&models).len() > 4 && sizes(&models).iter().all(|&size| size <= 3000), "{:?}", sizes(&models));
+    let review = sandbox.set("generation.context_tokens", "4000").review(diff.clone(), &[]).await.json(0);
+    assert!(sizes(&models).len() > 4 && sizes(&models).iter().all(|&size| size <= 4000), "{:?}", sizes(&models));
     assert!((0..70).all(|number| models.prompts().concat().matches(&format!("+ row{number}_")).count() == 1));
-    assert!(review["notes"][0].as_str().unwrap().ends_with("no room for guidance or other context."));
-    assert_eq!(review["notes"][1], "For 1 hunk, the model saw only the first 400 characters of a longer line.");
+    assert_eq!(review["notes"][0], "For 1 hunk, the model saw only the first 400 characters of a longer line.");
 
     let review = sandbox.set("generation.context_tokens", "1024").review(diff, &[]).await.json(3);
     assert!(review["problems"][0]["message"].as_str().unwrap().contains("`generation.context_tokens`"));
+}
+
+#[tokio::test]
+async fn a_short_hunk_gives_up_its_guidance_before_it_fails() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    sandbox.write("AGENTS.md", "1, ".repeat(900));
+    crate::from_git::sh(&sandbox, "git init -qb main && git add . && git commit -qm Start").await;
+    let review = sandbox.set("generation.context_tokens", "4000").review(diff_of(&["clean.go"]), &[]).await.json(0);
+    assert_eq!(review["notes"], json!(["For 1 hunk, the model's window had no room for guidance or other context."]));
 }
 
 #[tokio::test]

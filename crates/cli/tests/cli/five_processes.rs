@@ -17,6 +17,8 @@ async fn five_processes_import_history_and_review_a_change() {
         servers.push((role, server));
     }
     gateway_home.set("models.cache_dir", "empty").set("models.offline", "true");
+    // This model fills a list with all that it is allowed to, which takes minutes.
+    gateway_home.set("review.prompt", "primary_issue");
     let gateway = gateway_home.serve("gateway").await.ready().await;
     let mut client = Sandbox::new();
     client.set("server", &gateway.url);

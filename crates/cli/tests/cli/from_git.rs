@@ -59,7 +59,7 @@ async fn the_default_is_this_branch_and_its_edits_since_the_merge_base() {
 async fn the_models_read_the_same_whatever_the_users_git_configuration() {
     let (server, sandbox) = ModelServer::start().await;
     let mut sandbox = checkout(sandbox).await;
-    sandbox.set("review.concurrency", "1");
+    sandbox.set("review.concurrency", "1").set("context.neighbouring", "true").set("review.two_passes", "false");
     let prompts = async |sandbox: &Sandbox| {
         let before = server.prompts().len();
         for args in [&["review"][..], &["review", "--head", "topic"]] {
@@ -68,7 +68,7 @@ async fn the_models_read_the_same_whatever_the_users_git_configuration() {
         server.prompts().split_off(before).into_iter().filter(|it| it.contains("File: ")).collect::<Vec<_>>()
     };
     let plain = prompts(&sandbox).await;
-    assert!(plain[0].contains("- Count one further") && plain[0].contains("     32\n"), "{}", plain[0]);
+    assert!(plain[0].contains("- Count one further") && plain[0].contains("\n 32\n"), "{}", plain[0]);
     assert_eq!(plain[..2], plain[2..]);
 
     let config = "[color]\nui = always\n[diff]\nnoprefix = true\nmnemonicPrefix = true\nrenames = false\ncontext = 0\n\

@@ -50,7 +50,10 @@ impl ModelServer {
             .set("generation.url", &format!("http://{}/v1", listener.local_addr().unwrap()))
             .set("generation.model", "scripted")
             // Most tests count the calls that hunks cost.
-            .set("review.summary", "false");
+            .set("review.summary", "false")
+            .set("context.similar", "false")
+            .set("context.neighbouring", "false")
+            .set("cache.enabled", "false");
         tokio::spawn(axum::serve(listener, router).into_future());
         (server, sandbox)
     }
@@ -92,6 +95,11 @@ async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Valu
     if request["response_format"]["json_schema"]["schema"]["properties"].get("teaser").is_some() {
         return completion(r#"{"summary": "It opens a file.", "teaser": "All is well."}"#, "stop");
     }
+    if let Some(count) =
+        request["response_format"]["json_schema"]["schema"]["properties"]["ranking"]["maxItems"].as_u64()
+    {
+        return completion(&json!({"ranking": (1..=count).rev().collect::<Vec<_>>()}).to_string(), "stop");
+    }
     let is_review = request.get("response_format").is_some();
     // `slow.go` misbehaves when it is reviewed, and `slow.refined.go` when it is refined.
     let is = |behaviour: &str| prompt.contains(&format!(" {behaviour}.{}go", if is_review { "" } else { "refined." }));
@@ -107,6 +115,7 @@ async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Valu
         json!({"issues": issues}).to_string()
     } else {
         let code = prompt.split("```").nth(1).unwrap_or_default().replace('\t', "    ");
+        let code = if is("broken") { code.replace("(path)", "(path) :=") } else { code };
         format!("```go{}```", if prompt.ends_with("Vague.") { code } else { code.replace(", _ :=", ", err :=") })
     };
     match () {

@@ -14,7 +14,8 @@ async fn replicas_share_the_load_and_killing_one_loses_no_hunk() {
     let refinement = second_home.serve("refinement").await;
     let mut sandbox = Sandbox::new();
     sandbox.set("services.generation", &format!("{}, {}", first.url, second.url.replace("127.0.0.1", "localhost")));
-    let gateway = sandbox.set("services.refinement", &refinement.url).serve("gateway").await;
+    let gateway =
+        sandbox.set("context.similar", "false").set("services.refinement", &refinement.url).serve("gateway").await;
 
     let paths = ["slow.go1", "slow.go2", "slow.go3", "slow.go4"];
     let args = ["--server", &gateway.url];

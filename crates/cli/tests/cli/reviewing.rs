@@ -20,7 +20,7 @@ async fn only_a_candidate_with_an_edit_of_its_own_becomes_a_finding() {
     assert_eq!(review["findings"], json!([finding]));
     assert_eq!((&review["status"], &review["repo"]), (&json!("complete"), &json!("example.com/acme/widgets")));
     assert_eq!(review["notes"], json!(["No history has been imported for example.com/acme/widgets."]));
-    let usage = |calls: u32| json!({"model": "scripted", "calls": calls, "input_tokens": calls * 100, "output_tokens": calls * 10});
+    let usage = |calls: u32| json!({"model": "scripted", "calls": calls, "cached_calls": 0, "input_tokens": calls * 100, "output_tokens": calls * 10});
     assert_eq!(review["usage"], json!({"generation": usage(2), "refinement": usage(3)}));
     assert!(outcome.stderr.contains("Found a.go:2: warning (check)"), "{}", outcome.stderr);
 }

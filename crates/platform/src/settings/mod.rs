@@ -2,6 +2,7 @@
 
 mod file;
 mod layers;
+mod method;
 mod values;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -12,6 +13,7 @@ use std::time::Duration;
 use directories::ProjectDirs;
 pub use file::read_toml;
 pub use layers::{Error, Sources};
+pub use method::{LanguageServers, PromptStyle, SemanticPlan};
 use serde::{Deserialize, Serialize};
 pub use values::{Cosine, Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Span};
 
@@ -31,6 +33,8 @@ pub struct Settings {
     pub gateway: Gateway,
     pub store: Store,
     pub review: Review,
+    pub context: Context,
+    pub cache: Cache,
     pub history: History,
     pub models: Models,
     pub embedding: Embedding,
@@ -106,6 +110,27 @@ pub struct Review {
     pub concurrency: NonZeroU16,
     pub max_tokens: NonZeroU32,
     pub summary: bool,
+    pub prompt: PromptStyle,
+    pub two_passes: bool,
+    pub strict_pruning: bool,
+    pub max_hunk_findings: NonZeroU16,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Context {
+    pub neighbouring: bool,
+    pub similar: bool,
+    pub precedents: bool,
+    pub semantic: bool,
+    pub semantic_plan: SemanticPlan,
+    pub semantic_timeout: Span,
+    pub language_servers: LanguageServers,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cache {
+    pub enabled: bool,
+    pub max_answers: NonZeroU32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -228,7 +253,31 @@ impl Default for Review {
             concurrency: positive(4),
             max_tokens: tokens(1_000_000),
             summary: true,
+            prompt: PromptStyle::IssueList,
+            two_passes: true,
+            strict_pruning: false,
+            max_hunk_findings: positive(5),
         }
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            neighbouring: true,
+            similar: true,
+            precedents: true,
+            semantic: false,
+            semantic_plan: SemanticPlan::Exhaustive,
+            semantic_timeout: Span(Duration::from_mins(2)),
+            language_servers: LanguageServers([("go".to_owned(), vec!["gopls".to_owned()])].into()),
+        }
+    }
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { enabled: true, max_answers: NonZeroU32::new(20_000).expect("it is not zero") }
     }
 }
 

@@ -27,9 +27,10 @@ macro_rules! as_text {
         }
     )*};
 }
+pub(super) use as_text;
 as_text!(Span, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization, LogFormat);
 
-/// Reads and writes an enumeration's variants by their names in lower case.
+/// Reads and writes an enumeration's variants by their names in snake case.
 macro_rules! choices {
     ($name:ident: $($variant:ident),*) => {
         impl FromStr for $name {
@@ -42,11 +43,13 @@ macro_rules! choices {
 
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str(&format!("{self:?}").to_lowercase())
+                let words = format!("{self:?}").chars().map(|c| if c.is_uppercase() { format!("_{c}") } else { c.into() }).collect::<String>();
+                formatter.write_str(&words[1..].to_lowercase())
             }
         }
     };
 }
+pub(super) use choices;
 
 /// A length of time, above zero and at most ten years.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,9 +222,9 @@ choices!(Device: Auto, Cpu, Cuda);
 choices!(Quantization: None, Q8, Q4);
 choices!(LogFormat: Text, Json);
 
-fn one_of<T: Copy + fmt::Display>(choices: &[T], text: &str) -> Result<T, String> {
+pub(super) fn one_of<T: Copy + fmt::Display>(choices: &[T], text: &str) -> Result<T, String> {
     let names: Vec<_> = choices.iter().map(T::to_string).collect();
-    let index = names.iter().position(|name| name.eq_ignore_ascii_case(text));
+    let index = names.iter().position(|name| name.eq_ignore_ascii_case(&text.replace('-', "_")));
     index.map(|index| choices[index]).ok_or_else(|| format!("it must be one of {}", names.join(", ")))
 }
 

@@ -2,6 +2,7 @@
 
 mod annotation;
 mod codequality;
+mod explanation;
 mod github;
 mod markdown;
 mod rdjson;
@@ -9,12 +10,13 @@ mod sarif;
 mod text;
 
 pub use codequality::codequality;
+pub use explanation::explanation;
 pub use github::github;
 pub use markdown::markdown;
 pub use rdjson::rdjson;
 pub use sarif::sarif;
 use serde::Serialize;
-pub use text::{headline, text};
+pub use text::{headline, patch, text};
 
 use crate::Review;
 
@@ -46,8 +48,8 @@ fn document(value: &impl Serialize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixture::candidate;
-    use crate::{HunkOutcome, Loss, Precedent, Problem, Stage, prune};
+    use crate::fixture::{candidate, prune};
+    use crate::{HunkOutcome, Loss, Precedent, Problem, Stage};
 
     fn review() -> Review {
         let diff = "--- a/a.go\n+++ b/a.go\n@@ -9,2 +9,3 @@ func f() {\n \tf, err := open()\n+\tdefer f.Close()\n }\n\
@@ -63,7 +65,8 @@ mod tests {
             comment: "Check the error\nbefore the defer.".into(),
             similarity: 0.75,
         });
-        draft.record(&excerpts[0], HunkOutcome { read: true, findings, off_diff: 1, ..HunkOutcome::default() });
+        draft.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
+        draft.note("Dropped 1 comment on lines that the diff does not change.");
         let problems = vec![Problem::new(Stage::Generation, "the model server answered HTTP 500")];
         draft.record(&excerpts[1], HunkOutcome { problems, loss: Some(Loss::Error), ..HunkOutcome::default() });
         let timings = [("generation_ms".to_owned(), 61_500), ("total_ms".to_owned(), 62_040)].into();

@@ -3,10 +3,10 @@
 use anstyle::{AnsiColor, Style};
 use precedent_text::{abbreviate, count, inline, one_line, printable};
 
-use crate::{FileOutcome, Finding, Review, Severity, Side, Status};
+use crate::{FileOutcome, Finding, Review, Severity, Side, Status, Suggestion};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
@@ -61,31 +61,17 @@ pub fn headline(finding: &Finding) -> String {
 fn finding(finding: &Finding) -> Vec<String> {
     let last_line = finding.suggestion.as_ref().map_or(0, |it| it.end_line).max(finding.end_line);
     let width = last_line.to_string().len();
-    let row = |style: Style, number: Option<u32>, marker: char, code: &str| {
-        let number = number.map(|number| number.to_string()).unwrap_or_default();
-        format!(
-            "  {} {}",
-            paint(DIM, &format!("{number:>width$}")),
-            paint(style, &format!("{marker} {}", printable(code)))
-        )
-    };
     let mut lines = vec![format!("{} {}", headline(finding), paint(DIM, &inline(&finding.fingerprint)))];
     let marker = if finding.side == Side::Old { '-' } else { '│' };
-    lines.extend(finding.code.lines().zip(finding.line..).map(|(code, at)| row(Style::new(), Some(at), marker, code)));
+    lines.extend(
+        finding.code.lines().zip(finding.line..).map(|(code, at)| row(width, Style::new(), Some(at), marker, code)),
+    );
     // The bar keeps a model's line from passing for one of ours, or for a CI runner's `::` command.
     lines.extend(printable(&finding.message).lines().map(|line| format!("  {} {line}", paint(DIM, ">"))));
     if !finding.check.is_empty() {
         lines.push(format!("  {}", labelled(DIM, "check", &finding.check)));
     }
-    if let Some(suggestion) = &finding.suggestion {
-        lines.push(format!("  {}", paint(DIM, "patch:")));
-        let split = |text: &str| text.replace("\r\n", "\n").split('\n').map(str::to_owned).collect::<Vec<_>>();
-        let removed = split(&suggestion.original).into_iter().zip(suggestion.line..);
-        lines.extend(removed.map(|(code, at)| row(RED, Some(at), '-', &code)));
-        if !suggestion.text.is_empty() {
-            lines.extend(split(&suggestion.text).iter().map(|code| row(GREEN, None, '+', code)));
-        }
-    }
+    lines.extend(finding.suggestion.iter().flat_map(|suggestion| patch_lines(suggestion, width)));
     for precedent in &finding.precedents {
         let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
         let quote = abbreviate(&one_line(&precedent.comment), 160);
@@ -95,19 +81,40 @@ fn finding(finding: &Finding) -> Vec<String> {
     lines
 }
 
+/// A patch on its own.
+pub fn patch(suggestion: &Suggestion) -> String {
+    patch_lines(suggestion, suggestion.end_line.to_string().len()).join("\n") + "\n"
+}
+
+fn patch_lines(suggestion: &Suggestion, width: usize) -> Vec<String> {
+    let split = |text: &str| text.replace("\r\n", "\n").split('\n').map(str::to_owned).collect::<Vec<_>>();
+    let mut lines = vec![format!("  {}", paint(DIM, "patch:"))];
+    let removed = split(&suggestion.original).into_iter().zip(suggestion.line..);
+    lines.extend(removed.map(|(code, at)| row(width, RED, Some(at), '-', &code)));
+    if !suggestion.text.is_empty() {
+        lines.extend(split(&suggestion.text).iter().map(|code| row(width, GREEN, None, '+', code)));
+    }
+    lines
+}
+
+fn row(width: usize, style: Style, number: Option<u32>, marker: char, code: &str) -> String {
+    let number = number.map(|number| number.to_string()).unwrap_or_default();
+    format!("  {} {}", paint(DIM, &format!("{number:>width$}")), paint(style, &format!("{marker} {}", printable(code))))
+}
+
 fn timings(review: &Review) -> Option<String> {
     let seconds =
         |name: &str| Some(format!("{:.1} s", f64::from(*review.timings.get(&format!("{name}_ms"))?) / 1000.0));
-    let stages = ["embedding", "search", "generation", "refinement"].into_iter();
+    let stages = ["semantic", "embedding", "search", "generation", "refinement"].into_iter();
     let stages: Vec<_> = stages.filter_map(|stage| Some(format!("{stage} {}", seconds(stage)?))).collect();
     let total = seconds("total").filter(|_| !stages.is_empty())?;
     Some(paint(DIM, &format!("Took {total}. Work by stage: {}.", stages.join(", "))))
 }
 
-fn labelled(style: Style, label: &str, text: &str) -> String {
+pub(super) fn labelled(style: Style, label: &str, text: &str) -> String {
     format!("{} {}", paint(style, &format!("{label}:")), inline(text))
 }
 
-fn paint(style: Style, text: &str) -> String {
+pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }

@@ -1,11 +1,13 @@
 //! The SQL store, which holds the truth. The search index can be rebuilt from it.
 
+mod answers;
 mod comments;
 mod database;
 mod reviews;
 
 use std::time::Duration;
 
+pub(crate) use answers::Answer;
 pub(crate) use comments::Saved;
 use database::Database;
 use precedent_platform::Check;
@@ -150,7 +152,7 @@ mod tests {
         let checksums = |all: &sqlx::migrate::Migrator| -> Vec<_> {
             all.iter().map(|it| format!("{} {}", it.version, hex::encode(&it.checksum[..6]))).collect()
         };
-        assert_eq!(checksums(&database::SQLITE_MIGRATIONS), ["1 de9ac145b9b7", "2 d54b7a73034e"]);
-        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd"]);
+        assert_eq!(checksums(&database::SQLITE_MIGRATIONS), ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5"]);
+        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd", "2 213886a583d4"]);
     }
 }

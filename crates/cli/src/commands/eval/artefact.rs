@@ -1,0 +1,141 @@
+//! The file in which an evaluation keeps every case, and from which it resumes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use precedent_eval::{Case, Cases, Report};
+use precedent_platform::settings::Settings;
+use serde::Deserialize;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::args::EvalOptions;
+use crate::exit::Failure;
+use crate::{files, output};
+
+const FORMAT: u32 = 1;
+/// Saving may take this share of a run's time.
+const SAVING_SHARE: u32 = 20;
+
+pub(super) struct Artefact {
+    path: PathBuf,
+    /// A hash of the data and of the settings that results depend on.
+    setup: String,
+    pub(super) configurations: BTreeMap<String, Cases>,
+    /// When it is worth saving again.
+    due: Instant,
+    is_saved: bool,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    artefact_version: u32,
+    setup: String,
+    configurations: BTreeMap<String, Cases>,
+}
+
+impl Artefact {
+    pub(super) fn open(
+        task: &str,
+        data: &[u8],
+        options: &EvalOptions,
+        checkouts: Option<&Path>,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let Settings { profile, server, review, context, history, embedding, generation, refinement, .. } = settings;
+        let review = (
+            review.max_findings,
+            review.max_hunk_findings,
+            review.max_tokens,
+            review.prompt,
+            review.two_passes,
+            review.strict_pruning,
+        );
+        let setup = json!([
+            task,
+            hex::encode(Sha256::digest(data)),
+            env!("CARGO_PKG_VERSION"),
+            profile,
+            server,
+            review,
+            context,
+            history
+        ]);
+        // In this form they show no key.
+        let models = format!("{embedding:?} {generation:?} {refinement:?} {:?} {checkouts:?}", options.repo);
+        let setup = hex::encode(&Sha256::digest(format!("{setup} {models}"))[..8]);
+        let path = match &options.artefact {
+            Some(path) => path.clone(),
+            None => settings.data_dir().map_err(Failure::usage)?.join(format!("evaluations/{task}-{setup}.json")),
+        };
+        let refusal = |cause: &str| Failure::usage(format!("cannot resume from {}: {cause}", path.display()));
+        let configurations = match std::fs::read(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => BTreeMap::new(),
+            Err(error) => return Err(refusal(&error.to_string())),
+            Ok(bytes) => match serde_json::from_str::<Stored>(&precedent_text::decode(&bytes)) {
+                Err(_) if bytes.is_empty() => BTreeMap::new(),
+                Err(_) => {
+                    return Err(refusal("it is no evaluation's artefact; choose another file with --artefact"));
+                }
+                Ok(stored) if stored.artefact_version > FORMAT => {
+                    return Err(refusal("a newer version of Precedent wrote it"));
+                }
+                Ok(_) if options.restart => BTreeMap::new(),
+                Ok(stored) if stored.setup != setup => {
+                    return Err(refusal("it is of other data or settings; use --restart, or another --artefact"));
+                }
+                Ok(stored) => stored.configurations,
+            },
+        };
+        Ok(Self { path, setup, configurations, due: Instant::now(), is_saved: true })
+    }
+
+    /// Refuses a case by other models than the earlier ones, as after a server's were changed.
+    pub(super) fn record(
+        &mut self,
+        name: &str,
+        number: usize,
+        case: Case,
+        models: BTreeMap<String, String>,
+    ) -> Result<(), Failure> {
+        let cases = self.configurations.entry(name.to_owned()).or_default();
+        for (stage, model) in models {
+            let known = cases.models.entry(stage).or_insert_with(|| model.clone());
+            if *known != model {
+                return Err(Failure::usage(format!(
+                    "the earlier rows were done by {known}, and this one by {model}; use --restart"
+                )));
+            }
+        }
+        cases.rows.insert(number, case);
+        self.is_saved = false;
+        if Instant::now() >= self.due { self.save(None) } else { Ok(()) }
+    }
+
+    pub(super) fn finish(mut self, report: &Report) -> Result<(), Failure> {
+        self.save(Some(report))?;
+        output::tell(&precedent_text::inline(&format!("Every case is in {}", self.path.display())));
+        Ok(())
+    }
+
+    fn save(&mut self, report: Option<&Report>) -> Result<(), Failure> {
+        let started = Instant::now();
+        let content = json!({"artefact_version": FORMAT, "setup": self.setup, "report": report, "configurations": self.configurations});
+        self.is_saved = true;
+        files::write(&self.path, format!("{content}\n").as_bytes())?;
+        self.due = started + (started.elapsed() * SAVING_SHARE).min(Duration::from_mins(1));
+        Ok(())
+    }
+}
+
+/// An interrupted run keeps its last rows too.
+impl Drop for Artefact {
+    fn drop(&mut self) {
+        if !self.is_saved
+            && let Err(failure) = self.save(None)
+        {
+            output::tell(&precedent_text::inline(&failure.message));
+        }
+    }
+}

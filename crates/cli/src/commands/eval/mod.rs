@@ -1,0 +1,137 @@
+//! `precedent eval`.
+
+mod artefact;
+mod configuration;
+mod trial;
+
+use artefact::Artefact;
+pub(crate) use configuration::Configuration;
+use futures::StreamExt;
+use precedent_eval::{Attempt, Case, Cases, Report, Row};
+use precedent_platform::settings::Settings;
+use precedent_platform::terminal;
+use precedent_review::report;
+use precedent_text::count;
+use trial::{Outcome, Trials};
+
+use crate::args::{self, EvalOptions};
+use crate::exit::{Exit, Failure};
+use crate::{files, input, output};
+
+/// The name under which `eval refine` reports the configured refiner.
+const MODEL: &str = "model";
+/// So many rows in a row without any answer mean that a service is down.
+const MAX_SILENT_ROWS: usize = 8;
+
+pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit, Failure> {
+    let (task, options) = match &command {
+        args::Eval::Refine { options, .. } => ("refine", options),
+        args::Eval::Review { options, .. } => ("review", options),
+    };
+    let unusable =
+        |cause: precedent_eval::Error| Failure::usage(format!("cannot use {}: {cause}", input::name(&options.file)));
+    let bytes = input::read(&options.file, precedent_eval::MAX_BYTES)
+        .await?
+        .ok_or_else(|| unusable(precedent_eval::Error::TooLarge))?;
+    let (rows, mut notes) = choose(precedent_eval::read_rows(&bytes).map_err(unusable)?, task, options)?;
+
+    let (stored, live, checkouts) = match &command {
+        args::Eval::Refine { stored, with_model, .. } => {
+            (&stored[..], Vec::from_iter((stored.is_empty() || *with_model).then_some(None)), None)
+        }
+        args::Eval::Review { configurations, checkouts, .. } => {
+            (&[][..], configurations.iter().copied().map(Some).collect(), checkouts.as_deref())
+        }
+    };
+    configuration::check(live.iter().flatten(), &rows, checkouts.is_some(), &mut notes)?;
+    let mut artefact = Artefact::open(task, &bytes, options, checkouts, settings)?;
+    let mut names = stored.to_vec();
+    for name in stored {
+        artefact.configurations.insert(name.clone(), score_stored(&rows, name)?);
+    }
+    if !live.is_empty() {
+        let trials = Trials::new(settings, options, checkouts)?;
+        for configuration in live {
+            names.push(configuration.map_or(MODEL.to_owned(), Configuration::name));
+            try_rows(&trials, configuration, &rows, options.jobs.get().into(), &names[names.len() - 1], &mut artefact)
+                .await?;
+        }
+        notes.extend(trials.notes());
+    }
+
+    let configurations: Vec<_> = names.iter().map(|name| (name.as_str(), &artefact.configurations[name])).collect();
+    let numbers: Vec<_> = rows.iter().map(|row| row.number).collect();
+    let mut result = Report::new(task, &input::name(&options.file), &numbers, &configurations);
+    result.notes = notes;
+    output::result(options.output.format, || precedent_eval::text(&result), || report::versioned(&result))?;
+    artefact.finish(&result)?;
+    if let Some(path) = &options.html {
+        files::write(path, precedent_eval::html(&result).as_bytes())?;
+    }
+    Ok(if result.complete { Exit::Complete } else { Exit::Incomplete })
+}
+
+/// The rows that the task can use and the flags ask for, and a note on the others.
+fn choose(mut rows: Vec<Row>, task: &str, options: &EvalOptions) -> Result<(Vec<Row>, Vec<String>), Failure> {
+    rows.retain(|row| {
+        options.lang.as_ref().is_none_or(|lang| row.lang.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(lang)))
+    });
+    let (all, on_hunks) = (rows.len(), rows.iter().any(|row| row.hunk().is_some()));
+    let (is_usable, needs): (fn(&Row) -> bool, _) = match task {
+        "refine" => (Row::is_revision, "`old`, `comment` and `new`"),
+        _ if on_hunks => (|row| row.hunk().is_some(), "`old_hunk`, `old`, `comment` and `new`"),
+        _ => (Row::is_pull_request, "`diff` and `comments`, or `old_hunk`, `old`, `comment` and `new`"),
+    };
+    rows.retain(is_usable);
+    if rows.is_empty() {
+        let language = options.lang.as_ref().map(|lang| format!(" whose `lang` is {lang} and")).unwrap_or_default();
+        return Err(Failure::usage(format!("{} has no row{language} with {needs}", input::name(&options.file))));
+    }
+    let notes = (rows.len() < all).then(|| format!("Left out {} without {needs}.", count(all - rows.len(), "row")));
+    rows.truncate(options.limit.map_or(usize::MAX, Into::into));
+    Ok((rows, notes.into_iter().collect()))
+}
+
+/// A row without the answer counts as a miss.
+fn score_stored(rows: &[Row], name: &str) -> Result<Cases, Failure> {
+    if name == MODEL || rows.iter().all(|row| row.stored(name).is_none()) {
+        let known: String = rows[0].stored_names().map(|it| format!("; the first has `{it}`")).collect();
+        return Err(Failure::usage(format!(
+            "no row has an answer under `{name}`, as a string or as an object with `code`{known}"
+        )));
+    }
+    let case = |row| Case::new(row, Vec::from_iter(row.stored(name).map(|it| Attempt::of_stored(row, it))), None);
+    Ok(Cases { rows: rows.iter().map(|row| (row.number, case(row))).collect(), ..Cases::default() })
+}
+
+/// Tries the rows that have no sound result yet. Without a configuration, that means refining them.
+async fn try_rows(
+    trials: &Trials<'_>,
+    configuration: Option<Configuration>,
+    rows: &[Row],
+    jobs: usize,
+    name: &str,
+    artefact: &mut Artefact,
+) -> Result<(), Failure> {
+    let done = &artefact.configurations.entry(name.to_owned()).or_default().rows;
+    let pending: Vec<_> =
+        rows.iter().filter(|row| done.get(&row.number).is_none_or(|it| it.problem.is_some())).collect();
+    output::tell(&format!(
+        "Evaluating {name}: {} to do, {} done before",
+        count(pending.len(), "row"),
+        rows.len() - pending.len()
+    ));
+    let bar =
+        terminal::progress_bar(pending.len() as u64, "{spinner} Evaluating [{bar:25}] {pos}/{len} rows, {elapsed}");
+    let outcomes = futures::stream::iter(pending).map(async |row| (row, trials.run(row, configuration).await));
+    let (mut outcomes, mut silent) = (outcomes.buffer_unordered(jobs), 0);
+    while let Some((row, outcome)) = outcomes.next().await.filter(|_| silent < MAX_SILENT_ROWS) {
+        let Outcome { attempts, problem, models } =
+            outcome.unwrap_or_else(|failure| Outcome { problem: Some(failure.message), ..Outcome::default() });
+        silent = if problem.is_some() && models.is_empty() { silent + 1 } else { 0 };
+        artefact.record(name, row.number, Case::new(row, attempts, problem), models)?;
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    Ok(())
+}

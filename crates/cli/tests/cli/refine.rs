@@ -1,0 +1,50 @@
+//! `precedent refine`.
+
+use serde_json::json;
+
+use crate::model_server::ModelServer;
+
+const FILE: &str = "package a\r\n\r\nfunc read(path string) {\r\n\ttoken := \"q7Zk3Vd81nPw0sLx\"\r\n\r\n\tfile, _ := os.Open(path)\r\n}";
+
+#[tokio::test]
+async fn a_comment_becomes_a_patch_which_is_written_only_on_request() {
+    let (models, sandbox) = ModelServer::start().await;
+    sandbox.write("a.go", FILE);
+    let (args, content) = (["refine", "a.go:3-7", "--comment", "Keep the error."], || {
+        std::fs::read_to_string(sandbox.cwd.join("a.go")).unwrap()
+    });
+    let shown = sandbox.run(&args).await;
+    assert!(
+        shown.code == 0 && shown.stdout.contains("+ \tfile, err := os.Open(path)") && content() == FILE,
+        "{shown:?}"
+    );
+
+    let result = sandbox.run(&[&args[..], &["--apply", "--format", "json"]].concat()).await.json(0);
+    assert_eq!((&result["suggestion"]["line"], &result["applied"]), (&json!(6), &json!(true)));
+    assert_eq!(content(), FILE.replace(", _ :=", ", err :="));
+    assert!(!models.prompts().concat().contains("q7Zk3Vd81nPw0sLx"));
+}
+
+#[tokio::test]
+async fn without_a_sound_patch_the_file_is_left_alone_and_the_status_says_why() {
+    let (_models, sandbox) = ModelServer::start().await;
+    for (path, comment, code, words) in [
+        ("a.go", "Vague.", 1, "the model changed nothing"),
+        ("broken.refined.go", "Keep the error.", 1, "adds a syntax error"),
+        ("prose.refined.go", "Keep the error.", 3, "holds no whole code block"),
+    ] {
+        sandbox.write(path, FILE);
+        let outcome = sandbox.run(&["refine", &format!("{path}:6"), "--comment", comment, "--apply"]).await;
+        assert!(outcome.code == code && format!("{}{}", outcome.stdout, outcome.stderr).contains(words), "{outcome:?}");
+        assert_eq!(std::fs::read_to_string(sandbox.cwd.join(path)).unwrap(), FILE);
+    }
+    for (lines, cause) in [
+        ("a.go", "such as"),
+        ("a.go:4-2", "such as"),
+        ("a.go:6-8", "has only 7 lines"),
+        ("a.go:2", "blank"),
+        ("b.go:1", "cannot read"),
+    ] {
+        sandbox.run(&["refine", lines, "--comment", "Why?"]).await.assert_refused(cause);
+    }
+}

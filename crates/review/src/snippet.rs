@@ -1,0 +1,91 @@
+//! One piece of context for a prompt.
+
+use std::ops::Range;
+
+use precedent_text::fence;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::Precedent;
+use crate::excerpt::MAX_LINE_CHARS;
+use crate::prompt::brief_text;
+
+const MAX_PRECEDENT_CHARS: usize = 400;
+
+/// The API's `review.proto` documents each field.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Snippet {
+    pub kind: String,
+    pub title: String,
+    pub path: String,
+    pub line: u32,
+    pub end_line: u32,
+    pub text: String,
+}
+
+/// In the order in which they deserve room in a prompt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SnippetKind {
+    Precedent,
+    Neighbouring,
+    Semantic,
+    Similar,
+    Random,
+}
+
+impl SnippetKind {
+    pub const ALL: [Self; 5] = [Self::Precedent, Self::Neighbouring, Self::Semantic, Self::Similar, Self::Random];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Precedent => "precedent",
+            Self::Neighbouring => "neighbouring",
+            Self::Semantic => "semantic",
+            Self::Similar => "similar",
+            Self::Random => "random",
+        }
+    }
+}
+
+impl Snippet {
+    /// Each line of `text` starts as one in a unified diff does. An empty title stands for the kind's own.
+    pub fn new(kind: SnippetKind, title: String, path: &str, lines: Range<u32>, text: String) -> Self {
+        let title = match kind {
+            _ if !title.is_empty() => title,
+            SnippetKind::Precedent => "A past comment".to_owned(),
+            SnippetKind::Neighbouring => "The code around the hunk".to_owned(),
+            SnippetKind::Similar => "Similar code in this change's files".to_owned(),
+            SnippetKind::Semantic | SnippetKind::Random => "Other code".to_owned(),
+        };
+        let (kind, path) = (kind.name().to_owned(), path.to_owned());
+        Self { kind, title, path, line: lines.start, end_line: lines.end.saturating_sub(1), text }
+    }
+
+    pub fn of_precedent(precedent: &Precedent) -> Self {
+        let comment = brief_text(&precedent.comment, MAX_PRECEDENT_CHARS);
+        Self::new(SnippetKind::Precedent, String::new(), &precedent.path, 0..0, comment)
+    }
+
+    /// About what it adds to a prompt, in bytes.
+    pub fn size(&self) -> usize {
+        self.title.len() + self.path.len() + self.text.len() + 32
+    }
+
+    /// `path:line-end_line`, or the path alone.
+    pub(crate) fn place(&self) -> String {
+        let lines = if self.line > 0 { format!(":{}-{}", self.line, self.end_line) } else { String::new() };
+        brief_text(&self.path, MAX_LINE_CHARS) + &lines
+    }
+
+    /// Unless it `is_placed`, it has no line numbers.
+    pub(crate) fn for_prompt(&self, is_placed: bool) -> Value {
+        let text = self.text.lines().filter(|line| is_placed || !line.starts_with("@@")).collect::<Vec<_>>().join("\n");
+        json!({
+            "kind": self.kind,
+            "title": brief_text(&self.title, MAX_LINE_CHARS),
+            "place": if is_placed { self.place() } else { self.path.clone() },
+            "fence": fence(&text),
+            "text": text,
+        })
+    }
+}
