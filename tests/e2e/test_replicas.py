@@ -17,7 +17,10 @@ def model():
 
 
 def start(lab, model, replicas):
-    values = {"generation": {"replicas": replicas}, "settings": {"review": {"concurrency": 6, "summary": False}}}
+    values = {
+        "generation": {"replicas": replicas},
+        "settings": {"review": {"concurrency": 6, "summary": False, "two_passes": False}},
+    }
     return Node(lab, [*render(lab, SMALL, model.values(lab), values), auth_secret()]).start()
 
 

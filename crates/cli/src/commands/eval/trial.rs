@@ -24,7 +24,6 @@ const MAX_COMPARED_TEXTS: usize = 256;
 pub(super) struct Trials<'a> {
     gateway: Gateway,
     settings: &'a Settings,
-    /// Empty for no cache.
     repo: String,
     no_cache: bool,
     checkouts: Option<&'a Path>,
