@@ -40,7 +40,6 @@ pub struct Library {
 }
 
 /// The lines that a prompt shows already.
-#[derive(Default)]
 struct Shown<'a>(Vec<(&'a str, Range<u32>)>);
 
 impl Library {

@@ -233,6 +233,11 @@ impl<'a> Calls<'a> {
         }
     }
 
+    /// What a stage has used, if it was called.
+    pub(crate) fn usage(&self, stage: Stage) -> Option<StageUsage> {
+        self.tallies().get(&stage).map(|tally| tally.usage.clone())
+    }
+
     /// Writes what the calls used, and what their models ask a reader to know.
     pub(crate) fn account(&self, review: &mut Review) {
         if let spent @ 1.. = self.context_microseconds.load(Ordering::Relaxed) {

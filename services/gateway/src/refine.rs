@@ -4,7 +4,7 @@ use precedent_analysis::{Policy, adds_syntax_error, redact_file};
 use precedent_diff::NewLine;
 use precedent_forge::Repo;
 use precedent_proto::{check_range, v1};
-use precedent_review::{Edit, MAX_LINE_CHARS, Review, Stage, Target, Window};
+use precedent_review::{Edit, MAX_LINE_CHARS, Stage, Target, Window};
 use tonic::Status;
 
 use crate::cache::Cache;
@@ -40,9 +40,7 @@ pub(crate) async fn refine(
     let revision = cache.revise(&job.path, code, job.comment.clone()).await?;
     cache.close().await;
 
-    let mut accounts = Review::default();
-    calls.account(&mut accounts);
-    let usage = accounts.usage.remove(Stage::Refinement.name()).map(wire::usage);
+    let usage = calls.usage(Stage::Refinement).map(wire::usage);
     let (edit, revision) = off_thread(move || job.edit(&revision).map(|edit| (edit, revision))).await?;
     let response = v1::RefineResponse { revision, usage, ..v1::RefineResponse::default() };
     Ok(match edit {

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use precedent_forge::Repo;
 
-use super::{Error, Store, storable};
+use super::{Error, Store, since_1970, storable};
 
 /// An answer in a format that this version does not know is only a miss.
 const FORMAT: i64 = 1;
@@ -59,9 +59,8 @@ impl Store {
     }
 }
 
-/// The time `earlier` than `now`, since 1970.
 fn microseconds(now: SystemTime, earlier: Duration) -> i64 {
-    now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(earlier).as_micros() as i64
+    since_1970(now, earlier).as_micros() as i64
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ mod comments;
 mod database;
 mod reviews;
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub(crate) use answers::Answer;
 pub(crate) use comments::Saved;
@@ -70,6 +70,11 @@ impl Store {
     async fn pool(&self) -> Result<&AnyPool, Error> {
         self.pool.get_or_try_init(|| self.database.open()).await
     }
+}
+
+/// The time `earlier` than `now`.
+fn since_1970(now: SystemTime, earlier: Duration) -> Duration {
+    now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(earlier)
 }
 
 /// PostgreSQL's text cannot hold NUL. Both backends keep the replacement character, which is what Markdown shows for it.

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use precedent_proto::v1::Review;
 use prost::Message;
 
-use super::{Error, Store, storable};
+use super::{Error, Store, since_1970, storable};
 
 /// The API's own message, which later versions can always read.
 const FORMAT: i64 = 1;
@@ -45,9 +45,8 @@ impl Store {
     }
 }
 
-/// The time `earlier` than `now`, in seconds since 1970.
 fn seconds(now: SystemTime, earlier: Duration) -> i64 {
-    now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(earlier).as_secs() as i64
+    since_1970(now, earlier).as_secs() as i64
 }
 
 #[cfg(test)]
