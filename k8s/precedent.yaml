@@ -343,6 +343,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   config.toml: |
+    embedding.cached_vectors = "10000"
     embedding.listen = "0.0.0.0:7321"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
@@ -384,6 +385,7 @@ metadata:
 data:
   config.toml: |
     generation.context_tokens = 8192
+    generation.draft_tokens = "16"
     generation.listen = "0.0.0.0:7323"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
@@ -409,7 +411,9 @@ data:
     models.cache_dir = "/models"
     models.device = "cuda"
     profile = "gpu"
+    refinement.beams = "10"
     refinement.context_tokens = 8192
+    refinement.draft_tokens = "16"
     refinement.listen = "0.0.0.0:7324"
     serve.drain_timeout = "300s"
 ---
@@ -763,7 +767,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 63475ad7861b8a5cbd81b0b54c6f2198a298fa8ddb12f4ae8471cd1e92acda61
+        checksum/config: ace1b8bc6a93d54687cbcd6628185b9d94b491b42bcf8c502f3985f7d0a126d0
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -992,7 +996,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: b3ff7934ab8b4ea5eaa7244d6b1a8e5517ad3808fb3d152be17f68f2991f5b23
+        checksum/config: 711f288de5be86f05f86e9745bd449bb6c23e7b09a3ad5ed78df77bb8d4d5194
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1116,7 +1120,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 0634e1e3e517a8e104166e54a9cf45fda0b5b0d64d805411d4c1c5e4286d7dc2
+        checksum/config: 7fe577ad6e6fc697d3651c6ecbfea8e5535aac30c0b6004aa6868820087cffbd
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -2,7 +2,7 @@
 profile: cpu
 
 settings:
-  # The built-in decoder works on one sequence at a time, and a short queue lets repositories take turns sooner.
+  # A few sequences keep a CPU busy, and a short queue lets repositories take turns sooner.
   gateway: {max_hunks: 4}
 
 models:

@@ -91,6 +91,8 @@ embedding:
   backend: builtin
   # The profile's if empty.
   model: ""
+  # How many texts' vectors a built-in model remembers.
+  cachedVectors: 10000
   url: ""
   apiKeySecret: {name: "", key: api-key}
   # Only a built-in model is given a GPU. Its pod also tolerates the taint that is named after `resource`.
@@ -116,6 +118,11 @@ generation:
   contextTokens: 8192
   # none, q8 or q4. The profile's if empty.
   quantization: ""
+  # A built-in model's memory for keys and values, such as 16Gi. It decides how many calls run at once, and
+  # docs/performance.md sizes it. If empty, it is 4Gi on a GPU and 2Gi on a CPU.
+  kvCache: ""
+  # The most guessed tokens that a built-in decoder checks at once.
+  draftTokens: 16
   url: ""
   apiKeySecret: {name: "", key: api-key}
   gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
@@ -131,6 +138,10 @@ refinement:
   model: ""
   contextTokens: 8192
   quantization: ""
+  kvCache: ""
+  draftTokens: 16
+  # For a fine-tuned T5.
+  beams: 10
   url: ""
   apiKeySecret: {name: "", key: api-key}
   gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}

@@ -1,14 +1,20 @@
 """Write the reference outputs that the Rust models are tested against.
 
-Run it with `torch` and `transformers` installed. It makes a tiny random checkpoint of each architecture whose real
-weights are too large for a test, and records what the two small real models compute.
+Run it with `torch` and `transformers` installed, and the folder of llama.cpp's sources as its argument. It makes a
+tiny random checkpoint of each architecture whose real weights are too large for a test, converts the decoders to GGUF,
+and records what the two small real models compute.
 """
 
+import importlib
 import json
 import shutil
+import string
+import sys
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+import tokenizers
 import torch
 import transformers
 
@@ -42,10 +48,41 @@ def randomise_and_save(name: str, model: Any) -> Path:
 
 
 def decoder(name: str, **options: Any) -> None:
-    config = transformers.AutoConfig.for_model(name, num_key_value_heads=2, rope_theta=500.0, **SHAPE, **options)
+    options |= {"num_key_value_heads": 2, "rope_theta": 500.0, "bos_token_id": None, "eos_token_id": None}
+    config = transformers.AutoConfig.for_model(name, **SHAPE, **options)
     model = transformers.AutoModelForCausalLM.from_config(config)
     folder = randomise_and_save(name, model)
     write(folder / "expected.json", [TOKENS, rounded(model(torch.tensor([TOKENS])).logits[0, -1])])
+    answer = model.generate(torch.tensor([TOKENS]), do_sample=False, max_new_tokens=40)[0, len(TOKENS) :]
+    write(folder / "greedy.json", [TOKENS, answer.tolist()])
+    add_tokenizer(folder)
+    convert(folder)
+
+
+def add_tokenizer(folder: Path) -> None:
+    """Cuts words as SmolLM's does. It has only the bytes of small letters, digits and some marks."""
+    merges = [("t", "h"), ("th", "e"), ("Ġ", "the"), ("1", "2"), ("Ġ", "Ġ")]
+    words = [*string.ascii_lowercase, *string.digits, *"ĠĊ.,:;()[]{}_=+-*/\"'!", *map("".join, merges)]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({word: id for id, word in enumerate(words)}, merges))
+    steps = [tokenizers.pre_tokenizers.Digits(True), tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)]
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Sequence(steps)
+    tokenizer.decoder = tokenizers.decoders.ByteLevel()
+    tokenizer.add_special_tokens(["<|start|>", "<|end|>"])
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    template = "{% for message in messages %}{{ bos_token + message.content + eos_token }}{% endfor %}"
+    settings = {"bos_token": "<|start|>", "eos_token": "<|end|>", "unk_token": "<|end|>", "pad_token": "<|end|>"}
+    write(folder / "tokenizer_config.json", settings | {"chat_template": template})
+
+
+def convert(folder: Path) -> None:
+    """With llama.cpp's own converter, which must be told what kind of tokenizer this is."""
+    converter, base = map(importlib.import_module, ["convert_hf_to_gguf", "conversion.base"])
+    arguments = ["convert", str(folder), "--outtype=f32", f"--outfile={folder}/model.gguf"]
+    with (
+        mock.patch.object(base.TextModel, "get_vocab_base_pre", return_value="smollm"),
+        mock.patch("sys.argv", arguments),
+    ):
+        converter.main()
 
 
 def modernbert() -> None:
@@ -84,7 +121,9 @@ def real_models() -> None:
 def main() -> None:
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
-    decoder("llama", tie_word_embeddings=True)
+    sys.path.append(sys.argv[1])
+    stretch = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64}
+    decoder("llama", tie_word_embeddings=False, rope_scaling={"rope_type": "llama3", **stretch})
     decoder("qwen2", tie_word_embeddings=True)
     decoder("qwen3", tie_word_embeddings=False, head_dim=16)
     modernbert()

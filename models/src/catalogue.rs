@@ -70,7 +70,7 @@ impl Profile {
     }
 
     pub(crate) fn refiner(&self, settings: &Settings) -> Result<Choice, Error> {
-        let own = &settings.refinement;
+        let own = &settings.refinement.decoder;
         // The generator's key goes to the generator's server only.
         if let Some(url) = &own.url {
             return remote("refinement", url, own.model.as_ref(), own.api_key.as_ref());

@@ -1,14 +1,16 @@
 //! Choosing between the CPU and a GPU, and the precision that goes with each.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
-use candle_core::{DType, Device, Module, Tensor};
+use candle_core::quantized::{GgmlDType, QTensor};
+use candle_core::{DType, Device, Tensor};
 use precedent_platform::Check;
 use precedent_platform::settings::Device as Wanted;
 use precedent_text::{count, first_line};
 
 use crate::Error;
+use crate::backend::{self, Backend, Stored};
 use crate::error::Cause;
 
 /// The driver's control file, which a container has only if it was given a GPU.
@@ -20,12 +22,18 @@ pub(crate) enum Processor {
     Gpu,
 }
 
-/// Where one model's tensors are.
-#[derive(Debug, Clone)]
-pub(crate) struct Placement {
-    pub(crate) device: Device,
-    /// Of matrices and of cached keys and values. Sums, norms and attention scores are always 32-bit.
-    pub(crate) precision: DType,
+/// How much work suits one pass.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pace {
+    /// A decoder's tokens. They bound how long a cancelled call goes on.
+    pub(crate) step_tokens: usize,
+    pub(crate) encoder_tokens: usize,
+    /// How many answers are written at once.
+    pub(crate) sequences: usize,
+    /// How many rows cost as much arithmetic as it costs to read the weights once.
+    pub(crate) spare_rows: usize,
+    /// For keys and values, unless a setting says otherwise.
+    pub(crate) cache_bytes: usize,
 }
 
 impl Processor {
@@ -49,9 +57,9 @@ impl Processor {
 
     /// Each model needs its own. candle keeps one scratch buffer for each `Device`, and two models that shared it
     /// from their two threads would overwrite each other's numbers.
-    pub(crate) fn open(self) -> Result<Placement, Cause> {
+    pub(crate) fn open(self) -> Result<Arc<dyn Backend>, Cause> {
         if self == Self::Cpu {
-            return Ok(Placement::CPU);
+            return Ok(backend::for_cpu().0);
         }
         let device = Device::new_cuda_with_stream(0)?;
         #[cfg(feature = "cuda")]
@@ -62,14 +70,35 @@ impl Processor {
         }
         // Tensor cores for attention scores. They are still summed and stored in 32 bits.
         candle_core::cuda::set_gemm_reduced_precision_f32(true);
-        Ok(Placement { device, precision: DType::BF16 })
+        Ok(backend::on_device(device, DType::BF16))
+    }
+
+    /// The type of cached keys and values. Beside quantised weights, half precision costs nothing that shows.
+    pub(crate) fn cache_precision(self, is_quantized: bool) -> DType {
+        match self {
+            Self::Gpu => DType::BF16,
+            Self::Cpu if is_quantized => DType::F16,
+            Self::Cpu => DType::F32,
+        }
+    }
+
+    pub(crate) fn pace(self) -> Pace {
+        match self {
+            Self::Cpu => {
+                Pace { step_tokens: 64, encoder_tokens: 512, sequences: 16, spare_rows: 5, cache_bytes: 2 << 30 }
+            }
+            Self::Gpu => {
+                Pace { step_tokens: 1024, encoder_tokens: 8192, sequences: 64, spare_rows: 64, cache_bytes: 4 << 30 }
+            }
+        }
     }
 
     pub(crate) fn check(self) -> Check {
         if self == Self::Gpu {
             return Check::passed("device", "the GPU");
         }
-        let cpu = format!("the CPU, with {}", count(candle_core::utils::get_num_threads(), "thread"));
+        let cpu =
+            format!("the CPU, with {} and {}", count(rayon::current_num_threads(), "thread"), backend::for_cpu().1);
         if !Path::new(NVIDIA_DRIVER).exists() {
             return Check::passed("device", format!("{cpu}; no GPU is visible"));
         }
@@ -78,22 +107,14 @@ impl Processor {
     }
 }
 
-impl Placement {
-    pub(crate) const CPU: Self = Self { device: Device::Cpu, precision: DType::F32 };
-
-    /// Takes the GPU's path through the code. The CPU multiplies no bfloat16.
-    #[cfg(test)]
-    pub(crate) const HALF_ON_CPU: Self = Self { device: Device::Cpu, precision: DType::F16 };
-}
-
 fn try_gpu() -> Result<(), String> {
     if !cfg!(feature = "cuda") {
         return Err("this program was built without CUDA; use the CUDA image, or `--features cuda`".to_owned());
     }
-    let placement = Processor::Gpu.open().map_err(|Cause(cause)| {
+    let backend = Processor::Gpu.open().map_err(|Cause(cause)| {
         format!("no GPU can be used ({cause}); check `nvidia-smi`, and a pod's GPU limit and runtime class")
     })?;
-    multiply_known_numbers(&placement).map_err(|error| {
+    multiply_known_numbers(&*backend).map_err(|error| {
         format!(
             "the GPU cannot run this program's kernels ({}); build with CUDA_COMPUTE_CAP set to the card's compute \
              capability, which must be 80 or more",
@@ -103,14 +124,16 @@ fn try_gpu() -> Result<(), String> {
 }
 
 /// Quantised kernels are compiled for one kind of card. On another they do nothing, and report no error.
-fn multiply_known_numbers(placement: &Placement) -> candle_core::Result<()> {
+fn multiply_known_numbers(backend: &dyn Backend) -> candle_core::Result<()> {
     const SIDE: usize = 256;
     let weights = Tensor::full(0.5f32, (SIDE, SIDE), &Device::Cpu)?;
-    let weights = QMatMul::from_qtensor(QTensor::quantize_onto(&weights, GgmlDType::Q8_0, &placement.device)?)?;
-    let input = Tensor::from_slice(&[1f32; SIDE], (1, SIDE), &placement.device)?;
-    let input = input.to_dtype(placement.precision)?.to_dtype(DType::F32)?;
-    if !weights.forward(&input)?.squeeze(0)?.to_vec1::<f32>()?.iter().all(|sum| (sum - 0.5 * SIDE as f32).abs() < 1.0) {
-        candle_core::bail!("a test product came out wrong");
+    let (format, input) = (GgmlDType::Q8_0, Tensor::from_slice(&[1f32; SIDE], (1, SIDE), backend.device())?);
+    let bytes = QTensor::quantize(&weights, format)?.data()?.into();
+    for weights in [Stored::Blocks { format, shape: vec![SIDE, SIDE], bytes }, Stored::Floats(weights)] {
+        let sums: Vec<f32> = backend.linear(weights, None)?.apply(&input)?.squeeze(0)?.to_vec1()?;
+        if !sums.iter().all(|sum| (sum - 0.5 * SIDE as f32).abs() < 1.0) {
+            candle_core::bail!("a test product came out wrong");
+        }
     }
     Ok(())
 }
@@ -121,6 +144,6 @@ mod tests {
 
     #[test]
     fn a_sound_device_passes_the_test_product() {
-        multiply_known_numbers(&Placement::HALF_ON_CPU).unwrap();
+        crate::reference::backends().iter().for_each(|(backend, _)| multiply_known_numbers(&**backend).unwrap());
     }
 }

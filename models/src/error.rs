@@ -6,6 +6,8 @@ use std::path::Path;
 use precedent_text::first_line;
 use tonic::{Code, Status};
 
+use crate::backend::PAGE;
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
@@ -61,9 +63,24 @@ impl Error {
     /// Refuses a prompt that leaves no room for its answer. Some servers would cut it without a word.
     pub(crate) fn unless_it_fits(input: usize, output: u32, window: u32) -> Result<(), Self> {
         let message = format!(
-            "a prompt of {input} tokens and an answer of up to {output} exceed the model's window of {window}; see `context_tokens`"
+            "a prompt of {input} tokens and an answer of up to {output} exceed the model's window of {window}; see `context_tokens` and `kv_cache`"
         );
         (input + output as usize <= window as usize).then_some(()).ok_or(Self::Invalid(message))
+    }
+
+    /// Refuses a call that would not fit even if it were alone.
+    pub(crate) fn unless_cache_holds(pages: usize, capacity: usize) -> Result<(), Self> {
+        let (needed, held) = (pages * PAGE, capacity * PAGE);
+        let message = format!("the call needs keys and values for {needed} tokens, and `kv_cache` holds {held}");
+        (pages <= capacity).then_some(()).ok_or(Self::Invalid(message))
+    }
+
+    pub(crate) fn no_page() -> Self {
+        Self::compute("a page that was promised is not there")
+    }
+
+    pub(crate) fn not_numbers() -> Self {
+        Self::compute("the model's outputs are not numbers")
     }
 
     pub(crate) fn compute(cause: impl Display) -> Self {

@@ -3,8 +3,9 @@
 //! [`Models`] turns settings into an [`Embedder`], a [`Generator`] and a [`Refiner`]. Each runs on candle in this
 //! process or on an OpenAI-compatible server. Dropping a call's future stops its work.
 
-mod attention;
+mod backend;
 mod catalogue;
+mod checkpoint;
 mod decoder;
 mod device;
 mod encoder;
@@ -13,9 +14,12 @@ mod http;
 mod hub;
 mod meter;
 mod models;
+mod pages;
 mod reasoning;
 mod refiner;
 mod remote;
+mod rotary;
+mod t5;
 mod worker;
 
 use std::ops::AddAssign;
@@ -26,7 +30,7 @@ pub use catalogue::{Profile, caveat, profiles};
 pub use error::Error;
 pub use models::Models;
 use precedent_platform::Check;
-pub use refiner::Refiner;
+pub use refiner::{Code, Refiner};
 use sha2::{Digest, Sha256};
 
 /// What every backend can do.
@@ -44,8 +48,8 @@ pub trait Model: Send + Sync {
 
 #[async_trait]
 pub trait Embedder: Model {
-    /// One vector of unit length per text. Each text is cut to the model's window.
-    async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error>;
+    /// One vector of unit length per text. Each text is cut to the model's window. See [`Prompt::cache_scope`].
+    async fn embed(&self, cache_scope: &str, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error>;
 
     /// BERTScore's F1 of each text against `reference`: how well each token of one finds its like in the other.
     async fn match_tokens(&self, reference: String, texts: Vec<String>) -> Result<(Vec<f32>, Usage), Error>;
@@ -69,17 +73,20 @@ pub trait Generator: Model {
     async fn check(&self) -> Vec<Check>;
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Prompt {
     pub instructions: String,
     pub input: String,
     pub shape: Shape,
     pub max_tokens: u32,
+    /// A built-in model reuses work only within one scope, so that its speed tells nothing of another's texts.
+    pub cache_scope: String,
 }
 
 /// The form that an answer should have. The built-in decoder enforces it; a server may not.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum Shape {
+    #[default]
     Text,
     /// JSON that fits this schema.
     Json(serde_json::Value),
@@ -87,12 +94,19 @@ pub enum Shape {
     Fenced(String),
 }
 
+impl Shape {
+    /// What the built-in decoder writes for the model. An answer that starts inside its code block cannot be prose.
+    fn opening(&self) -> &str {
+        if let Self::Fenced(fence) = self { fence } else { "" }
+    }
+}
+
 /// What a call cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
     pub input_tokens: u32,
     pub output_tokens: u32,
-    /// Without the wait for the model to load, or for its turn.
+    /// Without the wait for the model to load, or for its turn. Calls in one batch share its time.
     pub compute: Duration,
 }
 
@@ -109,25 +123,5 @@ fn key_of(parts: &[&str]) -> String {
     hex::encode(&Sha256::digest(format!("{}{parts:?}", env!("CARGO_PKG_VERSION")))[..16])
 }
 
-/// Tiny random checkpoints, with what Python's `transformers` computes from them. `reference/make.py` writes them.
 #[cfg(test)]
-mod reference {
-    use crate::hub::Folder;
-
-    pub(crate) fn checkpoint(architecture: &str) -> (Folder, Vec<u32>, Vec<f32>) {
-        let folder = Folder(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("reference").join(architecture));
-        let (tokens, output) = folder.json("expected.json").unwrap();
-        (folder, tokens, output)
-    }
-
-    /// The machine's own cache and mirror, so that real weights are downloaded once.
-    pub(crate) fn hub_settings() -> precedent_platform::settings::Settings {
-        let sources = precedent_platform::settings::Sources::of_process(None);
-        sources.load().unwrap()
-    }
-
-    pub(crate) fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
-        assert_eq!(found.len(), expected.len());
-        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < tolerance), "{found:?}\n{expected:?}");
-    }
-}
+mod reference;

@@ -1,17 +1,17 @@
 //! From settings to backends.
 
 use std::collections::HashMap;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use precedent_platform::settings::Settings;
+use precedent_platform::settings::{self, Quantization, Settings};
 
 use crate::catalogue::{self, Choice, Profile};
-use crate::decoder::Decoder;
+use crate::decoder::{Decoder, Manner, Setup};
 use crate::device::Processor;
 use crate::encoder::Encoder;
 use crate::hub::Hub;
 use crate::remote::Remote;
+use crate::t5::T5;
 use crate::{Embedder, Error, Generator, Refiner};
 
 /// The models of one process. Nothing is downloaded or loaded until it is needed.
@@ -19,7 +19,7 @@ pub struct Models {
     settings: Settings,
     profile: &'static Profile,
     processor: Processor,
-    generators: HashMap<(Choice, NonZeroU32), Arc<dyn Generator>>,
+    decoders: HashMap<Choice, Decoder>,
 }
 
 impl Models {
@@ -27,7 +27,7 @@ impl Models {
         let processor = Processor::choose(settings.models.device)?;
         let default = if processor == Processor::Gpu { "gpu" } else { "cpu" };
         let profile = catalogue::profile(settings.profile.as_deref().unwrap_or(default))?;
-        Ok(Self { settings: settings.clone(), profile, processor, generators: HashMap::new() })
+        Ok(Self { settings: settings.clone(), profile, processor, decoders: HashMap::new() })
     }
 
     /// The profile in use.
@@ -44,34 +44,54 @@ impl Models {
         Ok(match self.profile.embedder(&self.settings)? {
             Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
             Choice::BuiltIn { model, .. } => {
-                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.processor))
+                let cached_vectors = self.settings.embedding.cached_vectors as usize;
+                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.processor, cached_vectors))
             }
         })
     }
 
     pub fn generator(&mut self) -> Result<Arc<dyn Generator>, Error> {
-        self.shared(self.profile.generator(&self.settings)?, self.settings.generation.context_tokens)
+        self.writer(&self.profile.generator(&self.settings)?, &self.settings.generation.clone())
     }
 
     pub fn refiner(&mut self) -> Result<Refiner, Error> {
-        self.shared(self.profile.refiner(&self.settings)?, self.settings.refinement.context_tokens).map(Refiner::new)
+        let (choice, own) = (self.profile.refiner(&self.settings)?, self.settings.refinement.clone());
+        let t5 = match &choice {
+            Choice::Remote { .. } => None,
+            Choice::BuiltIn { model, .. } => {
+                let setup = Setup {
+                    processor: self.processor,
+                    quantization: Quantization::None,
+                    kv_cache: own.decoder.kv_cache,
+                };
+                Some(T5::new(Hub::new(&self.settings)?.source(model)?, setup, own.beams.get().into()))
+            }
+        };
+        Ok(Refiner::new(self.writer(&choice, &own.decoder)?, t5))
     }
 
-    fn shared(&mut self, choice: Choice, window: NonZeroU32) -> Result<Arc<dyn Generator>, Error> {
-        if let Some(generator) = self.generators.get(&(choice.clone(), window)) {
-            return Ok(generator.clone());
-        }
-        let generator: Arc<dyn Generator> = match choice.clone() {
+    /// Roles that choose one built-in model share it, with the `kv_cache` of the first.
+    fn writer<const PORT: u16>(
+        &mut self,
+        choice: &Choice,
+        own: &settings::Decoder<PORT>,
+    ) -> Result<Arc<dyn Generator>, Error> {
+        let manner = Manner { window: own.context_tokens.get(), draft_tokens: own.draft_tokens.into() };
+        Ok(match choice.clone() {
             Choice::Remote { model, url, api_key } => {
-                Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?.with_window(window.get()))
+                Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?.with_window(manner.window))
             }
             Choice::BuiltIn { model, quantization } => {
                 let source = Hub::new(&self.settings)?.source(&model)?;
-                Arc::new(Decoder::new(source, quantization, window.get(), self.processor))
+                let setup = Setup { processor: self.processor, quantization, kv_cache: own.kv_cache };
+                Arc::new(
+                    self.decoders
+                        .entry(choice.clone())
+                        .or_insert_with(|| Decoder::new(source, setup, manner))
+                        .shared(manner),
+                )
             }
-        };
-        self.generators.insert((choice, window), generator.clone());
-        Ok(generator)
+        })
     }
 }
 
@@ -80,9 +100,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn roles_that_name_one_model_share_it() {
-        let mut models = Models::new(&Settings::default()).unwrap();
-        let generator = models.generator().unwrap();
-        assert!(Arc::ptr_eq(&generator, models.refiner().unwrap().model()));
+    fn roles_that_name_one_model_share_it_whatever_their_windows() {
+        let flags = vec![("profile", "cpu".to_owned()), ("refinement.context_tokens", "2048".to_owned())];
+        let mut models = Models::new(&settings::Sources { flags, ..Default::default() }.load().unwrap()).unwrap();
+        let _both = (models.generator().unwrap(), models.refiner().unwrap());
+        assert_eq!(models.decoders.len(), 1);
     }
 }

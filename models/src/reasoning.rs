@@ -20,10 +20,9 @@ pub(crate) fn answer_of(text: &str, prompt: &Prompt) -> Result<String, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Shape;
 
     fn answer(text: &str, input: &str) -> Result<String, Error> {
-        answer_of(text, &Prompt { instructions: String::new(), input: input.into(), shape: Shape::Text, max_tokens: 1 })
+        answer_of(text, &Prompt { input: input.into(), ..Prompt::default() })
     }
 
     #[test]

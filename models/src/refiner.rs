@@ -2,38 +2,100 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use minijinja::{Environment, context};
+use precedent_platform::Check;
 use precedent_text::{fence, one_line};
+use tokio::sync::OnceCell;
 
-use crate::{Error, Generator, Prompt, Shape, Usage};
+use crate::t5::{T5, is_t5};
+use crate::{Error, Generator, Model, Prompt, Shape, Usage};
 
 const INSTRUCTIONS: &str = include_str!("../prompts/refiner_instructions.j2");
 const INPUT: &str = include_str!("../prompts/refiner_input.j2");
 /// Tokens that a revision may take beyond those of the code itself.
 const ROOM_FOR_EDITS: usize = 300;
 
-/// Revises code with an instruction-tuned model, which gets its own prompt format here.
+/// Revises code with an instruction-tuned model, which gets its own prompt format here, or with a fine-tuned T5.
 #[derive(Clone)]
-pub struct Refiner(Arc<dyn Generator>);
+pub struct Refiner {
+    chat: Arc<dyn Generator>,
+    /// A built-in model may turn out to be one. Only one of the two is ever loaded.
+    t5: Option<Arc<(T5, OnceCell<bool>)>>,
+}
+
+/// What comments are about.
+#[derive(Debug, Clone, Copy)]
+pub struct Code<'a> {
+    pub path: &'a str,
+    pub text: &'a str,
+    /// As in a [`Prompt`].
+    pub cache_scope: &'a str,
+}
 
 impl Refiner {
-    pub(crate) fn new(model: Arc<dyn Generator>) -> Self {
-        Self(model)
+    pub(crate) fn new(chat: Arc<dyn Generator>, t5: Option<T5>) -> Self {
+        Self { chat, t5: t5.map(|t5| Arc::new((t5, OnceCell::new()))) }
     }
 
-    pub fn model(&self) -> &Arc<dyn Generator> {
-        &self.0
+    async fn t5(&self) -> Result<Option<&T5>, Error> {
+        let Some((t5, known)) = self.t5.as_deref() else { return Ok(None) };
+        Ok(known.get_or_try_init(|| t5.source().clone().read(is_t5)).await?.then_some(t5))
+    }
+
+    async fn model(&self) -> Result<&dyn Model, Error> {
+        Ok(self.t5().await?.map_or(&*self.chat, |t5| t5))
     }
 
     /// As [`Generator::key`], for this model with these prompts.
     pub async fn key(&self) -> Result<String, Error> {
-        Ok(crate::key_of(&[&self.0.key().await?, INSTRUCTIONS, INPUT]))
+        match self.t5().await? {
+            Some(t5) => t5.key().await,
+            None => Ok(crate::key_of(&[&self.chat.key().await?, INSTRUCTIONS, INPUT])),
+        }
     }
 
-    /// All of `code`, with `comment` addressed.
-    pub async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<(String, Usage), Error> {
-        let (answer, usage) = self.0.generate(prompt(path, code, comment)?).await?;
-        Ok((revised_code(&answer, code).ok_or(Error::NoCode)?, usage))
+    /// As [`Generator::check`].
+    pub async fn check(&self) -> Vec<Check> {
+        if self.t5.as_ref().is_some_and(|it| it.0.source().is_at_hand())
+            && let Ok(Some(t5)) = self.t5().await
+        {
+            return t5.check().await;
+        }
+        self.chat.check().await
+    }
+
+    /// All of `code`, with `comment` addressed. A T5 gives it without indentation.
+    pub async fn revise(&self, code: Code<'_>, comment: &str) -> Result<(String, Usage), Error> {
+        if let Some(t5) = self.t5().await? {
+            return t5.revise(code.text.to_owned(), comment.to_owned()).await;
+        }
+        let prompt = Prompt { cache_scope: code.cache_scope.to_owned(), ..prompt(code.path, code.text, comment)? };
+        let (answer, usage) = self.chat.generate(prompt).await?;
+        Ok((revised_code(&answer, code.text).ok_or(Error::NoCode)?, usage))
+    }
+
+    /// The model's answer to any prompt, for measuring it. A T5 reads only the input.
+    pub async fn complete(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
+        match self.t5().await? {
+            Some(t5) => t5.complete(&prompt.input, prompt.max_tokens).await,
+            None => self.chat.generate(prompt).await,
+        }
+    }
+}
+
+#[async_trait]
+impl Model for Refiner {
+    fn name(&self) -> &str {
+        self.chat.name()
+    }
+
+    async fn pull(&self) -> Result<(), Error> {
+        self.model().await?.pull().await
+    }
+
+    async fn load(&self) -> Result<(), Error> {
+        self.model().await?.load().await
     }
 }
 
@@ -48,6 +110,7 @@ fn prompt(path: &str, code: &str, comment: &str) -> Result<Prompt, Error> {
         input: input.map_err(Error::compute)?,
         shape: Shape::Fenced(fence),
         max_tokens: (code_tokens + ROOM_FOR_EDITS) as u32,
+        ..Prompt::default()
     })
 }
 

@@ -95,11 +95,40 @@ def inference() -> Dashboard:
         speed = {name: over("rate", tokens, by, f'direction="{direction}"')}
         page.with_panel(graph(f"Tokens {verb} per second", "Over all replicas, idle time included.", "short", speed))
     size = {name: f"{over('rate', f'{batch}_sum', by)} / {over('rate', f'{batch}_count', by)}"}
-    page.with_panel(graph("Batch size, mean", "Texts that a built-in model takes at once.", "short", size))
+    page.with_panel(graph("Batch size, mean", "Texts in one pass of a built-in model.", "short", size))
     running = series(calls, 'state="running"')
     saturation = {name: f"avg by ({by}) (avg_over_time({running}[$window]))"}
-    meaning = "Calls running, per replica. A built-in model is never idle at 1."
+    meaning = "Calls running, per replica. A built-in model that has any is busy, and batches the rest with it."
     page.with_panel(graph("Saturation", meaning, "short", saturation))
+
+    def share(metric: str, part: str) -> dict[str, str]:
+        return {name: f"{over('rate', metric, by, part)} / {over('rate', metric, by)}"}
+
+    room = "precedent_inference_kv_tokens"
+    reserved, read = series(room, 'state="reserved"'), over("rate", tokens, by, 'direction="input"')
+    for title, description, queries in [
+        (
+            "Keys and values reserved",
+            "Near all of `kv_cache`, calls wait for memory.",
+            {name: f"sum by ({by}) ({reserved}) / sum by ({by}) ({series(room)})"},
+        ),
+        (
+            "Prefix cache",
+            "Tokens of prompts that were not read again.",
+            {name: f"{over('rate', 'precedent_inference_cached_tokens_total', by)} / {read}"},
+        ),
+        (
+            "Drafts accepted",
+            "Guessed tokens that were right.",
+            share("precedent_inference_draft_tokens_total", 'outcome="accepted"'),
+        ),
+        (
+            "Vector cache",
+            "Texts that were not embedded again.",
+            share("precedent_inference_vector_lookups_total", 'outcome="hit"'),
+        ),
+    ]:
+        page.with_panel(graph(title, description, "percentunit", queries))
 
     bundled = {state: f"sum({series(f'vllm:num_requests_{state}')})" for state in ("running", "waiting")}
     page.with_panel(graph("vLLM's requests", "The bundled vLLM's batch, and its queue.", "short", bundled).span(24))
@@ -109,7 +138,7 @@ def inference() -> Dashboard:
         ("Queue depth", "Open calls, which KEDA scales on.", "short", series("precedent_grpc_open_calls")),
         ("Ready replicas", "Those that have loaded and are not draining.", "short", series("precedent_ready")),
         ("CPU", "Cores in use.", "short", f"rate({series('process_cpu_seconds_total', OURS)}[$window])"),
-        ("Memory", "Resident, mapped weights included.", "bytes", series("process_resident_memory_bytes", OURS)),
+        ("Memory", "Resident.", "bytes", series("process_resident_memory_bytes", OURS)),
     ]:
         page.with_panel(graph(title, description, unit, {"{{role}}": f"sum by (role) ({query})"}))
     lost = {"{{stage}}": f"3600 * {over('rate', 'precedent_lost_calls_total', 'stage')}"}

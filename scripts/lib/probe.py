@@ -3,11 +3,10 @@
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
-
-Ask = Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
 
 
 class Failed(Exception):
@@ -20,20 +19,30 @@ def environment(settings: dict[str, object]) -> dict[str, str]:
     return inherited | {f"PRECEDENT_{key.upper().replace('.', '__')}": str(value) for key, value in settings.items()}
 
 
+def peak_mb(process: subprocess.Popen[Any]) -> float:
+    """The most memory that a running process has had."""
+    return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+class Ask:
+    """Makes a list of calls at once. The models stay loaded between lists."""
+
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        self.process = process
+
+    def __call__(self, calls: list[dict[str, Any]], may_fail: bool = False) -> list[dict[str, Any]]:
+        assert self.process.stdin and self.process.stdout
+        print(json.dumps(calls), file=self.process.stdin, flush=True)
+        if not (line := self.process.stdout.readline()):
+            raise Failed(f"precedent ended with status {self.process.wait()}")
+        results: list[dict[str, Any]] = json.loads(line)
+        if (errors := [result["error"] for result in results if "error" in result]) and not may_fail:
+            raise Failed(errors[0])
+        return results
+
+
 @contextmanager
 def probe(binary: str, settings: dict[str, object]) -> Iterator[Ask]:
-    """Gives a function that makes a list of calls at once. The models stay loaded between lists."""
     command, pipe = [binary, "models", "probe"], subprocess.PIPE
     with subprocess.Popen(command, env=environment(settings), stdin=pipe, stdout=pipe, text=True) as process:
-
-        def ask(calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
-            assert process.stdin and process.stdout
-            print(json.dumps(calls), file=process.stdin, flush=True)
-            if not (line := process.stdout.readline()):
-                raise Failed(f"{binary} ended with status {process.wait()}")
-            results: list[dict[str, Any]] = json.loads(line)
-            if errors := [result["error"] for result in results if "error" in result]:
-                raise Failed(errors[0])
-            return results
-
-        yield ask
+        yield Ask(process)

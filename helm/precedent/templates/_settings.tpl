@@ -48,6 +48,10 @@
   {{- $set = merge $set (dict "profile" $values.profile "models.cache_dir" "/models" "models.offline" $values.models.offline
     "models.hub_url" $values.models.hubUrl "models.device" (include "precedent.hasGpu" . | empty | ternary "cpu" "cuda")
     (printf "%s.model" $role) $own.model (printf "%s.quantization" $role) $own.quantization) }}
+  {{- range $value, $key := dict "kvCache" "kv_cache" "draftTokens" "draft_tokens" "beams" "beams" "cachedVectors" "cached_vectors" }}
+    {{- /* As text, so that a zero is kept. */}}
+    {{- if hasKey $own $value }}{{ $_ := set $set (printf "%s.%s" $role $key) (get $own $value | toJson | trimAll "\"") }}{{ end }}
+  {{- end }}
   {{- if and (eq $role "refinement") (eq $values.generation.backend "builtin") }}
     {{- $set = merge $set (dict "generation.model" $values.generation.model "generation.quantization" $values.generation.quantization) }}
   {{- end }}

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use llguidance::api::TopLevelGrammar;
-use llguidance::toktrie::{ApproximateTokEnv, TokEnv, TokRxInfo, TokTrie};
+use llguidance::toktrie::{SimpleVob, TokEnv, TokRxInfo, TokTrie, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
 use serde_json::{Value, json};
 
+use super::chat::Chat;
 use crate::Error;
+use crate::checkpoint::Checkpoint;
 use crate::error::Cause;
-use crate::hub::Folder;
 
 /// Compiles schemas for one vocabulary.
 pub(super) struct Grammars(ParserFactory);
@@ -17,13 +18,33 @@ pub(super) struct Grammars(ParserFactory);
 /// One answer's place in its schema.
 pub(super) struct Constraint(Matcher);
 
+/// Forced text is tokenised as the model saw it in training, so that skipping it does not steer the answer.
+struct Tokens {
+    trie: TokTrie,
+    chat: Arc<Chat>,
+}
+
+impl TokenizerEnv for Tokens {
+    fn tok_trie(&self) -> &TokTrie {
+        &self.trie
+    }
+
+    fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
+        let tokens = str::from_utf8(bytes).ok().and_then(|text| self.chat.vocabulary.encode_plain(text).ok());
+        // A tokenizer may add a space, or normalise the text.
+        tokens
+            .filter(|tokens| self.trie.decode_raw(tokens) == bytes)
+            .unwrap_or_else(|| self.trie.greedy_tokenize(bytes))
+    }
+}
+
 impl Grammars {
     /// `vocabulary` is the number of scores that the network gives, which may exceed the tokenizer's tokens.
-    pub(super) fn load(folder: &Folder, vocabulary: usize, stop: u32) -> Result<Self, Cause> {
-        let mut words = llguidance::token_bytes_from_tokenizer_json(&folder.json("tokenizer.json")?)?;
+    pub(super) fn load(checkpoint: &Checkpoint, vocabulary: usize, chat: Arc<Chat>) -> Result<Self, Cause> {
+        let mut words = llguidance::token_bytes_from_tokenizer_json(&checkpoint.tokenizer_json()?.parse()?)?;
         words.resize(vocabulary, Vec::new());
-        let tokens: TokEnv =
-            Arc::new(ApproximateTokEnv::new(TokTrie::from(&TokRxInfo::new(vocabulary as u32, stop), &words)));
+        let trie = TokTrie::from(&TokRxInfo::new(vocabulary as u32, chat.stops[0]), &words);
+        let tokens: TokEnv = Arc::new(Tokens { trie, chat });
         let mut factory = ParserFactory::new_simple(&tokens)?;
         // Its diagnostics quote the answer, which quotes source code.
         factory.quiet().limits_mut().verbose_errors = false;
@@ -49,15 +70,14 @@ impl Grammars {
 }
 
 impl Constraint {
-    /// Rules out every token that cannot come next.
-    pub(super) fn mask(&mut self, scores: &mut [f32]) -> Result<(), Error> {
-        let allowed = self.0.compute_mask_or_eos().map_err(Error::compute)?;
-        for (score, token) in scores.iter_mut().zip(0..) {
-            if !allowed.is_allowed(token) {
-                *score = f32::NEG_INFINITY;
-            }
-        }
-        Ok(())
+    /// The tokens that can come next.
+    pub(super) fn allowed(&mut self) -> Result<SimpleVob, Error> {
+        self.0.compute_mask_or_eos().map_err(Error::compute)
+    }
+
+    /// The tokens that must come next.
+    pub(super) fn forced(&mut self) -> Vec<u32> {
+        self.0.compute_ff_tokens()
     }
 
     /// Says whether `token` completes the answer.

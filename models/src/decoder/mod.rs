@@ -1,11 +1,14 @@
-//! Text generation on candle, one sequence at a time.
+//! Text generation on candle.
 
 mod chat;
 mod config;
+mod draft;
 mod grammar;
 mod network;
-mod sampling;
-mod weights;
+mod prefixes;
+mod reader;
+mod scheduler;
+mod sequence;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,72 +16,105 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use config::Config;
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared};
+use network::Network;
 use precedent_platform::Check;
-use precedent_platform::settings::Quantization;
-use sampling::{Loaded, Reader};
-use weights::Weights;
+use precedent_platform::settings::{Quantization, Size};
+use reader::Reader;
+use scheduler::Batcher;
+use sequence::Ending;
 
+use crate::checkpoint::{Checkpoint, Tensors, Weights, is_gguf, quantize};
 use crate::device::Processor;
 use crate::error::Cause;
-use crate::hub::{self, Folder, Source};
-use crate::worker::{Worker, blocking};
-use crate::{Error, Generator, Model, Prompt, Usage};
+use crate::hub::{self, Source};
+use crate::meter::Meter;
+use crate::worker::{Lazy, Worker, blocking};
+use crate::{Error, Generator, Model, Prompt, Usage, reasoning};
 
+/// One role's use of a model.
+#[derive(Clone)]
 pub(crate) struct Decoder {
     source: Source,
-    quantization: Quantization,
-    processor: Processor,
-    reader: Shared<BoxFuture<'static, Result<Arc<Reader>, Error>>>,
-    worker: Worker<Loaded>,
+    setup: Setup,
+    manner: Manner,
+    reader: Lazy<Arc<Reader>>,
+    worker: Arc<Worker<Batcher>>,
+}
+
+/// How a model that writes is loaded.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Setup {
+    pub(crate) processor: Processor,
+    pub(crate) quantization: Quantization,
+    pub(crate) kv_cache: Option<Size>,
+}
+
+/// What may differ between two roles that share a model.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Manner {
+    pub(crate) window: u32,
+    pub(crate) draft_tokens: usize,
+}
+
+impl Setup {
+    pub(crate) fn cache_bytes(self) -> usize {
+        self.kv_cache.map_or(self.processor.pace().cache_bytes, Size::bytes)
+    }
+
+    /// A GGUF file is used as it is.
+    fn quantizes(self, checkpoint: &Checkpoint) -> bool {
+        self.quantization != Quantization::None && !is_gguf(&checkpoint.0)
+    }
 }
 
 impl Decoder {
-    pub(crate) fn new(source: Source, quantization: Quantization, window: u32, processor: Processor) -> Self {
-        let from = source.clone();
-        let reader = async move {
-            let folder = from.fetch().await?;
-            blocking(move || Reader::new(&folder, window).map(Arc::new).map_err(|cause| cause.loading(&from.name)))
-                .await
-        };
-        let reader = reader.boxed().shared();
-        let (from, reading) = (source.clone(), reader.clone());
+    pub(crate) fn new(source: Source, setup: Setup, manner: Manner) -> Self {
+        let reader =
+            source.clone().read(move |it| Reader::new(it, setup, manner.window).map(Arc::new)).boxed().shared();
+        let meter = Meter::new(&source.name);
+        let (from, reading, counting) = (source.clone(), reader.clone(), meter.clone());
         let load = async move {
-            let reader = reading.await?;
-            let (folder, quantized) = prepare(&from, quantization).await?;
-            let load =
-                move || Loaded::new(&folder, Weights::open(&folder, quantized.as_deref(), processor.open()?)?, reader);
-            blocking(move || load().map_err(|cause| cause.loading(&from.name))).await
+            let (reader, copy) = (reading.await?, prepare(&from, setup).await?);
+            let load = move |checkpoint: &Checkpoint| {
+                let tensors = copy.map_or_else(|| checkpoint.tensors(), |copy| Tensors::open(&[copy]))?;
+                let weights = Weights { tensors, backend: setup.processor.open()? };
+                let network = Network::load(&reader.config, &weights, reader.capacity)?;
+                Ok(Batcher::new(network, reader.capacity.pages, setup.processor.pace(), counting))
+            };
+            from.read(load).await
         };
-        Self { worker: Worker::new(&source.name, load), source, quantization, processor, reader }
+        Self { worker: Arc::new(Worker::new(meter, load)), source, setup, manner, reader }
+    }
+
+    /// The same weights, batches and prefix cache, for another role.
+    pub(crate) fn shared(&self, manner: Manner) -> Self {
+        Self { manner, ..self.clone() }
     }
 }
 
-/// Downloads and quantises, unless that has been done. Gives the checkpoint, and the quantised file if there is one.
-async fn prepare(source: &Source, quantization: Quantization) -> Result<(Folder, Option<PathBuf>), Error> {
-    let folder = source.fetch().await?;
-    let failed = |cause: Cause| cause.loading(&source.name);
-    Config::read(&folder).map_err(failed)?;
-    if quantization == Quantization::None {
-        return Ok((folder, None));
+/// Downloads and quantises, unless that has been done. Gives the quantised copy, if one is to be used.
+async fn prepare(source: &Source, setup: Setup) -> Result<Option<PathBuf>, Error> {
+    if !source.clone().read(move |it| Config::read(it).map(|_| setup.quantizes(it))).await? {
+        return Ok(None);
     }
-    let directory = source.derived_dir(&folder).map_err(failed)?;
-    let path = directory.join(weights::file_name(quantization));
+    let failed = |cause: Cause| cause.loading(&source.name);
+    let directory = source.derived_dir().map_err(failed)?;
+    let path = directory.join(quantize::file_name(setup.quantization));
     // A cache that is already filled may be read-only, so it is not even locked.
     if !path.exists() {
         let lock = hub::lock(&directory).await.map_err(failed)?;
-        let (folder, path, name) = (folder.clone(), path.clone(), source.name.clone());
-        blocking(move || {
+        let (path, name) = (path.clone(), source.name.clone());
+        let write = move |checkpoint: &Checkpoint| {
             let _lock = lock;
             if path.exists() {
                 return Ok(());
             }
-            tracing::info!("Quantising {name} to {quantization}, once");
-            weights::quantize(&folder, quantization, &path).map_err(|cause| cause.loading(&name))
-        })
-        .await?;
+            tracing::info!("Quantising {name} to {}, once", setup.quantization);
+            quantize::quantize(checkpoint, setup.quantization, &path)
+        };
+        source.clone().read(write).await?;
     }
-    Ok((folder, Some(path)))
+    Ok(Some(path))
 }
 
 #[async_trait]
@@ -88,7 +124,7 @@ impl Model for Decoder {
     }
 
     async fn pull(&self) -> Result<(), Error> {
-        prepare(&self.source, self.quantization).await.map(drop)
+        prepare(&self.source, self.setup).await.map(drop)
     }
 
     async fn load(&self) -> Result<(), Error> {
@@ -99,22 +135,33 @@ impl Model for Decoder {
 #[async_trait]
 impl Generator for Decoder {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
-        let ((text, usage), compute) = self.worker.run(move |model, wanted| model.answer(&prompt, wanted)).await?;
-        self.worker.meter.batch.observe(1.0);
-        Ok((text, self.worker.meter.count(Usage { compute, ..usage })))
+        let reader = self.reader.clone().await?;
+        let (reading, manner) = (reader.clone(), self.manner);
+        let (sequence, prompt) = blocking(move || Ok((reading.sequence(&prompt, manner)?, prompt))).await?;
+        let input_tokens = sequence.prompt as u32;
+        let (answer, compute) = self.worker.run(sequence).await?;
+        let usage = self.worker.meter.count(Usage { input_tokens, output_tokens: answer.tokens.len() as u32, compute });
+        if answer.ending == Ending::CutOff {
+            return Err(Error::CutOff(prompt.max_tokens));
+        }
+        let text = prompt.shape.opening().to_owned() + &reader.chat.vocabulary.decode(&answer.tokens)?;
+        Ok((reasoning::answer_of(&text, &prompt)?, usage))
     }
 
     async fn key(&self) -> Result<String, Error> {
-        Ok(crate::key_of(&[&self.reader.clone().await?.fingerprint, &self.quantization.to_string()]))
+        Ok(crate::key_of(&[&self.reader.clone().await?.fingerprint, &self.setup.quantization.to_string()]))
     }
 
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
-        let reader = self.reader.clone().await?;
-        blocking(move || reader.count(&prompts)).await
+        let (reader, manner) = (self.reader.clone().await?, self.manner);
+        blocking(move || {
+            Ok((reader.window(manner), prompts.iter().map(|it| reader.count(it)).collect::<Result<_, _>>()?))
+        })
+        .await
     }
 
     async fn check(&self) -> Vec<Check> {
-        let model = self.source.check(self.worker.loaded(), |folder| Config::read(folder).map(drop)).await;
-        vec![model, self.processor.check()]
+        let model = self.source.check(self.worker.loaded(), |checkpoint| Config::read(checkpoint).map(drop)).await;
+        vec![model, self.setup.processor.check()]
     }
 }

@@ -2,12 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use candle_nn::Activation;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::backend::{Activation, Heads};
+use crate::checkpoint::Checkpoint;
 use crate::error::Cause;
-use crate::hub::Folder;
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Config {
@@ -18,7 +18,7 @@ pub(super) struct Config {
     hidden_size: usize,
     num_attention_heads: NonZeroUsize,
     #[serde(skip)]
-    pub(super) epsilon: f64,
+    pub(super) epsilon: f32,
     /// Absent for BERT.
     #[serde(skip)]
     pub(super) modern: Option<Modern>,
@@ -39,8 +39,8 @@ pub(super) struct Modern {
 }
 
 impl Config {
-    pub(super) fn read(folder: &Folder) -> Result<Self, Cause> {
-        let json: Value = folder.json("config.json")?;
+    pub(super) fn read(checkpoint: &Checkpoint) -> Result<Self, Cause> {
+        let json: Value = checkpoint.json("config.json")?;
         let kind = &json["model_type"];
         if kind != "bert" && kind != "modernbert" {
             return Err(Cause(format!("its type is {kind}, and the built-in embedder runs bert and modernbert")));
@@ -48,18 +48,19 @@ impl Config {
         if kind == "bert" && json.get("position_embedding_type").is_some_and(|it| it != "absolute") {
             return Err("the built-in embedder supports only absolute positions in bert".into());
         }
-        let config: Self = folder.json("config.json")?;
-        let pooling = folder.optional_json::<Value>("1_Pooling/config.json")?.unwrap_or_default();
+        let config: Self = checkpoint.json("config.json")?;
+        let pooling = checkpoint.optional_json::<Value>("1_Pooling/config.json")?.unwrap_or_default();
         Ok(Self {
-            epsilon: json["norm_eps"].as_f64().or(json["layer_norm_eps"].as_f64()).unwrap_or(1e-12),
+            epsilon: json["norm_eps"].as_f64().or(json["layer_norm_eps"].as_f64()).unwrap_or(1e-12) as f32,
             modern: (kind == "modernbert").then(|| Modern::read(&json, config.num_hidden_layers)),
             pools_first: pooling["pooling_mode_cls_token"] == true || pooling["pooling_mode"] == "cls",
             ..config
         })
     }
 
-    pub(super) fn head_dim(&self) -> usize {
-        self.hidden_size / self.num_attention_heads
+    pub(super) fn heads(&self) -> Heads {
+        let count = self.num_attention_heads.get();
+        Heads { queries: count, keys: count, size: self.hidden_size / count }
     }
 }
 

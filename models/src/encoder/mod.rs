@@ -2,46 +2,112 @@
 
 mod config;
 mod network;
-mod weights;
+mod scheduler;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use config::Config;
+use futures::FutureExt;
+use hashlink::LruCache;
 use network::Network;
 use precedent_platform::Check;
-use precedent_platform::telemetry::metrics::Histogram;
+use scheduler::{Batcher, Job, rows};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 use tokenizers::{Encoding, Tokenizer, TruncationParams};
-use weights::Weights;
 
+use crate::checkpoint::{Checkpoint, Weights};
 use crate::device::Processor;
 use crate::error::Cause;
-use crate::hub::{Folder, Source};
-use crate::worker::{Checkpoint, Worker, blocking};
+use crate::hub::Source;
+use crate::meter::Meter;
+use crate::worker::{Lazy, Worker, blocking};
 use crate::{Embedder, Error, Model, Usage};
 
 /// Some models read thousands of tokens, but a vector of that much code matches nothing in particular.
 const MAX_WINDOW: usize = 512;
 /// Text past this is past any window, and would only cost time to tokenise.
 const MAX_TEXT_CHARS: usize = 16 * MAX_WINDOW;
-/// The most tokens in one forward pass, padding included.
-const CPU_BATCH_TOKENS: usize = 2048;
-const GPU_BATCH_TOKENS: usize = 8192;
+/// Texts whose tokens' vectors are held at once. Each can take megabytes.
+const MATCHED_AT_ONCE: usize = 16;
+
+/// Vectors by a digest of their scope and their text.
+type Cache = LruCache<[u8; 32], Vec<f32>>;
 
 pub(crate) struct Encoder {
     source: Source,
     processor: Processor,
-    worker: Worker<Loaded>,
+    tokenizer: Lazy<Arc<Tokenizer>>,
+    worker: Worker<Batcher>,
+    cache: Mutex<Cache>,
 }
 
 impl Encoder {
-    pub(crate) fn new(source: Source, processor: Processor) -> Self {
-        let from = source.clone();
-        let load = async move {
-            let folder = from.fetch().await?;
-            blocking(move || Loaded::new(&folder, processor).map_err(|cause| cause.loading(&from.name))).await
-        };
-        Self { worker: Worker::new(&source.name, load), source, processor }
+    pub(crate) fn new(source: Source, processor: Processor, cached_vectors: usize) -> Self {
+        let meter = Meter::new(&source.name);
+        let counting = meter.clone();
+        let load = source.clone().read(move |checkpoint| {
+            let config = Config::read(checkpoint)?;
+            let network =
+                Network::load(config, &Weights { tensors: checkpoint.tensors()?, backend: processor.open()? })?;
+            Ok(Batcher { network, tokens: processor.pace().encoder_tokens, meter: counting, calls: [].into() })
+        });
+        let tokenizer = source.clone().read(|it| truncating_tokenizer(it).map(Arc::new)).boxed().shared();
+        Self {
+            worker: Worker::new(meter, load),
+            source,
+            processor,
+            tokenizer,
+            cache: Mutex::new(Cache::new(cached_vectors)),
+        }
     }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Each text's tokens, and its vectors.
+    async fn read(&self, texts: Vec<String>, by_token: bool) -> Result<(Vec<(Encoding, Vec<f32>)>, Usage), Error> {
+        if texts.is_empty() {
+            return Ok(Default::default());
+        }
+        let tokenizer = self.tokenizer.clone().await?;
+        let encodings = blocking(move || {
+            let cut: Vec<_> = texts.iter().map(|text| precedent_text::abbreviate(text, MAX_TEXT_CHARS)).collect();
+            tokenizer.encode_batch_fast(cut, true).map_err(Error::compute)
+        });
+        let encodings = encodings.await?;
+        if encodings.iter().any(Encoding::is_empty) {
+            return Err(Error::Invalid("a text has no tokens".to_owned()));
+        }
+        let job = Job { texts: encodings.iter().map(|it| it.get_ids().to_vec()).collect(), by_token };
+        let (vectors, compute) = self.worker.run(job).await?;
+        let usage = Usage { input_tokens: encodings.iter().map(|it| it.len() as u32).sum(), output_tokens: 0, compute };
+        Ok((encodings.into_iter().zip(vectors).collect(), self.worker.meter.count(usage)))
+    }
+}
+
+fn truncating_tokenizer(checkpoint: &Checkpoint) -> Result<Tokenizer, Cause> {
+    let sentence_config = checkpoint.optional_json::<Value>("sentence_bert_config.json")?.unwrap_or_default();
+    let trained_on = sentence_config["max_seq_length"].as_u64().map_or(MAX_WINDOW, |it| it as usize);
+    let max_length = trained_on.min(Config::read(checkpoint)?.max_position_embeddings).min(MAX_WINDOW);
+    let mut tokenizer = checkpoint.tokenizer()?;
+    tokenizer.with_truncation(Some(TruncationParams { max_length, ..TruncationParams::default() }))?;
+    Ok(tokenizer)
+}
+
+/// Special tokens can be matched, but are not scored themselves.
+fn bert_score(reference: &(Encoding, Vec<f32>), text: (Encoding, Vec<f32>)) -> Result<f32, Error> {
+    let mean = |best: Vec<f32>, of: &Encoding| {
+        let own: Vec<_> = best.iter().zip(of.get_special_tokens_mask()).filter(|(_, special)| **special == 0).collect();
+        own.iter().map(|(cosine, _)| *cosine).sum::<f32>() / own.len().max(1) as f32
+    };
+    let cosines = rows(text.1, text.0.len())?.matmul(&rows(reference.1.clone(), reference.0.len())?.t()?)?;
+    let (precision, recall) =
+        (mean(cosines.max(1)?.to_vec1()?, &text.0), mean(cosines.max(0)?.to_vec1()?, &reference.0));
+    Ok(if precision + recall > 0.0 { 2.0 * precision * recall / (precision + recall) } else { 0.0 })
 }
 
 #[async_trait]
@@ -56,99 +122,48 @@ impl Model for Encoder {
     }
 
     async fn load(&self) -> Result<(), Error> {
-        self.worker.load().await
+        self.worker.load().await?;
+        self.tokenizer.clone().await.map(drop)
     }
 }
 
 #[async_trait]
 impl Embedder for Encoder {
-    async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
-        let sizes = self.worker.meter.batch.clone();
-        let ((vectors, tokens), compute) =
-            self.worker.run(move |model, wanted| model.embed(&texts, wanted, &sizes)).await?;
-        Ok((vectors, self.worker.meter.count(Usage { input_tokens: tokens as u32, output_tokens: 0, compute })))
+    async fn embed(&self, cache_scope: &str, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
+        let scope = Sha256::new().chain_update(Sha256::digest(cache_scope));
+        let keys: Vec<[u8; 32]> = texts.iter().map(|text| scope.clone().chain_update(text).finalize().into()).collect();
+        let (mut known, mut missing) = (HashMap::new(), (Vec::new(), Vec::new()));
+        for (key, text) in keys.iter().zip(texts) {
+            known.entry(*key).or_insert_with(|| {
+                let cached = self.cache().get(key).cloned();
+                missing.extend(cached.is_none().then_some((*key, text)));
+                cached.unwrap_or_default()
+            });
+        }
+        self.worker.meter.count_lookups(keys.len() - missing.0.len(), keys.len());
+        let (read, usage) = self.read(missing.1, false).await?;
+        for (key, (_, vector)) in missing.0.into_iter().zip(read) {
+            self.cache().insert(key, vector.clone());
+            known.insert(key, vector);
+        }
+        Ok((keys.iter().map(|key| known[key].clone()).collect(), usage))
     }
 
     async fn match_tokens(&self, reference: String, texts: Vec<String>) -> Result<(Vec<f32>, Usage), Error> {
-        let ((scores, tokens), compute) =
-            self.worker.run(move |model, wanted| model.match_tokens(reference, texts, wanted)).await?;
-        Ok((scores, self.worker.meter.count(Usage { input_tokens: tokens as u32, output_tokens: 0, compute })))
+        let (mut read, mut total) = self.read(vec![reference], true).await?;
+        let (reference, mut scores) = (Arc::new(read.remove(0)), Vec::new());
+        for texts in texts.chunks(MATCHED_AT_ONCE) {
+            let ((read, usage), reference) = (self.read(texts.to_vec(), true).await?, reference.clone());
+            let score =
+                move || read.into_iter().map(|text| bert_score(&reference, text)).collect::<Result<Vec<_>, _>>();
+            scores.extend(blocking(score).await?);
+            total += usage;
+        }
+        Ok((scores, total))
     }
 
     async fn check(&self) -> Vec<Check> {
-        let model = self.source.check(self.worker.loaded(), |folder| Config::read(folder).map(drop)).await;
+        let model = self.source.check(self.worker.loaded(), |checkpoint| Config::read(checkpoint).map(drop)).await;
         vec![model, self.processor.check()]
-    }
-}
-
-struct Loaded {
-    tokenizer: Tokenizer,
-    network: Network,
-    batch_tokens: usize,
-}
-
-impl Loaded {
-    fn new(folder: &Folder, processor: Processor) -> Result<Self, Cause> {
-        let config = Config::read(folder)?;
-        let sentence_config = folder.optional_json::<Value>("sentence_bert_config.json")?.unwrap_or_default();
-        let trained_on = sentence_config["max_seq_length"].as_u64().map_or(MAX_WINDOW, |it| it as usize);
-        let max_length = trained_on.min(config.max_position_embeddings).min(MAX_WINDOW);
-        let mut tokenizer = folder.tokenizer()?;
-        tokenizer.with_truncation(Some(TruncationParams { max_length, ..TruncationParams::default() }))?;
-        let network = Network::load(config, &Weights::open(folder, processor.open()?)?)?;
-        let batch_tokens = if processor == Processor::Gpu { GPU_BATCH_TOKENS } else { CPU_BATCH_TOKENS };
-        Ok(Self { tokenizer, network, batch_tokens })
-    }
-
-    fn encode(&self, texts: &[String]) -> Result<Vec<Encoding>, Error> {
-        let cut: Vec<_> = texts.iter().map(|text| precedent_text::abbreviate(text, MAX_TEXT_CHARS)).collect();
-        self.tokenizer.encode_batch_fast(cut, true).map_err(Error::compute)
-    }
-
-    /// Special tokens can be matched, but are not scored themselves.
-    fn match_tokens(
-        &self,
-        reference: String,
-        texts: Vec<String>,
-        wanted: Checkpoint<'_>,
-    ) -> Result<(Vec<f32>, usize), Error> {
-        let encodings = self.encode(&[vec![reference], texts].concat())?;
-        let (reference, mut scores) = (self.network.embed_each(encodings[0].get_ids())?, Vec::new());
-        let mean = |best: Vec<f32>, of: &Encoding| {
-            let own: Vec<_> =
-                best.iter().zip(of.get_special_tokens_mask()).filter(|(_, special)| **special == 0).collect();
-            own.iter().map(|(cosine, _)| *cosine).sum::<f32>() / own.len().max(1) as f32
-        };
-        for text in &encodings[1..] {
-            wanted()?;
-            let cosines = self.network.embed_each(text.get_ids())?.matmul(&reference.t()?)?;
-            let (precision, recall) =
-                (mean(cosines.max(1)?.to_vec1()?, text), mean(cosines.max(0)?.to_vec1()?, &encodings[0]));
-            scores.push(if precision + recall > 0.0 { 2.0 * precision * recall / (precision + recall) } else { 0.0 });
-        }
-        Ok((scores, encodings.iter().map(Encoding::len).sum()))
-    }
-
-    fn embed(
-        &self,
-        texts: &[String],
-        wanted: Checkpoint<'_>,
-        sizes: &Histogram,
-    ) -> Result<(Vec<Vec<f32>>, usize), Error> {
-        let encodings = self.encode(texts)?;
-        let mut rows: Vec<_> = encodings.iter().map(|it| it.get_ids()).enumerate().collect();
-        // Neighbours in length waste the least on padding.
-        rows.sort_by_key(|(_, tokens)| std::cmp::Reverse(tokens.len()));
-        let mut vectors = vec![Vec::new(); texts.len()];
-        let mut rest = rows.as_slice();
-        while let Some((_, longest)) = rest.first() {
-            wanted()?;
-            let batch;
-            (batch, rest) = rest.split_at((self.batch_tokens / longest.len().max(1)).clamp(1, rest.len()));
-            sizes.observe(batch.len() as f64);
-            let embedded = self.network.embed(&batch.iter().map(|(_, tokens)| *tokens).collect::<Vec<_>>())?;
-            batch.iter().zip(embedded).for_each(|((index, _), vector)| vectors[*index] = vector);
-        }
-        Ok((vectors, rows.iter().map(|(_, tokens)| tokens.len()).sum()))
     }
 }

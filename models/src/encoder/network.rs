@@ -1,212 +1,187 @@
-//! The BERT and ModernBERT transformers. candle's own versions give NaN, or fail, in half precision.
+//! The BERT and ModernBERT transformers. Texts follow one another in a batch, so nothing is padded.
 
-use candle_core::{D, DType, IndexOp, Module, Result, Tensor};
-use candle_nn::{LayerNorm, Linear};
+use std::sync::Arc;
+
+use candle_core::{IndexOp, Result, Tensor};
 
 use super::config::Config;
-use super::weights::Weights;
-use crate::attention::{self, HIDDEN, Rotary, Rotation};
-use crate::device::Placement;
+use crate::backend::{Backend, FeedForward, Norm, Projections, Sight, View};
+use crate::checkpoint::Weights;
+use crate::error::Cause;
+use crate::rotary::{self, Rotary, Rotation};
 
 pub(super) struct Network {
     config: Config,
-    placement: Placement,
+    backend: Arc<dyn Backend>,
     words: Tensor,
     /// BERT's learned positions, with its first token type added.
     positions: Option<Tensor>,
-    first_norm: LayerNorm,
+    first_norm: Norm,
     layers: Vec<Layer>,
-    last_norm: Option<LayerNorm>,
+    last_norm: Option<Norm>,
 }
 
 /// BERT normalises after each half of a layer, and ModernBERT before.
 struct Layer {
-    attention_norm: Option<LayerNorm>,
-    query: Linear,
-    key: Linear,
-    value: Linear,
-    merge: Linear,
-    mlp_norm: LayerNorm,
-    up: Linear,
-    gate: Option<Linear>,
-    down: Linear,
-}
-
-/// What a layer sees of a batch.
-struct View {
-    mask: Tensor,
-    rotation: Option<Rotation>,
+    attention_norm: Option<Norm>,
+    attention: Projections,
+    feed_norm: Norm,
+    feed: FeedForward,
 }
 
 impl Network {
-    pub(super) fn load(config: Config, weights: &Weights) -> Result<Self> {
-        let norm = |name: &str| weights.norm(name, config.epsilon);
+    pub(super) fn load(config: Config, weights: &Weights) -> std::result::Result<Self, Cause> {
+        let (norm, activation) = (|name: &str| weights.layer_norm(name, config.epsilon), config.hidden_act);
         let bert_layer = |index| {
             let name = |part: &str| format!("encoder.layer.{index}.{part}");
+            let (up, down) = (weights.linear(&name("intermediate.dense"))?, weights.linear(&name("output.dense"))?);
             Ok(Layer {
-                query: weights.linear(&name("attention.self.query"))?,
-                key: weights.linear(&name("attention.self.key"))?,
-                value: weights.linear(&name("attention.self.value"))?,
-                merge: weights.linear(&name("attention.output.dense"))?,
+                attention: weights
+                    .projections(&name("attention"), ["self.query", "self.key", "self.value", "output.dense"])?,
                 attention_norm: Some(norm(&name("attention.output.LayerNorm"))?),
-                up: weights.linear(&name("intermediate.dense"))?,
-                gate: None,
-                down: weights.linear(&name("output.dense"))?,
-                mlp_norm: norm(&name("output.LayerNorm"))?,
+                feed: FeedForward { activation, up, gate: None, down },
+                feed_norm: norm(&name("output.LayerNorm"))?,
             })
         };
         let modern_layer = |index| {
             let name = |part: &str| format!("layers.{index}.{part}");
-            let part = |fused: &str, index, parts| weights.part_of_linear(&name(fused), index, parts);
+            let [query, key, value] = [0, 1, 2].map(|part| weights.part_of_linear(&name("attn.Wqkv"), part, 3));
+            let [up, gate] = [0, 1].map(|part| weights.part_of_linear(&name("mlp.Wi"), part, 2));
             Ok(Layer {
                 attention_norm: (index > 0).then(|| norm(&name("attn_norm"))).transpose()?,
-                query: part("attn.Wqkv", 0, 3)?,
-                key: part("attn.Wqkv", 1, 3)?,
-                value: part("attn.Wqkv", 2, 3)?,
-                merge: weights.linear(&name("attn.Wo"))?,
-                mlp_norm: norm(&name("mlp_norm"))?,
-                up: part("mlp.Wi", 0, 2)?,
-                gate: Some(part("mlp.Wi", 1, 2)?),
-                down: weights.linear(&name("mlp.Wo"))?,
+                attention: Projections {
+                    query: query?,
+                    key: key?,
+                    value: value?,
+                    merge: weights.linear(&name("attn.Wo"))?,
+                },
+                feed_norm: norm(&name("mlp_norm"))?,
+                feed: FeedForward { activation, up: up?, gate: Some(gate?), down: weights.linear(&name("mlp.Wo"))? },
             })
         };
-        let table = |name: &str| weights.floats(&format!("embeddings.{name}_embeddings.weight"));
-        let (layers, placement) = (0..config.num_hidden_layers, weights.placement.clone());
+        let table = |name: &str| weights.table(&format!("embeddings.{name}_embeddings"));
+        let (layers, backend) = (0..config.num_hidden_layers, weights.backend.clone());
         Ok(match config.modern {
             None => Self {
                 words: table("word")?,
                 positions: Some(table("position")?.broadcast_add(&table("token_type")?.i(0)?)?),
                 first_norm: norm("embeddings.LayerNorm")?,
-                layers: layers.map(bert_layer).collect::<Result<_>>()?,
+                layers: layers.map(bert_layer).collect::<std::result::Result<_, Cause>>()?,
                 last_norm: None,
                 config,
-                placement,
+                backend,
             },
             Some(_) => Self {
                 words: table("tok")?,
                 positions: None,
                 first_norm: norm("embeddings.norm")?,
-                layers: layers.map(modern_layer).collect::<Result<_>>()?,
+                layers: layers.map(modern_layer).collect::<std::result::Result<_, Cause>>()?,
                 last_norm: Some(norm("final_norm")?),
                 config,
-                placement,
+                backend,
             },
         })
     }
 
-    /// One vector of unit length for each row of tokens.
-    pub(super) fn embed(&self, rows: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
-        let (states, is_text) = self.read(rows)?;
-        // The sum has the mean's direction, and only the direction is kept.
-        let pooled = if self.config.pools_first { states.i((.., 0))? } else { is_text.matmul(&states)?.squeeze(1)? };
-        of_unit_length(&pooled)?.to_vec2()
-    }
-
-    /// One vector of unit length for each token.
-    pub(super) fn embed_each(&self, tokens: &[u32]) -> Result<Tensor> {
-        of_unit_length(&self.read(&[tokens])?.0.squeeze(0)?)
-    }
-
-    /// The last layer's states, and which of them are not padding.
-    fn read(&self, rows: &[&[u32]]) -> Result<(Tensor, Tensor)> {
-        let device = &self.placement.device;
-        let width = rows.iter().map(|row| row.len()).max().unwrap_or(0);
-        let cells = || rows.iter().flat_map(|row| (0..width).map(|column| row.get(column)));
-        let tokens = Tensor::from_iter(cells().map(|token| token.copied().unwrap_or(0)), device)?;
-        let is_text = Tensor::from_iter(cells().map(|token| f32::from(token.is_some())), device)?;
-        let is_text = is_text.reshape((rows.len(), 1, width))?;
-        let (global, local) = self.views(&is_text)?;
-
-        let mut states = self.words.index_select(&tokens, 0)?.reshape((rows.len(), width, ()))?;
+    /// For each text, the last layer's state of each token. No text may be empty.
+    pub(super) fn read(&self, texts: &[&[u32]]) -> Result<Vec<Tensor>> {
+        let (backend, heads) = (&*self.backend, self.config.heads());
+        let normed = |states: &Tensor, norm: Option<&Norm>| {
+            norm.map_or_else(|| Ok(states.clone()), |it| backend.normalize(states, it))
+        };
+        let global = View::of_texts(heads, Sight::of(heads), texts);
+        let mut states = self.words.index_select(&Tensor::new(texts.concat(), backend.device())?, 0)?;
         if let Some(positions) = &self.positions {
-            states = states.broadcast_add(&positions.narrow(0, 0, width)?)?;
+            states =
+                (states + positions.index_select(&Tensor::from_iter(global.positions(), backend.device())?, 0)?)?;
         }
-        states = self.first_norm.forward(&states)?;
-        for (index, layer) in self.layers.iter().enumerate() {
-            states = match (&self.config.modern, &local) {
-                (Some(modern), Some(local)) => {
-                    let view = if modern.is_local[index] { local } else { &global };
-                    let states =
-                        (&states + self.attend(layer, &states.apply(&layer.attention_norm.as_ref())?, view)?)?;
-                    (&states + self.transform(layer, &states.apply(&layer.mlp_norm)?)?)?
-                }
-                _ => {
-                    let states = (&states + self.attend(layer, &states, &global)?)?;
-                    let states = states.apply(&layer.attention_norm.as_ref())?;
-                    (&states + self.transform(layer, &states)?)?.apply(&layer.mlp_norm)?
-                }
-            };
+        states = backend.normalize(&states, &self.first_norm)?;
+
+        if let Some(modern) = &self.config.modern {
+            let local =
+                View::of_texts(heads, Sight { behind: modern.reach, ahead: modern.reach, ..Sight::of(heads) }, texts);
+            let rotation = |theta| Rotary::new(rotary::frequencies(theta, heads.size), backend.device())?.at(&global);
+            let kinds = [(&global, rotation(modern.global_theta)?), (&local, rotation(modern.local_theta)?)];
+            for (layer, is_local) in self.layers.iter().zip(&modern.is_local) {
+                let (view, rotation) = &kinds[usize::from(*is_local)];
+                states = (&states
+                    + self.attend(layer, &normed(&states, layer.attention_norm.as_ref())?, view, Some(rotation))?)?;
+                states = (&states + layer.feed.apply(backend, &backend.normalize(&states, &layer.feed_norm)?)?)?;
+            }
+        } else {
+            for layer in &self.layers {
+                states =
+                    normed(&(&states + self.attend(layer, &states, &global, None)?)?, layer.attention_norm.as_ref())?;
+                states = backend.normalize(&(&states + layer.feed.apply(backend, &states)?)?, &layer.feed_norm)?;
+            }
         }
-        Ok((states.apply(&self.last_norm.as_ref())?, is_text))
-    }
-
-    /// For the layers that see a whole text, and for those that see only nearby tokens.
-    fn views(&self, is_text: &Tensor) -> Result<(View, Option<View>)> {
-        let mask = ((1.0 - is_text)? * f64::from(HIDDEN))?.unsqueeze(1)?;
-        let Some(modern) = &self.config.modern else { return Ok((View { mask, rotation: None }, None)) };
-        let (width, device) = (is_text.dim(D::Minus1)?, is_text.device());
-        let rotation = |theta| Rotary::new(theta, self.config.head_dim(), device)?.at(0..width).map(Some);
-        let row =
-            |own: usize| (0..width).map(move |other| if own.abs_diff(other) > modern.reach { HIDDEN } else { 0.0 });
-        let band = Tensor::from_iter((0..width).flat_map(row), device)?.reshape((width, width))?;
-        let local = View { mask: mask.broadcast_add(&band)?, rotation: rotation(modern.local_theta)? };
-        Ok((View { mask, rotation: rotation(modern.global_theta)? }, Some(local)))
-    }
-
-    fn attend(&self, layer: &Layer, states: &Tensor, view: &View) -> Result<Tensor> {
-        let ((texts, width, _), head_dim) = (states.dims3()?, self.config.head_dim());
-        let states = states.to_dtype(self.placement.precision)?;
-        let heads = |linear: &Linear| {
-            linear.forward(&states)?.reshape((texts, width, (), head_dim))?.transpose(1, 2)?.contiguous()
+        let (states, mut end) = (normed(&states, self.last_norm.as_ref())?, 0);
+        let own = |text: &&[u32]| {
+            end += text.len();
+            states.narrow(0, end - text.len(), text.len())
         };
-        let placed = |linear: &Linear| match &view.rotation {
-            Some(rotation) => rotation.apply(&heads(linear)?),
-            None => heads(linear)?.to_dtype(DType::F32),
-        };
-        let queries = (placed(&layer.query)? / (head_dim as f64).sqrt())?;
-        let mixed = attention::mix(&queries, &placed(&layer.key)?, &heads(&layer.value)?, Some(&view.mask))?;
-        layer.merge.forward(&mixed.transpose(1, 2)?.flatten_from(D::Minus2)?)?.to_dtype(DType::F32)
+        texts.iter().map(own).collect()
     }
 
-    fn transform(&self, layer: &Layer, states: &Tensor) -> Result<Tensor> {
-        let states = states.to_dtype(self.placement.precision)?;
-        let mut inner = states.apply(&layer.up)?.apply(&self.config.hidden_act)?;
-        if let Some(gate) = &layer.gate {
-            inner = (inner * states.apply(gate)?)?;
-        }
-        inner.apply(&layer.down)?.to_dtype(DType::F32)
+    /// One vector of unit length for each text's states.
+    pub(super) fn pool(&self, texts: &[Tensor]) -> Result<Vec<Vec<f32>>> {
+        // The sum has the mean's direction, and only the direction is kept.
+        let pool =
+            |states: &Tensor| if self.config.pools_first { states.narrow(0, 0, 1) } else { states.sum_keepdim(0) };
+        of_unit_length(&Tensor::cat(&texts.iter().map(pool).collect::<Result<Vec<_>>>()?, 0)?)?.to_vec2()
+    }
+
+    fn attend(
+        &self,
+        Layer { attention, .. }: &Layer,
+        states: &Tensor,
+        view: &View,
+        rotation: Option<&Rotation>,
+    ) -> Result<Tensor> {
+        let place = |rows: Tensor| rotation.map_or_else(|| Ok(rows.clone()), |rotation| rotation.apply(&rows));
+        let (queries, keys) = (place(attention.query.apply(states)?)?, place(attention.key.apply(states)?)?);
+        attention.merge.apply(&self.backend.attend(view, &queries, &keys, &attention.value.apply(states)?)?)
     }
 }
 
-fn of_unit_length(rows: &Tensor) -> Result<Tensor> {
+pub(super) fn of_unit_length(rows: &Tensor) -> Result<Tensor> {
     rows.broadcast_div(&rows.sqr()?.sum_keepdim(1)?.sqrt()?)
+}
+
+#[cfg(test)]
+impl Network {
+    pub(super) fn of(checkpoint: &crate::checkpoint::Checkpoint, backend: Arc<dyn Backend>) -> Self {
+        Self::load(Config::read(checkpoint).unwrap(), &Weights { tensors: checkpoint.tensors().unwrap(), backend })
+            .unwrap()
+    }
+
+    pub(super) fn embed(&self, texts: &[&[u32]]) -> Vec<Vec<f32>> {
+        self.pool(&self.read(texts).unwrap()).unwrap()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hub::Folder;
-    use crate::reference::{assert_close, checkpoint};
-
-    fn load(folder: &Folder, placement: Placement) -> Network {
-        Network::load(Config::read(folder).unwrap(), &Weights::open(folder, placement).unwrap()).unwrap()
-    }
+    use crate::reference::{assert_close, backends, checkpoint, download};
 
     #[test]
     fn modernbert_matches_transformers_even_beside_a_longer_text() {
-        let (folder, tokens, expected) = checkpoint("modernbert");
-        for (placement, tolerance) in [(Placement::CPU, 1e-4), (Placement::HALF_ON_CPU, 5e-3)] {
-            let vectors = load(&folder, placement).embed(&[&tokens.repeat(2), &tokens]).unwrap();
-            assert_close(&vectors[1], &expected, tolerance);
+        let (folder, (tokens, expected)): (_, (Vec<u32>, Vec<f32>)) = checkpoint("modernbert");
+        for (backend, tolerance) in backends() {
+            assert_close(
+                &Network::of(&folder, backend).embed(&[&tokens.repeat(2), &tokens])[1],
+                &expected,
+                tolerance / 4.0,
+            );
         }
     }
 
     #[tokio::test]
-    async fn real_bert_weights_give_the_same_vectors_in_half_precision() {
-        let hub = crate::hub::Hub::new(&crate::reference::hub_settings()).unwrap();
-        let folder = hub.source("sentence-transformers/all-MiniLM-L6-v2").unwrap().fetch().await.unwrap();
-        let rows: [&[u32]; 2] = [&[101, 2951, 1010, 1035, 1024, 1027, 9808, 102], &[101, 7592, 102]];
-        let [full, half] = [Placement::CPU, Placement::HALF_ON_CPU].map(|it| load(&folder, it).embed(&rows).unwrap());
-        assert_close(&half.concat(), &full.concat(), 2e-3);
+    async fn real_bert_weights_give_the_same_vectors_on_every_backend() {
+        let folder = download("sentence-transformers/all-MiniLM-L6-v2").await;
+        let texts: [&[u32]; 2] = [&[101, 2951, 1010, 1035, 1024, 1027, 9808, 102], &[101, 7592, 102]];
+        let [first, others @ ..] = backends().map(|(backend, _)| Network::of(&folder, backend).embed(&texts).concat());
+        others.iter().for_each(|other| assert_close(other, &first, 2e-3));
     }
 }

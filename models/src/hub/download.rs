@@ -54,7 +54,17 @@ impl<'a> Downloader<'a> {
     }
 
     pub(super) async fn require(&self, name: &str) -> Result<(), Cause> {
-        self.get(name).await?.then_some(()).ok_or_else(|| Cause(format!("{} has no {name} for it", self.hub.url)))
+        self.require_one(&[name]).await.map(drop)
+    }
+
+    /// Takes the first of these files that the model has.
+    pub(super) async fn require_one<'n>(&self, names: &[&'n str]) -> Result<&'n str, Cause> {
+        for name in names {
+            if self.get(name).await? {
+                return Ok(name);
+            }
+        }
+        Err(Cause(format!("{} has no {} for it", self.hub.url, names.join(" or "))))
     }
 
     /// Whether the hub would send this file. Nothing is written.

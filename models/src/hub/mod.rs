@@ -1,30 +1,30 @@
 //! Finding a model's files: in a folder, in the cache, or on the hub.
 
 mod download;
-mod folder;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use download::Downloader;
-pub(crate) use folder::Folder;
 use precedent_platform::Check;
 use precedent_platform::grpc::CHECK_TIMEOUT;
 use precedent_platform::settings::{HttpUrl, Secret, Settings, Tls};
 use sha2::{Digest, Sha256};
 
 use crate::Error;
+use crate::checkpoint::{Checkpoint, WEIGHT_FILES, WEIGHT_INDEX, is_gguf, is_plain_name, parts_of};
 use crate::error::Cause;
+use crate::worker::blocking;
 
 /// The version of the cache's layout.
 const LAYOUT: &str = "v1";
 /// Written last. A model that has it never touches the network again.
 const COMPLETE: &str = ".complete";
 
-const REQUIRED_FILES: [&str; 2] = ["config.json", "tokenizer.json"];
+const CONFIG: &str = "config.json";
 const OPTIONAL_FILES: [&str; 6] = [
-    folder::WEIGHT_INDEX,
+    WEIGHT_INDEX,
     "tokenizer_config.json",
     "generation_config.json",
     "chat_template.jinja",
@@ -51,8 +51,18 @@ pub(crate) struct Source {
 
 #[derive(Debug, Clone)]
 enum Origin {
-    Folder(PathBuf),
-    Hub { repo: String, revision: String },
+    Path(PathBuf),
+    Hub(Listing),
+}
+
+/// A model on the hub, and its place in the cache.
+#[derive(Debug, Clone)]
+struct Listing {
+    repo: String,
+    revision: String,
+    /// A GGUF file, which is a whole model by itself.
+    file: Option<String>,
+    folder: PathBuf,
 }
 
 impl Hub {
@@ -70,109 +80,151 @@ impl Hub {
         })
     }
 
-    /// A folder must look like one. Otherwise a checkout under review could supply a model by naming a folder after it.
+    /// A path must look like one. Otherwise a checkout under review could supply a model by naming a folder after it.
     pub(crate) fn source(self, name: &str) -> Result<Source, Error> {
-        let (repo, revision) = name.split_once('@').unwrap_or((name, "main"));
+        let (path, revision) = name.split_once('@').unwrap_or((name, "main"));
+        let (repo, file) = match path.rsplit_once('/') {
+            Some((repo, file)) if repo.contains('/') && is_gguf(Path::new(file)) => (repo, Some(file)),
+            _ => (path, None),
+        };
         let origin = if Path::new(name).is_absolute() || name.starts_with("./") || name.starts_with("../") {
-            Origin::Folder(name.into())
-        } else if repo.split('/').count() == 2 && repo.split('/').chain([revision]).all(is_plain_name) {
-            Origin::Hub { repo: repo.to_owned(), revision: revision.to_owned() }
+            Origin::Path(name.into())
+        } else if repo.split('/').count() == 2 && path.split('/').chain([revision]).all(is_plain_name) {
+            let folder = self.cache.join(format!("{repo}@{revision}"));
+            Origin::Hub(Listing { repo: repo.into(), revision: revision.into(), file: file.map(Into::into), folder })
         } else {
             return Err(Error::Settings(format!(
-                "{name:?} is neither a hub name, such as Qwen/Qwen3-14B, nor a folder that starts with / or ./; \
-                 for a model on a server, also set the role's `url`"
+                "{name:?} is neither a hub name, such as Qwen/Qwen3-14B or OWNER/REPOSITORY/FILE.gguf, nor a path \
+                 that starts with / or ./; for a model on a server, also set the role's `url`"
             )));
         };
         Ok(Source { name: name.to_owned(), hub: self, origin })
     }
 }
 
+impl Listing {
+    /// One repository has many GGUF files, and each has its own mark.
+    fn mark(&self) -> PathBuf {
+        self.folder.join(format!("{}{COMPLETE}", self.file.as_deref().unwrap_or_default()))
+    }
+
+    fn downloader<'a>(&'a self, hub: &'a Hub) -> Result<Downloader<'a>, Cause> {
+        Downloader::new(hub, &self.repo, &self.revision, &self.folder)
+    }
+}
+
 impl Source {
     pub(crate) fn is_downloaded(&self) -> bool {
-        matches!(&self.origin, Origin::Hub { repo, revision } if self.download_dir(repo, revision).join(COMPLETE).exists())
+        matches!(&self.origin, Origin::Hub(listing) if listing.mark().exists())
+    }
+
+    /// Whether its files need no download.
+    pub(crate) fn is_at_hand(&self) -> bool {
+        matches!(self.origin, Origin::Path(_)) || self.is_downloaded()
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(match &self.origin {
+            Origin::Hub(Listing { folder, file: Some(file), .. }) => folder.join(file),
+            Origin::Hub(Listing { folder: path, .. }) | Origin::Path(path) => path.clone(),
+        })
     }
 
     /// The model's files, downloaded first if need be.
-    pub(crate) async fn fetch(&self) -> Result<Folder, Error> {
-        let (repo, revision) = match &self.origin {
-            Origin::Folder(path) => return Ok(Folder(path.clone())),
-            Origin::Hub { repo, revision } => (repo, revision),
-        };
-        let folder = Folder(self.download_dir(repo, revision));
-        if !self.is_downloaded() {
-            let failed = |Cause(cause)| Error::Download { model: self.name.clone(), cause };
-            self.download(repo, revision, &folder).await.map_err(failed)?;
+    pub(crate) async fn fetch(&self) -> Result<Checkpoint, Error> {
+        if let Origin::Hub(listing) = &self.origin
+            && !self.is_downloaded()
+        {
+            self.download(listing).await.map_err(|Cause(cause)| Error::Download { model: self.name.clone(), cause })?;
         }
-        Ok(folder)
+        Ok(self.checkpoint())
+    }
+
+    /// Fetches the model, and reads something from it off the async threads.
+    pub(crate) async fn read<T: Send + 'static>(
+        self,
+        read: impl FnOnce(&Checkpoint) -> Result<T, Cause> + Send + 'static,
+    ) -> Result<T, Error> {
+        let checkpoint = self.fetch().await?;
+        blocking(move || read(&checkpoint).map_err(|cause| cause.loading(&self.name))).await
     }
 
     /// Says whether the model is `loaded` or, before that, whether its files are there and pass `inspect`, or can be had.
     pub(crate) async fn check(
         &self,
         loaded: Option<Result<(), Error>>,
-        inspect: fn(&Folder) -> Result<(), Cause>,
+        inspect: fn(&Checkpoint) -> Result<(), Cause>,
     ) -> Check {
         let name = &self.name;
         if let Some(loaded) = loaded {
             return Check::of("model", loaded.map(|()| format!("{name} is loaded")));
         }
-        if let Origin::Hub { repo, revision } = &self.origin
+        if let Origin::Hub(listing) = &self.origin
             && !self.is_downloaded()
         {
-            return match self.probe(repo, revision).await {
+            return match self.probe(listing).await {
                 Ok(()) => Check::warning("model", format!("{name} is not downloaded yet; run `precedent models pull`")),
                 Err(Cause(cause)) => Check::failed("model", Error::Download { model: name.clone(), cause }),
             };
         }
-        let found = self.fetch().await.and_then(|folder| {
-            let inspected = inspect(&folder).and_then(|()| folder.weights()).and_then(|_| folder.tokenizer());
-            inspected.map(|_| format!("{name} is in {}", folder.0.display())).map_err(|cause| cause.loading(name))
-        });
-        Check::of("model", found)
+        let inspect = move |it: &Checkpoint| inspect(it).and_then(|()| it.tensors()).and_then(|_| it.tokenizer());
+        let found = self.clone().read(inspect).await;
+        Check::of("model", found.map(|_| format!("{name} is in {}", self.checkpoint().0.display())))
     }
 
-    async fn probe(&self, repo: &str, revision: &str) -> Result<(), Cause> {
-        let folder = self.download_dir(repo, revision);
-        let downloader = Downloader::new(&self.hub, repo, revision, &folder)?;
+    async fn probe(&self, listing: &Listing) -> Result<(), Cause> {
+        let (downloader, file) = (listing.downloader(&self.hub)?, listing.file.as_deref().unwrap_or(CONFIG));
         let late = |_| Cause(format!("{} did not answer", self.hub.url));
-        tokio::time::timeout(CHECK_TIMEOUT, downloader.probe(REQUIRED_FILES[0])).await.map_err(late)?
+        tokio::time::timeout(CHECK_TIMEOUT, downloader.probe(file)).await.map_err(late)?
     }
 
     /// The cache folder for what is computed from the weights. A local model gets a new one when its weights change.
-    pub(crate) fn derived_dir(&self, folder: &Folder) -> Result<PathBuf, Cause> {
-        if matches!(self.origin, Origin::Hub { .. }) {
-            return Ok(folder.0.clone());
+    pub(crate) fn derived_dir(&self) -> Result<PathBuf, Cause> {
+        if let Origin::Hub(listing) = &self.origin {
+            return Ok(listing.folder.clone());
         }
         let mut identity = Sha256::new();
-        for name in folder.weight_files()? {
-            let path = folder.0.join(name);
+        for path in self.checkpoint().weight_files()? {
             let metadata = path.metadata().map_err(Cause::at(&path))?;
             identity.update(format!("{:?} {} {:?}", path.canonicalize()?, metadata.len(), metadata.modified()?));
         }
         Ok(self.hub.cache.join(format!("folder-{}", hex::encode(&identity.finalize()[..8]))))
     }
 
-    fn download_dir(&self, repo: &str, revision: &str) -> PathBuf {
-        self.hub.cache.join(format!("{repo}@{revision}"))
-    }
-
-    async fn download(&self, repo: &str, revision: &str, folder: &Folder) -> Result<(), Cause> {
-        let downloader = Downloader::new(&self.hub, repo, revision, &folder.0)?;
-        let _lock = lock(&folder.0).await?;
+    async fn download(&self, listing: &Listing) -> Result<(), Cause> {
+        let downloader = listing.downloader(&self.hub)?;
+        let _lock = lock(&listing.folder).await?;
         if self.is_downloaded() {
             return Ok(());
         }
-        downloader.require(REQUIRED_FILES[0]).await?;
+        let weights = match &listing.file {
+            Some(file) => Some(parts_of(file).into_iter().collect()),
+            None => {
+                download_small_files(&downloader).await?;
+                self.checkpoint().shards()?
+            }
+        };
         tracing::info!("Downloading {} from {}", self.name, self.hub.url);
-        downloader.require(REQUIRED_FILES[1]).await?;
-        for name in OPTIONAL_FILES {
-            downloader.get(name).await?;
+        for name in weights.iter().flatten() {
+            downloader.require(name).await?;
         }
-        for name in folder.weight_files()? {
-            downloader.require(&name).await?;
+        if weights.is_none() {
+            downloader.require_one(&WEIGHT_FILES).await?;
         }
-        fs::write(folder.0.join(COMPLETE), "").map_err(Cause::at(&folder.0))
+        fs::write(listing.mark(), "").map_err(Cause::at(&listing.folder))
     }
+}
+
+async fn download_small_files(downloader: &Downloader<'_>) -> Result<(), Cause> {
+    downloader.require(CONFIG).await?;
+    if downloader.require_one(&["tokenizer.json", "vocab.json"]).await? == "vocab.json" {
+        downloader.require("merges.txt").await?;
+        downloader.get("added_tokens.json").await?;
+    }
+    for name in OPTIONAL_FILES {
+        downloader.get(name).await?;
+    }
+    Ok(())
 }
 
 /// Keeps other processes from filling `folder` at the same time, until the file is dropped.
@@ -191,11 +243,6 @@ pub(crate) async fn lock(folder: &Path) -> Result<File, Cause> {
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
     Ok(file)
-}
-
-/// Whether `name` is one harmless part of a path.
-fn is_plain_name(name: &str) -> bool {
-    !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 #[cfg(test)]

@@ -70,10 +70,30 @@ async fn a_broken_download_resumes_and_is_then_never_repeated() {
         r#"model.safetensors Some("bytes=4-") Some("Bearer t0ken")"#,
         r#"/blob Some("bytes=4-") None"#,
     ];
-    assert_eq!(requests[REQUIRED_FILES.len() + OPTIONAL_FILES.len()..], weights);
+    assert_eq!(requests[2 + OPTIONAL_FILES.len()..], weights);
 
     source.fetch().await.unwrap();
     assert_eq!(log.lock().unwrap().len(), 0);
+}
+
+#[tokio::test]
+async fn a_split_gguf_file_and_codereviewers_layout_are_fetched_whole() {
+    let parts = ["q4-00001-of-00002.gguf", "q4-00002-of-00002.gguf"];
+    let older = ["config.json", "vocab.json", "merges.txt", "added_tokens.json", "pytorch_model.bin"];
+    let answer = move |name: &str, _: Option<&str>| {
+        let status = if parts.contains(&name) || older.contains(&name) { 200 } else { 404 };
+        Response::builder().status(status).body("{}".into()).unwrap()
+    };
+    let (url, cache) = (format!("{}/mirror", serve(&Log::default(), answer).await), tempfile::tempdir().unwrap());
+    let hub =
+        Hub { url: url.parse().unwrap(), token: None, tls: Tls::default(), offline: false, cache: cache.path().into() };
+    for (name, files) in [(format!("acme/model/{}", parts[0]), &parts[..]), ("acme/model".to_owned(), &older)] {
+        let source = hub.clone().source(&name).unwrap();
+        assert!(!source.is_downloaded());
+        let weights = source.fetch().await.unwrap().weight_files().unwrap();
+        assert!(source.is_downloaded() && weights.last().unwrap().ends_with(files.last().unwrap()));
+        assert!(files.iter().all(|file| cache.path().join("acme/model@main").join(file).exists()));
+    }
 }
 
 #[tokio::test]
@@ -108,10 +128,10 @@ async fn a_failed_download_names_its_cause_and_the_ways_out() {
 #[test]
 fn no_name_leads_out_of_the_cache() {
     let hub = Hub::new(&Settings::default()).unwrap();
-    for name in ["acme/..", "a/../b", "a/b@../c", "gpt-4o", "a/b c"] {
+    for name in ["acme/..", "a/../b", "a/b@../c", "gpt-4o", "a/b c", "a/../b.gguf", "a/b/c/d.gguf"] {
         assert!(matches!(hub.clone().source(name), Err(Error::Settings(_))), "{name}");
     }
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join(folder::WEIGHT_INDEX), r#"{"weight_map": {"w": "../../x"}}"#).unwrap();
-    assert!(Folder(folder.path().to_owned()).weight_files().unwrap_err().0.contains("not a file beside it"));
+    fs::write(folder.path().join(WEIGHT_INDEX), r#"{"weight_map": {"w": "../../x"}}"#).unwrap();
+    assert!(Checkpoint(folder.path().to_owned()).weight_files().unwrap_err().0.contains("not a file beside it"));
 }

@@ -131,7 +131,7 @@ impl Generator for Remote {
 
     async fn check(&self) -> Vec<Check> {
         let (instructions, input) = ("Answer in one word.".to_owned(), "Are you there?".to_owned());
-        self.check_with(self.generate(Prompt { instructions, input, shape: Shape::Text, max_tokens: 1 })).await
+        self.check_with(self.generate(Prompt { instructions, input, max_tokens: 1, ..Prompt::default() })).await
     }
 }
 
@@ -141,7 +141,7 @@ impl Embedder for Remote {
         Err(Error::NoTokenVectors)
     }
 
-    async fn embed(&self, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
+    async fn embed(&self, _: &str, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
         #[derive(Deserialize)]
         struct Row {
             #[serde(default)]
@@ -173,7 +173,7 @@ impl Embedder for Remote {
     }
 
     async fn check(&self) -> Vec<Check> {
-        self.check_with(self.embed(vec!["Are you there?".to_owned()])).await
+        self.check_with(self.embed("", vec!["Are you there?".to_owned()])).await
     }
 }
 

@@ -3,7 +3,7 @@
 mod built_in;
 mod remote;
 
-use precedent_models::{Models, Prompt, Shape};
+use precedent_models::{Code, Models, Prompt, Shape};
 use precedent_platform::settings::Sources;
 
 /// The `tiny` profile, from this machine's own cache and mirror.
@@ -15,5 +15,15 @@ fn models(settings: &[(&'static str, &str)]) -> Models {
 }
 
 fn prompt(input: &str, shape: Shape, max_tokens: u32) -> Prompt {
-    Prompt { instructions: "Answer in one short sentence.".to_owned(), input: input.to_owned(), shape, max_tokens }
+    Prompt {
+        instructions: "Answer in one short sentence.".to_owned(),
+        input: input.to_owned(),
+        shape,
+        max_tokens,
+        ..Prompt::default()
+    }
+}
+
+fn code(text: &str) -> Code<'_> {
+    Code { path: "example.py", text, cache_scope: "" }
 }

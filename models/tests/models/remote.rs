@@ -63,7 +63,10 @@ async fn a_server_that_refuses_the_thinking_switches_is_not_sent_them_again() {
         None => completion("{}"),
     })
     .await;
-    assert_eq!((ask(&mut models).await.unwrap(), ask(&mut models).await.unwrap()), ("{}".into(), "{}".into()));
+    let generator = models.generator().unwrap();
+    for _ in 0..2 {
+        assert_eq!(generator.generate(prompt("Hello", Shape::Text, 9)).await.unwrap().0, "{}");
+    }
     assert_eq!(requests.lock().unwrap().len(), 3);
 }
 
@@ -114,7 +117,7 @@ async fn remote_vectors_come_back_in_order_and_of_unit_length() {
     })
     .await;
     let texts = ["a", "b"].repeat(20).into_iter().map(String::from).collect();
-    let (vectors, _) = models.embedder().unwrap().embed(texts).await.unwrap();
+    let (vectors, _) = models.embedder().unwrap().embed("", texts).await.unwrap();
     assert_eq!(vectors, [[0.6, 0.8], [0.0, 1.0]].repeat(20));
     assert_eq!(requests.lock().unwrap().len(), 2);
 }

@@ -39,10 +39,10 @@ impl EmbeddingService for Api {
     }
 
     async fn embed(&self, request: Request<EmbedRequest>) -> Result<Response<EmbedResponse>, Status> {
-        let EmbedRequest { texts } = request.into_inner();
+        let EmbedRequest { texts, cache_scope } = request.into_inner();
         check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
         let (vectors, usage) =
-            if texts.is_empty() { (Vec::new(), Usage::default()) } else { self.0.embed(texts).await? };
+            if texts.is_empty() { (Vec::new(), Usage::default()) } else { self.0.embed(&cache_scope, texts).await? };
         Ok(Response::new(EmbedResponse {
             vectors: vectors.into_iter().map(|values| Vector { values }).collect(),
             work: Some(Work::new(self.0.name(), usage.input_tokens, 0, usage.compute)),

@@ -187,7 +187,7 @@ impl GatewayService for Api {
         let (_place, v1::CompareTextsRequest { reference, texts }) = (self.place(&caller, "")?, request.into_inner());
         check_range("the number of texts", texts.len(), 0..=MAX_COMPARED_TEXTS)?;
         let shown = |text: &String| precedent_text::abbreviate(text, MAX_COMPARED_CHARS);
-        let (model, scores) = Calls::new(&self.0.peers, &deadline)
+        let (model, scores) = Calls::new(&self.0.peers, &deadline, None)
             .match_tokens(shown(&reference), texts.iter().map(shown).collect())
             .await?;
         Ok(Response::new(v1::CompareTextsResponse { scores, model }))
@@ -208,7 +208,7 @@ impl GatewayService for Api {
             comments
         });
         let comments = redacting.await.map_err(|_| Status::internal("redacting the comments failed"))?;
-        let calls = Calls::new(&self.0.peers, &deadline);
+        let calls = Calls::new(&self.0.peers, &deadline, Some(&repo));
         Ok(Response::new(History::new(&self.0, &repo, &calls).import(&comments).await?))
     }
 
@@ -217,8 +217,8 @@ impl GatewayService for Api {
         request: Request<v1::ReindexHistoryRequest>,
     ) -> Result<Response<v1::ReindexHistoryResponse>, Status> {
         let deadline = self.deadline(&request);
-        let (repo, calls) =
-            (Caller::of(&request)?.repo(&request.get_ref().repo)?, Calls::new(&self.0.peers, &deadline));
+        let repo = Caller::of(&request)?.repo(&request.get_ref().repo)?;
+        let calls = Calls::new(&self.0.peers, &deadline, Some(&repo));
         Ok(Response::new(History::new(&self.0, &repo, &calls).reindex().await?))
     }
 }

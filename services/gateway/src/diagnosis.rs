@@ -27,7 +27,7 @@ pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {
 /// Looks one stored thread up in the index. Its repository is not named, because it may not be the caller's.
 async fn history(gateway: &Gateway, repo: String, thread: String) -> Check {
     let deadline = Deadline::of(&Request::new(()), CHECK_TIMEOUT, gateway.halt.clone());
-    let calls = Calls::new(&gateway.peers, &deadline);
+    let calls = Calls::new(&gateway.peers, &deadline, None);
     let lookup =
         async { calls.find_missing(Scope { model: calls.embed(Vec::new()).await?.0, repo }, vec![thread]).await };
     match lookup.await {

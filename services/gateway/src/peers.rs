@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::TryFutureExt;
+use precedent_forge::Repo;
 use precedent_platform::grpc::{self, Replicas};
 use precedent_platform::settings::{Secret, Settings};
 use precedent_platform::telemetry::traces;
@@ -25,6 +26,7 @@ use precedent_text::estimate_tokens;
 use tokio::sync::OnceCell;
 use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
+use uuid::Uuid;
 
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::metrics::{self, METRICS};
@@ -73,6 +75,8 @@ pub(crate) struct Calls<'a> {
     pub(crate) deadline: &'a Deadline,
     /// An import's calls stay out of the metrics of where review time goes.
     is_review: bool,
+    /// The repository. Without one, nothing is reused beyond this request.
+    cache_scope: String,
     tallies: Mutex<BTreeMap<Stage, Tally>>,
     /// The generator and its caveat, as the first count of tokens gave them.
     generator: OnceLock<(Work, String)>,
@@ -96,11 +100,12 @@ struct Tally {
 }
 
 impl<'a> Calls<'a> {
-    pub(crate) fn new(peers: &'a Peers, deadline: &'a Deadline) -> Self {
+    pub(crate) fn new(peers: &'a Peers, deadline: &'a Deadline, repo: Option<&Repo>) -> Self {
         Self {
             peers,
             deadline,
             is_review: false,
+            cache_scope: repo.map_or_else(|| Uuid::new_v4().to_string(), Repo::to_string),
             tallies: Mutex::default(),
             generator: OnceLock::new(),
             refiner: OnceCell::new(),
@@ -108,8 +113,8 @@ impl<'a> Calls<'a> {
         }
     }
 
-    pub(crate) fn of_review(peers: &'a Peers, deadline: &'a Deadline) -> Self {
-        Self { is_review: true, ..Self::new(peers, deadline) }
+    pub(crate) fn of_review(peers: &'a Peers, deadline: &'a Deadline, repo: Option<&Repo>) -> Self {
+        Self { is_review: true, ..Self::new(peers, deadline, repo) }
     }
 
     /// Runs one step until the deadline.
@@ -134,7 +139,7 @@ impl<'a> Calls<'a> {
 
     /// The embedding model's name, and one vector per text.
     pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<(String, Vec<Vector>), Fault> {
-        let (count, request) = (texts.len(), EmbedRequest { texts });
+        let (count, request) = (texts.len(), EmbedRequest { texts, cache_scope: self.cache_scope.clone() });
         let send = |to, it| async {
             EmbeddingServiceClient::new(to).max_decoding_message_size(MAX_MESSAGE_BYTES).embed(it).await
         };
@@ -213,7 +218,7 @@ impl<'a> Calls<'a> {
     }
 
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<Written, Fault> {
-        let request = as_request(prompt);
+        let request = GenerateRequest { cache_scope: self.cache_scope.clone(), ..as_request(prompt) };
         let send = |to, it| async { GenerationServiceClient::new(to).generate(it).await };
         let response =
             self.call(Stage::Generation, &self.peers.generation, request, send, |it| it.work.clone()).await?;
@@ -222,7 +227,7 @@ impl<'a> Calls<'a> {
     }
 
     pub(crate) async fn revise(&self, path: String, code: String, comment: String) -> Result<Written, Fault> {
-        let request = ReviseRequest { path, code, comments: vec![comment] };
+        let request = ReviseRequest { path, code, comments: vec![comment], cache_scope: self.cache_scope.clone() };
         let send = |to, it| async { RefinementServiceClient::new(to).revise(it).await };
         let response =
             self.call(Stage::Refinement, &self.peers.refinement, request, send, |it| it.work.clone()).await?;
@@ -317,7 +322,7 @@ impl Tally {
 }
 
 fn as_request(Prompt { instructions, input, json_schema, max_tokens, .. }: Prompt) -> GenerateRequest {
-    GenerateRequest { instructions, input, json_schema, max_tokens }
+    GenerateRequest { instructions, input, json_schema, max_tokens, cache_scope: String::new() }
 }
 
 fn exactly<T>(count: usize, results: Vec<T>, stage: Stage) -> Result<Vec<T>, Fault> {

@@ -34,7 +34,7 @@ pub(crate) async fn review(
 ) -> Review {
     let ValidRequest { mut draft, findings, excerpts, semantic, about } = request;
     let (method, about) = (about.method, Arc::new(about));
-    let (calls, settings) = (Calls::of_review(&gateway.peers, deadline), &gateway.settings.review);
+    let (calls, settings) = (Calls::of_review(&gateway.peers, deadline, about.repo.as_ref()), &gateway.settings.review);
     let mut meter = ReviewMeter::start(deadline.arrived, excerpts.len());
     let announce = |meter: &mut ReviewMeter, findings: &[Finding]| {
         for finding in findings {

@@ -35,7 +35,7 @@ pub(crate) async fn refine(
     deadline: &Deadline,
 ) -> Result<v1::RefineResponse, Status> {
     let job = off_thread(|| Job::new(request)).await?;
-    let (code, calls) = (job.window()?.code(), Calls::new(&gateway.peers, deadline));
+    let (code, calls) = (job.window()?.code(), Calls::new(&gateway.peers, deadline, repo));
     let (cache, _turn) = (Cache::new(gateway, &calls, repo), deadline.bound(gateway.turns.take(tenant)).await?);
     let revision = cache.revise(&job.path, code, job.comment.clone()).await?;
     cache.close().await;

@@ -57,7 +57,7 @@ impl GenerationService for Api {
 }
 
 fn prompt(request: GenerateRequest) -> Result<Prompt, Status> {
-    let GenerateRequest { instructions, input, json_schema, max_tokens } = request;
+    let GenerateRequest { instructions, input, json_schema, max_tokens, cache_scope } = request;
     check_range("the size of instructions and input", instructions.len() + input.len(), 1..=MAX_PROMPT_BYTES)?;
     check_range("max_tokens", max_tokens as usize, 1..=MAX_ANSWER_TOKENS)?;
     let not_json = |error| Status::invalid_argument(format!("json_schema is not JSON: {error}"));
@@ -65,5 +65,5 @@ fn prompt(request: GenerateRequest) -> Result<Prompt, Status> {
         "" => Shape::Text,
         schema => Shape::Json(serde_json::from_str(schema).map_err(not_json)?),
     };
-    Ok(Prompt { instructions, input, shape, max_tokens })
+    Ok(Prompt { instructions, input, shape, max_tokens, cache_scope })
 }

@@ -1,6 +1,8 @@
 //! The refinement service: code and comments in, revised code out.
 
-use precedent_models::{Refiner, Usage};
+use std::sync::Arc;
+
+use precedent_models::{Code, Model, Refiner, Usage};
 use precedent_platform::grpc::Service;
 use precedent_proto::check_range;
 use precedent_proto::v1::refinement_service_server::{RefinementService, RefinementServiceServer, SERVICE_NAME};
@@ -17,7 +19,7 @@ pub fn service(refiner: Refiner) -> Service {
     Service::new(
         SERVICE_NAME,
         routes,
-        refiner.model().clone(),
+        Arc::new(refiner),
         |it| async move { it.load().await },
         |it| async move { it.check().await },
     )
@@ -28,14 +30,15 @@ struct Api(Refiner);
 #[tonic::async_trait]
 impl RefinementService for Api {
     async fn revise(&self, request: Request<ReviseRequest>) -> Result<Response<ReviseResponse>, Status> {
-        let ReviseRequest { path, code, comments } = request.into_inner();
+        let ReviseRequest { path, code, comments, cache_scope } = request.into_inner();
         check_range("the number of comments", comments.len(), 0..=MAX_COMMENTS)?;
         check_range("the size of code", code.len(), comments.len().min(1)..=MAX_TEXT_BYTES)?;
         comments
             .iter()
             .try_for_each(|comment| check_range("the size of a comment", comment.len(), 1..=MAX_TEXT_BYTES))?;
 
-        let results = futures::future::join_all(comments.iter().map(|it| self.0.revise(&path, &code, it))).await;
+        let code = Code { path: &path, text: &code, cache_scope: &cache_scope };
+        let results = futures::future::join_all(comments.iter().map(|it| self.0.revise(code, it))).await;
         if let Some(Err(error)) = results.first()
             && results.iter().all(|result| result.as_ref().is_err_and(|error| error.is_outage()))
         {
@@ -53,7 +56,7 @@ impl RefinementService for Api {
             Revision { outcome: Some(outcome) }
         });
         let revisions = revisions.collect();
-        let work = Work::new(self.0.model().name(), total.input_tokens, total.output_tokens, total.compute);
+        let work = Work::new(self.0.name(), total.input_tokens, total.output_tokens, total.compute);
         Ok(Response::new(ReviseResponse { revisions, work: Some(Work { model_key: self.0.key().await?, ..work }) }))
     }
 }

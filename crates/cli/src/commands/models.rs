@@ -72,7 +72,7 @@ pub(super) fn chosen(models: &mut Models) -> Result<Chosen, Failure> {
 async fn pull(models: &mut Models, format: Format) -> Result<(), Failure> {
     let (embedder, generator, refiner) = chosen(models)?;
     let chosen: [(&str, &dyn Model); 3] =
-        [("embedding", &*embedder), ("generation", &*generator), ("refinement", &**refiner.model())];
+        [("embedding", &*embedder), ("generation", &*generator), ("refinement", &refiner)];
     for (_, model) in chosen {
         model.pull().await.map_err(Failure::failed)?;
     }

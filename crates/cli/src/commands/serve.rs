@@ -47,7 +47,7 @@ fn listen(role: Role, settings: &Settings) -> Listen {
         Role::Embedding => settings.embedding.listen,
         Role::Search => settings.search.listen,
         Role::Generation => settings.generation.listen,
-        Role::Refinement => settings.refinement.listen,
+        Role::Refinement => settings.refinement.decoder.listen,
     };
     // The gateway's callers have tokens, and no certificates.
     let tls = Tls { mutual: settings.tls.mutual && !role.is_gateway(), ..settings.tls.clone() };

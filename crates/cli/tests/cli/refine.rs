@@ -1,8 +1,14 @@
 //! `precedent refine`.
 
+use std::collections::HashMap;
+
+use precedent_proto::v1::ReviseRequest;
+use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
+use precedent_proto::v1::revision::Outcome;
 use serde_json::json;
 
 use crate::model_server::ModelServer;
+use crate::sandbox::Sandbox;
 
 const FILE: &str = "package a\r\n\r\nfunc read(path string) {\r\n\ttoken := \"q7Zk3Vd81nPw0sLx\"\r\n\r\n\tfile, _ := os.Open(path)\r\n}";
 
@@ -47,4 +53,30 @@ async fn without_a_sound_patch_the_file_is_left_alone_and_the_status_says_why() 
     ] {
         sandbox.run(&["refine", lines, "--comment", "Why?"]).await.assert_refused(cause);
     }
+}
+
+/// `models/reference/make_t5.py` trained it on these triples, with the fine-tuning recipe.
+const TINY_T5: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../models/reference/codereviewer");
+
+#[tokio::test]
+async fn a_fine_tuned_t5_returns_the_revisions_that_it_learned() {
+    let triples = std::fs::read_to_string(format!("{TINY_T5}/triples.jsonl")).unwrap();
+    let triples: Vec<HashMap<String, String>> =
+        triples.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut sandbox = Sandbox::new();
+    let server = sandbox.set("refinement.model", TINY_T5).serve("refinement").await.ready().await;
+    for hunk in triples.chunk_by(|a, b| a["old"] == b["old"]) {
+        let comments = hunk.iter().map(|it| it["comment"].clone()).collect();
+        let request = ReviseRequest { code: hunk[0]["old"].clone(), comments, ..ReviseRequest::default() };
+        let revisions =
+            RefinementServiceClient::new(server.channel()).revise(request).await.unwrap().into_inner().revisions;
+        let learned =
+            hunk.iter().map(|it| Outcome::Code(it["new"].lines().map(str::trim).collect::<Vec<_>>().join("\n")));
+        assert_eq!(revisions.into_iter().flat_map(|it| it.outcome).collect::<Vec<_>>(), learned.collect::<Vec<_>>());
+    }
+
+    // The gateway gives the lines their indentation back.
+    sandbox.write("load.go", &triples[0]["old"]);
+    let outcome = sandbox.run(&["refine", "load.go:1-4", "--comment", &triples[0]["comment"], "--apply"]).await;
+    assert_eq!(std::fs::read_to_string(sandbox.cwd.join("load.go")).unwrap(), triples[0]["new"], "{outcome:?}");
 }

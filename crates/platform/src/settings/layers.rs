@@ -136,7 +136,9 @@ impl Tree {
         let slot = key.split('.').fold(&mut self.values, |table, name| &mut table[name]);
         *slot = fit(slot, value).map_err(|cause| bad_value(cause.to_owned()))?;
         self.settings = Settings::deserialize(&self.values).map_err(|error| match error.to_string() {
-            cause if cause.contains("nonzero u16") => bad_value("it must be 65535 or less".to_owned()),
+            cause if cause.contains("`0`, expected a nonzero") => bad_value("it must be above zero".to_owned()),
+            cause if cause.ends_with("u16") => bad_value("it must be 65535 or less".to_owned()),
+            cause if cause.ends_with("u8") => bad_value("it must be 255 or less".to_owned()),
             cause => bad_value(cause),
         })?;
         Ok(())
@@ -157,13 +159,7 @@ fn fit(current: &Value, value: Value) -> Result<Value, &'static str> {
             _ => Err("it must be true or false"),
         },
         Value::Number(number) if number.is_f64() => text.parse::<f64>().map(Value::from).or(Err("it must be a number")),
-        Value::Number(_) => {
-            let number = text
-                .replace('_', "")
-                .parse::<std::num::NonZeroU32>()
-                .or(Err("it must be a whole number above zero"))?;
-            Ok(number.get().into())
-        }
+        Value::Number(_) => text.replace('_', "").parse::<u32>().map(Value::from).or(Err("it must be a whole number")),
         _ if text.is_empty() => Ok(Value::Null),
         _ => Ok(text.into()),
     }
@@ -232,7 +228,9 @@ mod tests {
     fn a_bad_value_names_its_key_and_source_but_not_itself() {
         for (file, cause) in [
             ("review.timeout = 30", "`review.timeout` a bad value: it needs a number and a unit"),
-            ("review.max_findings = 0", "it must be a whole number above zero"),
+            ("review.max_findings = 0", "it must be above zero"),
+            ("refinement.draft_tokens = 256", "it must be 255 or less"),
+            ("generation.kv_cache = 4096", "such as 512MiB or 4GiB"),
             ("review.max_findings = 70000", "it must be 65535 or less"),
             ("history.recall_floor = 60", "it must be from -1 to 1"),
             ("generation.url = 'https://me:hunter2@host/v1'", "it must hold no credentials"),

@@ -15,7 +15,7 @@ pub use file::read_toml;
 pub use layers::{Error, Sources};
 pub use method::{LanguageServers, PromptStyle, SemanticPlan};
 use serde::{Deserialize, Serialize};
-pub use values::{Cosine, Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Span};
+pub use values::{Cosine, Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Size, Span};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -40,7 +40,7 @@ pub struct Settings {
     pub embedding: Embedding,
     pub search: Search,
     pub generation: Decoder<7323>,
-    pub refinement: Decoder<7324>,
+    pub refinement: Refinement,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -154,6 +154,7 @@ pub struct Embedding {
     pub model: Option<String>,
     pub url: Option<HttpUrl>,
     pub api_key: Option<Secret>,
+    pub cached_vectors: u32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -174,6 +175,15 @@ pub struct Decoder<const PORT: u16> {
     pub api_key: Option<Secret>,
     pub quantization: Option<Quantization>,
     pub context_tokens: NonZeroU32,
+    pub kv_cache: Option<Size>,
+    pub draft_tokens: u8,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Refinement {
+    #[serde(flatten)]
+    pub decoder: Decoder<7324>,
+    pub beams: NonZeroU16,
 }
 
 impl Settings {
@@ -289,7 +299,7 @@ impl Default for History {
 
 impl Default for Embedding {
     fn default() -> Self {
-        Self { listen: loopback(7321), model: None, url: None, api_key: None }
+        Self { listen: loopback(7321), model: None, url: None, api_key: None, cached_vectors: 10_000 }
     }
 }
 
@@ -308,6 +318,14 @@ impl<const PORT: u16> Default for Decoder<PORT> {
             api_key: None,
             quantization: None,
             context_tokens: tokens(8192),
+            kv_cache: None,
+            draft_tokens: 16,
         }
+    }
+}
+
+impl Default for Refinement {
+    fn default() -> Self {
+        Self { decoder: Decoder::default(), beams: positive(10) }
     }
 }

@@ -28,7 +28,7 @@ macro_rules! as_text {
     )*};
 }
 pub(super) use as_text;
-as_text!(Span, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization, LogFormat);
+as_text!(Span, Size, HttpUrl, ServiceUrl, ServiceUrls, Device, Quantization, LogFormat);
 
 /// Reads and writes an enumeration's variants by their names in snake case.
 macro_rules! choices {
@@ -72,6 +72,40 @@ impl FromStr for Span {
 impl fmt::Display for Span {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         humantime::format_duration(self.0).fmt(formatter)
+    }
+}
+
+/// An amount of memory, from 1 MiB to 1 TiB.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Size {
+    mebibytes: u32,
+}
+
+impl Size {
+    pub fn bytes(self) -> usize {
+        (self.mebibytes as usize) << 20
+    }
+}
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+        let mebibytes = match (number.trim().parse::<f64>(), unit.to_lowercase().as_str()) {
+            (Ok(number), "mi" | "mib") => number,
+            (Ok(number), "gi" | "gib") => number * 1024.0,
+            _ => return Err("it needs a number and a unit, such as 512MiB or 4GiB".to_owned()),
+        };
+        let is_in_range = (1.0..=1024.0 * 1024.0).contains(&mebibytes);
+        is_in_range.then_some(Self { mebibytes: mebibytes as u32 }).ok_or("it must be from 1MiB to 1024GiB".to_owned())
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}MiB", self.mebibytes)
     }
 }
 

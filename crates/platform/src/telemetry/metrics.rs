@@ -64,7 +64,7 @@ pub(super) fn identify(role: &'static str) {
 }
 
 /// Every series in Prometheus's text format. Each names the role, so that no query depends on how it is scraped.
-pub(crate) fn exposition() -> String {
+pub fn exposition() -> String {
     let mut role = LabelPair::default();
     role.set_name("role".to_owned());
     role.set_value(ROLE.get().copied().unwrap_or_default().to_owned());

@@ -1,4 +1,10 @@
-//! A checkpoint on disk, as Hugging Face's libraries save it.
+//! A model on disk: a folder as Hugging Face's libraries save it, or a GGUF file, which is read as if it were one.
+
+mod gguf;
+pub(crate) mod quantize;
+mod tensors;
+mod vocabulary;
+mod weights;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -6,21 +12,29 @@ use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use candle_core::safetensors::MmapedSafetensors;
+pub(crate) use gguf::{is_gguf, parts_of};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tokenizers::Tokenizer;
+pub(crate) use tensors::Tensors;
+pub(crate) use vocabulary::Vocabulary;
+pub(crate) use weights::Weights;
 
 use crate::error::Cause;
 
-pub(super) const WEIGHT_INDEX: &str = "model.safetensors.index.json";
+pub(crate) const WEIGHT_INDEX: &str = "model.safetensors.index.json";
+/// The first one that exists is used.
+pub(crate) const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
 #[derive(Debug, Clone)]
-pub(crate) struct Folder(pub(crate) PathBuf);
+pub(crate) struct Checkpoint(pub(crate) PathBuf);
 
-impl Folder {
+impl Checkpoint {
     pub(crate) fn optional_text(&self, name: &str) -> Result<Option<String>, Cause> {
+        if is_gguf(&self.0) {
+            return Ok(gguf::describe(&self.0, name)?.as_ref().map(Value::to_string));
+        }
         let path = self.0.join(name);
         match std::fs::read(&path) {
             Ok(bytes) => Ok(Some(precedent_text::decode(&bytes))),
@@ -38,27 +52,33 @@ impl Folder {
         self.optional_json(name)?.ok_or_else(|| self.missing(name))
     }
 
-    /// The tokenizer, without the padding and truncation that its file may ask for.
-    pub(crate) fn tokenizer(&self) -> Result<Tokenizer, Cause> {
-        let text = self.optional_text("tokenizer.json")?.ok_or_else(|| self.missing("tokenizer.json"))?;
-        let mut tokenizer: Tokenizer = text.parse().map_err(Cause::at(&self.0.join("tokenizer.json")))?;
-        tokenizer.with_padding(None).with_truncation(None)?;
-        Ok(tokenizer)
-    }
-
-    pub(crate) fn weight_files(&self) -> Result<BTreeSet<String>, Cause> {
+    /// The files that the weights are split over, if an index names any.
+    pub(crate) fn shards(&self) -> Result<Option<BTreeSet<String>>, Cause> {
         #[derive(Deserialize)]
         struct Index {
             weight_map: HashMap<String, String>,
         }
-        let names: BTreeSet<_> = match self.optional_json::<Index>(WEIGHT_INDEX)? {
-            Some(index) => index.weight_map.into_values().collect(),
-            None => ["model.safetensors".to_owned()].into(),
-        };
-        match names.iter().find(|name| !super::is_plain_name(name)) {
+        let Some(index) = self.optional_json::<Index>(WEIGHT_INDEX)? else { return Ok(None) };
+        match index.weight_map.values().find(|name| !is_plain_name(name)) {
             Some(name) => Err(Cause(format!("{WEIGHT_INDEX} names {name:?}, which is not a file beside it"))),
-            None => Ok(names),
+            None => Ok(Some(index.weight_map.into_values().collect())),
         }
+    }
+
+    pub(crate) fn weight_files(&self) -> Result<Vec<PathBuf>, Cause> {
+        if is_gguf(&self.0) {
+            let name = self.0.file_name().unwrap_or_default().to_string_lossy();
+            return Ok(parts_of(&name).iter().map(|part| self.0.with_file_name(part)).collect());
+        }
+        if let Some(shards) = self.shards()? {
+            return Ok(shards.iter().map(|name| self.0.join(name)).collect());
+        }
+        let found = WEIGHT_FILES.iter().map(|name| self.0.join(name)).find(|path| path.exists());
+        found.map(|path| vec![path]).ok_or_else(|| self.missing(WEIGHT_FILES[0]))
+    }
+
+    pub(crate) fn tensors(&self) -> Result<Tensors, Cause> {
+        Tensors::open(&self.weight_files()?)
     }
 
     /// Differs between checkpoints, and takes no longer for a large one: it reads the weights only here and there.
@@ -68,7 +88,7 @@ impl Folder {
         for name in ["config.json", "tokenizer_config.json", "chat_template.jinja"] {
             digest.update(self.optional_text(name)?.unwrap_or_default());
         }
-        for path in self.weight_files()?.iter().map(|name| self.0.join(name)) {
+        for path in self.weight_files()? {
             let file = File::open(&path).map_err(Cause::at(&path))?;
             let (length, mut sample) = (file.metadata()?.len(), [0; 256]);
             for index in 0..SAMPLES {
@@ -79,14 +99,12 @@ impl Folder {
         Ok(hex::encode(digest.finalize()))
     }
 
-    #[expect(unsafe_code, reason = "weights are mapped, so that a large model is never in memory twice")]
-    pub(crate) fn weights(&self) -> Result<MmapedSafetensors, Cause> {
-        let paths: Vec<_> = self.weight_files()?.iter().map(|name| self.0.join(name)).collect();
-        // SAFETY: the cache only ever gains a file by renaming, and a user's folder is not written while it loads.
-        Ok(unsafe { MmapedSafetensors::multi(&paths) }?)
-    }
-
     fn missing(&self, name: &str) -> Cause {
         Cause(format!("{} does not exist", self.0.join(name).display()))
     }
+}
+
+/// Whether `name` is one harmless part of a path.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }

@@ -1,98 +1,40 @@
-//! A decoder's tensors, from its checkpoint or from the quantised copy that is made of it once.
+//! The quantised copy of a decoder's weights, which is made once.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use candle_core::quantized::{GgmlDType, QMatMul, QTensor, gguf_file};
-use candle_core::safetensors::MmapedSafetensors;
-use candle_core::{DType, Device, Tensor};
+use candle_core::quantized::{GgmlDType, QTensor, gguf_file};
 use precedent_platform::settings::Quantization;
 use precedent_platform::terminal;
 
-use crate::device::Placement;
+use super::Checkpoint;
 use crate::error::Cause;
-use crate::hub::Folder;
 
 /// Each thread holds one tensor in 32-bit floats, which can be gigabytes.
 const MAX_QUANTIZING_THREADS: usize = 8;
 
 /// The file is GGUF with the checkpoint's own tensor names. Raise the version when [`storage_type`] changes.
-pub(super) fn file_name(quantization: Quantization) -> String {
+pub(crate) fn file_name(quantization: Quantization) -> String {
     format!("weights-{quantization}.v1.gguf")
 }
 
-pub(super) struct Weights {
-    store: Store,
-    pub(super) placement: Placement,
-}
-
-enum Store {
-    Checkpoint(MmapedSafetensors),
-    Quantized(gguf_file::Content, File),
-}
-
-impl Weights {
-    pub(super) fn open(folder: &Folder, quantized: Option<&Path>, placement: Placement) -> Result<Self, Cause> {
-        let store = match quantized {
-            None => Store::Checkpoint(folder.weights()?),
-            Some(path) => {
-                let mut file = File::open(path).map_err(Cause::at(path))?;
-                Store::Quantized(gguf_file::Content::read(&mut file).map_err(Cause::at(path))?, file)
-            }
-        };
-        Ok(Self { store, placement })
-    }
-
-    pub(super) fn has(&self, name: &str) -> bool {
-        match &self.store {
-            Store::Checkpoint(tensors) => tensors.get(name).is_ok(),
-            Store::Quantized(content, _) => content.tensor_infos.contains_key(name),
-        }
-    }
-
-    /// What the matrices multiply. Quantised ones round their input themselves, from 32 bits.
-    pub(super) fn input_type(&self) -> DType {
-        match self.store {
-            Store::Checkpoint(_) => self.placement.precision,
-            Store::Quantized(..) => DType::F32,
-        }
-    }
-
-    pub(super) fn matrix(&self, name: &str) -> candle_core::Result<QMatMul> {
-        let device = &self.placement.device;
-        match &self.store {
-            Store::Checkpoint(tensors) => tensors.load(name, device)?.to_dtype(self.input_type()).map(QMatMul::Tensor),
-            Store::Quantized(content, file) => QMatMul::from_qtensor(content.tensor(&mut &*file, name, device)?),
-        }
-    }
-
-    pub(super) fn floats(&self, name: &str) -> candle_core::Result<Tensor> {
-        let device = &self.placement.device;
-        match &self.store {
-            Store::Checkpoint(tensors) => tensors.load(name, device)?.to_dtype(DType::F32),
-            Store::Quantized(content, file) => content.tensor(&mut &*file, name, device)?.dequantize(device),
-        }
-    }
-}
-
-/// Writes the quantised copy of `folder`'s weights. `path` appears only when it is whole.
-pub(super) fn quantize(folder: &Folder, quantization: Quantization, path: &Path) -> Result<(), Cause> {
-    let checkpoint = folder.weights()?;
-    let mut names: Vec<_> = checkpoint.tensors().into_iter().map(|(name, _)| name).collect();
-    names.sort();
+/// Writes the quantised copy of a checkpoint's weights. `path` appears only when it is whole.
+pub(crate) fn quantize(checkpoint: &Checkpoint, quantization: Quantization, path: &Path) -> Result<(), Cause> {
+    let originals = checkpoint.tensors()?;
+    let names: Vec<_> = originals.names().collect();
     let bar = terminal::progress_bar(names.len() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
     let next = AtomicUsize::new(0);
     let work = || {
         let claimed = std::iter::from_fn(|| names.get(next.fetch_add(1, Ordering::Relaxed)));
         let converted = claimed.map(|name| {
-            let tensor = checkpoint.load(name, &Device::Cpu)?;
+            let tensor = originals.floats(name)?;
             let quantized = QTensor::quantize(&tensor, storage_type(name, tensor.dims(), quantization))?;
             bar.inc(1);
-            Ok((name.as_str(), quantized))
+            Ok((*name, quantized))
         });
-        converted.collect::<candle_core::Result<Vec<_>>>()
+        converted.collect::<Result<Vec<_>, Cause>>()
     };
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUANTIZING_THREADS);
     let mut tensors = Vec::new();
@@ -135,7 +77,11 @@ fn storage_type(name: &str, shape: &[usize], quantization: Quantization) -> Ggml
 
 #[cfg(test)]
 mod tests {
+    use candle_core::{Device, Tensor};
+
     use super::*;
+    use crate::backend::Stored;
+    use crate::checkpoint::Tensors;
 
     #[test]
     fn four_bit_weights_come_back_close_to_the_originals() {
@@ -152,13 +98,14 @@ mod tests {
         ];
         let tensors = cases.iter().map(|(name, tensor, _)| (*name, tensor.clone())).collect();
         candle_core::safetensors::save(&tensors, directory.path().join("model.safetensors")).unwrap();
-        let (folder, path) = (Folder(directory.path().to_owned()), directory.path().join("q4.gguf"));
+        let (folder, path) = (Checkpoint(directory.path().to_owned()), directory.path().join("q4.gguf"));
         quantize(&folder, Quantization::Q4, &path).unwrap();
 
-        let weights = Weights::open(&folder, Some(&path), Placement::CPU).unwrap();
-        let Store::Quantized(content, _) = &weights.store else { panic!("the copy was not used") };
+        let weights = Tensors::open(&[path]).unwrap();
         for (name, original, storage) in cases {
-            assert_eq!(content.tensor_infos[name].ggml_dtype, storage, "{name}");
+            let found =
+                if let Stored::Blocks { format, .. } = weights.read(name).unwrap() { format } else { GgmlDType::F32 };
+            assert_eq!(found, storage, "{name}");
             let values = |tensor: Tensor| tensor.flatten_all().unwrap().to_vec1().unwrap();
             crate::reference::assert_close(&values(weights.floats(name).unwrap()), &values(original), 0.1);
         }

@@ -1,0 +1,191 @@
+"""Fine-tune a T5 to be Precedent's refiner. It needs `torch` and `transformers`.
+
+TRIPLES is JSON Lines, gzipped or not. Each row has the code (`old`), a review comment on it (`comment`) and the code
+as it was then revised (`new`), which is also what `precedent eval refine` reads. Set `refinement.model` to OUTPUT.
+"""
+
+import argparse
+import codecs
+import gzip
+import json
+import math
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+
+MARKERS = ["<add>", "<msg>"]
+IGNORED_LABEL = -100
+WARM_UP_SHARE = 0.05
+
+
+class Triple(NamedTuple):
+    old: str
+    comment: str
+    new: str
+
+
+class Example(NamedTuple):
+    source: list[int]
+    target: list[int]
+
+
+def read_triples(path: Path) -> list[Triple]:
+    data = path.read_bytes()
+    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    triples = []
+    for number, line in enumerate(data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            row = {key.lower(): value for key, value in json.loads(line).items()}
+        except (ValueError, AttributeError):
+            raise ValueError(f"line {number} of {path} is not a JSON object") from None
+        if missing := [key for key in Triple._fields if not isinstance(row.get(key), str)]:
+            raise ValueError(f"line {number} of {path} has no text under `{missing[0]}`")
+        triples.append(Triple(*(row[key] for key in Triple._fields)))
+    return triples
+
+
+def encode(tokenizer: Any, triple: Triple, max_tokens: int) -> Example | None:
+    """The tokens that the refinement service would give the model, and those that it should get back.
+
+    Long code loses unchanged lines, those furthest from the change first. None if it is still too long.
+    """
+
+    def plain(text: str) -> list[int]:
+        return list(tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids)
+
+    add, message = tokenizer.convert_tokens_to_ids(MARKERS)
+    old, new = (
+        [[add, *plain(line.strip())] for line in code.removesuffix("\n").split("\n")] if code else []
+        for code in (triple.old, triple.new)
+    )
+    start = [tokenizer.bos_token_id] if tokenizer.bos_token == "<s>" else []
+    comment, end = [message, *plain(triple.comment)], [tokenizer.eos_token_id]
+    above = common_lines(old, new)
+    below = common_lines(old[above:][::-1], new[above:][::-1])
+    while old:
+        code, target = sum(old, []), sum(new, []) + end
+        room = max_tokens - len(start) - len(code) - len(end)
+        if room >= min(len(comment), max_tokens // 2) and len(target) <= max_tokens:
+            return Example(start + code + comment[:room] + end, target)
+        if above == below == 0:
+            break
+        if above >= below:
+            old, new, above = old[1:], new[1:], above - 1
+        else:
+            old, new, below = old[:-1], new[:-1], below - 1
+    return None
+
+
+def common_lines(some: list[list[int]], others: list[list[int]]) -> int:
+    pairs = zip(some, others, strict=False)
+    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(some), len(others)))
+
+
+def batches(examples: list[Example], size: int, model: Any) -> Iterator[dict[str, Any]]:
+    def padded(rows: list[list[int]], filler: int) -> Any:
+        tensors = [torch.tensor(row) for row in rows]
+        return torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_value=filler).to(model.device)
+
+    for first in range(0, len(examples), size):
+        batch = examples[first : first + size]
+        yield {
+            "input_ids": padded([example.source for example in batch], model.config.pad_token_id),
+            "attention_mask": padded([[1] * len(example.source) for example in batch], 0),
+            "labels": padded([example.target for example in batch], IGNORED_LABEL),
+        }
+
+
+def exact_share(model: Any, examples: list[Example], batch_size: int) -> float:
+    """Greedy decoding gives a revision exactly if each of its tokens is the best after the ones before it."""
+    model.eval()
+    exact = 0
+    with torch.no_grad():
+        for batch in batches(examples, batch_size, model):
+            is_right = (model(**batch).logits.argmax(-1) == batch["labels"]) | (batch["labels"] == IGNORED_LABEL)
+            exact += int(is_right.all(dim=1).sum())
+    return exact / len(examples)
+
+
+def train(model: Any, examples: list[Example], args: argparse.Namespace) -> None:
+    """With rows held out, the epoch that gets most of them right is the one that is kept."""
+    held = int(len(examples) * args.held_out)
+    checked, learned = examples[:held], examples[held:]
+    steps = args.epochs * math.ceil(len(learned) / args.batch_size)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=args.learning_rate)
+    schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(steps * WARM_UP_SHARE), steps)
+    best = 0.0
+    for epoch in range(1, args.epochs + 1):
+        model.train()
+        random.shuffle(learned)
+        losses = []
+        for batch in batches(learned, args.batch_size, model):
+            loss = model(**batch).loss
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            losses.append(loss.item())
+        share = exact_share(model, checked, args.batch_size) if checked else 0.0
+        checks = f", {share:.1%} of {held} held-out revisions exact" if checked else ""
+        print(f"epoch {epoch}: loss {sum(losses) / len(losses):.4f}{checks}", file=sys.stderr)
+        if share >= best:
+            best = share
+            model.save_pretrained(args.output)
+
+
+def fine_tune(args: argparse.Namespace) -> None:
+    triples = read_triples(args.triples)
+    random.seed(args.seed)
+    torch.manual_seed(args.seed)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(args.base)
+    tokenizer.add_special_tokens({"additional_special_tokens": MARKERS})
+    examples = [example for triple in triples if (example := encode(tokenizer, triple, args.max_tokens))]
+    print(f"{len(examples)} of {len(triples)} triples fit in {args.max_tokens} tokens", file=sys.stderr)
+    if not examples:
+        raise ValueError(f"{args.triples} has no triple to learn from")
+    random.shuffle(examples)
+
+    model = transformers.T5ForConditionalGeneration.from_pretrained(args.base, dtype=torch.float32)
+    if len(tokenizer) > model.config.vocab_size:
+        model.resize_token_embeddings(len(tokenizer))
+    model.config.max_source_tokens = model.config.max_target_tokens = args.max_tokens
+    args.output.mkdir(parents=True, exist_ok=True)
+    tokenizer.save_pretrained(args.output)
+    train(model.to("cuda" if torch.cuda.is_available() else "cpu"), examples, args)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("triples", type=Path, metavar="TRIPLES")
+    parser.add_argument("output", type=Path, metavar="OUTPUT", help="the folder for the checkpoint")
+    for flag, default, meaning in [
+        ("--base", "microsoft/codereviewer", "a hub name or a folder"),
+        ("--epochs", 10, "passes over the triples"),
+        ("--batch-size", 8, "triples in one step"),
+        ("--learning-rate", 3e-4, "at its peak"),
+        ("--max-tokens", 200, "of an input, and of an output"),
+        ("--held-out", 0.05, "the share of triples that only measure"),
+        ("--seed", 0, "for the order and for dropout"),
+    ]:
+        parser.add_argument(flag, type=type(default), default=default, help=f"{meaning} [default: {default}]")
+    args = parser.parse_args(arguments)
+    if min(args.epochs, args.batch_size, args.max_tokens, args.learning_rate) <= 0 or not 0 <= args.held_out < 1:
+        parser.error("--held-out must be from 0 to below 1, and the other numbers above 0")
+    transformers.logging.disable_progress_bar()
+    try:
+        fine_tune(args)
+    except (OSError, EOFError, ValueError) as error:
+        raise SystemExit(f"error: {error}") from None
+
+
+if __name__ == "__main__":
+    main()
