@@ -85,7 +85,7 @@ impl Processor {
     pub(crate) fn pace(self) -> Pace {
         match self {
             Self::Cpu => {
-                Pace { step_tokens: 64, encoder_tokens: 512, sequences: 16, spare_rows: 5, cache_bytes: 2 << 30 }
+                Pace { step_tokens: 64, encoder_tokens: 512, sequences: 16, spare_rows: 2, cache_bytes: 2 << 30 }
             }
             Self::Gpu => {
                 Pace { step_tokens: 1024, encoder_tokens: 8192, sequences: 64, spare_rows: 64, cache_bytes: 4 << 30 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use candle_core::DType;
+use precedent_text::first_line;
 
 use crate::backend::{Backend, Heads, Memory, PAGE};
 
@@ -23,8 +24,13 @@ impl Capacity {
 
     /// One for each layer.
     pub(crate) fn memories(self, backend: &dyn Backend) -> Result<Vec<Box<dyn Memory>>, String> {
+        if self.pages == 0 {
+            return Err("its role's `kv_cache` is too small for any prompt".to_owned());
+        }
         let memories = (0..self.layers).map(|_| backend.memory(self.heads, self.pages, self.precision));
-        memories.collect::<Result<_, _>>().map_err(|error| format!("{error}; lower its role's `kv_cache`"))
+        memories
+            .collect::<Result<_, _>>()
+            .map_err(|error| format!("{}; lower its role's `kv_cache`", first_line(error)))
     }
 }
 

@@ -25,12 +25,24 @@ SMALL = {
     "bert": shape(384, 1536, 4, 12),
     "modernbert": shape(384, 576, 4, 6),
 }
-# The `gpu` profile's models: each role's name, architecture and shape.
-PRODUCTION = {
-    "embedding": ("gte-modernbert-base", "modernbert", shape(768, 1152, 22, 12, 50368)),
-    "refinement": ("Qwen2.5-Coder-7B", "qwen2", shape(3584, 18944, 28, 28, 152064, num_key_value_heads=4)),
-    "generation": ("Qwen3-14B", "qwen3", shape(5120, 17408, 40, 40, 151936, num_key_value_heads=8, head_dim=128)),
-}
+# The `gpu` profile's models and CodeReviewer: each one's name, architecture and shape.
+PRODUCTION = [
+    ("gte-modernbert-base", "modernbert", shape(768, 1152, 22, 12, 50368)),
+    (
+        "CodeReviewer",
+        "t5",
+        {
+            "d_model": 768,
+            "d_ff": 3072,
+            "num_layers": 12,
+            "num_heads": 12,
+            "vocab_size": 32216,
+            "decoder_start_token_id": 0,
+        },
+    ),
+    ("Qwen2.5-Coder-7B", "qwen2", shape(3584, 18944, 28, 28, 152064, num_key_value_heads=4)),
+    ("Qwen3-14B", "qwen3", shape(5120, 17408, 40, 40, 151936, num_key_value_heads=8, head_dim=128)),
+]
 
 
 def make_tokenizer() -> Any:
@@ -49,6 +61,8 @@ def tokens(text: str) -> list[int]:
 
 
 def kind(architecture: str) -> Any:
+    if architecture == "t5":
+        return transformers.AutoModelForSeq2SeqLM
     return transformers.AutoModel if architecture.endswith("bert") else transformers.AutoModelForCausalLM
 
 

@@ -1,6 +1,8 @@
 //! Attention over keys and values that lie in pages, for sequences of any lengths at once.
 
+use std::alloc::{Layout, alloc_zeroed};
 use std::ops::Range;
+use std::ptr::NonNull;
 
 use rayon::prelude::*;
 
@@ -77,11 +79,15 @@ impl Heads {
 }
 
 impl Kernels {
-    pub fn pages<T: Element>(self, heads: Heads, pages: usize) -> Pages<T> {
-        let length = heads.keys * pages * heads.page_size();
-        // SAFETY: zero bits are an element. `vec!` would touch every page.
-        let values = unsafe { Box::<[T]>::new_zeroed_slice(length).assume_init() }.into_vec();
-        Pages { values, heads, pages }
+    /// None if the system refuses that much memory.
+    pub fn pages<T: Element>(self, heads: Heads, pages: usize) -> Option<Pages<T>> {
+        let length = (heads.keys * pages * heads.page_size()).max(1);
+        // SAFETY: the size is not zero, zero bits are an element, and the vector gets the layout that it expects.
+        let values = unsafe {
+            let start = NonNull::new(alloc_zeroed(Layout::array::<T>(length).ok()?))?;
+            Vec::from_raw_parts(start.as_ptr().cast(), length, length)
+        };
+        Some(Pages { values, heads, pages })
     }
 
     /// Attention within each of some texts, whose rows follow one another. Nothing is kept.

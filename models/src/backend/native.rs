@@ -96,9 +96,10 @@ impl Backend for Native {
     }
 
     fn memory(&self, heads: Heads, pages: usize, precision: DType) -> Result<Box<dyn Memory>> {
+        let refused = || candle_core::Error::msg("the system has no room for the keys and values");
         Ok(match precision {
-            DType::F16 => Box::new(self.0.pages::<f16>(heads.into(), pages)),
-            _ => Box::new(self.0.pages::<f32>(heads.into(), pages)),
+            DType::F16 => Box::new(self.0.pages::<f16>(heads.into(), pages).ok_or_else(refused)?),
+            _ => Box::new(self.0.pages::<f32>(heads.into(), pages).ok_or_else(refused)?),
         })
     }
 }

@@ -12,6 +12,7 @@ use crate::checkpoint::Weights;
 use crate::error::Cause;
 use crate::pages::Capacity;
 use crate::rotary::Rotary;
+use crate::worker::guarded;
 
 pub(super) struct Network {
     backend: Arc<dyn Backend>,
@@ -72,7 +73,7 @@ impl Network {
         }
         // The largest come first, while there is room for the copy that loading makes.
         let embedding = weights.linear("embed_tokens")?;
-        Ok(Self {
+        let mut network = Self {
             output: if weights.has("lm_head") { weights.linear("lm_head")? } else { embedding.clone() },
             embedding,
             layers: (0..config.num_hidden_layers).map(layer).collect::<std::result::Result<_, _>>()?,
@@ -81,7 +82,12 @@ impl Network {
             heads: config.heads(),
             rotary: Rotary::new(frequencies, weights.backend.device())?,
             backend: weights.backend.clone(),
-        })
+        };
+        // Weights that do not fit their configuration fail the load, not each call.
+        let trial = Part { tokens: &[0], start: 0, pages: vec![0], scored: 1 };
+        guarded(|| Ok(network.read(&[trial])?))
+            .map_err(|error| format!("its tensors do not fit its settings ({error})"))?;
+        Ok(network)
     }
 
     pub(super) fn copy_page(&mut self, from: u32, to: u32) -> Result<()> {
