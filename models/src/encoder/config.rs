@@ -49,11 +49,10 @@ impl Config {
             return Err("the built-in embedder supports only absolute positions in bert".into());
         }
         let config: Self = checkpoint.json("config.json")?;
-        let pooling = checkpoint.optional_json::<Value>("1_Pooling/config.json")?.unwrap_or_default();
         Ok(Self {
             epsilon: json["norm_eps"].as_f64().or(json["layer_norm_eps"].as_f64()).unwrap_or(1e-12) as f32,
             modern: (kind == "modernbert").then(|| Modern::read(&json, config.num_hidden_layers)),
-            pools_first: pooling["pooling_mode_cls_token"] == true || pooling["pooling_mode"] == "cls",
+            pools_first: pools_first(&checkpoint.optional_json("1_Pooling/config.json")?.unwrap_or_default())?,
             ..config
         })
     }
@@ -61,6 +60,19 @@ impl Config {
     pub(super) fn heads(&self) -> Heads {
         let count = self.num_attention_heads.get();
         Heads { queries: count, keys: count, size: self.hidden_size / count }
+    }
+}
+
+/// sentence-transformers has a flag for each mode, and in later versions one name.
+fn pools_first(pooling: &Value) -> Result<bool, Cause> {
+    let flags = pooling.as_object().into_iter().flatten().filter(|(_, is_set)| **is_set == true);
+    let modes = flags.filter_map(|(key, _)| key.strip_prefix("pooling_mode_")).chain(pooling["pooling_mode"].as_str());
+    match modes.collect::<Vec<_>>()[..] {
+        [] | ["mean" | "mean_tokens" | "mean_sqrt_len_tokens"] => Ok(false),
+        ["cls" | "cls_token"] => Ok(true),
+        ref others => {
+            Err(Cause(format!("it pools by {others:?}, and the built-in embedder by the mean or the first token")))
+        }
     }
 }
 
@@ -80,5 +92,21 @@ impl Modern {
             reach: json["local_attention"].as_u64().unwrap_or(128) as usize / 2,
             is_local: (0..layers).map(is_local).collect(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pooling_that_the_embedder_lacks_is_refused() {
+        let read = |pooling| pools_first(&pooling).ok();
+        assert_eq!(read(json!({"pooling_mode_cls_token": false, "pooling_mode_mean_tokens": true})), Some(false));
+        assert_eq!(read(json!({"pooling_mode": "cls", "include_prompt": true})), Some(true));
+        assert_eq!(read(json!({"pooling_mode_lasttoken": true})), None);
+        assert_eq!(read(json!({"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": true})), None);
     }
 }
