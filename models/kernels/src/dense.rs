@@ -1,16 +1,17 @@
 //! Matrices of floats.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::panel::{Element, HEIGHT, Sums, WIDTH};
 use crate::sheet::{Sheet, bias_at};
+use crate::wide::{PANELS, wide_tile};
 use crate::{Kernels, Matrix, bands, with_height};
 
 /// A task's inputs stay in the second-level cache while its weights stream past them.
 const TASK_INPUT_BYTES: usize = 192 << 10;
-const TASK_PANELS: usize = 4;
 
 /// One input's weights for sixteen outputs. It never straddles two cache lines.
 #[derive(Clone, Copy)]
@@ -22,6 +23,7 @@ struct Dense<T> {
     lines: Vec<Line<T>>,
     inputs: usize,
     outputs: usize,
+    is_wide: bool,
 }
 
 impl Kernels {
@@ -34,7 +36,7 @@ impl Kernels {
                 panel.iter_mut().zip(row).for_each(|(line, weight)| line.0[lane] = *weight);
             }
         });
-        Box::new(Dense { lines, inputs, outputs })
+        Box::new(Dense { lines, inputs, outputs, is_wide: self.has_avx512 })
     }
 }
 
@@ -55,12 +57,23 @@ impl<T: Element> Matrix for Dense<T> {
         let panels = self.outputs.div_ceil(WIDTH);
         let fill = |sheet: &Sheet<'_>| {
             tiles.par_chunks(height / HEIGHT).for_each(|tiles| {
-                (0..panels).into_par_iter().with_min_len(TASK_PANELS).for_each(|panel| {
-                    let (column, panel) = (panel * WIDTH, self.panel(panel));
-                    let start = bias_at(bias, column);
-                    for rows in tiles {
-                        // SAFETY: only `Kernels` makes a matrix, and each tile of each panel is computed once.
-                        unsafe { with_height!(rows.len(), tile(panel, inputs, rows, start, sheet, column)) }
+                (0..panels).into_par_iter().step_by(PANELS).for_each(|first| {
+                    if self.is_wide && (first + PANELS) * WIDTH <= self.outputs {
+                        let (column, panels) = (first * WIDTH, from_fn(|at| self.panel(first + at)));
+                        let start = bias_at(bias, column);
+                        for rows in tiles {
+                            // SAFETY: `Kernels` found AVX-512, and each tile of each panel is computed once.
+                            unsafe { with_height!(rows.len(), wide_tile(panels, inputs, rows, &start, sheet, column)) }
+                        }
+                        return;
+                    }
+                    for panel in first..panels.min(first + PANELS) {
+                        let (column, panel) = (panel * WIDTH, self.panel(panel));
+                        let start = bias_at(bias, column);
+                        for rows in tiles {
+                            // SAFETY: only `Kernels` makes a matrix, and each tile of each panel is computed once.
+                            unsafe { with_height!(rows.len(), tile(panel, inputs, rows, start, sheet, column)) }
+                        }
                     }
                 });
             });
@@ -90,5 +103,26 @@ unsafe fn tile<const R: usize, T: Element>(
     for row in 0..R {
         // SAFETY: the caller's promise.
         unsafe { sheet.write(rows.start + row, column, sums.row(row), WIDTH.min(sheet.width - column)) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// On a processor without AVX-512, both sides are the same kernel.
+    #[test]
+    fn wider_vectors_change_no_bit() {
+        fn check<T: Element>() {
+            let value = |at: usize| (at as f32).sin();
+            let (weights, inputs): (Vec<_>, Vec<_>) =
+                ((0..150 * 37).map(value).map(T::from_f32).collect(), (0..11 * 37).map(value).collect());
+            let both = [Kernels::detect().unwrap(), Kernels { has_avx512: false }];
+            let [wide, narrow] = both.map(|it| it.dense(&weights, 37).apply(&inputs, Some(&inputs[..150])));
+            assert_eq!(wide, narrow);
+        }
+        check::<f32>();
+        check::<half::f16>();
+        check::<half::bf16>();
     }
 }

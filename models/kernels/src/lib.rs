@@ -16,6 +16,7 @@ mod panel;
 mod quantized;
 mod rows;
 mod sheet;
+mod wide;
 
 pub use attention::{Bias, Heads, PAGE, Pages, Sight, Span};
 pub use panel::Element;
@@ -24,13 +25,15 @@ pub use rows::Activation;
 
 /// Proof that this processor has the instructions. Everything else is reached through it.
 #[derive(Debug, Clone, Copy)]
-pub struct Kernels(());
+pub struct Kernels {
+    has_avx512: bool,
+}
 
 impl Kernels {
     pub fn detect() -> Option<Self> {
         let is_able =
             is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c");
-        is_able.then_some(Self(()))
+        is_able.then_some(Self { has_avx512: is_x86_feature_detected!("avx512f") })
     }
 }
 

@@ -21,6 +21,10 @@ pub unsafe trait Element: Copy + Default + Send + Sync + 'static {
     /// # Safety
     /// The processor must have AVX2 and F16C.
     unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2];
+
+    /// # Safety
+    /// The processor must have AVX-512.
+    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512;
 }
 
 // SAFETY: zero bits are zero.
@@ -37,6 +41,12 @@ unsafe impl Element for f32 {
     unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2] {
         // SAFETY: both halves are inside `line`.
         unsafe { [_mm256_loadu_ps(line.as_ptr()), _mm256_loadu_ps(line.as_ptr().add(8))] }
+    }
+
+    #[inline(always)]
+    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
+        // SAFETY: the load is all of `line`.
+        unsafe { _mm512_loadu_ps(line.as_ptr()) }
     }
 }
 
@@ -56,6 +66,12 @@ unsafe impl Element for f16 {
         let halves = line.as_ptr().cast::<__m128i>();
         // SAFETY: both halves are inside `line`.
         unsafe { [_mm256_cvtph_ps(_mm_loadu_si128(halves)), _mm256_cvtph_ps(_mm_loadu_si128(halves.add(1)))] }
+    }
+
+    #[inline(always)]
+    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
+        // SAFETY: the load is all of `line`.
+        unsafe { _mm512_cvtph_ps(_mm256_loadu_si256(line.as_ptr().cast())) }
     }
 }
 
@@ -78,6 +94,16 @@ unsafe impl Element for bf16 {
             let low = _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(_mm_loadu_si128(halves)));
             let high = _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(_mm_loadu_si128(halves.add(1))));
             [_mm256_castsi256_ps(low), _mm256_castsi256_ps(high)]
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
+        // SAFETY: the load is all of `line`.
+        unsafe {
+            _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(_mm256_loadu_si256(
+                line.as_ptr().cast(),
+            ))))
         }
     }
 }
