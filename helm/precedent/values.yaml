@@ -36,8 +36,8 @@ drainSeconds: 300
 waitSeconds: 300
 
 auth:
-  # A Secret with `tokens.toml` and `service-token`, and for `helm test` a `token`. Without one, the chart makes one
-  # with a single token for every repository.
+  # A Secret with `tokens.toml` and `service-token`, and a `token` for `helm test` and `sync`. Without one,
+  # the chart makes one with a single token for every repository.
   existingSecret: ""
 
 tls:
@@ -69,6 +69,24 @@ models:
   hubTokenSecret: {name: "", key: token}
   # How long a pod may take to download, quantise and load its model.
   startupSeconds: 3600
+
+# Where the forges are, if not at github.com and gitlab.com. `sync` needs tokens that can read code and pull requests.
+github: {url: "", tokenSecret: {name: "", key: token}}
+gitlab: {url: "", tokenSecret: {name: "", key: token}}
+gitea: {url: "", tokenSecret: {name: "", key: token}}
+
+# A CronJob that runs `precedent history sync`. It also takes nodeSelector, tolerations, podLabels and env.
+sync:
+  # Their URLs. Without any, there is no CronJob.
+  repositories: []
+  schedule: "17 3 * * *"
+  # For each repository. One that needs longer goes on in the next try.
+  timeout: 2h
+  # Read every pull request each time.
+  full: false
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {cpu: "1", memory: 1Gi}
 
 # Each of the five services, and vllm, takes these:
 #   replicas, resources, nodeSelector, tolerations, affinity, topologySpreadConstraints, priorityClassName,

@@ -10,7 +10,6 @@ mod decoder;
 mod device;
 mod encoder;
 mod error;
-mod http;
 mod hub;
 mod meter;
 mod models;

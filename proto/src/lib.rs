@@ -1,5 +1,7 @@
 //! The `precedent.v1` gRPC API. The `.proto` files beside this crate are its documentation.
 
+mod history;
+
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 use std::time::Duration;

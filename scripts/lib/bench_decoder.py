@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from llama_server import Llama, free_port, llama, running
-from probe import Ask, Failed, environment, peak_mb, probe
+from probe import READY, Ask, Failed, environment, peak_mb, probe
 from rounds import Bench, Missing, Row, Run, compare, timed
 from samples import triples
 
@@ -19,7 +19,6 @@ ANSWER_TOKENS = 48
 STREAMS = 8
 CONTEXT = 4096
 KV_CACHE_MIB = 2048
-READY = b'precedent_ready{role="all"} 1'
 HUB_FILE = ("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf")
 
 

@@ -70,6 +70,13 @@ def review_latency() -> Dashboard:
         ("Findings per hour", "After pruning and the cap.", "precedent_findings_total", "severity"),
         ("Candidates per hour", "What pruning made of the generator's comments.", "precedent_candidates_total", "fate"),
         ("Cache lookups per hour", "Each hit saves a call to a model.", "precedent_cache_lookups_total", "outcome"),
+        (
+            "Recalls per hour",
+            "A hit found a past thread above the floor.",
+            "precedent_history_recalls_total",
+            "outcome",
+        ),
+        ("Feedback per hour", "What the team made of findings.", "precedent_feedback_total", "feedback"),
         ("Refusals per hour", "Calls that the gateway turned away.", "precedent_refusals_total", "reason"),
     ]:
         hourly = {"{{" + label + "}}": f"3600 * {over('rate', metric, label)}"}

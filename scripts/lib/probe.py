@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+# On the metrics page of `serve all`.
+READY = b'precedent_ready{role="all"} 1'
+
 
 class Failed(Exception):
     """The program ended, or a call gave an error."""

@@ -20,6 +20,7 @@ class Bench:
     gguf: Path | None
     triples: Path | None
     diff: Path
+    history: int
 
 
 class Run(NamedTuple):

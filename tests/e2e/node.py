@@ -98,6 +98,12 @@ class Node:
         [hook] = of_kind(self.objects, "Pod")
         return run(*self.sandbox(Pod("test", hook["metadata"]["labels"], hook["spec"], next(self.addresses)))).stdout
 
+    def run_job(self):
+        """The output of the CronJob's pod, which must succeed."""
+        [job] = of_kind(self.objects, "CronJob")
+        template = job["spec"]["jobTemplate"]["spec"]["template"]
+        return run(*self.sandbox(Pod("job", template["metadata"]["labels"], template["spec"], ""))).stdout
+
     def client(self, *args, env=(), code=0, input=None):
         """Runs the CLI as the test pod would, with the examples at /examples, and gives its JSON."""
         [hook] = of_kind(self.objects, "Pod")

@@ -29,6 +29,8 @@ OPTIONS = {
     "image": {"registry": "registry.example.com/mirror/", "tag": "1.2", "pullSecrets": ["pull"]},
     "privateCa": {"configMap": "corporate-ca"},
     "models": {"hubUrl": "https://hub.example.com", "hubTokenSecret": {"name": "hub"}},
+    "gitlab": {"url": "https://git.example.com", "tokenSecret": {"name": "gitlab"}},
+    "sync": {"repositories": ["https://git.example.com/acme/widgets"], "full": True, "nodeSelector": {"pool": "cpu"}},
     "gateway": {
         "service": {"type": "LoadBalancer", "annotations": {"a": "b"}},
         "ingress": {"enabled": True, "className": "nginx", "host": "precedent.example.com", "tlsSecret": "public"},
@@ -53,8 +55,11 @@ def cluster(tmp_path_factory):
 
 def pods_of(objects):
     """The pods that controllers would ask for. Only those are refused for their security, and not their owners."""
-    for owner in of_kind(objects, "Deployment", "StatefulSet"):
-        pod = json.loads(json.dumps(owner["spec"]["template"])) | {"apiVersion": "v1", "kind": "Pod"}
+    for owner in of_kind(objects, "Deployment", "StatefulSet", "CronJob"):
+        pod = json.loads(json.dumps(owner["spec"].get("jobTemplate", owner)["spec"]["template"])) | {
+            "apiVersion": "v1",
+            "kind": "Pod",
+        }
         pod["metadata"]["name"] = owner["metadata"]["name"]
         for claim in owner["spec"].get("volumeClaimTemplates", []):
             pod["spec"]["volumes"].append({**claim["metadata"], "persistentVolumeClaim": {"claimName": "any"}})

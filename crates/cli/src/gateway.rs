@@ -7,7 +7,7 @@ use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
 use tokio::time::Instant;
 use tonic::transport::Channel;
-use tonic::{Code, Request, Status};
+use tonic::{Code, Request, Response, Status};
 
 use crate::exit::Failure;
 
@@ -17,7 +17,7 @@ const OUT_OF_TIME: &str = "time ran out before the work was done; allow more wit
 pub(crate) struct Gateway {
     channel: Channel,
     pub(crate) name: String,
-    deadline: Instant,
+    pub(crate) deadline: Instant,
     token: Option<Secret>,
 }
 
@@ -57,6 +57,15 @@ impl Gateway {
         grpc::bearer::attach(request, self.token.as_ref())
     }
 
+    /// Makes one call.
+    pub(crate) async fn call<M, T>(
+        &self,
+        message: M,
+        send: impl AsyncFnOnce(&mut GatewayServiceClient<Channel>, Request<M>) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
+        send(&mut self.client(), self.request(message)).await.map(Response::into_inner).map_err(|it| self.failure(&it))
+    }
+
     /// Holds all of a command's work to the deadline, also what comes before a call, and a gateway that hangs.
     pub(crate) async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
         tokio::time::timeout_at(self.deadline, work).await.map_err(|_| Failure::failed(OUT_OF_TIME))?
@@ -64,7 +73,7 @@ impl Gateway {
 
     pub(crate) fn failure(&self, status: &Status) -> Failure {
         match status.code() {
-            Code::InvalidArgument => Failure::usage(status.message()),
+            Code::InvalidArgument | Code::NotFound => Failure::usage(status.message()),
             Code::Cancelled if Instant::now() >= self.deadline => Failure::failed(OUT_OF_TIME),
             _ => Failure::failed(grpc::explain(status, &self.name)),
         }

@@ -64,6 +64,7 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
         Command::Refine(refine) => until_interrupted(commands::refine::run(refine, settings)).await,
         Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,
         Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
+        Command::Feedback(feedback) => until_interrupted(commands::feedback::run(feedback, settings)).await,
         #[cfg(feature = "server")]
         Command::Models(models) => until_interrupted(commands::models::run(models, settings)).await,
         #[cfg(feature = "server")]

@@ -3,7 +3,6 @@
 //! A newer gateway may send values that this program does not know. Each is read as the cautious choice.
 
 use precedent_context::semantic::{Findings, LookupKind, Passage};
-use precedent_forge::ReviewComment;
 use precedent_proto::v1;
 use precedent_review::{
     Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
@@ -90,7 +89,6 @@ fn file(file: v1::FileReport) -> FileReport {
 }
 
 pub(crate) fn finding(finding: v1::Finding) -> Finding {
-    let precedent = |v1::Precedent { url, path, comment, similarity }| Precedent { url, path, comment, similarity };
     Finding {
         side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
         source: if finding.source() == v1::FindingSource::Rule { Source::Rule } else { Source::Model },
@@ -115,9 +113,10 @@ pub(crate) fn finding(finding: v1::Finding) -> Finding {
     }
 }
 
-pub(crate) fn comment(comment: ReviewComment) -> v1::ReviewComment {
-    let ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at } = comment;
-    v1::ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at }
+pub(crate) fn precedent(precedent: v1::Precedent) -> Precedent {
+    let (outcome, v1::Precedent { url, path, comment, similarity, repo, code, fix, .. }) =
+        (precedent.outcome(), precedent);
+    Precedent { url, path, comment, similarity, repo, code, outcome: outcome.into(), fix: fix.map(Into::into) }
 }
 
 pub(crate) fn semantic(Findings { passages, lookups }: Findings) -> v1::SemanticContext {

@@ -1,11 +1,9 @@
-//! A report for people: as text, and as one HTML page that needs nothing else.
+//! The page of an evaluation on labelled rows.
 
-use minijinja::Environment;
-use minijinja::value::Serde;
 use precedent_text::{count, inline};
-use serde_json::json;
 
 use crate::Report;
+use crate::page::{Page, Series, p_value, percent};
 use crate::report::Figures;
 
 type Column = (&'static str, fn(&Figures) -> Option<String>);
@@ -24,38 +22,32 @@ const COLUMNS: [Column; 11] = [
     ("BERTScore", |it| Some(format!("{:.3}", it.bert_score?))),
 ];
 
-pub fn text(report: &Report) -> String {
-    let mut lines = vec![format!("eval {}: {} of {}", report.task, count(report.rows, "row"), inline(&report.file))];
-    for table in tables(report) {
-        let widths: Vec<_> =
-            (0..table[0].len()).map(|at| table.iter().map(|row| row[at].chars().count()).max().unwrap_or(0)).collect();
-        let cell = |(at, text): (usize, &String)| {
-            if at == 0 { format!("{text:<0$}", widths[0]) } else { format!("  {text:>0$}", widths[at]) }
-        };
-        lines.push(String::new());
-        lines.extend(table.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>()));
+impl Report {
+    pub fn page(&self) -> Page {
+        let measure =
+            if self.headline.recall.is_some() { "Accepted comments found" } else { "Rows with an exact match" };
+        let series = self.configurations.iter().filter_map(|it| {
+            let (all, by_cutoff) = (it.cutoffs.last()?, it.cutoffs.iter().map(|it| it.success).collect());
+            Some(Series { name: it.name.clone(), share: all.success, interval: all.success_interval, by_cutoff })
+        });
+        Page {
+            task: self.task.clone(),
+            subject: format!("{} of {}", count(self.rows, "row"), self.file),
+            complete: self.complete,
+            bars: measure.to_owned(),
+            lines: format!("{measure}, by the candidates that are read"),
+            cutoffs: self
+                .configurations
+                .iter()
+                .take(1)
+                .flat_map(|it| &it.cutoffs)
+                .map(|it| it.cutoff.clone())
+                .collect(),
+            series: series.collect(),
+            tables: tables(self),
+            remarks: remarks(self),
+        }
     }
-    lines.push(String::new());
-    lines.extend(remarks(report));
-    lines.join("\n").trim_end().to_owned() + "\n"
-}
-
-pub fn html(report: &Report) -> String {
-    let most =
-        report.configurations.iter().flat_map(|it| &it.cutoffs).map(|it| it.success_interval[1]).fold(0.0, f64::max);
-    // The end of each plot's axis, which has five steps.
-    let scale = [0.05, 0.1, 0.25, 0.5, 0.75].into_iter().find(|&scale| most <= scale).unwrap_or(1.0);
-    let values = json!({
-        "report": report,
-        "tables": tables(report),
-        "remarks": remarks(report),
-        "measure": if report.headline.recall.is_some() { "Accepted comments found" } else { "Rows with an exact match" },
-        "scale": scale,
-    });
-    // The name's extension turns escaping on.
-    let page =
-        Environment::new().render_named_str("report.html", include_str!("../templates/report.html"), Serde(&values));
-    page.expect("a test renders the template")
 }
 
 /// The figures that any configuration has, and the comparisons. Each table's first row is its heading.
@@ -71,8 +63,7 @@ fn tables(report: &Report) -> Vec<Vec<Vec<String>>> {
     let mut comparisons =
         vec![["comparison", "cut-off", "wins", "losses", "McNemar p", "Cohen's g"].map(str::to_owned).into()];
     comparisons.extend(report.comparisons.iter().map(|it| {
-        let (names, p) = (inline(&format!("{} against {}", it.name, it.baseline)), it.p_value);
-        let p = if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") };
+        let (names, p) = (inline(&format!("{} against {}", it.name, it.baseline)), p_value(it.p_value));
         vec![names, it.cutoff.clone(), it.wins.to_string(), it.losses.to_string(), p, format!("{:+.2}", it.cohens_g)]
     }));
     [figures, comparisons].into_iter().filter(|table| table.len() > 1).collect()
@@ -92,11 +83,7 @@ fn remarks(report: &Report) -> Vec<String> {
         remarks.extend(it.problems.iter().map(|problem| format!("problem: {problem}")));
     }
     remarks.extend(report.notes.iter().map(|note| format!("note: {note}")));
-    remarks.iter().map(|remark| inline(remark)).collect()
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    remarks
 }
 
 #[cfg(test)]
@@ -107,16 +94,16 @@ mod tests {
     #[test]
     fn the_page_has_plots_shows_names_as_text_and_loads_nothing() {
         let report = Report::new("review", "<script>f", &[1, 2], &[("<b>", &cases("x -x")), ("b", &cases("- ."))]);
-        let page = html(&report);
+        let page = report.page().html();
         assert_eq!((page.matches("<svg").count(), page.matches("<polyline").count()), (2, 2));
         assert!(
             ["<script", "<b>", "src=", "href=", "url("].iter().all(|it| !page.contains(it))
                 && page.contains("&lt;b&gt;")
         );
         assert!(
-            text(&report).contains("\nb against <b>      all     0       2     0.5000      -0.50"),
+            report.page().text().contains("\nb against <b>      all     0       2     0.5000      -0.50"),
             "{}",
-            text(&report)
+            report.page().text()
         );
     }
 }

@@ -1,7 +1,5 @@
 //! Labelled data: JSON Lines or one JSON array, which may be gzipped.
 
-use std::io::Read;
-
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -54,16 +52,7 @@ pub struct Label {
 }
 
 pub fn read_rows(bytes: &[u8]) -> Result<Vec<Row>, Error> {
-    let mut unpacked = Vec::new();
-    let bytes = match precedent_text::archive_kind(bytes) {
-        None => bytes,
-        Some("gzip") => {
-            let mut reader = flate2::read::MultiGzDecoder::new(bytes).take(MAX_BYTES as u64 + 1);
-            reader.read_to_end(&mut unpacked).map_err(|error| Error::Archive(error.to_string()))?;
-            &unpacked
-        }
-        Some(kind) => return Err(Error::Archive(format!("it is {kind}, and only gzip is read"))),
-    };
+    let bytes = &*precedent_text::unpack(bytes, MAX_BYTES).map_err(Error::Archive)?;
     if bytes.len() > MAX_BYTES {
         return Err(Error::TooLarge);
     }

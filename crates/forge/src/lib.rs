@@ -1,8 +1,15 @@
 //! Repository names, and what forges say about pull requests.
 
-mod comment;
-pub mod github;
+mod api;
+pub mod export;
+mod gitea;
+mod github;
+mod gitlab;
+mod project;
 mod repo;
+mod row;
 
-pub use comment::ReviewComment;
+pub use api::Error;
+pub use project::{Discussion, Project, Synced};
 pub use repo::{InvalidRepo, Repo};
+pub use row::write_row;

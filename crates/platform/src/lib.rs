@@ -2,6 +2,7 @@
 
 mod check;
 pub mod grpc;
+pub mod http;
 pub mod settings;
 pub mod telemetry;
 pub mod terminal;

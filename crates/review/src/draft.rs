@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use precedent_diff::{Change, Hunk};
+use precedent_history::Evidence;
 use precedent_text::{abbreviate, count};
 
 use crate::{
     Excerpt, Explanation, Fate, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status,
+    Verdict,
 };
 
 /// More distinct problems than this say nothing new.
@@ -30,6 +32,26 @@ pub struct HunkOutcome {
     pub problems: Vec<Problem>,
     /// Why the excerpt was not reviewed to the end.
     pub loss: Option<Loss>,
+}
+
+impl HunkOutcome {
+    /// Takes what the team's past says of each finding. One that the team does not want is held back, unless it is critical.
+    pub fn weigh(&mut self, evidence: Vec<Evidence>, dismissals: u32) {
+        for (mut finding, evidence) in std::mem::take(&mut self.findings).into_iter().zip(evidence) {
+            finding.confidence = evidence.confidence(finding.confidence);
+            if finding.severity == Severity::Critical || !evidence.is_unwanted(dismissals) {
+                self.findings.push(finding);
+                continue;
+            }
+            let is_its =
+                |it: &&mut Verdict| it.is(Fate::Kept) && (it.line, &it.message) == (finding.line, &finding.message);
+            if let Some(verdict) = self.explanation.candidates.iter_mut().find(is_its) {
+                let (times, fingerprint) = (count(evidence.dismissed as usize, "time"), finding.fingerprint);
+                verdict.fate = Fate::HeldBack.name().to_owned();
+                verdict.reason = format!("its like was dismissed {times}; its fingerprint is {fingerprint}");
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,6 +132,11 @@ impl Draft {
         self.review.findings.extend(findings);
     }
 
+    /// The findings so far.
+    pub fn findings_mut(&mut self) -> &mut [Finding] {
+        &mut self.review.findings
+    }
+
     pub fn note(&mut self, note: impl Into<String>) {
         self.review.notes.push(note.into());
     }
@@ -144,6 +171,11 @@ impl Draft {
         let off_diff = self.review.verdicts().filter(|it| it.is(Fate::OffDiff)).count();
         if off_diff > 0 {
             self.note(format!("Dropped {} on lines that the diff does not change.", count(off_diff, "comment")));
+        }
+        let held_back = self.review.verdicts().filter(|it| it.is(Fate::HeldBack)).count();
+        if held_back > 0 {
+            let findings = count(held_back, "finding");
+            self.note(format!("Held back {findings} like those that the team has dismissed. `--explain` shows which."));
         }
         let mut review = self.review;
         review.findings.sort_by(Finding::rank);
@@ -205,9 +237,11 @@ fn report(file: &precedent_diff::FileChange, skip: Option<Skip>) -> FileReport {
 
 #[cfg(test)]
 mod tests {
+    use precedent_history::Outcome;
+
     use super::*;
     use crate::fixture::{candidate, prune};
-    use crate::{Candidate, Stage};
+    use crate::{Candidate, Precedent, Stage};
 
     const DIFF: &str = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-x\n+y\n\
                         diff --git a/b b/b\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\n\
@@ -239,6 +273,26 @@ mod tests {
         check(vec![read(), lost()], Status::Partial, [None, Some("error")]);
         check(vec![read()], Status::Partial, [None, Some("deadline")]);
         check(vec![lost()], Status::Failed, [Some("error"), Some("deadline")]);
+    }
+
+    #[test]
+    fn the_team_raises_what_it_acted_on_and_holds_back_what_it_dismissed_unless_that_is_critical() {
+        let (mut draft, excerpts) = start();
+        let finding = |(message, severity, confidence)| {
+            prune(&excerpts[0], vec![(Candidate { severity, confidence, ..candidate(&excerpts[0], 1, message) }, None)])
+        };
+        let cases = [
+            ("sure", Severity::Warning, 0.9),
+            ("acted on", Severity::Warning, 0.3),
+            ("dismissed", Severity::Warning, 0.9),
+            ("critical", Severity::Critical, 0.9),
+        ];
+        let mut outcome = HunkOutcome { findings: cases.into_iter().flat_map(finding).collect(), ..read() };
+        outcome.findings[1].precedents.push(Precedent { outcome: Outcome::Changed, ..Precedent::default() });
+        outcome.weigh([0, 0, 2, 9].map(|dismissed| Evidence { dismissed, ..Evidence::default() }).into(), 2);
+        draft.record(&excerpts[0], outcome);
+        let messages: Vec<_> = draft.finish(9).findings.into_iter().map(|it| it.message).collect();
+        assert_eq!(messages, ["critical", "acted on", "sure"]);
     }
 
     #[test]

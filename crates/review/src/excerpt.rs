@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use precedent_diff::{Hunk, NewLine, OldLine, Place, code_of};
 
+use crate::Finding;
+
 /// The most lines of a diff that one prompt shows.
 pub const MAX_EXCERPT_LINES: usize = 80;
 
@@ -112,10 +114,16 @@ impl Excerpt {
         matches!(anchor, Anchor::Removed(_)).then_some(above)
     }
 
-    /// The changed code, in the form in which past comments are indexed.
-    pub fn subject(&self) -> String {
-        let lines = self.anchors().into_iter().map(|anchor| self.code_at(anchor).trim());
-        lines.map(|line| precedent_text::abbreviate(line, MAX_LINE_CHARS)).collect::<Vec<_>>().join("\n")
+    /// The code of the lines that a finding can sit on.
+    pub fn changed_lines(&self) -> Vec<&str> {
+        self.anchors().into_iter().map(|anchor| self.code_at(anchor)).collect()
+    }
+
+    /// The code of its lines, up to and including the one that `finding` is on.
+    pub fn lines_up_to(&self, finding: &Finding) -> Vec<&str> {
+        let place = self.anchor(finding.line).map(Anchor::place);
+        let end = self.hunk.lines().position(|line| Some(line.place) == place).map_or(0, |index| index + 1);
+        self.hunk.lines().take(end).map(|line| line.code()).collect()
     }
 
     /// The new lines around `anchor`, if there are any that a model can write out again.

@@ -49,6 +49,7 @@ pub enum Fate {
     Duplicate,
     BelowSeverity,
     OffDiff,
+    HeldBack,
     OverHunkCap,
     OverReviewCap,
 }
@@ -63,12 +64,13 @@ impl Pass {
 }
 
 impl Fate {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Kept,
         Self::Unchanged,
         Self::Duplicate,
         Self::BelowSeverity,
         Self::OffDiff,
+        Self::HeldBack,
         Self::OverHunkCap,
         Self::OverReviewCap,
     ];
@@ -80,6 +82,7 @@ impl Fate {
             Self::Duplicate => "duplicate",
             Self::BelowSeverity => "below_severity",
             Self::OffDiff => "off_diff",
+            Self::HeldBack => "held_back",
             Self::OverHunkCap => "over_hunk_cap",
             Self::OverReviewCap => "over_review_cap",
         }

@@ -3,11 +3,15 @@
 use std::cmp::Ordering;
 
 use precedent_diff::code_of;
+use precedent_history::{Fix, Outcome, ReviewComment};
 use precedent_text::{abbreviate, one_line};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::excerpt::MAX_LINE_CHARS;
+
+/// The most of a past comment that a result quotes.
+const MAX_COMMENT_CHARS: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
@@ -70,12 +74,47 @@ pub struct Suggestion {
 }
 
 /// A past review comment.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Precedent {
     pub url: String,
     pub path: String,
     pub comment: String,
     pub similarity: f64,
+    pub repo: String,
+    pub code: String,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+}
+
+impl Precedent {
+    pub fn new(repo: String, first: ReviewComment, similarity: f32) -> Self {
+        Self {
+            code: first.topic().map(|topic| topic.code).unwrap_or_default(),
+            comment: abbreviate(&first.body, MAX_COMMENT_CHARS),
+            similarity: (f64::from(similarity) * 1000.0).round() / 1000.0,
+            url: first.url,
+            path: first.path,
+            outcome: first.outcome,
+            fix: first.fix,
+            repo,
+        }
+    }
+
+    /// Its similarity, and what came of it.
+    pub(crate) fn standing(&self) -> String {
+        let outcome = sequel(self.outcome).map(|it| format!("; {it}")).unwrap_or_default();
+        format!("{:.0}% similar{outcome}", 100.0 * self.similarity)
+    }
+}
+
+pub(crate) fn sequel(outcome: Outcome) -> Option<&'static str> {
+    match outcome {
+        Outcome::Unknown => None,
+        Outcome::Unchanged => Some("the code was merged as it was"),
+        Outcome::ReportedFixed => Some("it was reported fixed"),
+        Outcome::Changed => Some("the code was then changed"),
+    }
 }
 
 impl Suggestion {
@@ -156,8 +195,9 @@ impl Finding {
 
     /// Orders findings by how much they deserve a reader's attention, and then by place.
     pub(crate) fn rank(&self, other: &Self) -> Ordering {
+        let was_acted_on = |finding: &Self| finding.precedents.iter().any(|it| it.outcome.is_acted_on());
         (other.severity.cmp(&self.severity))
-            .then(self.precedents.is_empty().cmp(&other.precedents.is_empty()))
+            .then(was_acted_on(other).cmp(&was_acted_on(self)))
             .then(other.confidence.total_cmp(&self.confidence))
             .then_with(|| (&self.path, self.line).cmp(&(&other.path, other.line)))
     }

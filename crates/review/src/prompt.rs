@@ -178,8 +178,9 @@ pub(crate) fn closed_object(properties: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::SnippetKind;
     use crate::fixture::{candidate, excerpt, go_excerpt};
-    use crate::{Precedent, SnippetKind};
+    use precedent_history::{Fix, Outcome, ReviewComment, Thread};
 
     fn snippets(line: u32) -> [Snippet; 3] {
         let block = |kind, title: &str, text: &str| {
@@ -187,7 +188,17 @@ mod tests {
         };
         let comment = "Please don't drop\nthis error.".to_owned();
         [
-            Snippet::of_precedent(&Precedent { url: String::new(), path: "old.go".into(), comment, similarity: 0.9 }),
+            Snippet::of_thread(&Thread {
+                first: ReviewComment {
+                    path: "old.go".into(),
+                    body: comment,
+                    diff_hunk: "+data, _ := read()".into(),
+                    outcome: Outcome::Changed,
+                    fix: Some(Fix { old: String::new(), new: "data, err := read()\n\tcheck(err)".into() }),
+                    ..ReviewComment::default()
+                },
+                replies: vec![ReviewComment { body: "It can fail\non NFS.".into(), ..ReviewComment::default() }],
+            }),
             block(SnippetKind::Semantic, "The definition of `clean`", " func clean(name string) string {\n }"),
             block(
                 SnippetKind::Similar,

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
+use precedent_history::Thread;
 use precedent_text::fence;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::Precedent;
 use crate::excerpt::MAX_LINE_CHARS;
+use crate::finding::sequel;
 use crate::prompt::brief_text;
 
 const MAX_PRECEDENT_CHARS: usize = 400;
+const MAX_REPLIES: usize = 2;
 
 /// The API's `review.proto` documents each field.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -61,9 +63,15 @@ impl Snippet {
         Self { kind, title, path, line: lines.start, end_line: lines.end.saturating_sub(1), text }
     }
 
-    pub fn of_precedent(precedent: &Precedent) -> Self {
-        let comment = brief_text(&precedent.comment, MAX_PRECEDENT_CHARS);
-        Self::new(SnippetKind::Precedent, String::new(), &precedent.path, 0..0, comment)
+    /// The first comment, and below it the code, the last replies and what came of it.
+    pub fn of_thread(Thread { first, replies }: &Thread) -> Self {
+        let brief = |label: &str, text: &str| format!("  {label}: {}", brief_text(text, MAX_PRECEDENT_CHARS / 2));
+        let mut lines = vec![brief_text(&first.body, MAX_PRECEDENT_CHARS)];
+        lines.extend(first.topic().map(|topic| brief("It was about", &topic.code)));
+        lines.extend(replies[replies.len().saturating_sub(MAX_REPLIES)..].iter().map(|it| brief("A reply", &it.body)));
+        lines.extend(sequel(first.outcome).map(|it| brief("Outcome", it)));
+        lines.extend(first.fix.iter().filter(|fix| !fix.new.is_empty()).map(|fix| brief("It became", &fix.new)));
+        Self::new(SnippetKind::Precedent, String::new(), &first.path, 0..0, lines.join("\n"))
     }
 
     /// About what it adds to a prompt, in bytes.

@@ -1,6 +1,7 @@
 //! Byte order marks, UTF-16 and legacy code pages.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
@@ -63,6 +64,19 @@ pub fn archive_kind(bytes: &[u8]) -> Option<&'static str> {
         [0xFD, b'7', b'z', b'X', b'Z', ..] => Some("xz"),
         [0x28, 0xB5, 0x2F, 0xFD, ..] => Some("zstd"),
         _ => None,
+    }
+}
+
+/// The bytes themselves or, if they are gzipped, their content. That is cut off one byte past `limit`.
+pub fn unpack(bytes: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, String> {
+    match archive_kind(bytes) {
+        None => Ok(Cow::Borrowed(bytes)),
+        Some("gzip") => {
+            let (mut reader, mut unpacked) =
+                (flate2::read::MultiGzDecoder::new(bytes).take(limit as u64 + 1), Vec::new());
+            reader.read_to_end(&mut unpacked).map(|_| Cow::Owned(unpacked)).map_err(|error| error.to_string())
+        }
+        Some(kind) => Err(format!("it is {kind}, and only gzip is read")),
     }
 }
 

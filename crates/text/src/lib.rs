@@ -6,6 +6,6 @@ mod quoting;
 mod tokens;
 pub mod toml;
 
-pub use encoding::{archive_kind, decode, encode_like, to_ascii_compatible};
+pub use encoding::{archive_kind, decode, encode_like, to_ascii_compatible, unpack};
 pub use quoting::{abbreviate, count, fence, first_line, inline, one_line, printable, without_runner_commands};
 pub use tokens::estimate_tokens;

@@ -138,6 +138,22 @@ lifecycle:
 {{- concat $ours $theirs | toYaml }}
 {{- end }}
 
+{{/* What a pod needs to call the gateway. */}}
+{{- define "precedent.clientVariables" }}
+- {name: PRECEDENT_SERVER, value: {{ include "precedent.url" (list . "gateway") | quote }}}
+{{- include "precedent.fromSecret" (list "PRECEDENT_TOKEN" (dict "name" (include "precedent.authSecret" .) "key" "token")) }}
+{{- if .Values.tls.existingSecret }}
+- {name: PRECEDENT_TLS__CA_FILE, value: /etc/precedent/tls/ca.crt}
+{{- end }}
+{{- end }}
+
+{{- define "precedent.privateCaVariable" }}
+{{- if .Values.privateCa.configMap }}
+- name: SSL_CERT_DIR
+  value: /etc/ssl/certs:/etc/precedent/private-ca
+{{- end }}
+{{- end }}
+
 {{- define "precedent.privateCaVolume" -}}
 {{- with .Values.privateCa.configMap }}
 - name: private-ca

@@ -2,7 +2,7 @@
 {{- if $policy.enabled }}
 {{- range $component := splitList " " (include "precedent.workloads" .) }}
 {{- $callers := get (dict "vllm" (list "generation" "refinement") "qdrant" (list "search")) $component | default (list "gateway") }}
-{{- if and (eq $component "gateway") $policy.callers }}{{ $callers = list "test" }}{{ end }}
+{{- if and (eq $component "gateway") $policy.callers }}{{ $callers = list "test" "sync" }}{{ end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

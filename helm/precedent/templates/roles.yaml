@@ -4,10 +4,7 @@
   value: /etc/precedent/config/config.toml
 {{- include "precedent.threads" (list "RAYON_NUM_THREADS" "TOKIO_WORKER_THREADS") }}
 {{- include "precedent.secrets" $it }}
-{{- if $.Values.privateCa.configMap }}
-- name: SSL_CERT_DIR
-  value: /etc/ssl/certs:/etc/precedent/private-ca
-{{- end }}
+{{- include "precedent.privateCaVariable" $ }}
 {{- end }}
 
 {{- range $role := splitList " " (include "precedent.roles" .) }}

@@ -50,7 +50,7 @@ impl<'a> Downloader<'a> {
         if hub.offline {
             return Err(Cause(format!("it is not in {}, and `models.offline` is set", hub.cache.display())));
         }
-        Ok(Self { hub, client: crate::http::client(&hub.url, &hub.tls)?, repo, revision, folder })
+        Ok(Self { hub, client: precedent_platform::http::client(&hub.url, &hub.tls)?, repo, revision, folder })
     }
 
     pub(super) async fn require(&self, name: &str) -> Result<(), Cause> {
@@ -165,7 +165,7 @@ impl<'a> Downloader<'a> {
     async fn in_time<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
         let cause = match tokio::time::timeout(STALL, step).await {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) => crate::http::explain(error, "`models.hub_url`"),
+            Ok(Err(error)) => precedent_platform::http::explain(error, "`models.hub_url`"),
             Err(_) => "it sent nothing for five minutes".to_owned(),
         };
         Err(Failure::Passing(format!("the connection to {} failed: {cause}", self.hub.url)))

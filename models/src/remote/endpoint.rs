@@ -9,7 +9,7 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, StatusCode};
 use serde_json::Value;
 
-use crate::{Error, http};
+use crate::Error;
 
 /// The pauses before the second and the third attempt, unless the server names its own.
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
@@ -30,7 +30,7 @@ struct Reply {
 
 impl Endpoint {
     pub(super) fn new(url: HttpUrl, api_key: Option<Secret>, tls: &Tls) -> Result<Self, Error> {
-        Ok(Self { client: http::client(&url, tls).map_err(Error::Settings)?, url, api_key })
+        Ok(Self { client: precedent_platform::http::client(&url, tls).map_err(Error::Settings)?, url, api_key })
     }
 
     pub(super) async fn post(&self, path: &[&str], request: &Value) -> Result<Value, Error> {
@@ -80,7 +80,9 @@ impl Endpoint {
     }
 
     async fn send(&self, path: &[&str], request: &Value) -> Result<Reply, Error> {
-        let lost = |error| self.fault(format!("gave no answer: {}", http::explain(error, "the role's `url`")));
+        let lost = |error| {
+            self.fault(format!("gave no answer: {}", precedent_platform::http::explain(error, "the role's `url`")))
+        };
         let mut request =
             self.client.post(self.url.join(path.iter().copied())).headers(traces::headers()).json(request);
         if let Some(key) = &self.api_key {

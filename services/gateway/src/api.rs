@@ -17,7 +17,7 @@ use tracing::Instrument;
 use crate::access::Caller;
 use crate::deadline::Deadline;
 use crate::fairness::{Admitted, Tenant};
-use crate::history::History;
+use crate::history::rpc::Call;
 use crate::method::Method;
 use crate::metrics::{self, ANALYSIS};
 use crate::peers::Calls;
@@ -30,7 +30,6 @@ const STREAM_BUFFER: usize = 256;
 const MAX_COMPARED_TEXTS: usize = 256;
 /// No embedding model reads further than this.
 const MAX_COMPARED_CHARS: usize = 8000;
-const MAX_IMPORTED_COMMENTS: usize = 1000;
 
 pub(crate) struct Api(pub(crate) Arc<Gateway>);
 
@@ -47,6 +46,10 @@ struct Job {
 impl Api {
     fn deadline<T>(&self, request: &Request<T>) -> Deadline {
         Deadline::of(request, self.0.settings.review.timeout.0, self.0.halt.clone())
+    }
+
+    fn history<T>(&self, request: &Request<T>) -> Result<Call<'_>, Status> {
+        Ok(Call { gateway: &self.0, caller: Caller::of(request)?, deadline: self.deadline(request) })
     }
 
     /// Lets in a call that gives the models work, for the repository of this name or for none.
@@ -99,6 +102,12 @@ impl Job {
         review.notes.push(format!("This result was not stored: {cause}."));
         v1::Review { explanation, ..review }
     }
+}
+
+/// Texts as the embedding service takes them.
+fn shown(texts: Vec<String>) -> Result<Vec<String>, Status> {
+    check_range("the number of texts", texts.len(), 0..=MAX_COMPARED_TEXTS)?;
+    Ok(texts.iter().map(|text| precedent_text::abbreviate(text, MAX_COMPARED_CHARS)).collect())
 }
 
 /// The unary call's answer to a review that is not complete.
@@ -185,40 +194,82 @@ impl GatewayService for Api {
     ) -> Result<Response<v1::CompareTextsResponse>, Status> {
         let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
         let (_place, v1::CompareTextsRequest { reference, texts }) = (self.place(&caller, "")?, request.into_inner());
-        check_range("the number of texts", texts.len(), 0..=MAX_COMPARED_TEXTS)?;
-        let shown = |text: &String| precedent_text::abbreviate(text, MAX_COMPARED_CHARS);
         let (model, scores) = Calls::new(&self.0.peers, &deadline, None)
-            .match_tokens(shown(&reference), texts.iter().map(shown).collect())
+            .match_tokens(shown(vec![reference])?.remove(0), shown(texts)?)
             .await?;
         Ok(Response::new(v1::CompareTextsResponse { scores, model }))
+    }
+
+    async fn embed_texts(
+        &self,
+        request: Request<v1::EmbedTextsRequest>,
+    ) -> Result<Response<v1::EmbedTextsResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        let (_place, texts) = (self.place(&caller, "")?, shown(request.into_inner().texts)?);
+        let (model, vectors) = Calls::new(&self.0.peers, &deadline, None).embed(texts).await?;
+        Ok(Response::new(v1::EmbedTextsResponse { vectors, model }))
     }
 
     async fn import_history(
         &self,
         request: Request<v1::ImportHistoryRequest>,
     ) -> Result<Response<v1::ImportHistoryResponse>, Status> {
-        let (deadline, repo) = (self.deadline(&request), Caller::of(&request)?.repo(&request.get_ref().repo)?);
-        let comments = request.into_inner().comments;
-        check_range("the number of comments", comments.len(), 0..=MAX_IMPORTED_COMMENTS)?;
-        let mut comments = comments.into_iter().enumerate().map(wire::comment).collect::<Result<Vec<_>, _>>()?;
-        let redacting = tokio::task::spawn_blocking(|| {
-            comments
-                .iter_mut()
-                .for_each(|it| precedent_analysis::redact_hunk(&it.path, &mut it.diff_hunk, &mut it.body));
-            comments
-        });
-        let comments = redacting.await.map_err(|_| Status::internal("redacting the comments failed"))?;
-        let calls = Calls::new(&self.0.peers, &deadline, Some(&repo));
-        Ok(Response::new(History::new(&self.0, &repo, &calls).import(&comments).await?))
+        self.history(&request)?.import(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn get_sync_state(
+        &self,
+        request: Request<v1::GetSyncStateRequest>,
+    ) -> Result<Response<v1::GetSyncStateResponse>, Status> {
+        self.history(&request)?.sync_state(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn mark_synced(
+        &self,
+        request: Request<v1::MarkSyncedRequest>,
+    ) -> Result<Response<v1::MarkSyncedResponse>, Status> {
+        self.history(&request)?.mark_synced(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn search_history(
+        &self,
+        request: Request<v1::SearchHistoryRequest>,
+    ) -> Result<Response<v1::SearchHistoryResponse>, Status> {
+        self.history(&request)?.search(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn get_history_stats(
+        &self,
+        request: Request<v1::GetHistoryStatsRequest>,
+    ) -> Result<Response<v1::GetHistoryStatsResponse>, Status> {
+        self.history(&request)?.stats(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn export_history(
+        &self,
+        request: Request<v1::ExportHistoryRequest>,
+    ) -> Result<Response<v1::ExportHistoryResponse>, Status> {
+        self.history(&request)?.export(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn forget_history(
+        &self,
+        request: Request<v1::ForgetHistoryRequest>,
+    ) -> Result<Response<v1::ForgetHistoryResponse>, Status> {
+        self.history(&request)?.forget(request.into_inner()).await.map(Response::new)
     }
 
     async fn reindex_history(
         &self,
         request: Request<v1::ReindexHistoryRequest>,
     ) -> Result<Response<v1::ReindexHistoryResponse>, Status> {
-        let deadline = self.deadline(&request);
-        let repo = Caller::of(&request)?.repo(&request.get_ref().repo)?;
-        let calls = Calls::new(&self.0.peers, &deadline, Some(&repo));
-        Ok(Response::new(History::new(&self.0, &repo, &calls).reindex().await?))
+        self.history(&request)?.reindex(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn record_feedback(
+        &self,
+        request: Request<v1::RecordFeedbackRequest>,
+    ) -> Result<Response<v1::RecordFeedbackResponse>, Status> {
+        self.history(&request)?.feedback(request.into_inner()).await.map(Response::new)
     }
 }

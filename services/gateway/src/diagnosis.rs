@@ -5,37 +5,31 @@ use std::sync::Arc;
 use futures::future::join_all;
 use precedent_platform::grpc::{self, CHECK_TIMEOUT, Replicas};
 use precedent_platform::{Check, CheckStatus};
-use precedent_proto::v1::Scope;
 use precedent_review::Stage;
 use precedent_text::count;
 use tonic::Request;
 
-use crate::Gateway;
 use crate::deadline::Deadline;
 use crate::peers::Calls;
+use crate::{Gateway, history};
 
 pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {
     let peers = gateway.peers.each().map(|(stage, replicas)| service(&gateway, stage, replicas));
-    let ((store, thread), peers) = tokio::join!(gateway.store.check(), join_all(peers));
+    let ((store, repo), peers) = tokio::join!(gateway.store.check(), join_all(peers));
     let mut checks = [vec![store], peers.concat()].concat();
-    if let Some((repo, id)) = thread.filter(|_| checks.iter().all(|check| check.status != CheckStatus::Failed)) {
-        checks.push(history(&gateway, repo, id).await);
+    if let Some(repo) = repo.filter(|_| checks.iter().all(|check| check.status != CheckStatus::Failed)) {
+        checks.push(history(&gateway, repo).await);
     }
     checks
 }
 
-/// Looks one stored thread up in the index. Its repository is not named, because it may not be the caller's.
-async fn history(gateway: &Gateway, repo: String, thread: String) -> Check {
+/// Counts one repository's threads. It is not named, because it may not be the caller's.
+async fn history(gateway: &Gateway, repo: String) -> Check {
     let deadline = Deadline::of(&Request::new(()), CHECK_TIMEOUT, gateway.halt.clone());
     let calls = Calls::new(&gateway.peers, &deadline, None);
-    let lookup =
-        async { calls.find_missing(Scope { model: calls.embed(Vec::new()).await?.0, repo }, vec![thread]).await };
-    match lookup.await {
-        Ok(missing) if missing.is_empty() => Check::passed("history", "a stored thread is in the index"),
-        Ok(_) => Check::failed(
-            "history",
-            "a stored thread is not in the index; run `precedent history reindex` for each repository",
-        ),
+    match async { history::count_indexed(&calls, calls.embed(Vec::new()).await?.0, repo).await }.await {
+        Ok(0) => Check::failed("history", "stored threads are not in the index; run `precedent history reindex`"),
+        Ok(_) => Check::passed("history", "stored threads are in the index"),
         Err(fault) => Check::failed("history", fault.problem.message),
     }
 }

@@ -1,4 +1,4 @@
-//! One hunk's review: gather context, generate twice, refine, prune, cite.
+//! One hunk's review: gather context, generate twice, refine, prune, and weigh by the team's past.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -6,8 +6,9 @@ use std::sync::Arc;
 use futures::future::join_all;
 use precedent_analysis::adds_syntax_error;
 use precedent_context::Library;
+use precedent_history::{Evidence, Topic};
 use precedent_review::{
-    Candidate, Excerpt, Finding, HunkOutcome, IssueList, Pass, PassReport, Precedent, Prompt, Pruning, Snippet, Target,
+    Candidate, Excerpt, Finding, HunkOutcome, IssueList, Pass, PassReport, Problem, Prompt, Pruning, Snippet, Target,
     Verdict, read_issue_list, rerank, revision_comment,
 };
 
@@ -15,7 +16,7 @@ use crate::budget::{Budget, Task};
 use crate::cache::Cache;
 use crate::deadline::Fault;
 use crate::fairness::{Tenant, Turns};
-use crate::history::History;
+use crate::history::{Decisions, Memory};
 use crate::metrics::{self, METRICS, QUEUE};
 use crate::peers::Calls;
 use crate::request::About;
@@ -25,7 +26,10 @@ pub(crate) struct Reviewer<'a> {
     pub(crate) cache: &'a Cache<'a>,
     pub(crate) about: &'a Arc<About>,
     pub(crate) library: Option<Arc<Library>>,
-    pub(crate) history: Option<History<'a>>,
+    pub(crate) memory: Option<Memory<'a>>,
+    pub(crate) decisions: Option<Decisions<'a>>,
+    /// The setting.
+    pub(crate) dismissals: u32,
     pub(crate) budget: &'a Budget,
     pub(crate) turns: &'a Turns,
     pub(crate) tenant: &'a Tenant,
@@ -39,7 +43,7 @@ impl Reviewer<'_> {
         let _turn = metrics::step(QUEUE, self.calls.deadline.bound(self.turns.take(self.tenant))).await;
         let (excerpt, mut outcome) = (&task.excerpt, HunkOutcome::default());
 
-        let (precedents, snippets) = self.gather(&task, &mut outcome).await;
+        let snippets = self.gather(&task, &mut outcome).await;
         let mut candidates = self.generate(&task, snippets, &mut outcome).await;
         if self.about.method.rerank && candidates.len() > 1 {
             let ranked = self
@@ -55,28 +59,46 @@ impl Reviewer<'_> {
             outcome.findings = findings;
             outcome.explanation.candidates.splice(..0, verdicts);
         }
-        if let Some(history) = &self.history
-            && let Err(fault) = history.cite(&mut outcome.findings, &precedents).await
-        {
-            outcome.problems.push(fault.problem);
+        let mut evidence = Vec::new();
+        for finding in &mut outcome.findings {
+            evidence.push(self.evidence(finding, &excerpt.lines_up_to(finding), &mut outcome.problems).await);
         }
+        outcome.weigh(evidence, self.dismissals);
         (task.excerpt, outcome)
     }
 
-    /// The past comments that were recalled, and all the context that fits.
-    async fn gather(&self, task: &Task, outcome: &mut HunkOutcome) -> (Vec<Precedent>, Vec<Snippet>) {
-        let recalled = match &self.history {
-            Some(history) => history.recall(&task.excerpt).await,
+    /// Gives a finding on the last of `lines` its precedents.
+    pub(crate) async fn cite(&self, finding: &mut Finding, lines: &[&str]) -> Result<(), Fault> {
+        if let Some(memory) = &self.memory {
+            finding.precedents = memory.cite(&Topic::of_remark(&finding.message, lines.iter().copied())).await?;
+        }
+        Ok(())
+    }
+
+    async fn evidence(&self, finding: &mut Finding, lines: &[&str], problems: &mut Vec<Problem>) -> Evidence {
+        problems.extend(self.cite(finding, lines).await.err().map(|fault| fault.problem));
+        let mut evidence =
+            Evidence { outcomes: finding.precedents.iter().map(|it| it.outcome).collect(), ..Evidence::default() };
+        if let Some(decisions) = &self.decisions {
+            problems.extend(decisions.count(finding, &mut evidence).await.err().map(|fault| fault.problem));
+        }
+        evidence
+    }
+
+    /// All the context that fits.
+    async fn gather(&self, task: &Task, outcome: &mut HunkOutcome) -> Vec<Snippet> {
+        let recalled = match &self.memory {
+            Some(memory) => memory.recall(task.excerpt.changed_lines()).await,
             None => Ok(Vec::new()),
         };
-        let precedents = recalled.map_err(|fault| outcome.problems.push(fault.problem)).unwrap_or_default();
-        let mut snippets: Vec<_> = precedents.iter().map(Snippet::of_precedent).collect();
+        let threads = recalled.map_err(|fault| outcome.problems.push(fault.problem)).unwrap_or_default();
+        let mut snippets: Vec<_> = threads.iter().map(Snippet::of_thread).collect();
         if let Some((library, excerpt)) = self.library.clone().map(|it| (it, task.excerpt.clone())) {
             snippets.extend(self.calls.find_context(move || library.gather(&excerpt)).await.unwrap_or_default());
         }
         let snippets = self.budget.fit(self.calls, self.about, task, snippets).await;
         snippets.iter().for_each(|it| METRICS.snippets.with_label_values(&[&it.kind]).inc());
-        (precedents, snippets)
+        snippets
     }
 
     /// The candidates that context brings, and then those of the hunk alone. Without context, one pass is both.

@@ -11,6 +11,7 @@ mod history;
 mod hunk;
 mod method;
 mod metrics;
+mod pattern;
 mod peers;
 mod pipeline;
 mod refine;
@@ -22,6 +23,8 @@ use std::sync::Arc;
 
 pub use access::{Access, TokensError};
 use fairness::{Admission, Turns};
+use history::Scales;
+use pattern::Groups;
 pub use peers::Peers;
 use precedent_platform::grpc::Service;
 use precedent_platform::settings::{self, Settings};
@@ -37,6 +40,8 @@ struct Gateway {
     store: Store,
     admission: Admission,
     turns: Turns,
+    groups: Groups,
+    scales: Scales,
     halt: CancellationToken,
 }
 
@@ -51,6 +56,8 @@ pub fn service(
         store: Store::new(settings)?,
         admission: Admission::new(settings.gateway.max_reviews.get().into()),
         turns: Turns::new(settings.gateway.max_hunks.get().into()),
+        groups: Groups::read(settings.history.groups.as_deref())?,
+        scales: Scales::default(),
         settings: settings.clone(),
         peers,
         halt,

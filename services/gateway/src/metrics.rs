@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use precedent_analysis::is_built_in_rule;
+use precedent_history::Exclusion;
 use precedent_platform::telemetry::metrics::{
     Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, SECONDS, counter, gauge, histogram,
     single_gauge,
@@ -49,6 +50,10 @@ pub(crate) struct Metrics {
     pub(crate) secrets: IntCounter,
     pub(crate) cache_lookups: IntCounterVec,
     pub(crate) snippets: IntCounterVec,
+    pub(crate) comments: IntCounterVec,
+    pub(crate) indexed_threads: IntCounter,
+    pub(crate) feedback: IntCounterVec,
+    recalls: IntCounterVec,
     candidates: IntCounterVec,
     hunks_pending: IntGauge,
     duration: HistogramVec,
@@ -95,6 +100,15 @@ impl Metrics {
                 &["stage", "outcome"],
             ),
             snippets: counter("precedent_context_snippets_total", "Pieces of context in prompts.", &["kind"]),
+            comments: counter(
+                "precedent_history_comments_total",
+                "Past comments that were imported or deleted.",
+                &["outcome"],
+            ),
+            indexed_threads: counter("precedent_history_indexed_total", "Threads that were put into the index.", &[])
+                .with_label_values::<&str>(&[]),
+            feedback: counter("precedent_feedback_total", "Decisions on findings.", &["feedback"]),
+            recalls: counter("precedent_history_recalls_total", "Looks for precedents.", &["subject", "outcome"]),
             candidates: counter("precedent_candidates_total", "Problems that the generator raised.", &["fate"]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
             refusals: counter("precedent_refusals_total", "Calls that were turned away.", &["reason"]),
@@ -114,10 +128,21 @@ impl Metrics {
         for stage in [Stage::Generation, Stage::Refinement] {
             ["hit", "miss"].iter().for_each(|it| drop(metrics.cache_lookups.with_label_values(&[stage.name(), it])));
         }
+        for subject in ["hunk", "finding"] {
+            ["hit", "miss"].iter().for_each(|it| drop(metrics.recalls.with_label_values(&[subject, it])));
+        }
+        let outcomes =
+            ["added", "updated", "unchanged", "deleted"].into_iter().chain(Exclusion::ALL.map(Exclusion::name));
+        outcomes.for_each(|outcome| start(&metrics.comments, outcome));
+        ["accepted", "dismissed"].iter().for_each(|it| start(&metrics.feedback, it));
         start(&metrics.rule_findings, TEAM_RULE);
         start(&metrics.files, REVIEWED);
         REFUSALS.iter().for_each(|(_, reason, _)| start(&metrics.refusals, reason));
         metrics
+    }
+
+    pub(crate) fn recalled(&self, subject: &str, threads: usize) {
+        self.recalls.with_label_values(&[subject, if threads > 0 { "hit" } else { "miss" }]).inc();
     }
 }
 

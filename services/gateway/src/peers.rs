@@ -17,8 +17,7 @@ use precedent_proto::v1::refinement_service_client::RefinementServiceClient;
 use precedent_proto::v1::revision::Outcome;
 use precedent_proto::v1::search_service_client::SearchServiceClient;
 use precedent_proto::v1::{
-    CountTokensRequest, EmbedRequest, FindMissingRequest, GenerateRequest, Hit, IndexEntry, MatchTokensRequest,
-    QueryRequest, ReviseRequest, Scope, UpsertRequest, Vector, Work,
+    CountTokensRequest, EmbedRequest, GenerateRequest, MatchTokensRequest, ReviseRequest, Vector, Work,
 };
 use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
 use precedent_review::{Prompt, Review, Stage, StageUsage};
@@ -30,6 +29,7 @@ use uuid::Uuid;
 
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::metrics::{self, METRICS};
+use crate::store;
 
 /// The least window that the manual asks of a model.
 const ASSUMED_WINDOW: u32 = 8192;
@@ -159,22 +159,18 @@ impl<'a> Calls<'a> {
         Ok((response.work.unwrap_or_default().model, exactly(count, response.scores, Stage::Embedding)?))
     }
 
-    pub(crate) async fn query(&self, scope: Scope, code: Vector, limit: u32) -> Result<Vec<Hit>, Fault> {
-        let request = QueryRequest { scope: Some(scope), code: Some(code), limit };
-        let send = |to, it| async { SearchServiceClient::new(to).query(it).await };
-        Ok(self.call(Stage::Search, &self.peers.search, request, send, |_| None).await?.hits)
+    /// Makes one call to the search service.
+    pub(crate) async fn search<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        message: M,
+        send: impl Fn(SearchServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<T, Fault> {
+        let send = |to, it| send(SearchServiceClient::new(to).max_decoding_message_size(MAX_MESSAGE_BYTES), it);
+        self.call(Stage::Search, &self.peers.search, message, send, |_| None).await
     }
 
-    pub(crate) async fn upsert(&self, scope: Scope, entries: Vec<IndexEntry>) -> Result<(), Fault> {
-        let request = UpsertRequest { scope: Some(scope), entries };
-        let send = |to, it| async { SearchServiceClient::new(to).upsert(it).await };
-        self.call(Stage::Search, &self.peers.search, request, send, |_| None).await.map(drop)
-    }
-
-    pub(crate) async fn find_missing(&self, scope: Scope, thread_ids: Vec<String>) -> Result<Vec<String>, Fault> {
-        let request = FindMissingRequest { scope: Some(scope), thread_ids };
-        let send = |to, it| async { SearchServiceClient::new(to).find_missing(it).await };
-        Ok(self.call(Stage::Search, &self.peers.search, request, send, |_| None).await?.thread_ids)
+    pub(crate) async fn store<T>(&self, query: impl Future<Output = Result<T, store::Error>>) -> Result<T, Fault> {
+        self.step(Stage::Store, query).await?.map_err(|error| Fault::new(Stage::Store, FaultKind::Other, error))
     }
 
     /// The model's window, and each prompt's size.

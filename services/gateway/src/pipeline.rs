@@ -6,18 +6,21 @@ use futures::StreamExt;
 use precedent_context::semantic::Findings;
 use precedent_context::{Kinds, Library, MAX_LINES};
 use precedent_proto::milliseconds;
-use precedent_review::{Description, Draft, Finding, Prompt, Review, SnippetKind, Status};
+use precedent_review::{Description, Draft, Finding, Prompt, Review, SnippetKind, Source, Status};
 use precedent_text::count;
 
 use crate::cache::Cache;
-use crate::deadline::Deadline;
+use crate::deadline::{Deadline, Fault};
 use crate::fairness::Tenant;
-use crate::history::History;
+use crate::history::{Decisions, History, Memory};
 use crate::hunk::Reviewer;
 use crate::metrics::ReviewMeter;
 use crate::peers::Calls;
 use crate::request::{About, ValidRequest};
 use crate::{Gateway, budget};
+
+/// More findings of the rules than this get no precedents.
+const MAX_CITED_RULES: usize = 50;
 
 /// What a review tells its caller on the way.
 pub(crate) enum Event<'a> {
@@ -48,11 +51,9 @@ pub(crate) async fn review(
     let (mut done, total) = (0, tasks.len());
     meter.pending(total);
     tell(Event::Progress { done, total });
-    let history = match about.repo.as_ref().filter(|_| total > 0 && method.precedents) {
-        Some(repo) => History::new(gateway, repo, &calls).if_any().await,
-        None => Ok(None),
-    };
-    let history = history.map_err(|fault| draft.problem(fault.problem)).unwrap_or_default();
+    let history = about.repo.as_ref().filter(|_| total > 0).map(|repo| History { gateway, repo, calls: &calls });
+    let (memory, decisions) =
+        past(history, method.precedents).await.map_err(|it| draft.problem(it.problem)).unwrap_or_default();
     let library = if total > 0 { library(&calls, &about, semantic, &mut draft).await } else { None };
     let cache = Cache::new(gateway, &calls, about.repo.as_ref().filter(|_| method.cache));
     let reviewer = Reviewer {
@@ -60,7 +61,9 @@ pub(crate) async fn review(
         cache: &cache,
         about: &about,
         library,
-        history,
+        memory,
+        decisions,
+        dismissals: gateway.settings.history.dismissals.get().into(),
         budget: &budget,
         turns: &gateway.turns,
         tenant,
@@ -78,6 +81,7 @@ pub(crate) async fn review(
         tell(Event::Progress { done, total });
     }
     drop(outcomes);
+    cite_rules(&reviewer, &mut draft).await;
     budget.note_cuts(&mut draft);
     if draft.is_owed() {
         draft.problem(deadline.fault().problem);
@@ -87,7 +91,7 @@ pub(crate) async fn review(
     if method.summary && total > 0 && review.status != Status::Failed && !deadline.has_passed() {
         summarise(&reviewer, &mut review).await;
     }
-    review.notes.extend(cache.close().await);
+    review.notes.extend(cache.close().await.into_iter().chain(reviewer.memory.as_ref().and_then(Memory::note)));
     review.context = kinds_of_context(&reviewer, &review);
     review.repo = about.repo.as_ref().map(ToString::to_string).unwrap_or_default();
     review.head.clone_from(&about.head);
@@ -96,6 +100,28 @@ pub(crate) async fn review(
     meter.finish(&review);
     review.explanation.retain(|_| method.explain);
     review
+}
+
+/// The team's threads and its feedback, where it has any.
+async fn past(
+    history: Option<History<'_>>,
+    recalls: bool,
+) -> Result<(Option<Memory<'_>>, Option<Decisions<'_>>), Fault> {
+    let Some(history) = history else { return Ok((None, None)) };
+    tokio::try_join!(async { if recalls { history.memory().await } else { Ok(None) } }, history.decisions())
+}
+
+/// A rule's finding stands without precedents, so the deadline only ends this.
+async fn cite_rules(reviewer: &Reviewer<'_>, draft: &mut Draft) {
+    let of_rules = draft.findings_mut().iter_mut().filter(|it| it.source == Source::Rule && !it.code.is_empty());
+    for finding in of_rules.take(MAX_CITED_RULES).collect::<Vec<_>>() {
+        let code = finding.code.clone();
+        match reviewer.cite(finding, &[&code]).await {
+            Ok(()) => {}
+            Err(_) if reviewer.calls.deadline.has_passed() => return,
+            Err(fault) => return draft.problem(fault.problem),
+        }
+    }
 }
 
 /// What gives the hunks their context, if any is wanted and there is time.
@@ -128,6 +154,6 @@ async fn summarise(reviewer: &Reviewer<'_>, review: &mut Review) {
 fn kinds_of_context(reviewer: &Reviewer<'_>, review: &Review) -> Vec<String> {
     let shown = || review.explanation.iter().flat_map(|it| &it.passes).flat_map(|it| &it.context);
     let kinds = SnippetKind::ALL.into_iter().filter(|&kind| kind != SnippetKind::Precedent).map(SnippetKind::name);
-    let known = reviewer.about.context.iter().copied().chain(reviewer.history.as_ref().map(|_| "history"));
+    let known = reviewer.about.context.iter().copied().chain(reviewer.memory.as_ref().map(|_| "history"));
     known.chain(kinds.filter(|name| shown().any(|it| it.kind == *name))).map(str::to_owned).collect()
 }

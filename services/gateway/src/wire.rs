@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use precedent_context::semantic::{self, Findings, Lookup, LookupKind, Passage};
-use precedent_forge::ReviewComment;
+use precedent_history::ReviewComment;
 use precedent_proto::{check_range, v1};
 use precedent_review::{
-    BaseFile, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Review, Severity, Side, Snippet,
-    Source, StageUsage, Status, Suggestion, Verdict,
+    BaseFile, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Review, Severity, Side,
+    Snippet, Source, StageUsage, Status, Suggestion, Verdict,
 };
 
+use crate::store::storable;
+
 const MAX_COMMENT_ID_BYTES: usize = 256;
+const MAX_COMMENT_BYTES: usize = 8 << 20;
 const MAX_PASSAGES: usize = 100_000;
 const MAX_LOOKUPS: usize = 10_000;
 
@@ -105,13 +108,6 @@ pub(crate) fn finding(finding: Finding) -> v1::Finding {
         Severity::Warning => v1::Severity::Warning,
         Severity::Critical => v1::Severity::Critical,
     };
-    let precedents = finding.precedents.into_iter();
-    let precedents = precedents.map(|it| v1::Precedent {
-        url: it.url,
-        path: it.path,
-        comment: it.comment,
-        similarity: it.similarity,
-    });
     v1::Finding {
         path: finding.path,
         line: finding.line,
@@ -128,18 +124,31 @@ pub(crate) fn finding(finding: Finding) -> v1::Finding {
         fingerprint: finding.fingerprint,
         code: finding.code,
         suggestion: finding.suggestion.map(suggestion),
-        precedents: precedents.collect(),
+        precedents: finding.precedents.into_iter().map(precedent).collect(),
     }
 }
 
-pub(crate) fn comment((index, comment): (usize, v1::ReviewComment)) -> Result<ReviewComment, tonic::Status> {
-    let v1::ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at } = comment;
-    if let Some((field, _)) = [("id", &id), ("path", &path), ("body", &body)].into_iter().find(|(_, it)| it.is_empty())
-    {
+pub(crate) fn precedent(
+    Precedent { url, path, comment, similarity, repo, code, outcome, fix }: Precedent,
+) -> v1::Precedent {
+    let (outcome, fix) = (v1::ThreadOutcome::from(outcome).into(), fix.map(Into::into));
+    v1::Precedent { url, path, comment, similarity, repo, code, outcome, fix }
+}
+
+pub(crate) fn comment((index, mut comment): (usize, v1::ReviewComment)) -> Result<ReviewComment, tonic::Status> {
+    let required = [("id", &comment.id), ("path", &comment.path), ("body", &comment.body)];
+    if let Some((field, _)) = required.into_iter().find(|(_, it)| it.is_empty()) {
         return Err(tonic::Status::invalid_argument(format!("comments[{index}].{field} is missing")));
     }
-    check_range(&format!("the size of comments[{index}].id"), id.len(), 1..=MAX_COMMENT_ID_BYTES)?;
-    Ok(ReviewComment { id, in_reply_to, path, diff_hunk, body, author, url, created_at })
+    check_range(&format!("the size of comments[{index}].id"), comment.id.len(), 1..=MAX_COMMENT_ID_BYTES)?;
+    check_range(
+        &format!("the size of comments[{index}]"),
+        prost::Message::encoded_len(&comment),
+        0..=MAX_COMMENT_BYTES,
+    )?;
+    // As the store would keep them, so that the index has the same ids and texts.
+    [&mut comment.id, &mut comment.body, &mut comment.diff_hunk].into_iter().for_each(|it| *it = storable(it));
+    Ok(comment.into())
 }
 
 pub(crate) fn base_files(files: Vec<v1::BaseFile>) -> Result<Vec<(String, Vec<u8>)>, tonic::Status> {

@@ -130,7 +130,7 @@ impl Redactor {
 /// Prose without its secrets.
 pub fn redact(text: &str) -> String {
     let mut text = text.to_owned();
-    redact_hunk("", &mut String::new(), &mut text);
+    redact_hunk("", &mut String::new(), Vec::new(), &mut text);
     text
 }
 
@@ -143,15 +143,18 @@ pub fn redact_file(path: &str, text: &mut String, comment: &mut String, policy: 
     [text, comment].into_iter().for_each(|text| redactor.apply(text));
 }
 
-/// Takes the secrets out of a past comment, and out of the hunk of `path` that it was made on.
-pub fn redact_hunk(path: &str, hunk: &mut String, comment: &mut String) {
+/// Takes the secrets out of a past comment, out of the hunk of `path` that it was made on, and out of more `code`.
+pub fn redact_hunk(path: &str, hunk: &mut String, code: Vec<&mut String>, comment: &mut String) {
     let mut secrets = Secrets::default();
     for other_side in ['+', '-'] {
         let lines = hunk.lines().filter(|line| !line.starts_with(other_side));
         let lines = lines.map(|line| line.strip_prefix(['+', '-', ' ']).unwrap_or(line));
         secrets.find(&crate::file::text_of(lines), path, &[]);
     }
+    for code in &code {
+        secrets.find(&crate::file::text_of(code.lines()), path, &[]);
+    }
     secrets.find_in_prose(comment, &[]);
     let redactor = secrets.into_redactor();
-    [hunk, comment].into_iter().for_each(|text| redactor.apply(text));
+    [hunk, comment].into_iter().chain(code).for_each(|text| redactor.apply(text));
 }

@@ -8,7 +8,7 @@ use crate::{bare, whole};
 fn starts(input: Input) -> Vec<String> {
     let excerpts = analyse(input).unwrap().excerpts;
     assert!(excerpts.iter().all(|it| it.len() <= 80));
-    excerpts.iter().map(|it| it.subject().lines().next().unwrap().to_owned()).collect()
+    excerpts.iter().map(|it| it.changed_lines()[0].trim().to_owned()).collect()
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn a_comment_suppresses_its_own_line_or_the_next_and_is_counted() {
 fn a_past_comment_and_its_hunk_are_redacted() {
     let mut hunk = format!("@@ -1,2 +1,2 @@\n - name: DB_PASSWORD\r\n-  value: {SECRET}1\r\n+  value: {SECRET}2");
     let mut comment = format!("Is {SECRET}2 real?");
-    redact_hunk("pod.yaml", &mut hunk, &mut comment);
+    redact_hunk("pod.yaml", &mut hunk, Vec::new(), &mut comment);
     assert_eq!(hunk, "@@ -1,2 +1,2 @@\n - name: DB_PASSWORD\r\n-  value: <redacted>\r\n+  value: <redacted>");
     assert_eq!(comment, "Is <redacted> real?");
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod doctor;
 pub(crate) mod eval;
+pub(crate) mod feedback;
 pub(crate) mod history;
 #[cfg(feature = "server")]
 pub(crate) mod models;

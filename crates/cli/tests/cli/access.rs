@@ -64,6 +64,42 @@ async fn a_token_reaches_only_its_repositories_and_its_own_results() {
 }
 
 #[tokio::test]
+async fn a_token_never_recalls_another_repositorys_comments_unless_the_operator_shares_them() {
+    let ((models, mut sandbox), ours, theirs) =
+        (ModelServer::start().await, "git.example.com/first/app", "git.example.com/second/app");
+    sandbox.history(&["import", EXAMPLE_HISTORY, "--repo", theirs]).await;
+    sandbox.write("ours.json", r#"{"id": 1, "path": "a.go", "diff_hunk": "+x := y", "body": "Rename this."}"#);
+    sandbox.history(&["import", "ours.json", "--repo", ours]).await;
+    sandbox.write("tokens.toml", TOKENS);
+    sandbox.set("auth.tokens_file", "tokens.toml").set("token", "first-first-first");
+    for (groups, is_shared) in
+        [(format!("{theirs}, git.example.com/third/*"), false), (format!("{ours}, {theirs}"), true)]
+    {
+        let server = sandbox.set("history.groups", &groups).serve("all").await.ready().await;
+        sandbox.set("server", &server.url);
+        let review = sandbox.review(diff_of(&["a.go"]), &["--repo", ours, "--explain"]).await.json(0);
+        let found = sandbox.history(&["search", "The error is ignored", "--repo", ours, "--limit", "50"]).await;
+        for seen in [review.to_string(), found.to_string(), models.prompts().concat()] {
+            assert_eq!(seen.contains("Please check it"), is_shared, "{seen}");
+        }
+        for command in [&["stats"][..], &["export"], &["reindex"]] {
+            assert!(!sandbox.history(command).await.to_string().contains(theirs));
+        }
+        assert_eq!(sandbox.history(&["forget", "--author", "reviewer-1"]).await["deleted"], 0);
+        for command in [
+            &["history", "search", "x"][..],
+            &["history", "stats"],
+            &["history", "export"],
+            &["history", "forget"],
+            &["feedback", "0", "accepted"],
+        ] {
+            let outcome = sandbox.run(&[command, &["--repo", theirs]].concat()).await;
+            assert!(outcome.code == 3 && outcome.stderr.contains("is not for"), "{outcome:?}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_rate_limit_holds_back_only_its_own_token() {
     let mut sandbox = Sandbox::new();
     let server = gateway(&mut sandbox).await;

@@ -27,7 +27,10 @@ async fn five_processes_import_history_and_review_a_change() {
     let imported = client.run(&["history", "import", EXAMPLE_HISTORY, "--format", "json"]).await.json(0);
     assert_eq!(
         imported["repos"],
-        json!([{"repo": EXAMPLE_REPO, "added": 4, "updated": 0, "unchanged": 0, "indexed": 3}])
+        json!([{
+            "repo": EXAMPLE_REPO, "added": 3, "updated": 0, "unchanged": 0, "indexed": 3,
+            "left_out": {"acknowledgement": 1, "bot": 0, "forgotten": 0, "own": 0},
+        }])
     );
 
     let review =

@@ -3,6 +3,7 @@
 
 mod access;
 mod analysis;
+mod backtest;
 mod budget;
 mod cache;
 mod context;
@@ -10,7 +11,9 @@ mod doctor;
 mod eval;
 mod failures;
 mod fairness;
+mod feedback;
 mod five_processes;
+mod forges;
 mod from_git;
 mod history;
 mod model_server;
@@ -19,5 +22,6 @@ mod replicas;
 mod reviewing;
 mod sandbox;
 mod serving;
+mod sync;
 mod telemetry;
 mod tls;

@@ -16,6 +16,7 @@ use crate::sandbox::{Sandbox, eventually};
 pub(crate) const MESSAGE: &str = "The error from os.Open is ignored.";
 
 pub(crate) struct ModelServer {
+    pub(crate) url: String,
     /// Each request's user message.
     prompts: Mutex<Vec<String>>,
     pub(crate) requests: Mutex<Vec<String>>,
@@ -37,17 +38,21 @@ pub(crate) fn diff_of(paths: &[&str]) -> String {
 impl ModelServer {
     /// Starts the server, and makes it the sandbox's generator and refiner.
     pub(crate) async fn start() -> (Arc<Self>, Sandbox) {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let server = Arc::new(Self {
+            url: format!("http://{}/v1", listener.local_addr().unwrap()),
             prompts: Mutex::default(),
             requests: Mutex::default(),
             held: AtomicUsize::new(0),
             release: Semaphore::new(0),
         });
-        let router = Router::new().route("/v1/chat/completions", post(answer)).with_state(server.clone());
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let router = Router::new()
+            .route("/v1/chat/completions", post(answer))
+            .route("/v1/embeddings", post(embed))
+            .with_state(server.clone());
         let mut sandbox = Sandbox::new();
         sandbox
-            .set("generation.url", &format!("http://{}/v1", listener.local_addr().unwrap()))
+            .set("generation.url", &server.url)
             .set("generation.model", "scripted")
             // Most tests count the calls that hunks cost.
             .set("review.summary", "false")
@@ -84,6 +89,16 @@ impl ModelServer {
     }
 }
 
+/// Counts each text's bytes in 64 bins.
+async fn embed(Json(request): Json<Value>) -> Json<Value> {
+    let data = request["input"].as_array().unwrap().iter().enumerate().map(|(index, text)| {
+        let mut vector = vec![0; 64];
+        text.as_str().unwrap().bytes().for_each(|byte| vector[usize::from(byte) % 64] += 1);
+        json!({"index": index, "embedding": vector})
+    });
+    Json(json!({"data": Value::from_iter(data)}))
+}
+
 async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Value>) -> Response {
     let prompt = request["messages"][1]["content"].as_str().unwrap();
     server.prompts.lock().unwrap().push(prompt.to_owned());
@@ -94,6 +109,9 @@ async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Valu
     };
     if request["response_format"]["json_schema"]["schema"]["properties"].get("teaser").is_some() {
         return completion(r#"{"summary": "It opens a file.", "teaser": "All is well."}"#, "stop");
+    }
+    if request["model"] == "judge" {
+        return completion(&json!({"same_point": prompt.contains("- Do not ignore")}).to_string(), "stop");
     }
     if let Some(count) =
         request["response_format"]["json_schema"]["schema"]["properties"]["ranking"]["maxItems"].as_u64()

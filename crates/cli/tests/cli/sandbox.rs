@@ -90,6 +90,11 @@ impl Sandbox {
         finish(self.spawn(args)).await
     }
 
+    /// What a `history` command prints as JSON, given that it succeeds.
+    pub(crate) async fn history(&self, args: &[&str]) -> Value {
+        self.run(&[&["history"], args, &["--format", "json"]].concat()).await.json(0)
+    }
+
     /// Reviews `diff` from standard input, and asks for JSON.
     pub(crate) async fn review(&self, diff: impl Into<Vec<u8>>, args: &[&str]) -> Outcome {
         let mut child = self.spawn(&[&["review", "--diff", "-", "--format", "json"], args].concat());

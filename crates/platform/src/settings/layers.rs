@@ -232,7 +232,7 @@ mod tests {
             ("refinement.draft_tokens = 256", "it must be 255 or less"),
             ("generation.kv_cache = 4096", "such as 512MiB or 4GiB"),
             ("review.max_findings = 70000", "it must be 65535 or less"),
-            ("history.recall_floor = 60", "it must be from -1 to 1"),
+            ("history.recall_floor = 60", "it must be from 0 to 1"),
             ("generation.url = 'https://me:hunter2@host/v1'", "it must hold no credentials"),
             ("generation.api_key = 'hunter2 x'", "it must be ASCII without spaces"),
             ("\ngeneration.api_key = hunter2", "it is not valid TOML at line 2"),

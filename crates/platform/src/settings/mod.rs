@@ -15,7 +15,7 @@ pub use file::read_toml;
 pub use layers::{Error, Sources};
 pub use method::{LanguageServers, PromptStyle, SemanticPlan};
 use serde::{Deserialize, Serialize};
-pub use values::{Cosine, Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Size, Span};
+pub use values::{Device, HttpUrl, LogFormat, Quantization, Secret, ServiceUrl, ServiceUrls, Similarity, Size, Span};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -36,6 +36,10 @@ pub struct Settings {
     pub context: Context,
     pub cache: Cache,
     pub history: History,
+    pub github: Forge,
+    pub gitlab: Forge,
+    pub gitea: Forge,
+    pub judge: Judge,
     pub models: Models,
     pub embedding: Embedding,
     pub search: Search,
@@ -135,8 +139,25 @@ pub struct Cache {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct History {
-    pub recall_floor: Cosine,
-    pub support_floor: Cosine,
+    pub recall_floor: Similarity,
+    pub support_floor: Similarity,
+    pub feedback_floor: Similarity,
+    pub dismissals: NonZeroU16,
+    pub groups: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Forge {
+    pub url: Option<HttpUrl>,
+    pub token: Option<Secret>,
+}
+
+/// The model that grades reviews in a backtest.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Judge {
+    pub model: Option<String>,
+    pub url: Option<HttpUrl>,
+    pub api_key: Option<Secret>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -293,7 +314,13 @@ impl Default for Cache {
 
 impl Default for History {
     fn default() -> Self {
-        Self { recall_floor: Cosine(0.5), support_floor: Cosine(0.6) }
+        Self {
+            recall_floor: Similarity(0.3),
+            support_floor: Similarity(0.55),
+            feedback_floor: Similarity(0.7),
+            dismissals: positive(2),
+            groups: None,
+        }
     }
 }
 

@@ -262,16 +262,16 @@ pub(super) fn one_of<T: Copy + fmt::Display>(choices: &[T], text: &str) -> Resul
     index.map(|index| choices[index]).ok_or_else(|| format!("it must be one of {}", names.join(", ")))
 }
 
-/// A similarity, from -1 to 1.
+/// From 0 for unrelated to 1 for the same.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
-pub struct Cosine(pub f64);
+pub struct Similarity(pub f64);
 
-impl TryFrom<f64> for Cosine {
+impl TryFrom<f64> for Similarity {
     type Error = &'static str;
 
     fn try_from(number: f64) -> Result<Self, Self::Error> {
-        (-1.0..=1.0).contains(&number).then_some(Self(number)).ok_or("it must be from -1 to 1")
+        (0.0..=1.0).contains(&number).then_some(Self(number)).ok_or("it must be from 0 to 1")
     }
 }
 

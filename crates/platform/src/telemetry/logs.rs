@@ -23,7 +23,7 @@ pub(super) fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(
     settings: &Log,
 ) -> Result<impl Layer<S> + use<S>, String> {
     let default = match audience {
-        Audience::User => "off,precedent_models=info",
+        Audience::User => "off,precedent_models=info,precedent_forge=info",
         Audience::Operator(_) => "warn,precedent=info",
     };
     let filter = EnvFilter::try_new(settings.filter.as_deref().unwrap_or(default));

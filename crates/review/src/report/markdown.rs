@@ -33,16 +33,23 @@ fn finding(finding: &Finding) -> Vec<String> {
     let place = code_span(&finding.place());
     let removed = if finding.side == Side::Old { ", removed" } else { "" };
     let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
-    // With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.
-    let marked = |marker, code: &str| code.lines().map(|line| format!("{marker}{line}")).collect::<Vec<_>>();
     let code = marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n");
     blocks.extend((!code.is_empty()).then(|| code_block("diff", &code)));
     blocks.push(comment(finding));
     if let Some(suggestion) = &finding.suggestion {
-        let lines = [marked('-', &suggestion.original), marked('+', &suggestion.text)].concat();
-        blocks.extend([format!("**Patch** at line {}:", suggestion.line), code_block("diff", &lines.join("\n"))]);
+        blocks
+            .extend([format!("**Patch** at line {}:", suggestion.line), edit(&suggestion.original, &suggestion.text)]);
     }
     blocks
+}
+
+/// With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.
+fn marked(marker: char, code: &str) -> Vec<String> {
+    code.lines().map(|line| format!("{marker}{line}")).collect()
+}
+
+fn edit(old: &str, new: &str) -> String {
+    code_block("diff", &[marked('-', old), marked('+', new)].concat().join("\n"))
 }
 
 /// What a finding says, without its place or its patch.
@@ -50,7 +57,9 @@ pub(super) fn comment(finding: &Finding) -> String {
     let check = (!finding.check.is_empty()).then(|| format!("**Check:** {}", text(&finding.check)));
     let precedents = finding.precedents.iter().map(|precedent| {
         let quote = text(&precedent_text::abbreviate(&precedent.comment, 200));
-        format!("**Precedent** in {}: {quote}", link(&code_span(&precedent.path), &precedent.url))
+        let fix = precedent.fix.as_ref().map(|fix| format!("\n\n{}", edit(&fix.old, &fix.new))).unwrap_or_default();
+        let place = link(&code_span(&precedent.path), &precedent.url);
+        format!("**Precedent** in {place} ({}): {quote}{fix}", precedent.standing())
     });
     [text(&finding.message)].into_iter().chain(check).chain(precedents).collect::<Vec<_>>().join("\n\n")
 }

@@ -16,7 +16,7 @@ pub use markdown::markdown;
 pub use rdjson::rdjson;
 pub use sarif::sarif;
 use serde::Serialize;
-pub use text::{headline, patch, text};
+pub use text::{headline, patch, precedents, text};
 
 use crate::Review;
 
@@ -47,6 +47,8 @@ fn document(value: &impl Serialize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use precedent_history::{Fix, Outcome};
+
     use super::*;
     use crate::fixture::{candidate, prune};
     use crate::{HunkOutcome, Loss, Precedent, Problem, Stage};
@@ -64,6 +66,10 @@ mod tests {
             path: "c.go".into(),
             comment: "Check the error\nbefore the defer.".into(),
             similarity: 0.75,
+            repo: "git.example.com/acme/widgets".into(),
+            code: "defer g.Close()".into(),
+            outcome: Outcome::Changed,
+            fix: Some(Fix { old: "defer g.Close()".into(), new: "check(err)\n::error::```\x1b[2J".into() }),
         });
         draft.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
         draft.note("Dropped 1 comment on lines that the diff does not change.");

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use precedent_text::{abbreviate, count, inline, one_line, printable};
 
-use crate::{FileOutcome, Finding, Review, Severity, Side, Status, Suggestion};
+use crate::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -14,6 +14,8 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// The most skipped files, and the most failed ones, that are named.
 const MAX_LISTED_FILES: usize = 10;
+/// The most lines of each side of a past fix that are shown.
+const MAX_FIX_LINES: usize = 6;
 
 pub fn text(review: &Review) -> String {
     let mut lines: Vec<String> = review.findings.iter().flat_map(finding).collect();
@@ -72,12 +74,24 @@ fn finding(finding: &Finding) -> Vec<String> {
         lines.push(format!("  {}", labelled(DIM, "check", &finding.check)));
     }
     lines.extend(finding.suggestion.iter().flat_map(|suggestion| patch_lines(suggestion, width)));
-    for precedent in &finding.precedents {
-        let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
-        let quote = abbreviate(&one_line(&precedent.comment), 160);
-        lines.push(format!("  {}", labelled(DIM, "precedent", &format!("\"{quote}\" {source}"))));
-    }
+    lines.extend(finding.precedents.iter().flat_map(precedent_lines).map(|line| format!("  {line}")));
     lines.push(String::new());
+    lines
+}
+
+/// Precedents on their own.
+pub fn precedents(precedents: &[Precedent]) -> String {
+    precedents.iter().flat_map(precedent_lines).map(|line| line + "\n").collect()
+}
+
+fn precedent_lines(precedent: &Precedent) -> Vec<String> {
+    let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
+    let quote = abbreviate(&one_line(&precedent.comment), 160);
+    let mut lines = vec![labelled(DIM, "precedent", &format!("\"{quote}\" {source} ({})", precedent.standing()))];
+    for (style, marker, code) in precedent.fix.iter().flat_map(|fix| [(RED, '-', &fix.old), (GREEN, '+', &fix.new)]) {
+        lines.extend(code.lines().take(MAX_FIX_LINES).map(|code| row(0, style, None, marker, code)));
+        lines.extend(code.lines().nth(MAX_FIX_LINES).map(|_| row(0, style, None, marker, "…")));
+    }
     lines
 }
 

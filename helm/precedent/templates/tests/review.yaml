@@ -22,12 +22,7 @@ spec: {{- include "precedent.podBasics" . | nindent 2 }}
                return parse(file)
            }
           END
-      env:
-        - {name: PRECEDENT_SERVER, value: {{ include "precedent.url" (list . "gateway") | quote }}}
-        {{- include "precedent.fromSecret" (list "PRECEDENT_TOKEN" (dict "name" (include "precedent.authSecret" .) "key" "token")) | trim | nindent 8 }}
-        {{- if .Values.tls.existingSecret }}
-        - {name: PRECEDENT_TLS__CA_FILE, value: /etc/precedent/tls/ca.crt}
-        {{- end }}
+      env: {{- include "precedent.clientVariables" . | trim | nindent 8 }}
       resources:
         requests: {cpu: 50m, memory: 64Mi}
         limits: {cpu: 500m, memory: 256Mi}

@@ -5,13 +5,13 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use precedent_forge::Repo;
 use precedent_platform::grpc::bearer::{self, TokenDigest};
 use precedent_platform::settings::{self, Secret};
 use serde::Deserialize;
 
 use super::rate::Bucket;
-use super::{Access, Caller, Scope};
+use super::{Access, Caller};
+use crate::pattern::Pattern;
 
 /// A shorter secret could be guessed.
 const MIN_SECRET_CHARS: usize = 16;
@@ -61,7 +61,7 @@ fn callers(File { token: entries }: File) -> Result<HashMap<TokenDigest, Arc<Cal
         if name.is_empty() || !names.insert(name.clone()) {
             return Err(fault("needs a name of its own"));
         }
-        let scopes = entry.repos.iter().map(|pattern| scope(pattern)).collect::<Option<_>>();
+        let scopes = entry.repos.iter().map(|pattern| Pattern::read(pattern)).collect::<Option<_>>();
         let scopes = scopes.ok_or_else(|| fault("has an entry in `repos` that is not host/path, host/path/* or *"))?;
         let reviews = entry.reviews_per_minute.map(|rate| Mutex::new(Bucket::new(rate)));
         if callers
@@ -85,19 +85,6 @@ fn digest(entry: &Entry) -> Result<TokenDigest, &'static str> {
     }
 }
 
-fn scope(pattern: &str) -> Option<Scope> {
-    let repo = |name: &str| name.parse::<Repo>().ok().filter(|repo| !repo.as_str().contains('*'));
-    match pattern.trim().strip_suffix('*') {
-        None => repo(pattern).map(Scope::One),
-        Some("") => Some(Scope::Under(String::new())),
-        // A prefix is normalised as the name of some repository under it would be.
-        Some(prefix) if prefix.ends_with('/') => {
-            Some(Scope::Under(repo(&format!("{prefix}x"))?.as_str().strip_suffix('x')?.to_owned()))
-        }
-        Some(_) => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,7 +98,7 @@ mod tests {
     #[test]
     fn a_scope_ends_at_a_slash_and_ignores_how_a_name_is_written() {
         let scopes =
-            ["https://Git.example.com/acme/*", "git@git.example.com:solo/app.git"].map(|it| scope(it).unwrap());
+            ["https://Git.example.com/acme/*", "git@git.example.com:solo/app.git"].map(|it| Pattern::read(it).unwrap());
         let caller = Caller { name: "ci".into(), scopes: scopes.into(), reviews: None };
         for (name, allowed) in [
             ("git.example.com/acme/a", true),

@@ -14,6 +14,7 @@ use rate::Bucket;
 use tonic::{Request, Status};
 
 use crate::metrics::Refusal;
+use crate::pattern::Pattern;
 
 /// The gateway's callers.
 #[derive(Debug, Clone)]
@@ -23,15 +24,8 @@ pub struct Access(Option<Arc<HashMap<TokenDigest, Arc<Caller>>>>);
 pub(crate) struct Caller {
     /// Empty if the gateway asks for no token.
     pub(crate) name: String,
-    scopes: Vec<Scope>,
+    pub(crate) scopes: Vec<Pattern>,
     reviews: Option<Mutex<Bucket>>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Scope {
-    One(Repo),
-    /// Every name that starts with this. It is empty, or ends in a slash.
-    Under(String),
 }
 
 impl Access {
@@ -44,7 +38,7 @@ impl Access {
     pub(crate) fn authenticate(&self, mut request: Request<()>) -> Result<Request<()>, Status> {
         let caller = match (&self.0, bearer::presented(&request)) {
             (None, _) => {
-                Arc::new(Caller { name: String::new(), scopes: vec![Scope::Under(String::new())], reviews: None })
+                Arc::new(Caller { name: String::new(), scopes: vec![Pattern::Under(String::new())], reviews: None })
             }
             (Some(_), None) => {
                 return Err(Refusal::Token
@@ -89,10 +83,7 @@ impl Caller {
         })
     }
 
-    fn covers(&self, name: &str) -> bool {
-        self.scopes.iter().any(|scope| match scope {
-            Scope::One(repo) => repo.as_str() == name,
-            Scope::Under(prefix) => name.starts_with(prefix),
-        })
+    pub(crate) fn covers(&self, name: &str) -> bool {
+        self.scopes.iter().any(|scope| scope.covers(name))
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use precedent_forge::Repo;
 
-use super::{Error, Store, since_1970, storable};
+use super::{Error, Store, microseconds, storable};
 
 /// An answer in a format that this version does not know is only a miss.
 const FORMAT: i64 = 1;
@@ -57,10 +57,6 @@ impl Store {
         query.bind(repo.to_string()).bind(i64::from(most)).execute(pool).await?;
         Ok(())
     }
-}
-
-fn microseconds(now: SystemTime, earlier: Duration) -> i64 {
-    since_1970(now, earlier).as_micros() as i64
 }
 
 #[cfg(test)]

@@ -71,6 +71,11 @@ impl Database {
         }
     }
 
+    /// Overwrites what is left of deleted rows. PostgreSQL does that in its own time.
+    pub(super) fn scrub(&self) -> Option<&'static str> {
+        matches!(self, Self::Sqlite(_)).then_some("PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+
     /// Connects, and brings the tables up to date.
     pub(super) async fn open(&self) -> Result<AnyPool, Error> {
         let _lock = self.lock().await?;
@@ -137,7 +142,12 @@ impl Database {
 
 fn sqlite_pool() -> AnyPoolOptions {
     AnyPoolOptions::new().max_connections(4).after_connect(|connection, _| {
-        Box::pin(async { connection.execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL").await.map(drop) })
+        Box::pin(async {
+            connection
+                .execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON")
+                .await
+                .map(drop)
+        })
     })
 }
 

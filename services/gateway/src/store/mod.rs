@@ -3,6 +3,9 @@
 mod answers;
 mod comments;
 mod database;
+mod findings;
+mod forgotten;
+mod histories;
 mod reviews;
 
 use std::time::{Duration, SystemTime};
@@ -10,9 +13,12 @@ use std::time::{Duration, SystemTime};
 pub(crate) use answers::Answer;
 pub(crate) use comments::Saved;
 use database::Database;
+pub(crate) use findings::{Decision, feedback_name};
+pub(crate) use forgotten::Forgotten;
+use precedent_forge::Repo;
 use precedent_platform::Check;
 use precedent_platform::settings::{self, Settings};
-use sqlx::AnyPool;
+use sqlx::{Any, AnyPool, Transaction};
 use tokio::sync::OnceCell;
 
 const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
@@ -55,20 +61,33 @@ impl Store {
         }
     }
 
-    /// Also gives the repository and the id of a stored thread, if there is one.
-    pub(crate) async fn check(&self) -> (Check, Option<(String, String)>) {
+    /// Also gives a repository that has threads, if there is one.
+    pub(crate) async fn check(&self) -> (Check, Option<String>) {
         let mut connection = match self.database.visit().await {
             Ok(connection) => connection,
             Err(error) => return (Check::failed("store", error), None),
         };
         // A database that no gateway has opened yet has no tables.
         let thread =
-            sqlx::query_as("SELECT repo, id FROM comments WHERE recallable LIMIT 1").fetch_one(&mut connection);
+            sqlx::query_scalar("SELECT repo FROM comments WHERE recallable LIMIT 1").fetch_one(&mut connection);
         (Check::passed("store", self.database.name()), thread.await.ok())
     }
 
     async fn pool(&self) -> Result<&AnyPool, Error> {
         self.pool.get_or_try_init(|| self.database.open()).await
+    }
+
+    async fn writer(&self) -> Result<Transaction<'static, Any>, Error> {
+        Ok(self.pool().await?.begin_with(self.database.begin_as_writer()).await?)
+    }
+
+    /// Runs all of `statements` for a repository, or none.
+    async fn each(&self, repo: &Repo, statements: &[&'static str]) -> Result<(), Error> {
+        let mut transaction = self.writer().await?;
+        for statement in statements {
+            sqlx::query(*statement).bind(repo.as_str()).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 }
 
@@ -77,8 +96,12 @@ fn since_1970(now: SystemTime, earlier: Duration) -> Duration {
     now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(earlier)
 }
 
+fn microseconds(now: SystemTime, earlier: Duration) -> i64 {
+    since_1970(now, earlier).as_micros() as i64
+}
+
 /// PostgreSQL's text cannot hold NUL. Both backends keep the replacement character, which is what Markdown shows for it.
-fn storable(text: &str) -> String {
+pub(crate) fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
@@ -109,6 +132,16 @@ mod tests {
         admin.execute(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
         let separator = if server.contains('?') { '&' } else { '?' };
         (with(("store.url", format!("{server}{separator}dbname={name}"))).unwrap(), None)
+    }
+
+    /// Makes a new SQLite store's database one of an earlier version, with a row in it.
+    pub(super) async fn migrated_to(store: &Store, version: i64, insert: &'static str) {
+        store.check().await;
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(store.database.name());
+        let old = sqlx::SqlitePool::connect_with(options).await.unwrap();
+        database::SQLITE_MIGRATIONS.run_to(version, &old).await.unwrap();
+        old.execute(insert).await.unwrap();
+        old.close().await;
     }
 
     /// Another gateway on the same database.
@@ -157,7 +190,10 @@ mod tests {
         let checksums = |all: &sqlx::migrate::Migrator| -> Vec<_> {
             all.iter().map(|it| format!("{} {}", it.version, hex::encode(&it.checksum[..6]))).collect()
         };
-        assert_eq!(checksums(&database::SQLITE_MIGRATIONS), ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5"]);
-        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd", "2 213886a583d4"]);
+        assert_eq!(
+            checksums(&database::SQLITE_MIGRATIONS),
+            ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5", "4 5b26e9f95764"]
+        );
+        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd", "2 213886a583d4", "3 b6404ecdf831"]);
     }
 }

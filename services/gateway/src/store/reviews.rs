@@ -5,15 +5,15 @@ use std::time::{Duration, SystemTime};
 use precedent_proto::v1::Review;
 use prost::Message;
 
-use super::{Error, Store, since_1970, storable};
+use super::{Error, Store, findings, microseconds, since_1970, storable};
 
 /// The API's own message, which later versions can always read.
-const FORMAT: i64 = 1;
+pub(super) const FORMAT: i64 = 1;
 
 impl Store {
-    /// Saves a result, and deletes those that have expired.
+    /// Saves a result with its findings, and deletes those that have expired.
     pub(crate) async fn save_review(&self, review: &Review, owner: &str, now: SystemTime) -> Result<(), Error> {
-        let pool = self.pool().await?;
+        let mut transaction = self.pool().await?.begin().await?;
         sqlx::query(
             "INSERT INTO reviews (id, repo, finished_at, format, result, owner) VALUES ($1, $2, $3, $4, $5, $6)",
         )
@@ -23,13 +23,15 @@ impl Store {
         .bind(FORMAT)
         .bind(review.encode_to_vec())
         .bind(storable(owner))
-        .execute(pool)
+        .execute(&mut *transaction)
         .await?;
         sqlx::query("DELETE FROM reviews WHERE finished_at < $1")
             .bind(seconds(now, self.keep_results))
-            .execute(pool)
+            .execute(&mut *transaction)
             .await?;
-        Ok(())
+        let [now, expiry] = [Duration::ZERO, self.keep_results].map(|earlier| microseconds(now, earlier));
+        findings::save(&mut transaction, review, now, expiry).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// A result, and the name of the token that asked for it.
@@ -52,19 +54,12 @@ fn seconds(now: SystemTime, earlier: Duration) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::database::SQLITE_MIGRATIONS;
-    use crate::store::tests::{on_sqlite, store};
+    use crate::store::tests::{migrated_to, on_sqlite, store};
 
     #[tokio::test]
     async fn a_result_from_before_owners_were_stored_has_none() {
         let ((store, _folder), now) = (on_sqlite(), SystemTime::now());
-        store.check().await;
-        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(store.database.name());
-        let old = sqlx::SqlitePool::connect_with(options).await.unwrap();
-        SQLITE_MIGRATIONS.run_to(1, &old).await.unwrap();
-        let insert = sqlx::query("INSERT INTO reviews VALUES ('old', '', $1, 1, x'0a036f6c64')");
-        insert.bind(seconds(now, Duration::ZERO)).execute(&old).await.unwrap();
-        old.close().await;
+        migrated_to(&store, 1, "INSERT INTO reviews VALUES ('old', '', unixepoch(), 1, x'0a036f6c64')").await;
         let expected = Review { id: "old".into(), ..Review::default() };
         assert_eq!(store.review("old", now).await.unwrap(), Some((expected, String::new())));
     }

@@ -1,7 +1,10 @@
 //! `precedent eval`.
 
 mod artefact;
+mod backtest;
 mod configuration;
+mod judge;
+mod own_models;
 mod trial;
 
 use artefact::Artefact;
@@ -24,9 +27,14 @@ const MODEL: &str = "model";
 const MAX_SILENT_ROWS: usize = 8;
 
 pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit, Failure> {
-    let (task, options) = match &command {
-        args::Eval::Refine { options, .. } => ("refine", options),
-        args::Eval::Review { options, .. } => ("review", options),
+    let (task, options, stored, live, checkouts) = match &command {
+        args::Eval::Refine { stored, with_model, options } => {
+            ("refine", options, &stored[..], Vec::from_iter((stored.is_empty() || *with_model).then_some(None)), None)
+        }
+        args::Eval::Review { configurations, checkouts, options } => {
+            ("review", options, &[][..], configurations.iter().copied().map(Some).collect(), checkouts.as_deref())
+        }
+        args::Eval::History(options) => return backtest::run(options, settings).await,
     };
     let unusable =
         |cause: precedent_eval::Error| Failure::usage(format!("cannot use {}: {cause}", input::name(&options.file)));
@@ -35,14 +43,6 @@ pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit
         .ok_or_else(|| unusable(precedent_eval::Error::TooLarge))?;
     let (rows, mut notes) = choose(precedent_eval::read_rows(&bytes).map_err(unusable)?, task, options)?;
 
-    let (stored, live, checkouts) = match &command {
-        args::Eval::Refine { stored, with_model, .. } => {
-            (&stored[..], Vec::from_iter((stored.is_empty() || *with_model).then_some(None)), None)
-        }
-        args::Eval::Review { configurations, checkouts, .. } => {
-            (&[][..], configurations.iter().copied().map(Some).collect(), checkouts.as_deref())
-        }
-    };
     configuration::check(live.iter().flatten(), &rows, checkouts.is_some(), &mut notes)?;
     let mut artefact = Artefact::open(task, &bytes, options, checkouts, settings)?;
     let mut names = stored.to_vec();
@@ -63,10 +63,10 @@ pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit
     let numbers: Vec<_> = rows.iter().map(|row| row.number).collect();
     let mut result = Report::new(task, &input::name(&options.file), &numbers, &configurations);
     result.notes = notes;
-    output::result(options.output.format, || precedent_eval::text(&result), || report::versioned(&result))?;
+    output::result(options.output.format, || result.page().text(), || report::versioned(&result))?;
     artefact.finish(&result)?;
     if let Some(path) = &options.html {
-        files::write(path, precedent_eval::html(&result).as_bytes())?;
+        files::write(path, result.page().html().as_bytes())?;
     }
     Ok(if result.complete { Exit::Complete } else { Exit::Incomplete })
 }

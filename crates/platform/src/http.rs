@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use precedent_platform::root_cause;
-use precedent_platform::settings::{HttpUrl, Tls};
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Client, ClientBuilder};
+
+use crate::root_cause;
+use crate::settings::{HttpUrl, Tls};
 
 /// A client for `url`. It follows no redirect, so code and keys go only where the operator pointed them.
 ///
 /// It has no overall time limit: the caller's deadline is the only one.
-pub(crate) fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
+pub fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
     // This fails only if a provider is installed already.
     #[expect(deprecated, reason = "qdrant-client brings this provider, and a second would leave it without a default")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -32,7 +33,7 @@ pub(crate) fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
 }
 
 /// What kept a request from being answered, and what to check.
-pub(crate) fn explain(error: reqwest::Error, setting: &str) -> String {
+pub fn explain(error: reqwest::Error, setting: &str) -> String {
     let cause = root_cause(&error.without_url());
     match cause.contains("certificate") {
         true => format!("{cause}; if its authority is a private one, name that in `tls.ca_file`"),

@@ -1,9 +1,12 @@
 //! The command line. These comments are its help text.
 
+mod history;
+
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
+pub(crate) use history::{Backtest, Decision, ExportFormat, Feedback, History};
 use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
 use precedent_platform::telemetry::Audience;
@@ -38,6 +41,8 @@ pub(crate) enum Command {
     /// Manage the past reviews that are recalled as precedents
     #[command(subcommand)]
     History(History),
+    /// Say what the team thinks of a finding, so that later reviews raise or hold back its like
+    Feedback(Feedback),
     /// Run one service, or all five
     #[cfg(feature = "server")]
     Serve(Serve),
@@ -150,6 +155,8 @@ pub(crate) enum Eval {
         #[command(flatten)]
         options: EvalOptions,
     },
+    /// Replay a team's review comments, to see how often recalling the earlier ones would have helped
+    History(Backtest),
 }
 
 #[derive(Debug, clap::Args)]
@@ -184,32 +191,6 @@ pub(crate) struct EvalOptions {
     client: Client,
     #[command(flatten)]
     pub(crate) output: Output,
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum History {
-    /// Load GitHub review comments: a JSON array, JSON Lines, or the output of `gh api --paginate`
-    Import {
-        /// The file, or - for standard input
-        file: PathBuf,
-        /// The repository to store them under [default: the one in each comment's link, else this checkout's]
-        #[arg(long, value_name = "NAME")]
-        repo: Option<Repo>,
-        #[command(flatten)]
-        client: Client,
-        #[command(flatten)]
-        output: Output,
-    },
-    /// Add the stored threads that the search index lacks, as after a change of embedding model
-    Reindex {
-        /// The repository, as host/path [default: this checkout's origin]
-        #[arg(long, value_name = "NAME")]
-        repo: Option<Repo>,
-        #[command(flatten)]
-        client: Client,
-        #[command(flatten)]
-        output: Output,
-    },
 }
 
 /// What every command that calls the gateway takes.
@@ -314,9 +295,19 @@ impl Command {
             | Self::Refine(Refine { client, .. })
             | Self::Eval(
                 Eval::Refine { options: EvalOptions { client, .. }, .. }
-                | Eval::Review { options: EvalOptions { client, .. }, .. },
+                | Eval::Review { options: EvalOptions { client, .. }, .. }
+                | Eval::History(Backtest { client, .. }),
             )
-            | Self::History(History::Import { client, .. } | History::Reindex { client, .. }) => vec![
+            | Self::Feedback(Feedback { client, .. })
+            | Self::History(
+                History::Import { client, .. }
+                | History::Sync { client, .. }
+                | History::Search { client, .. }
+                | History::Stats { client, .. }
+                | History::Export { client, .. }
+                | History::Forget { client, .. }
+                | History::Reindex { client, .. },
+            ) => vec![
                 ("review.timeout", client.timeout.map(String::from)),
                 ("server", client.server.clone().map(String::from)),
                 ("profile", client.profile.profile.clone()),

@@ -1,12 +1,15 @@
-//! Reads saved review comments, in the shape of GitHub's `/pulls/comments`.
+//! Reads saved review comments, in the shape of GitHub's or Gitea's API.
 
-use serde::Deserialize;
+use std::collections::HashMap;
+
+use precedent_history::ReviewComment;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Repo, ReviewComment};
+use crate::row::{read_row, repo_of};
+use crate::{Repo, gitea};
 
-/// The largest export that is read.
+/// The largest export that is read, before and after unpacking.
 pub const MAX_EXPORT_BYTES: usize = 512 << 20;
 
 /// GitHub refuses comments over 65,536 characters. This bound also covers a hunk that shows a whole new file.
@@ -18,10 +21,13 @@ const MAX_SYNTAX_ERRORS: usize = 100;
 /// A page is an array, and `gh api --slurp` wraps the pages in another.
 const MAX_ARRAY_DEPTH: usize = 2;
 
+/// Replies to replies are followed this far, which also ends a circle.
+const MAX_REPLY_DEPTH: usize = 200;
+
 /// What a file held.
 #[derive(Debug, Default, PartialEq)]
 pub struct Export {
-    /// Each comment, with the repository that its link names.
+    /// Each comment, with the repository that its row names. Replies come last.
     pub comments: Vec<(Option<Repo>, ReviewComment)>,
     pub bad_rows: Vec<BadRow>,
 }
@@ -40,8 +46,8 @@ pub struct BadRow {
 pub enum ExportError {
     #[error("it is larger than the limit of {} MiB; split it and import the parts", MAX_EXPORT_BYTES >> 20)]
     TooLarge,
-    #[error("it is compressed with {0}; unpack it first")]
-    Compressed(&'static str),
+    #[error("it cannot be unpacked: {0}")]
+    Archive(String),
     #[error("it is an HTML page, not JSON; check the URL and the credentials used to fetch it")]
     Html,
     #[error("the JSON array that starts on line {0} is cut off; export it again")]
@@ -52,11 +58,9 @@ pub enum ExportError {
 
 /// Reads a JSON array, JSON Lines, or the arrays that `gh api --paginate` prints back to back.
 pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
+    let bytes = &*precedent_text::unpack(bytes, MAX_EXPORT_BYTES).map_err(ExportError::Archive)?;
     if bytes.len() > MAX_EXPORT_BYTES {
         return Err(ExportError::TooLarge);
-    }
-    if let Some(kind) = precedent_text::archive_kind(bytes) {
-        return Err(ExportError::Compressed(kind));
     }
     let mut text = precedent_text::decode(bytes);
     if !text.contains('\n') {
@@ -65,13 +69,18 @@ pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
     if text.trim_start().starts_with('<') {
         return Err(ExportError::Html);
     }
-    let mut reader = Reader { text: &text, export: Export::default(), counted: 0, line: 1 };
+    let mut reader = Reader { text: &text, export: Export::default(), places: Vec::new(), counted: 0, line: 1 };
     let (mut rest, mut syntax_errors) = (text.as_str(), 0);
     loop {
         // Files that were joined keep their byte order marks.
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next() {
-            None => return Ok(reader.export),
+            None => {
+                let (comments, places) = (reader.export.comments.iter_mut(), reader.places);
+                gitea::join_by_place(comments.zip(places).filter_map(|((_, it), place)| Some((it, place?))));
+                join_threads(&mut reader.export.comments);
+                return Ok(reader.export);
+            }
             Some(Ok(value)) => {
                 reader.take(value.get(), 0);
                 rest = &rest[value.get().len()..];
@@ -99,6 +108,8 @@ pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
 struct Reader<'a> {
     text: &'a str,
     export: Export,
+    /// For each comment, if it is Gitea's.
+    places: Vec<Option<String>>,
     /// Line feeds have been counted up to this offset, which is on `line`.
     counted: usize,
     line: usize,
@@ -112,7 +123,10 @@ impl Reader<'_> {
             return items.iter().for_each(|item| self.take(item.get(), depth + 1));
         }
         match comment(json) {
-            Ok(comment) => self.export.comments.push((repo_of(&comment.url), comment)),
+            Ok((repo, comment, row)) => {
+                self.places.push(gitea::is_its(&comment).then(|| gitea::place(&row, &comment)).flatten());
+                self.export.comments.push((repo, comment));
+            }
             Err(cause) => self.reject(json, cause),
         }
     }
@@ -132,55 +146,27 @@ impl Reader<'_> {
     }
 }
 
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Row {
-    id: Value,
-    in_reply_to_id: Value,
-    path: Value,
-    diff_hunk: Value,
-    body: Value,
-    user: Value,
-    html_url: Value,
-    created_at: Value,
-    /// Only in an error that the API sent in place of a page.
-    message: Value,
-}
-
-fn comment(json: &str) -> Result<ReviewComment, String> {
+fn comment(json: &str) -> Result<(Option<Repo>, ReviewComment, Value), String> {
     if json.len() > MAX_ROW_BYTES {
         return Err(format!("it is larger than the limit of {} MiB", MAX_ROW_BYTES >> 20));
     }
     if !json.starts_with('{') {
         return Err("it is not a JSON object".to_owned());
     }
-    let row: Row = serde_json::from_str(json).map_err(|error| error.to_string())?;
-    if let (Value::Null, Value::String(message)) = (&row.id, &row.message) {
-        return Err(format!("it is an error from the API: {}", precedent_text::abbreviate(message, 200)));
-    }
-    let text = |value: &Value| match value {
-        Value::String(text) => text.clone(),
-        // Tools that pass ids through a table of floats write them back as `12.0`.
-        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
-        _ => String::new(),
-    };
-    let required = |name: &str, value: &Value| {
-        Some(text(value)).filter(|text| !text.trim().is_empty()).ok_or_else(|| format!("it has no `{name}`"))
-    };
-    Ok(ReviewComment {
-        id: required("id", &row.id)?,
-        in_reply_to: text(&row.in_reply_to_id),
-        path: required("path", &row.path).map_err(|cause| cause + ", so it is not a comment on code")?,
-        diff_hunk: text(&row.diff_hunk),
-        body: required("body", &row.body)?,
-        author: text(&row.user["login"]),
-        url: text(&row.html_url),
-        created_at: text(&row.created_at),
-    })
+    let row: Value = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    Ok((repo_of(&row), read_row(&row)?, row))
 }
 
-fn repo_of(html_url: &str) -> Option<Repo> {
-    html_url.rsplit_once("/pull/")?.0.parse().ok()
+/// Points each reply at its thread's first comment, and puts the first comments in front.
+fn join_threads(comments: &mut [(Option<Repo>, ReviewComment)]) {
+    let parents = comments.iter().filter(|(_, it)| it.is_reply());
+    let parents: HashMap<_, _> =
+        parents.map(|(repo, it)| ((repo.clone(), it.id.clone()), it.in_reply_to.clone())).collect();
+    for (repo, comment) in comments.iter_mut() {
+        let chain = std::iter::successors(Some(&comment.in_reply_to), |id| parents.get(&(repo.clone(), (*id).clone())));
+        comment.in_reply_to = chain.take(MAX_REPLY_DEPTH).last().cloned().unwrap_or_default();
+    }
+    comments.sort_by_key(|(_, comment)| comment.is_reply());
 }
 
 #[cfg(test)]
@@ -241,8 +227,26 @@ mod tests {
         assert_eq!(read_export(format!("[]\n[{},", row(1)).as_bytes()), Err(ExportError::Truncated(2)));
         assert_eq!(read_export(b"[\n{},\n}"), Err(ExportError::Syntax(3)));
         assert_eq!(read_export(b"<!DOCTYPE html>"), Err(ExportError::Html));
-        assert_eq!(read_export(b"\x1f\x8b\x08"), Err(ExportError::Compressed("gzip")));
+        assert!(matches!(read_export(b"\x1f\x8b\x08"), Err(ExportError::Archive(_))));
         assert_eq!(read_export("{\"a\":\n".repeat(1000).as_bytes()), Err(ExportError::Syntax(1)));
+    }
+
+    #[test]
+    fn replies_join_their_thread_in_any_order() {
+        let threads = |rows: Value| {
+            let comments = read_export(rows.to_string().as_bytes()).unwrap().comments;
+            comments.into_iter().map(|(_, it)| format!("{}<{}", it.in_reply_to, it.id)).collect::<Vec<_>>().join(" ")
+        };
+        let github = |id, to: Option<u32>| json!({"id": id, "in_reply_to_id": to, "path": "a", "body": "b"});
+        assert_eq!(threads(json!([github(3, Some(2)), github(2, Some(1)), github(1, None)])), "<1 1<3 1<2");
+        let gitea = |id, pull: u32, line| {
+            let url = format!("https://git.example.com/a/b/pulls/{pull}#issuecomment-{id}");
+            json!({"id": id, "path": "a", "body": "b", "position": line, "html_url": url})
+        };
+        assert_eq!(
+            threads(json!([gitea(10, 1, 5), gitea(9, 1, 5), gitea(11, 1, 6), gitea(12, 2, 5)])),
+            "<9 <11 <12 9<10"
+        );
     }
 
     #[test]

@@ -1,0 +1,80 @@
+"""The benchmark's case for a large history, on embedded Qdrant and SQLite."""
+
+import json
+import random
+import re
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import quantiles
+from typing import Any
+
+from llama_server import free_port, running
+from probe import READY, Failed, environment, peak_mb, probe
+from rounds import Bench, Row, Run, compare, timed
+from samples import triples
+
+REPO = "--repo=bench"
+SEARCHES = 200
+# The embedder's own speed is taken on this many threads, before the import and after it.
+SAMPLE = 2048
+TEXTS_PER_CALL = 256
+NAME = re.compile(r"[A-Za-z_]{4,}")
+
+
+def threads(samples: list[dict[str, str]], count: int) -> Iterator[tuple[str, str]]:
+    """Real comments and lines. Each copy gets two other names, so that no cache has seen it."""
+    chance = random.Random(0)
+    names = sorted({name for row in samples for name in NAME.findall(row["old"])})
+    for _ in range(count):
+        row = chance.choice(samples)
+        line = chance.choice([line for line in row["old"].splitlines() if line.strip()]).strip()[:300]
+        words, own = row["comment"].split("```")[0].split(), "_".join(chance.sample(names, 2))
+        yield " ".join([*words[:200], f"`{own}`"]), f"{line} {own}"
+
+
+def embedding_seconds(bench: Bench, sample: list[tuple[str, str]]) -> float:
+    texts = [text for thread in sample for text in thread]
+    chunks = [texts[at : at + TEXTS_PER_CALL] for at in range(0, len(texts), TEXTS_PER_CALL)]
+    with probe(bench.binary, {"profile": "tiny"}) as ask:
+        ask([{"role": "embedding", "texts": ["warm"]}])
+        return timed(partial(ask, [{"role": "embedding", "texts": chunk} for chunk in chunks]))[1]
+
+
+def client(bench: Bench, port: int, *args: str | Path) -> Any:
+    command = [bench.binary, "history", *args, REPO, f"--server=127.0.0.1:{port}", "--timeout=6h", "--format=json"]
+    ended = subprocess.run(command, env=environment({}), capture_output=True, text=True, cwd=bench.scratch)
+    if ended.returncode:
+        raise Failed(ended.stderr)
+    return json.loads(ended.stdout)
+
+
+def p95(values: list[int]) -> float:
+    return round(quantiles(values, n=20)[-1], 1)
+
+
+def history(bench: Bench) -> Row:
+    """A search's time is all that the gateway spends on it, less the embedder's."""
+    samples = triples(bench, 3 * SEARCHES)
+    made, file = list(threads(samples[SEARCHES:], bench.history)), bench.scratch / "history.jsonl"
+    rows = ({"id": at, "path": "a", "body": body, "diff_hunk": f"+{line}"} for at, (body, line) in enumerate(made))
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    port, metrics, sample = free_port(), free_port(), made[:SAMPLE]
+    own: dict[str, object] = {"profile": "tiny", "data_dir": bench.scratch / "history"}
+    own |= {"gateway.listen": f"127.0.0.1:{port}", "metrics.listen": f"127.0.0.1:{metrics}"}
+    before = embedding_seconds(bench, sample)
+    with running(
+        [bench.binary, "serve", "all"], f"http://127.0.0.1:{metrics}/metrics", READY, environment(own)
+    ) as ours:
+        imported, seconds = timed(partial(client, bench, port, "import", file))
+        count, alone = imported["repos"][0]["indexed"], 2 * len(sample) / (before + embedding_seconds(bench, sample))
+        row = compare("threads/s", [(Run(count / seconds, peak_mb(ours)), Run(alone))]) | {"threads": count}
+        for kind in ["hunk", "finding"]:
+            timings = []
+            for it in samples[:SEARCHES]:
+                text = [f"About this: {it['comment']}"] if kind == "finding" else []
+                timings.append(client(bench, port, "search", *text, f"--code={it['old']}")["timings"])
+            row[f"{kind}_search_p95_ms"] = p95([it["total_ms"] - it["embedding_ms"] for it in timings])
+            row[f"{kind}_embedding_p95_ms"] = p95([it["embedding_ms"] for it in timings])
+    return row

@@ -1,0 +1,50 @@
+"""`history sync` on a real Gitea, run by the chart's CronJob."""
+
+from chart import SMALL, auth_secret, render, secret, tls_secret
+from gitea import Gitea
+from lab import eventually
+from node import Node
+from servers import MESSAGE, ScriptedModel, diff_of
+
+REPO = "127.0.0.1/author/widgets"
+CODE = "package a\n\nfunc read(path string) {\n\tfile, _ := os.Open(path)\n}\n\n\n\nconst limit = 10\n"
+
+
+def test_the_cron_job_follows_comments_fixes_edits_and_deletions(lab, authority):
+    gitea, files = Gitea(lab), {}
+    for pull in [1, 2, 3]:
+        files[pull] = gitea.commit(f"{pull}.go", CODE, branch="main", new_branch=f"b{pull}")
+        gitea.repo("author", "POST", "pulls", head=f"b{pull}", base="main", title="Read")
+    gitea.comment("reviewer", 1, "1.go", 4, MESSAGE)
+    gitea.comment("author", 1, "1.go", 4, "It can only fail on a full disk.")
+    gitea.comment("author", 1, "1.go", 4, "Thanks!")
+    doomed = gitea.comment("reviewer", 1, "1.go", 9, "Why ten?")
+    gitea.comment("reviewer", 3, "3.go", 1, "Give the package a name that says something.")
+    gitea.commit("1.go", CODE.replace(", _ :=", ", err :="), branch="b1", sha=files[1])
+    eventually(lambda: len(gitea.repo("author", "GET", "pulls/1/commits")) == 2, "the push")
+    eventually(
+        lambda: gitea.repo("author", "POST", "pulls/1/merge", Do="squash", delete_branch_after_merge=True) == {},
+        "the merge",
+    )
+
+    values = {
+        "gitea": {"url": gitea.url, "tokenSecret": {"name": "gitea"}},
+        "sync": {"repositories": [f"{gitea.url}/author/widgets"]},
+        "tls": {"existingSecret": "precedent-tls"},
+    }
+    secrets = [auth_secret(), tls_secret(authority), secret("gitea", {"token": gitea.tokens["reviewer"]})]
+    node = Node(lab, [*render(lab, SMALL, ScriptedModel().values(lab), values), *secrets]).start()
+    assert f"Read 3 pull requests. {REPO}: 4 comments added" in node.run_job()
+    first, reply, *others = sorted(node.client("history", "export"), key=lambda row: row["id"])
+    assert reply["in_reply_to_id"] == first["id"] and reply["pr_author"] == "author"
+    assert [row["precedent"]["outcome"] for row in [first, *others]] == ["changed", "unchanged", "unknown"]
+
+    [finding] = node.client("review", "--diff=-", f"--repo={REPO}", input=diff_of(["a.go"]))["findings"]
+    [precedent] = finding["precedents"]
+    assert precedent["url"].startswith(f"{gitea.url}/author/widgets/pulls/1")
+    assert precedent["fix"] == {"old": "\tfile, _ := os.Open(path)", "new": "\tfile, err := os.Open(path)"}
+
+    assert f"Read 2 pull requests. {REPO}: 0 comments added, 0 updated, 1 unchanged, 0 deleted" in node.run_job()
+    gitea.repo("reviewer", "DELETE", f"pulls/1/reviews/{doomed}")
+    gitea.repo("reviewer", "PATCH", f"issues/comments/{others[1]['id']}", body="Name it after what it reads.")
+    assert "0 comments added, 1 updated, 2 unchanged, 1 deleted; 1 thread indexed" in node.run_job()
