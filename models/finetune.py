@@ -21,6 +21,7 @@ import transformers
 MARKERS = ["<add>", "<msg>"]
 IGNORED_LABEL = -100
 WARM_UP_SHARE = 0.05
+MOST_UNKNOWN_SHARE = 0.1
 
 
 class Triple(NamedTuple):
@@ -142,16 +143,40 @@ def train(model: Any, examples: list[Example], args: argparse.Namespace) -> None
             model.save_pretrained(args.output)
 
 
+def load_tokenizer(base: str) -> Any:
+    """A folder with only CodeReviewer's two files does not say which class reads them."""
+    names = {path.name for path in Path(base).glob("*")}
+    is_bare = {"vocab.json", "merges.txt"} <= names and not {"tokenizer_config.json", "tokenizer.json"} & names
+    tokenizer = (transformers.RobertaTokenizer if is_bare else transformers.AutoTokenizer).from_pretrained(base)
+    tokenizer.add_special_tokens({"additional_special_tokens": MARKERS})
+    return tokenizer
+
+
+def check_vocabulary(tokenizer: Any, examples: list[Example], base: str) -> None:
+    tokens = [token for example in examples for token in example.target]
+    if share := tokens.count(tokenizer.unk_token_id) / len(tokens):
+        problem = f"the tokenizer of {base} does not know {share:.1%} of the revisions' tokens, which it cannot write"
+        if share > MOST_UNKNOWN_SHARE:
+            raise ValueError(f"{problem}; choose a model for code")
+        print(f"warning: {problem}", file=sys.stderr)
+
+
 def fine_tune(args: argparse.Namespace) -> None:
     triples = read_triples(args.triples)
+    if not triples:
+        raise ValueError(f"{args.triples} is empty")
+    if args.base.startswith(("/", "./", "../")) and not Path(args.base).is_dir():
+        raise ValueError(f"{args.base} is not a folder")
+    if (kind := transformers.AutoConfig.from_pretrained(args.base).model_type) != "t5":
+        raise ValueError(f"{args.base} is a {kind}, and not a T5")
     random.seed(args.seed)
     torch.manual_seed(args.seed)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(args.base)
-    tokenizer.add_special_tokens({"additional_special_tokens": MARKERS})
+    tokenizer = load_tokenizer(args.base)
     examples = [example for triple in triples if (example := encode(tokenizer, triple, args.max_tokens))]
     print(f"{len(examples)} of {len(triples)} triples fit in {args.max_tokens} tokens", file=sys.stderr)
     if not examples:
         raise ValueError(f"{args.triples} has no triple to learn from")
+    check_vocabulary(tokenizer, examples, args.base)
     random.shuffle(examples)
 
     model = transformers.T5ForConditionalGeneration.from_pretrained(args.base, dtype=torch.float32)
@@ -178,8 +203,11 @@ def main(arguments: list[str] | None = None) -> None:
     ]:
         parser.add_argument(flag, type=type(default), default=default, help=f"{meaning} [default: {default}]")
     args = parser.parse_args(arguments)
-    if min(args.epochs, args.batch_size, args.max_tokens, args.learning_rate) <= 0 or not 0 <= args.held_out < 1:
-        parser.error("--held-out must be from 0 to below 1, and the other numbers above 0")
+    for name in ["epochs", "batch_size", "max_tokens", "learning_rate"]:
+        if getattr(args, name) <= 0:
+            parser.error(f"--{name.replace('_', '-')} must be above 0")
+    if not 0 <= args.held_out < 1:
+        parser.error("--held-out must be from 0 to below 1")
     transformers.logging.disable_progress_bar()
     try:
         fine_tune(args)

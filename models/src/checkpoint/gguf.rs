@@ -142,7 +142,7 @@ pub(super) fn describe(path: &Path, name: &str) -> Result<Option<Value>, Cause> 
     Ok(match name {
         "config.json" => Some(Header::read(path)?.config()),
         "tokenizer.json" => {
-            let beside = super::Checkpoint(path.with_file_name(""));
+            let beside = super::Checkpoint(path.with_file_name("."));
             Some(Header::read(path)?.tokenizer().or_else(|cause| beside.optional_json(name)?.ok_or(cause))?)
         }
         "tokenizer_config.json" => {
@@ -167,12 +167,15 @@ pub(super) struct Entry {
 pub(super) fn entries(files: &[PathBuf]) -> Result<Vec<(String, PathBuf, Entry)>, Cause> {
     let (mut entries, mut head_size) = (Vec::new(), None);
     for path in files {
-        let header = Header::read(path)?;
+        let (header, size) = (Header::read(path)?, path.metadata()?.len());
         head_size = head_size.or(header.head_size().filter(|_| header.architecture() == "llama"));
         for (name, info) in header.0.tensor_infos {
             let is_woven = name.contains(".attn_q.") || name.contains(".attn_k.");
             let info = TensorInfo { offset: header.0.tensor_data_offset.saturating_add(info.offset), ..info };
             let entry = Entry { info, woven: head_size.filter(|_| is_woven).map(|size| size as usize) };
+            if entry.info.offset.saturating_add(entry.length() as u64) > size {
+                return Err(Cause::at(path)("it ends before its last tensor does; download it again"));
+            }
             let parts = name.split('.').map(|part| NAMES.iter().find(|it| it.0 == part).map_or(part, |it| it.1));
             entries.push((parts.collect::<Vec<_>>().join("."), path.clone(), entry));
         }
@@ -185,15 +188,16 @@ impl Entry {
         self.info.ggml_dtype.block_size() > 1
     }
 
+    fn length(&self) -> usize {
+        let values = self.info.shape.dims().iter().fold(1usize, |count, size| count.saturating_mul(*size));
+        (values / self.info.ggml_dtype.block_size()).saturating_mul(self.info.ggml_dtype.type_size())
+    }
+
     pub(super) fn read(&self, path: &Path) -> Result<Stored, Cause> {
         let (file, format, shape) = (File::open(path)?, self.info.ggml_dtype, self.info.shape.dims().to_vec());
-        let values = shape.iter().fold(1usize, |count, size| count.saturating_mul(*size));
-        let length = (values / format.block_size()).saturating_mul(format.type_size());
-        if self.info.offset.saturating_add(length as u64) > file.metadata()?.len() {
-            return Err("it ends before its last tensor does; download it again".into());
-        }
+        let length = self.length();
         let fills_heads = self.woven.is_none_or(|size| shape.first().is_some_and(|rows| rows.is_multiple_of(size)));
-        if values == 0 || !shape.last().is_some_and(|row| row.is_multiple_of(format.block_size())) || !fills_heads {
+        if length == 0 || !shape.last().is_some_and(|row| row.is_multiple_of(format.block_size())) || !fills_heads {
             return Err(format!("a tensor cannot have the shape {shape:?}").into());
         }
         let mut bytes = vec![0; length];

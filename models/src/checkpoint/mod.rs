@@ -35,6 +35,9 @@ impl Checkpoint {
         if is_gguf(&self.0) {
             return Ok(gguf::describe(&self.0, name)?.as_ref().map(Value::to_string));
         }
+        if !self.0.is_dir() {
+            return Err(Cause(format!("{} is neither a folder nor a .gguf file", self.0.display())));
+        }
         let path = self.0.join(name);
         match std::fs::read(&path) {
             Ok(bytes) => Ok(Some(precedent_text::decode(&bytes))),
@@ -100,7 +103,9 @@ impl Checkpoint {
     }
 
     fn missing(&self, name: &str) -> Cause {
-        Cause(format!("{} does not exist", self.0.join(name).display()))
+        let has_gguf = self.0.read_dir().into_iter().flatten().flatten().any(|entry| is_gguf(&entry.path()));
+        let hint = if has_gguf { "; to use a GGUF file, name the file itself" } else { "" };
+        Cause(format!("{} does not exist{hint}", self.0.join(name).display()))
     }
 }
 

@@ -35,7 +35,7 @@ impl Tensors {
         }
         for path in files {
             if path.extension().is_some_and(|it| it == "bin") {
-                let file = Arc::new(PthTensors::new(path, None).map_err(Cause::at(path))?);
+                let file = Arc::new(PthTensors::new(path, None).map_err(|error| broken(path, error))?);
                 let names = file.tensor_infos().keys().cloned();
                 places.extend(names.map(|name| (name, (path.clone(), Place::Pickle(file.clone())))));
             } else {
@@ -82,5 +82,10 @@ impl Tensors {
 #[expect(unsafe_code, reason = "mapping a file reads only the tensor that is asked for")]
 fn map(path: &Path) -> Result<MmapedSafetensors, Cause> {
     // SAFETY: the cache only ever gains a file by renaming, and a user's folder is not written while it loads.
-    unsafe { MmapedSafetensors::new(path) }.map_err(Cause::at(path))
+    unsafe { MmapedSafetensors::new(path) }.map_err(|error| broken(path, error))
+}
+
+fn broken(path: &Path, error: candle_core::Error) -> Cause {
+    let cause = precedent_text::first_line(error).replace(&format!("path: {path:?} "), "");
+    Cause::at(path)(format!("it cannot be read as weights ({cause}); it may be cut off, or only Git LFS's pointer"))
 }

@@ -44,7 +44,9 @@ impl Config {
         let unsupported = |what: String| Err(Cause(format!("{what}; run it on a server, and set the role's `url`")));
         if !ARCHITECTURES.iter().any(|known| json["model_type"] == *known) {
             let (kind, known) = (&json["model_type"], ARCHITECTURES.join(", "));
-            return unsupported(format!("its type is {kind}, and the built-in decoder runs {known}"));
+            return unsupported(format!(
+                "its type is {kind}, and the built-in decoder runs {known} (and a refiner may be a t5)"
+            ));
         }
         // transformers 5 moved the rotary settings into one table.
         let rope = if json["rope_scaling"].is_null() { &json["rope_parameters"] } else { &json["rope_scaling"] };

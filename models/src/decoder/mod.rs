@@ -14,11 +14,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use chat::Chat;
 use config::Config;
 use futures::FutureExt;
 use network::Network;
-use precedent_platform::Check;
 use precedent_platform::settings::{Quantization, Size};
+use precedent_platform::{Check, CheckStatus};
 use reader::Reader;
 use scheduler::Batcher;
 use sequence::Ending;
@@ -94,7 +95,7 @@ impl Decoder {
 
 /// Downloads and quantises, unless that has been done. Gives the quantised copy, if one is to be used.
 async fn prepare(source: &Source, setup: Setup) -> Result<Option<PathBuf>, Error> {
-    if !source.clone().read(move |it| Config::read(it).map(|_| setup.quantizes(it))).await? {
+    if !source.clone().read(move |it| Config::read(it).and_then(|_| it.tensors()).map(|_| setup.quantizes(it))).await? {
         return Ok(None);
     }
     let failed = |cause: Cause| cause.loading(&source.name);
@@ -161,7 +162,19 @@ impl Generator for Decoder {
     }
 
     async fn check(&self) -> Vec<Check> {
-        let model = self.source.check(self.worker.loaded(), |checkpoint| Config::read(checkpoint).map(drop)).await;
-        vec![model, self.setup.processor.check()]
+        let model =
+            self.source.check(self.worker.loaded(), |it| Config::read(it).and_then(|_| Chat::load(it)).map(drop)).await;
+        let is_sound = model.status == CheckStatus::Passed;
+        let mut checks = vec![model, self.setup.processor.check()];
+        if is_sound
+            && self.setup.kv_cache.is_some()
+            && let Ok(reader) = self.reader.clone().await
+        {
+            let window = reader.window(self.manner);
+            if (window as usize) < reader.config.max_position_embeddings.min(self.manner.window as usize) {
+                checks.push(Check::warning("kv_cache", format!("it narrows the window to {window} tokens; raise it")));
+            }
+        }
+        checks
     }
 }

@@ -169,7 +169,11 @@ impl Source {
         }
         let inspect = move |it: &Checkpoint| inspect(it).and_then(|()| it.tensors()).and_then(|_| it.tokenizer());
         let found = self.clone().read(inspect).await;
-        Check::of("model", found.map(|_| format!("{name} is in {}", self.checkpoint().0.display())))
+        let place = match &self.origin {
+            Origin::Hub(_) => format!("is in {}", self.checkpoint().0.display()),
+            Origin::Path(_) => "can be read".to_owned(),
+        };
+        Check::of("model", found.map(|_| format!("{name} {place}")))
     }
 
     async fn probe(&self, listing: &Listing) -> Result<(), Cause> {

@@ -181,7 +181,7 @@ async fn a_t5_that_was_not_tuned_is_refused_as_a_refiner() {
 async fn a_model_of_the_wrong_kind_or_place_is_named() {
     let encoder = concat!(env!("CARGO_MANIFEST_DIR"), "/reference/modernbert");
     for (folder, cause) in
-        [(encoder, "the built-in decoder runs llama"), ("./nowhere", "./nowhere/config.json does not exist")]
+        [(encoder, "the built-in decoder runs llama"), ("./nowhere", "./nowhere is neither a folder nor")]
     {
         let error = models(&[("generation.model", folder)]).generator().unwrap().load().await.unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");

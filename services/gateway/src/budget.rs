@@ -133,7 +133,11 @@ pub(crate) async fn plan(
         over_budget,
         &format!("the budget of {budget} tokens; split the change, or raise `review.max_tokens`"),
     );
-    leave_out(draft, too_large, "the model's window; raise `generation.context_tokens`, or use another model");
+    leave_out(
+        draft,
+        too_large,
+        "the model's window; raise `generation.context_tokens` and any `kv_cache`, or use another model",
+    );
     note_cuts(draft, about, &tasks);
     (tasks, Budget { left: left.unwrap_or(0).into(), trimmed: 0.into(), starved: 0.into() })
 }

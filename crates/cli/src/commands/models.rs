@@ -14,7 +14,7 @@ use crate::output;
 pub(crate) async fn run(command: args::Models, settings: &Settings) -> Result<Exit, Failure> {
     let mut models = Models::new(settings).map_err(Failure::usage)?;
     match command {
-        args::Models::List(options) => list(&models, options.output.format)?,
+        args::Models::List(options) => list(&mut models, options.output.format)?,
         args::Models::Pull(options) => pull(&mut models, options.output.format).await?,
         args::Models::Probe(_) => super::probe::run(&mut models).await?,
     }
@@ -29,12 +29,19 @@ fn roles(profile: &Profile) -> [(&'static str, &str, Quantization); 3] {
     ]
 }
 
-fn list(models: &Models, format: Format) -> Result<(), Failure> {
+fn list(models: &mut Models, format: Format) -> Result<(), Failure> {
+    let in_use = chosen(models).ok().map(|(a, b, c)| [a.name(), b.name(), c.name()].map(str::to_owned));
+    let overrides = roles(models.profile()).into_iter().zip(in_use.into_iter().flatten());
+    let overrides: Vec<_> =
+        overrides.filter(|((_, own, _), used)| own != used).map(|((role, ..), used)| (role, used)).collect();
     let is_selected = |profile: &Profile| profile.name == models.profile().name;
     let text = |profile: &Profile| {
         let rows = roles(profile).map(|(role, model, quantization)| {
-            let stored_as =
-                if quantization == Quantization::None { String::new() } else { format!(", {quantization}") };
+            let stored_as = if quantization == Quantization::None || model.ends_with(".gguf") {
+                String::new()
+            } else {
+                format!(", {quantization}")
+            };
             format!(
                 "  {role:<11} {model}{stored_as}{}\n",
                 if models.is_downloaded(model) { " (downloaded)" } else { "" }
@@ -57,8 +64,16 @@ fn list(models: &Models, format: Format) -> Result<(), Failure> {
     let profiles = precedent_models::profiles();
     output::result(
         format,
-        || profiles.iter().map(text).collect(),
-        || report::versioned(json!({"profiles": profiles.iter().map(json).collect::<Value>()})),
+        || {
+            let overrides =
+                overrides.iter().map(|(role, model)| format!("The settings replace the {role} model with {model}.\n"));
+            profiles.iter().map(text).chain(overrides).collect()
+        },
+        || {
+            report::versioned(
+                json!({"profiles": profiles.iter().map(json).collect::<Value>(), "overrides": overrides.iter().cloned().collect::<Value>()}),
+            )
+        },
     )
 }
 

@@ -42,7 +42,7 @@ async fn every_failure_is_reported_with_its_remedy() {
     let checks = doctor(sandbox.set("store.url", &closed_port().replace("http", "postgres")), &[], 3).await;
     for (subject, remedy) in [
         ("embedding model", "`models.offline`"),
-        ("generation model", "config.json does not exist"),
+        ("generation model", "neither a folder nor"),
         ("refinement model", "check that it is running"),
         ("search index", "`search.url`"),
         ("store", "`store.url`"),
@@ -89,4 +89,18 @@ async fn a_history_that_has_lost_its_index_fails() {
     assert_says(&doctor(&sandbox, &[], 0).await, "history", "passed", "in the index");
     std::fs::remove_dir_all(sandbox.home().join(".local/share/precedent/index")).unwrap();
     assert_says(&doctor(&sandbox, &[], 3).await, "history", "failed", "history reindex");
+}
+
+#[tokio::test]
+async fn a_cut_off_gguf_file_fails_and_a_small_cache_warns() {
+    let mut sandbox = Sandbox::new();
+    let whole = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../models/reference/llama/model.gguf")).unwrap();
+    sandbox.write("cut.gguf", &whole[..whole.len() - 100]);
+    sandbox.run(&["models", "pull", "--format", "json"]).await.json(0);
+    let outcome =
+        sandbox.set("refinement.model", "./cut.gguf").set("generation.kv_cache", "1MiB").run(&["doctor"]).await;
+    assert!(
+        outcome.code != 0 && ["its last tensor", "narrows the window"].iter().all(|it| outcome.stdout.contains(it)),
+        "{outcome:?}"
+    );
 }

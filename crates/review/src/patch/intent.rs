@@ -1,6 +1,6 @@
 //! What a comment allows its patch to do. Models do these things unasked, so they count only if the words call for them.
 
-const SHRINKING: [&str; 16] = [
+const SHRINKING: [&str; 20] = [
     "remov",
     "delet",
     "drop",
@@ -17,6 +17,10 @@ const SHRINKING: [&str; 16] = [
     "needless",
     "duplicat",
     "leftover",
+    "inline",
+    "combin",
+    "collaps",
+    "shorten",
 ];
 const LAYOUT: [&str; 12] = [
     "indent",
