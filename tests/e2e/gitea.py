@@ -69,6 +69,5 @@ class Gitea:
         return self.repo("author", method, f"contents/{name}", content=content, **where)["content"]["sha"]
 
     def comment(self, user, pull, name, line, body):
-        """Gives the comment's review."""
         comments = [{"path": name, "new_position": line, "body": body}]
-        return self.repo(user, "POST", f"pulls/{pull}/reviews", event="COMMENT", body="", comments=comments)["id"]
+        self.repo(user, "POST", f"pulls/{pull}/reviews", event="COMMENT", body="", comments=comments)

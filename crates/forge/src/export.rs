@@ -1,6 +1,6 @@
 //! Reads saved review comments, in the shape of GitHub's or Gitea's API.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use precedent_history::ReviewComment;
 use serde_json::Value;
@@ -78,6 +78,7 @@ pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
             None => {
                 let (comments, places) = (reader.export.comments.iter_mut(), reader.places);
                 gitea::join_by_place(comments.zip(places).filter_map(|((_, it), place)| Some((it, place?))));
+                keep_last_copies(&mut reader.export.comments);
                 join_threads(&mut reader.export.comments);
                 return Ok(reader.export);
             }
@@ -155,6 +156,13 @@ fn comment(json: &str) -> Result<(Option<Repo>, ReviewComment, Value), String> {
     }
     let row: Value = serde_json::from_str(json).map_err(|error| error.to_string())?;
     Ok((repo_of(&row), read_row(&row)?, row))
+}
+
+fn keep_last_copies(comments: &mut Vec<(Option<Repo>, ReviewComment)>) {
+    let mut seen = HashSet::new();
+    comments.reverse();
+    comments.retain(|(repo, comment)| seen.insert((repo.clone(), comment.id.clone())));
+    comments.reverse();
 }
 
 /// Points each reply at its thread's first comment, and puts the first comments in front.
@@ -238,7 +246,10 @@ mod tests {
             comments.into_iter().map(|(_, it)| format!("{}<{}", it.in_reply_to, it.id)).collect::<Vec<_>>().join(" ")
         };
         let github = |id, to: Option<u32>| json!({"id": id, "in_reply_to_id": to, "path": "a", "body": "b"});
-        assert_eq!(threads(json!([github(3, Some(2)), github(2, Some(1)), github(1, None)])), "<1 1<3 1<2");
+        assert_eq!(
+            threads(json!([github(3, Some(2)), github(1, Some(9)), github(2, Some(1)), github(1, None)])),
+            "<1 1<3 1<2"
+        );
         let gitea = |id, pull: u32, line| {
             let url = format!("https://git.example.com/a/b/pulls/{pull}#issuecomment-{id}");
             json!({"id": id, "path": "a", "body": "b", "position": line, "html_url": url})

@@ -11,6 +11,8 @@ use crate::project::{Forge, Note, PullRequest, Synced};
 use crate::row::{number, read_row, text};
 
 const FULL_PAGES: (&str, &str) = ("limit", "50");
+/// Editing or deleting a comment leaves no trace on its pull request. So each sync reads this many closed ones again, in turn.
+const REVISITS: usize = 50;
 
 pub(crate) struct Gitea(pub(crate) Api);
 
@@ -24,10 +26,17 @@ fn version(pull: &Value) -> String {
 
 #[async_trait]
 impl Forge for Gitea {
-    async fn survey(&self, _: &Synced) -> Result<Synced, Error> {
+    async fn survey(&self, synced: &Synced) -> Result<Synced, Error> {
         let query = [FULL_PAGES, ("state", "all"), ("sort", "oldest")];
-        let versions = self.0.list(&["pulls"], &query, |it| (number(&it["number"]), version(&it))).await?;
-        Ok(Synced { versions: versions.into_iter().collect(), cursor: String::new() })
+        let read = |it: Value| (number(&it["number"]), version(&it), number(&it["review_comments"]) > 0);
+        let pulls = self.0.list(&["pulls"], &query, read).await?;
+        let reviewed = pulls.iter().filter(|(_, version, has_reviews)| *has_reviews && !version.is_empty());
+        let (mut due, last) = (Vec::from_iter(reviewed.map(|it| it.0)), synced.cursor.parse().unwrap_or(0));
+        due.sort_by_key(|&number| (number <= last, number));
+        due.truncate(REVISITS);
+        let versions = pulls.into_iter().map(|(number, version, _)| (number, version));
+        let versions = versions.chain(due.iter().map(|&number| (number, String::new()))).collect();
+        Ok(Synced { versions, cursor: due.last().map(u32::to_string).unwrap_or_default() })
     }
 
     async fn pull_request(&self, index: u32) -> Result<Option<PullRequest>, Error> {

@@ -54,6 +54,9 @@ impl FromStr for Repo {
         if name.len() > MAX_LENGTH {
             return Err(InvalidRepo("is longer than 255 bytes"));
         }
+        if name.contains('*') {
+            return Err(InvalidRepo("has a wildcard"));
+        }
         if name.chars().any(|c| c.is_whitespace() || c.is_control()) {
             return Err(InvalidRepo("contains white space"));
         }
@@ -101,6 +104,7 @@ mod tests {
             assert_eq!(name(folder), Err("is a folder"), "{folder}");
         }
         assert_eq!(name("https://example.com/"), Err("has a host but no path"));
+        assert_eq!(name("example.com/a/*"), Err("has a wildcard"));
         assert_eq!(name("example.com/a b"), Err("contains white space"));
         assert_eq!(name(&"a/".repeat(200)), Err("is longer than 255 bytes"));
     }

@@ -2,8 +2,6 @@
 
 /// No embedding model reads further than this.
 const MAX_PROSE_CHARS: usize = 2000;
-/// A reply that reports a fix does so at its start.
-const OPENING_WORDS: usize = 8;
 
 const AGREEING: &str = "ack acked utack tack ok okay lgtm sgtm ptal thanks thank thx ty yes yep yeah yup sure right true \
     indeed agree agreed nice good great cool perfect catch point idea fair enough makes sense sounds looks got oops sorry \
@@ -12,7 +10,8 @@ const FIXING: &str = "done fixed updated addressed resolved changed removed adde
     corrected moved reverted dropped deleted gone";
 const FILLING: &str = "a all also and as be been commit do for has have i in is it latest me much next now push s so \
     suggested that the this to too ve very well with you your";
-const DOUBTING: &str = "not no never t cannot but if should could would can be being why maybe already was were";
+const FOLLOWING: &str = "an above below both by here these them those via";
+const DOUBTING: &str = "not never t but way purpose intentionally deliberately";
 
 /// The comment's own sentences, on one line.
 pub fn prose(body: &str) -> String {
@@ -47,13 +46,16 @@ pub(crate) fn is_acknowledgement(body: &str, is_reply: bool) -> bool {
         && !prose.contains('?')
 }
 
+/// Only courtesies may come first, and little after: "the size is fixed" and "fixed sizes are wrong" report nothing.
 pub(crate) fn reports_fix(body: &str) -> bool {
-    let prose = prose(body);
-    let words = words(&prose);
-    let mut opening = words.iter().take(OPENING_WORDS).take_while(|word| !has(DOUBTING, word));
-    // Only courtesies may come first, because "the size is fixed" reports nothing.
-    let first = opening.find(|word| !has(AGREEING, word) && !has(FILLING, word));
-    first.is_some_and(|word| has(FIXING, word)) && !prose.contains('?')
+    let (prose, is_courtesy) = (prose(body), |word: &&String| has(AGREEING, word) || has(FILLING, word));
+    let mut clauses = prose.split_inclusive([',', '.', '!', ';', ')']).map(words);
+    let clause = clauses.find(|clause| !clause.iter().all(|word| is_courtesy(&word))).unwrap_or_default();
+    let mut rest = clause.iter().skip_while(is_courtesy);
+    rest.next().is_some_and(|word| has(FIXING, word))
+        && rest.next().is_none_or(|word| is_courtesy(&word) || has(FOLLOWING, word))
+        && !clause.iter().any(|word| has(DOUBTING, word))
+        && !prose.contains('?')
 }
 
 #[cfg(test)]
@@ -81,6 +83,9 @@ mod tests {
             ("Not fixed yet.", false, false),
             ("This should be removed.", false, false),
             ("The size is fixed.", false, false),
+            ("Fixed size buffers are wrong here", false, false),
+            ("Done this way on purpose, I will not change it", false, false),
+            ("Removed code is fine, leave it", false, false),
             ("Is it done?", false, false),
             ("nit: indentation", false, false),
             ("不用的代码直接删掉", false, false),

@@ -48,7 +48,7 @@ impl HunkOutcome {
             if let Some(verdict) = self.explanation.candidates.iter_mut().find(is_its) {
                 let (times, fingerprint) = (count(evidence.dismissed as usize, "time"), finding.fingerprint);
                 verdict.fate = Fate::HeldBack.name().to_owned();
-                verdict.reason = format!("its like was dismissed {times}; its fingerprint is {fingerprint}");
+                verdict.reason = format!("similar findings were dismissed {times}; its fingerprint is {fingerprint}");
             }
         }
     }

@@ -19,7 +19,7 @@ pub(crate) struct Groups(Vec<Vec<Pattern>>);
 impl Pattern {
     /// Takes `host/path`, `host/path/*` or `*`.
     pub(crate) fn read(pattern: &str) -> Option<Self> {
-        let repo = |name: &str| name.parse::<Repo>().ok().filter(|repo| !repo.as_str().contains('*'));
+        let repo = |name: &str| name.parse::<Repo>().ok();
         match pattern.trim().strip_suffix('*') {
             None => repo(pattern).map(Self::One),
             Some("") => Some(Self::Under(String::new())),

@@ -146,6 +146,10 @@ pub(crate) fn comment((index, mut comment): (usize, v1::ReviewComment)) -> Resul
         prost::Message::encoded_len(&comment),
         0..=MAX_COMMENT_BYTES,
     )?;
+    // It is shown as a link.
+    if !["https://", "http://"].iter().any(|scheme| comment.url.to_lowercase().starts_with(scheme)) {
+        comment.url.clear();
+    }
     // As the store would keep them, so that the index has the same ids and texts.
     [&mut comment.id, &mut comment.body, &mut comment.diff_hunk].into_iter().for_each(|it| *it = storable(it));
     Ok(comment.into())

@@ -48,9 +48,8 @@ async fn a_backtest_reports_hits_and_has_another_model_judge_reviews() {
     assert!(reviews.contains("is ignored here") && !reviews.contains("Do not ignore"), "{reviews}");
     assert_eq!(sandbox.history(&["stats"]).await["repos"], json!([]));
 
-    let report = sandbox.set("judge.model", "scripted").run(&command).await.json(3);
-    assert!(report["notes"].to_string().contains("its own judge"), "{report:#}");
     sandbox.history(&["import", EXAMPLE_HISTORY, "--repo", "ours"]).await;
     let report = sandbox.run(&[&command[..], &["--repo", "ours"]].concat()).await.json(3);
     assert!(report["notes"].to_string().contains("is in use"), "{report:#}");
+    sandbox.set("judge.model", "scripted").run(&command).await.assert_refused("its own judge");
 }

@@ -39,7 +39,7 @@ async fn five_processes_import_history_and_review_a_change() {
     // The gateway has no model, so every token here was read or written in another process. A search without a hit
     // would have made the review partial.
     let (usage, decoder) = (&review["usage"], "HuggingFaceTB/SmolLM2-135M-Instruct");
-    assert_eq!(usage["search"]["calls"], 1);
+    assert_eq!(usage["search"]["calls"], 1 + review["findings"].as_array().unwrap().len());
     for (stage, model, tokens) in [
         ("embedding", "sentence-transformers/all-MiniLM-L6-v2", "input_tokens"),
         ("generation", decoder, "output_tokens"),

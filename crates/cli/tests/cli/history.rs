@@ -41,12 +41,16 @@ async fn comments_on_similar_code_are_shown_and_only_those_that_agree_are_cited(
 
 #[tokio::test]
 async fn a_lost_index_is_noticed_and_rebuilt_from_the_store() {
-    let (_server, mut sandbox) = ModelServer::start().await;
+    let (server, mut sandbox) = ModelServer::start().await;
     sandbox.set("data_dir", "data").run(&IMPORT).await.json(0);
     std::fs::remove_dir_all(sandbox.cwd.join("data/index")).unwrap();
     let review = sandbox.review(diff_of(&["a.go"]), &["--repo", EXAMPLE_REPO]).await.json(3);
     assert!(review["problems"][0]["message"].as_str().unwrap().contains("precedent history reindex"), "{review:#}");
     assert_eq!(column(&review["findings"], "path"), json!(["a.go"]));
+
+    sandbox.set("embedding.url", &server.url).set("embedding.model", "bytes");
+    sandbox.review(diff_of(&["a.go"]), &["--repo", EXAMPLE_REPO]).await.json(3);
+    sandbox.set("embedding.url", "").set("embedding.model", "");
 
     for indexed in [3, 0] {
         let done = sandbox.history(&["reindex"]).await;

@@ -28,7 +28,7 @@ pub type Vectors = HashMap<String, Vec<f32>>;
 
 pub struct Backtest {
     repos: Vec<Repo>,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 struct Repo {
@@ -78,7 +78,10 @@ impl Backtest {
         repos.iter_mut().for_each(Repo::split);
         let mut notes = Vec::new();
         if unplaced > 0 {
-            notes.push(format!("Left out {} without a `created_at` or a pull request.", count(unplaced, "comment")));
+            notes.push(format!(
+                "Left out {} without a pull request, or without a `created_at` like 2024-01-31T09:00:00Z.",
+                count(unplaced, "comment")
+            ));
         }
         for (split, name) in [(Split::Tune, "tune"), (Split::Test, "test")] {
             let queries =

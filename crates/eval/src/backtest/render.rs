@@ -80,13 +80,13 @@ impl Report {
 
     fn remarks(&self) -> Vec<String> {
         let models: Vec<_> = self.models.iter().map(|(stage, model)| format!("{stage} by {model}")).collect();
-        let mut remarks = vec![
-            format!(
-                "At best, {} of the test queries could have a hit: the others' point had not been made before.",
-                self.test.best_possible.with_interval()
-            ),
-            format!("For this history and model, set history.recall_floor to {:.2}.", self.recall_floor),
-        ];
+        let mut remarks = vec![format!(
+            "At best, {} of the test queries could have a hit: the others' point had not been made before.",
+            self.test.best_possible.with_interval()
+        )];
+        remarks.extend(
+            self.recall_floor.map(|it| format!("For this history and model, set history.recall_floor to {it:.2}.")),
+        );
         if let Some(judged) = &self.judged {
             let (with, without) = (judged.with_history, judged.without_history);
             remarks.push(format!(

@@ -25,7 +25,7 @@ pub struct Report {
     line_known_hit_at_5: f64,
     cold_start: f64,
     precision: f64,
-    pub(super) recall_floor: f64,
+    pub(super) recall_floor: Option<f64>,
     pub(super) test: Summary,
     pub(super) tune: Summary,
     pub(super) repos: Vec<RepoSummary>,
@@ -148,15 +148,16 @@ impl Backtest {
             tune.extend(tuned);
             test.extend(tested);
         }
-        let floors = Method::ALL.map(|method| {
-            calibrate(&tune, method).unwrap_or_else(|| {
-                notes.push(format!(
-                    "The tune split has too few hits to give {} a floor, so it has `history.recall_floor`.",
-                    method.name()
-                ));
-                recall_floor
-            })
-        });
+        let floors = Method::ALL.map(|method| calibrate(&tune, method));
+        let lacking: Vec<_> =
+            Method::ALL.into_iter().filter(|&it| floors[it as usize].is_none()).map(Method::name).collect();
+        if !lacking.is_empty() {
+            let names = lacking.join(", ");
+            notes.push(format!(
+                "The tune split has too few hits to find a floor for {names}. The present setting is used."
+            ));
+        }
+        let (is_calibrated, floors) = (floors[0].is_some(), floors.map(|floor| floor.unwrap_or(recall_floor)));
         let (tune, test) = (summarise(&tune, floors), summarise(&test, floors));
         let [ours, known, baseline] = &test.methods;
         Report {
@@ -171,7 +172,7 @@ impl Backtest {
             line_known_hit_at_5: known.hit_at[&5].share,
             cold_start: ours.cold_start.share,
             precision: ours.precision.share,
-            recall_floor: ours.floor,
+            recall_floor: is_calibrated.then_some(ours.floor),
             judged: None,
             test,
             tune,

@@ -315,7 +315,7 @@ impl Default for Cache {
 impl Default for History {
     fn default() -> Self {
         Self {
-            recall_floor: Similarity(0.3),
+            recall_floor: Similarity(0.35),
             support_floor: Similarity(0.55),
             feedback_floor: Similarity(0.7),
             dismissals: positive(2),

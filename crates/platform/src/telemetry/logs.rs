@@ -24,7 +24,7 @@ pub(super) fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(
 ) -> Result<impl Layer<S> + use<S>, String> {
     let default = match audience {
         Audience::User => "off,precedent_models=info,precedent_forge=info",
-        Audience::Operator(_) => "warn,precedent=info",
+        Audience::Operator(_) => "warn,precedent=info,qdrant_edge=error",
     };
     let filter = EnvFilter::try_new(settings.filter.as_deref().unwrap_or(default));
     let filter = filter.map_err(|error| format!("log.filter: {error}"))?;

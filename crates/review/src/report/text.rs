@@ -81,7 +81,13 @@ fn finding(finding: &Finding) -> Vec<String> {
 
 /// Precedents on their own.
 pub fn precedents(precedents: &[Precedent]) -> String {
-    precedents.iter().flat_map(precedent_lines).map(|line| line + "\n").collect()
+    let about = |it: &Precedent| format!("  {}", labelled(DIM, "about", &format!("{}: {}", it.path, it.code)));
+    let lines = precedents.iter().flat_map(|it| {
+        let mut lines = precedent_lines(it);
+        lines.insert(1, about(it));
+        lines
+    });
+    lines.map(|line| line + "\n").collect()
 }
 
 fn precedent_lines(precedent: &Precedent) -> Vec<String> {

@@ -7,7 +7,7 @@ use precedent_history::{MAX_PRECEDENTS, Signature, Terms, Thread, Topic};
 use precedent_proto::v1::{Hit, IndexEntry, QueryRequest, Vector};
 use precedent_review::{Precedent, Stage};
 
-use super::History;
+use super::{History, count_indexed};
 use crate::deadline::{Fault, FaultKind};
 use crate::metrics::METRICS;
 
@@ -117,17 +117,26 @@ impl Memory<'_> {
                 limit: limit as u32,
                 ..QueryRequest::default()
             };
-            if by_terms.model != model {
-                self.awaited.get_or_init(|| model.to_owned());
-                candidates.extend(self.signed_anew(model, self.query(by_terms).await?).await?);
-                continue;
-            }
-            let hits = self
-                .query(QueryRequest { words: vectors(|it| &it.words), code: vectors(|it| &it.code), ..by_terms })
-                .await?;
-            if hits.is_empty() {
+            let (is_current, indexed_by) = (by_terms.model == model, by_terms.model.clone());
+            let hits = match is_current {
+                true => {
+                    self.query(QueryRequest {
+                        words: vectors(|it| &it.words),
+                        code: vectors(|it| &it.code),
+                        ..by_terms
+                    })
+                    .await?
+                }
+                false => self.signed_anew(model, self.query(by_terms).await?).await?,
+            };
+            if hits.is_empty()
+                && (is_current || count_indexed(self.history.calls, indexed_by, repos[0].clone()).await? == 0)
+            {
                 let advice = format!("the history is not indexed for {model}; run `precedent history reindex`");
                 return Err(Fault::new(Stage::Search, FaultKind::Other, advice));
+            }
+            if !is_current {
+                self.awaited.get_or_init(|| model.to_owned());
             }
             candidates.extend(hits);
         }

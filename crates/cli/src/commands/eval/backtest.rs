@@ -22,10 +22,21 @@ const TEXTS_PER_CALL: usize = 128;
 pub(super) async fn run(options: &args::Backtest, settings: &Settings) -> Result<Exit, Failure> {
     let (file, Export { comments, bad_rows }) = (input::name(&options.file), read_comments(&options.file).await?);
     let comments = comments.into_iter().map(|(repo, it)| (repo.map_or("unnamed".to_owned(), |it| it.to_string()), it));
-    let backtest = Backtest::new(comments.collect(), options.limit.get());
+    let mut backtest = Backtest::new(comments.collect(), options.limit.get());
+    if let Some(first) = bad_rows.first() {
+        backtest.notes.push(format!(
+            "Left out {}. The first is on line {}: {}.",
+            count(bad_rows.len(), "bad row"),
+            first.line,
+            first.cause
+        ));
+    }
     if backtest.queries() == 0 {
         let needs = "reviewers' comments on several pull requests, each with `diff_hunk`, `created_at` and `html_url`";
-        return Err(Failure::usage(format!("{file} has too little to test on; a backtest needs {needs}")));
+        return Err(Failure::usage(
+            format!("{file} has too little to test on; a backtest needs {needs}. {}", backtest.notes.join(" "))
+                .trim_end(),
+        ));
     }
     let judge =
         options.judge.map(|count| own_models::Judge::new(settings).map(|judge| (judge, count.get()))).transpose()?;
@@ -46,14 +57,6 @@ pub(super) async fn run(options: &args::Backtest, settings: &Settings) -> Result
     let vectors = vectors.await?;
     let mut result =
         backtest.run(&file, &model, &vectors, ruler.as_ref().unwrap_or(&vectors), settings.history.recall_floor.0);
-    if let Some(first) = bad_rows.first() {
-        result.notes.push(format!(
-            "Left out {}. The first is on line {}: {}.",
-            count(bad_rows.len(), "bad row"),
-            first.line,
-            first.cause
-        ));
-    }
     if let Some((judge, count)) = judge {
         let reviews = judge::Reviews { gateway: &gateway, settings, judge };
         reviews.run(backtest.trials(count), options.repo.clone(), &mut result).await;

@@ -14,6 +14,8 @@ use crate::commands::history::{Upload, stored};
 use crate::exit::Failure;
 use crate::gateway::Gateway;
 
+pub(super) const NOT_INDEPENDENT: &str = "the generator cannot be its own judge; choose another `judge.model`";
+
 pub(super) struct Reviews<'a> {
     pub(super) gateway: &'a Gateway,
     pub(super) settings: &'a Settings,
@@ -124,7 +126,7 @@ impl Reviews<'_> {
             done.generator = usage.model;
         }
         if done.generator == self.judge.name {
-            return Err(Failure::usage("the generator cannot be its own judge; choose another `judge.model`"));
+            return Err(Failure::usage(NOT_INDEPENDENT));
         }
         Ok(review.findings.into_iter().map(|it| it.message).collect())
     }

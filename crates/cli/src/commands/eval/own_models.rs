@@ -15,6 +15,7 @@ mod present {
     use precedent_platform::settings::{self, Settings};
 
     use crate::commands::eval::backtest;
+    use crate::commands::eval::judge::NOT_INDEPENDENT;
     use crate::exit::Failure;
 
     /// With room for a model that thinks first.
@@ -30,6 +31,9 @@ mod present {
             let (settings::Judge { model, url, api_key }, mut own) = (settings.judge.clone(), settings.clone());
             let name = model
                 .ok_or_else(|| Failure::usage("--judge needs `judge.model`, and `judge.url` if it is on a server"))?;
+            if settings.generation.model.as_ref() == Some(&name) {
+                return Err(Failure::usage(NOT_INDEPENDENT));
+            }
             own.generation = settings::Decoder { model: Some(name.clone()), url, api_key, ..Default::default() };
             Ok(Self { name, model: Models::new(&own).and_then(|mut it| it.generator()).map_err(Failure::usage)? })
         }

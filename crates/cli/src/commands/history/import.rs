@@ -1,6 +1,6 @@
 //! `precedent history import`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use precedent_forge::Repo;
@@ -25,10 +25,12 @@ pub(crate) async fn read_comments(path: &Path) -> Result<Export, Failure> {
 pub(super) async fn run(gateway: &Gateway, path: &Path, chosen: Option<Repo>, format: Format) -> Result<(), Failure> {
     let Export { comments, bad_rows } = read_comments(path).await?;
     let (total, here, mut by_repo) = (comments.len(), this_repo().await, BTreeMap::<Repo, Vec<_>>::new());
+    let named: BTreeSet<_> = comments.iter().filter_map(|(repo, _)| repo.clone()).collect();
+    let unless_named = if named.is_empty() { here.as_ref() } else { named.first().filter(|_| named.len() == 1) };
     for (linked, comment) in comments {
-        let repo = chosen.clone().or(linked).or_else(|| here.clone());
-        let repo =
-            repo.ok_or_else(|| Failure::usage("a comment has no link that names its repository; give --repo"))?;
+        let unnamed =
+            || Failure::usage(format!("comment {} has no link that names its repository; give --repo", comment.id));
+        let repo = chosen.clone().or(linked).or_else(|| unless_named.cloned()).ok_or_else(unnamed)?;
         by_repo.entry(repo).or_default().push(comment);
     }
     let elsewhere = here.filter(|here| chosen.is_none() && !by_repo.is_empty() && !by_repo.contains_key(here));

@@ -4,7 +4,7 @@ use precedent_forge::Repo;
 use precedent_platform::terminal;
 use precedent_proto::v1::{ForgetHistoryRequest, ForgetHistoryResponse, HistoryStats, ReindexHistoryRequest};
 use precedent_review::report;
-use precedent_text::{count, inline};
+use precedent_text::{count, inline, printable};
 use serde_json::json;
 
 use super::stored;
@@ -58,7 +58,7 @@ pub(super) async fn forget(
 ) -> Result<(), Failure> {
     let whose = author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
     let whose =
-        inline(&format!("{whose} in {}", repo.as_ref().map_or("the repositories that you may use", Repo::as_str)));
+        printable(&format!("{whose} in {}", repo.as_ref().map_or("the repositories that you may use", Repo::as_str)));
     let request = ForgetHistoryRequest {
         repo: repo.as_ref().map(Repo::to_string).unwrap_or_default(),
         author: author.unwrap_or_default(),
@@ -66,6 +66,11 @@ pub(super) async fn forget(
     };
     let ForgetHistoryResponse { deleted, still_forgotten } =
         gateway.call(request, async |to, it| to.forget_history(it).await).await?;
+    if deleted == 0 && !undo {
+        output::tell(&format!(
+            "No comments{whose} were stored. Check the names: `history stats` lists the repositories."
+        ));
+    }
     output::result(
         format,
         || match (undo, still_forgotten) {

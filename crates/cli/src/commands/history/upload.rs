@@ -93,8 +93,6 @@ pub(super) fn name_bad_rows(rows: Vec<String>, source: &str) -> Result<(), Failu
 
 /// For a failure that a rerun goes on from.
 pub(super) fn stopped(done: u64, total: usize, noun: &str, Failure { exit, message }: Failure) -> Failure {
-    Failure {
-        exit,
-        message: format!("stopped after {done} of {}; run it again to go on. {message}", count(total, noun)),
-    }
+    let progress = format!(". Stopped after {done} of {}; another run goes on from there", count(total, noun));
+    Failure { exit, message: if done > 0 { message + &progress } else { message } }
 }
