@@ -1,4 +1,4 @@
-//! A backtest's figures. `docs/history.md` explains each.
+//! A backtest's figures. `docs/backtest.md` explains each.
 
 use std::collections::BTreeMap;
 
