@@ -19,6 +19,8 @@ from servers import ScriptedModel, diff_of
 REPO = "git.example.com/acme/widgets"
 # Their series come from NVIDIA's DCGM exporter, the kubelet and vLLM, and not from Precedent.
 PANELS_WITHOUT_DATA = {"GPU use", "GPU memory", "CPU throttling", "vLLM's requests"}
+# Only a built-in decoder has these, and the one here is scripted.
+PANELS_WITHOUT_DATA |= {"Keys and values reserved", "Drafts accepted"}
 VARIABLES = {"$namespace": NAMESPACE, "$release": RELEASE, "$window": "5m", "$__range": "6h"}
 MONITORED = {
     "monitoring": {"serviceMonitor": {"enabled": True, "interval": "1s"}, "alerts": {"enabled": True}},
@@ -104,6 +106,8 @@ def test_every_dashboard_query_returns_data(system):
             empty.add(title)
     print(f"{len(targets)} queries on {len(boards)} dashboards; without data here: {sorted(empty)}")
     assert len(boards) == 2 and empty == PANELS_WITHOUT_DATA
+    names = set(re.findall(r"(precedent_\w+?)(?:_bucket|_sum|_count)?\{", str(targets)))
+    assert {name for name in names if f"`{name}`" not in (ROOT / "docs/monitoring.md").read_text()} == set()
 
 
 def test_the_alerts_and_keda_read_series_that_exist(system):
