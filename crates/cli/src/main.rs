@@ -65,6 +65,7 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
         Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,
         Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
         Command::Feedback(feedback) => until_interrupted(commands::feedback::run(feedback, settings)).await,
+        Command::Jobs(jobs) => until_interrupted(commands::jobs::run(jobs, settings)).await,
         #[cfg(feature = "server")]
         Command::Models(models) => until_interrupted(commands::models::run(models, settings)).await,
         #[cfg(feature = "server")]

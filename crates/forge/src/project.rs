@@ -1,27 +1,23 @@
 //! One repository on a forge, and the review comments of its pull requests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use precedent_history::{Outcome, ReviewComment, Versions};
-use precedent_platform::settings::{self, HttpUrl, Settings};
-use tokio::time::Instant;
+use precedent_history::{Exclusion, Outcome, ReviewComment, Versions};
 
-use crate::Repo;
-use crate::api::{Api, Error};
-use crate::gitea::Gitea;
-use crate::github::GitHub;
-use crate::gitlab::GitLab;
+use crate::api::Error;
+use crate::{Changes, Comments, Kind, Repo};
 
 /// The lines that a comment is stored with, if its forge gives it none.
 const HUNK_LINES: usize = 8;
 
 pub struct Project {
     pub repo: Repo,
+    pub kind: Kind,
     /// Its page.
-    url: String,
-    forge: Box<dyn Forge>,
+    pub(crate) url: String,
+    pub(crate) forge: Box<dyn Forge>,
 }
 
 /// What earlier syncs have recorded.
@@ -44,16 +40,13 @@ pub struct Discussion {
     pub bad_rows: Vec<String>,
 }
 
-/// It can only read.
 #[async_trait]
-pub(crate) trait Forge: Send + Sync {
+pub(crate) trait Forge: Changes + Comments {
     /// The version of every pull request that may have comments, and a cursor that makes the next listing cheaper.
     async fn survey(&self, synced: &Synced) -> Result<Synced, Error>;
 
     /// None if it has been deleted.
     async fn pull_request(&self, number: u32) -> Result<Option<PullRequest>, Error>;
-
-    async fn file(&self, path: &str, commit: &str) -> Result<Option<String>, Error>;
 }
 
 pub(crate) struct PullRequest {
@@ -66,62 +59,46 @@ pub(crate) struct PullRequest {
 }
 
 /// A comment, and the lines of one commit that it is on.
-pub(crate) struct Note {
-    pub(crate) comment: ReviewComment,
-    pub(crate) commit: String,
+pub struct Note {
+    pub comment: ReviewComment,
+    pub commit: String,
     /// The file's name in that commit.
-    pub(crate) path: String,
-    pub(crate) lines: RangeInclusive<u32>,
+    pub path: String,
+    pub lines: RangeInclusive<u32>,
     /// That of the last line in a diff.
-    pub(crate) marker: char,
+    pub marker: char,
+    /// The forge's own account of it.
+    pub(crate) row: serde_json::Value,
 }
 
 impl Project {
-    /// `address` is a repository's page or clone URL. It only chooses among the forges that the settings name.
-    pub fn at(address: &str, settings: &Settings, deadline: Instant) -> Result<Self, Error> {
-        let page = address.split("/-/").next().unwrap_or(address);
-        let name = page.parse::<Repo>().map_err(|error| Error::Usage(error.to_string()))?;
-        let port = page.parse::<HttpUrl>().ok().and_then(|url| url.join([]).port());
-        let forges = [
-            ("github", &settings.github, Some("https://github.com")),
-            ("gitlab", &settings.gitlab, Some("https://gitlab.com")),
-            ("gitea", &settings.gitea, None),
-        ];
-        let candidates = forges.into_iter().filter_map(|(section, settings::Forge { url, token }, public)| {
-            let site: HttpUrl = url.clone().or_else(|| public?.parse().ok())?;
-            let front = site.join(["x"]).as_str().parse::<Repo>().ok()?.as_str().strip_suffix('x')?.to_owned();
-            let path = name.as_str().strip_prefix(&front).filter(|_| port.is_none() || port == site.join([]).port())?;
-            Some((section, site, token.clone(), front, path))
-        });
-        let (section, site, token, front, path) = candidates.max_by_key(|it| it.3.len()).ok_or_else(|| {
-            Error::Usage(format!(
-                "no forge is set up for {name}; put its address in `github.url`, `gitlab.url` or `gitea.url`"
-            ))
-        })?;
-        let parts: Vec<_> = path.split('/').take(if section == "gitlab" { usize::MAX } else { 2 }).collect();
-        let path = parts.join("/");
-        let repo = format!("{front}{path}").parse().ok().filter(|_| parts.len() > 1);
-        let repo = repo.ok_or_else(|| Error::Usage(format!("{name} is an owner, not a repository")))?;
-        let url = format!("{site}/{path}");
-        let api = |base, root: &[&[&str]]| {
-            Api::new(
-                section,
-                base,
-                root.concat().into_iter().map(str::to_owned).collect(),
-                token,
-                &settings.tls,
-                deadline,
-            )
+    pub fn changes(&self) -> &dyn Changes {
+        &*self.forge
+    }
+
+    pub fn comments(&self) -> &dyn Comments {
+        &*self.forge
+    }
+
+    /// The page of one of its pull requests.
+    pub fn link(&self, number: u32) -> String {
+        let part = match self.kind {
+            Kind::GitHub => "pull",
+            Kind::GitLab => "-/merge_requests",
+            Kind::Gitea => "pulls",
         };
-        let forge: Box<dyn Forge> = match section {
-            "github" if front == "github.com/" => {
-                Box::new(GitHub(api("https://api.github.com".parse().map_err(Error::Usage)?, &[&["repos"], &parts])?))
-            }
-            "github" => Box::new(GitHub(api(site, &[&["api", "v3", "repos"], &parts])?)),
-            "gitlab" => Box::new(GitLab(api(site, &[&["api", "v4", "projects", &path]])?)),
-            _ => Box::new(Gitea(api(site, &[&["api", "v1", "repos"], &parts])?)),
-        };
-        Ok(Self { repo, url, forge })
+        format!("{}/{part}/{number}", self.url)
+    }
+
+    /// The comments on a pull request's lines, as they are.
+    pub async fn notes(&self, number: u32) -> Result<Vec<Note>, Error> {
+        let gone = || Error::Refused(404, format!("{} is gone", self.link(number)));
+        Ok(self.forge.pull_request(number).await?.ok_or_else(gone)?.notes.into_iter().flatten().collect())
+    }
+
+    /// None if it is missing, binary or too large.
+    pub async fn text(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+        Ok(self.forge.file(path, commit).await?.map(|it| precedent_text::decode(&it)).filter(|it| !it.contains('\0')))
     }
 
     /// The pull requests to read again, newest first, and the cursor to record once that is done.
@@ -137,7 +114,8 @@ impl Project {
     }
 
     pub async fn discussion(&self, number: u32) -> Result<Discussion, Error> {
-        let Some(PullRequest { version, url, author, merged_head, notes }) = self.forge.pull_request(number).await?
+        let Some(PullRequest { version, url, author, merged_head, mut notes }) =
+            self.forge.pull_request(number).await?
         else {
             return Ok(Discussion {
                 version: GONE.to_owned(),
@@ -147,6 +125,7 @@ impl Project {
         };
         let mut discussion = Discussion { version, url_prefix: url, ..Discussion::default() };
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        promote_replies(notes.iter_mut().flatten().map(|note| &mut note.comment).collect());
         for note in notes {
             match note {
                 Ok(note) => by_file.entry((note.path.clone(), note.commit.clone())).or_default().push(note),
@@ -181,7 +160,7 @@ impl Project {
         let merged = merged.filter(|_| notes.iter().any(|note| note.marker != '-'));
         let needs_file =
             merged.is_some_and(|it| it != commit) || notes.iter().any(|it| it.comment.diff_hunk.is_empty());
-        let commented = if needs_file { self.forge.file(path, commit).await? } else { None };
+        let commented = if needs_file { self.text(path, commit).await? } else { None };
         for note in notes.iter_mut().filter(|note| note.comment.diff_hunk.is_empty()) {
             note.comment.diff_hunk = commented.as_deref().and_then(|text| note.hunk_in(text)).unwrap_or_default();
         }
@@ -191,7 +170,7 @@ impl Project {
                 notes.iter_mut().for_each(|it| it.comment.outcome = Outcome::Unchanged)
             }
             (Some(merged), Some(commented)) => {
-                let Some(merged) = self.forge.file(path, merged).await? else { return Ok(()) };
+                let Some(merged) = self.text(path, merged).await? else { return Ok(()) };
                 let versions = Versions::new(commented, &merged);
                 for Note { comment, lines, .. } in notes {
                     let outcome = comment.lines().next_back().map(|(_, last)| versions.outcome(lines.clone(), last));
@@ -201,6 +180,23 @@ impl Project {
             _ => {}
         }
         Ok(())
+    }
+}
+
+/// Our own comments are no history, so the first person to say something under one starts a thread.
+fn promote_replies(mut comments: Vec<&mut ReviewComment>) {
+    comments.sort_by_key(|it| (it.is_reply(), it.id.parse::<u64>().ok()));
+    let mut heirs = HashMap::new();
+    for comment in comments {
+        match heirs.get_mut(&comment.in_reply_to) {
+            Some(Some(heir)) => comment.in_reply_to.clone_from(heir),
+            Some(heir) if comment.exclusion().is_none() => {
+                *heir = Some(comment.id.clone());
+                comment.in_reply_to.clear();
+            }
+            None if comment.exclusion() == Some(Exclusion::Own) => drop(heirs.insert(comment.id.clone(), None)),
+            _ => {}
+        }
     }
 }
 
@@ -219,29 +215,5 @@ impl Note {
         Some(
             above.iter().fold(header, |hunk, line| format!("{hunk} {line}\n")) + &format!("{}{commented}", self.marker),
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn an_address_names_a_repository_only_on_a_forge_that_is_set_up() {
-        let flags = vec![("gitea.url", "https://example.com:8443/Git/".to_owned())];
-        let settings = settings::Sources { flags, ..Default::default() }.load().unwrap();
-        for (address, repo) in [
-            ("https://github.com/Acme/widgets/pulls", Some("github.com/acme/widgets")),
-            ("git@github.com:acme/widgets.git", Some("github.com/acme/widgets")),
-            ("gitlab.com/acme/sub/widgets/-/merge_requests/1", Some("gitlab.com/acme/sub/widgets")),
-            ("https://example.com:8443/git/acme/widgets.git", Some("example.com/git/acme/widgets")),
-            ("https://example.com:9000/git/acme/widgets", None),
-            ("https://example.com:8443/acme/widgets", None),
-            ("https://github.com.example.com/acme/widgets", None),
-            ("https://github.com/acme", None),
-        ] {
-            let project = Project::at(address, &settings, Instant::now()).ok();
-            assert_eq!(project.as_ref().map(|it| it.repo.as_str()), repo, "{address}");
-        }
     }
 }

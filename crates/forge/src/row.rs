@@ -54,7 +54,7 @@ pub(crate) fn read_row(row: &Value) -> Result<ReviewComment, String> {
     }
     let own = Option::<Own>::deserialize(&row["precedent"]).or(Err("its `precedent` is not as an export has it"))?;
     let (Own { outcome, fix, .. }, author) = (own.unwrap_or_default(), text(&row["user"]["login"]));
-    let linked = ["html_url", "pull_request_url"].iter().find_map(|name| link(&row[name]));
+    let linked = ["html_url", "pull_request_url"].iter().find_map(|name| link(row[name].as_str()?));
     Ok(ReviewComment {
         in_reply_to: Some(text(&row["in_reply_to_id"])).filter(|to| *to != id).unwrap_or_default(),
         path: required("path").map_err(|cause| cause + ", so it is not a comment on code")?,
@@ -75,13 +75,16 @@ pub(crate) fn read_row(row: &Value) -> Result<ReviewComment, String> {
 
 /// The repository that a row was exported from, or else the one in its link.
 pub(crate) fn repo_of(row: &Value) -> Option<Repo> {
-    row["precedent"]["repo"].as_str().or_else(|| Some(link(&row["html_url"])?.0))?.parse().ok()
+    row["precedent"]["repo"].as_str().or_else(|| Some(link(row["html_url"].as_str()?)?.0))?.parse().ok()
 }
 
 /// What comes before a pull request's part of a URL, and its number.
-fn link(url: &Value) -> Option<(&str, u32)> {
+pub(crate) fn link(url: &str) -> Option<(&str, u32)> {
     let (front, rest) = ["/-/merge_requests/", "/pull/", "/pulls/"].iter().find_map(|it| {
-        url.as_str()?.rsplit_once(it).filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
+        // An owner or a repository may be called `pull` too, and then the two share a slash.
+        let starts = url.rmatch_indices(it.trim_end_matches('/')).map(|(at, _)| url.split_at(at));
+        let mut cuts = starts.filter_map(|(front, rest)| Some((front, rest.strip_prefix(it)?)));
+        cuts.find(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
     })?;
     Some((front, rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?))
 }

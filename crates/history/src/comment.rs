@@ -120,7 +120,7 @@ impl ReviewComment {
 
     /// Only the store knows who is forgotten.
     pub fn exclusion(&self) -> Option<Exclusion> {
-        let is_own = self.body.lines().any(|line| line.starts_with(OWN_MARK));
+        let is_own = self.body.lines().any(|line| line.starts_with(OWN_MARK)) || command_in(&self.body).is_some();
         match () {
             () if is_own => Some(Exclusion::Own),
             () if self.by_bot || is_bot_login(&self.author) => Some(Exclusion::Bot),
@@ -134,6 +134,12 @@ impl ReviewComment {
             && matches!(self.exclusion(), None | Some(Exclusion::Acknowledgement))
             && reports_fix(&self.body)
     }
+}
+
+/// What follows `/precedent`, if a comment starts with that.
+pub fn command_in(body: &str) -> Option<&str> {
+    let (first, rest) = body.trim().split_once(char::is_whitespace).unwrap_or((body.trim(), ""));
+    first.eq_ignore_ascii_case("/precedent").then_some(rest.trim_start())
 }
 
 /// GitHub's apps end in `[bot]`, GitLab's tokens are `project_1_bot_…`, and teams name their own `ci-bot`.

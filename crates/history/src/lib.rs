@@ -10,7 +10,7 @@ mod signature;
 mod topic;
 mod wording;
 
-pub use comment::{Exclusion, Fix, OWN_MARK, Outcome, ReviewComment, Thread};
+pub use comment::{Exclusion, Fix, OWN_MARK, Outcome, ReviewComment, Thread, command_in};
 pub use evidence::Evidence;
 pub use outcome::Versions;
 pub use signature::{Scale, Signature, cosine};

@@ -20,6 +20,8 @@ pub fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
         let builder = ClientBuilder::new()
             .user_agent(concat!("precedent/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(Duration::from_secs(10))
+            // A WebSocket starts as a request in this version.
+            .http1_only()
             .redirect(Policy::none());
         if url.is_loopback() { builder.no_proxy() } else { builder }
     };

@@ -7,7 +7,7 @@ use precedent_history::Evidence;
 use precedent_text::{abbreviate, count};
 
 use crate::{
-    Excerpt, Explanation, Fate, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Status,
+    Excerpt, Explanation, Fate, FileChange, FileOutcome, FileReport, Finding, Problem, Review, Severity, Stage, Status,
     Verdict,
 };
 
@@ -59,6 +59,8 @@ pub enum Loss {
     Error,
     Deadline,
     Budget,
+    /// The forge does not give the file's changes.
+    TooLarge,
 }
 
 /// Why no model is to read a file. The review can be complete without it.
@@ -161,6 +163,18 @@ impl Draft {
         }
     }
 
+    /// Fails files that the diff names without their hunks, except those that no model was to read.
+    pub fn withhold(&mut self, paths: &[String]) {
+        let paths: HashSet<_> = paths.iter().collect();
+        for index in 0..self.review.files.len() {
+            let file = &mut self.review.files[index];
+            if paths.contains(&file.path) && file.reason.take_if(|it| it == Skip::NoContentChange.name()).is_some() {
+                self.fail(index, Loss::TooLarge);
+                self.problem(Problem::new(Stage::Forge, "it gives neither the diff nor the content of some files"));
+            }
+        }
+    }
+
     /// Ranks and caps the findings, and settles the status. Excerpts without an outcome were lost to the deadline.
     pub fn finish(mut self, max_findings: usize) -> Review {
         for file in 0..self.pending.len() {
@@ -211,6 +225,7 @@ impl Draft {
             Loss::Error => "error",
             Loss::Deadline => "deadline",
             Loss::Budget => "budget",
+            Loss::TooLarge => "too_large",
         };
         report.reason.get_or_insert_with(|| reason.to_owned());
     }
@@ -241,7 +256,7 @@ mod tests {
 
     use super::*;
     use crate::fixture::{candidate, prune};
-    use crate::{Candidate, Precedent, Stage};
+    use crate::{Candidate, Precedent};
 
     const DIFF: &str = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-x\n+y\n\
                         diff --git a/b b/b\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-x\n+y\n\

@@ -194,7 +194,7 @@ impl Finding {
     }
 
     /// Orders findings by how much they deserve a reader's attention, and then by place.
-    pub(crate) fn rank(&self, other: &Self) -> Ordering {
+    pub fn rank(&self, other: &Self) -> Ordering {
         let was_acted_on = |finding: &Self| finding.precedents.iter().any(|it| it.outcome.is_acted_on());
         (other.severity.cmp(&self.severity))
             .then(was_acted_on(other).cmp(&was_acted_on(self)))

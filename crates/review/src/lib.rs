@@ -11,12 +11,14 @@ mod excerpt;
 mod explanation;
 mod finding;
 mod issue_list;
+mod mark;
 mod patch;
 mod prompt;
 mod prune;
 pub mod report;
 mod rerank;
 mod result;
+mod seen;
 mod snippet;
 mod summary;
 
@@ -27,11 +29,13 @@ pub use excerpt::{Anchor, Excerpt, MAX_EXCERPT_LINES, MAX_LINE_CHARS, Window};
 pub use explanation::{Explanation, Fate, Pass, PassReport, Verdict};
 pub use finding::{Finding, Precedent, Severity, Side, Source, Suggestion};
 pub use issue_list::{Candidate, IssueList, UnreadableAnswer, read_issue_list};
+pub use mark::{Mark, Said, unsaid};
 pub use patch::{Damage, Edit, Target, reindent};
 pub use prompt::{Brief, Prompt, PromptStyle, revision_comment};
 pub use prune::Pruning;
 pub use rerank::rerank;
 pub use result::{FileChange, FileOutcome, FileReport, Problem, Review, Stage, StageUsage, Status};
+pub use seen::{Piece, Sifted, sift};
 pub use snippet::{Snippet, SnippetKind};
 pub use summary::Description;
 

@@ -11,6 +11,8 @@ pub struct Review {
     pub id: String,
     pub repo: String,
     pub head: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub pull_request: String,
     pub status: Status,
     pub summary: String,
     pub teaser: String,
@@ -81,6 +83,7 @@ pub struct Problem {
 pub enum Stage {
     Gateway,
     Budget,
+    Forge,
     Context,
     Store,
     Embedding,
@@ -114,6 +117,7 @@ impl Stage {
         match self {
             Self::Gateway => "gateway",
             Self::Budget => "budget",
+            Self::Forge => "forge",
             Self::Context => "context",
             Self::Store => "store",
             Self::Embedding => "embedding",
@@ -138,5 +142,14 @@ impl Review {
         let mut review = Self { status, findings, problems: vec![problem], ..Self::default() };
         review.summarise();
         review
+    }
+
+    /// Records what went wrong after the review was finished.
+    pub fn fall_short(&mut self, problem: Problem) {
+        self.problems.push(problem);
+        if self.status == Status::Complete {
+            self.status = Status::Partial;
+            self.summarise();
+        }
     }
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use precedent_forge::Repo;
-use precedent_platform::telemetry::traces;
 use precedent_proto::v1::gateway_service_server::GatewayService;
 use precedent_proto::v1::{self, stream_review_response};
 use precedent_proto::{REVIEW_ID_KEY, check_range};
 use precedent_review::Stage;
+use precedent_wire::encode;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Response, Status};
@@ -18,12 +18,12 @@ use crate::access::Caller;
 use crate::deadline::Deadline;
 use crate::fairness::{Admitted, Tenant};
 use crate::history::rpc::Call;
-use crate::method::Method;
-use crate::metrics::{self, ANALYSIS};
 use crate::peers::Calls;
-use crate::pipeline::{self, Event};
+use crate::pipeline::Event;
+use crate::pulls::PullRequest;
 use crate::request::ValidRequest;
-use crate::{Gateway, refine, wire};
+use crate::run::{self, Run};
+use crate::{Gateway, jobs, refine};
 
 /// Events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
 const STREAM_BUFFER: usize = 256;
@@ -34,13 +34,18 @@ const MAX_COMPARED_CHARS: usize = 8000;
 pub(crate) struct Api(pub(crate) Arc<Gateway>);
 
 /// A review that has been let in.
-struct Job {
+struct Asked {
     gateway: Arc<Gateway>,
     id: String,
     caller: Arc<Caller>,
-    request: ValidRequest,
+    subject: Subject,
     deadline: Deadline,
     place: Admitted,
+}
+
+enum Subject {
+    Diff(Box<ValidRequest>),
+    PullRequest(PullRequest, Box<v1::ReviewRequest>),
 }
 
 impl Api {
@@ -59,48 +64,29 @@ impl Api {
         Ok((repo, place))
     }
 
-    async fn admit(&self, request: Request<v1::ReviewRequest>) -> Result<Job, Status> {
-        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
-        let (repo, place) = self.place(&caller, &request.get_ref().repo)?;
+    async fn admit(&self, request: Request<v1::ReviewRequest>) -> Result<Asked, Status> {
+        let (deadline, caller, request) = (self.deadline(&request), Caller::of(&request)?, request.into_inner());
+        let pull = PullRequest::asked_for(&self.0, &request, &deadline)?;
+        let (repo, place) = self.place(&caller, pull.as_ref().map_or(&request.repo, |it| it.project.repo.as_str()))?;
         caller.start_review()?;
-        let method = Method::new(&self.0.settings, request.get_ref());
-        let parsing = tokio::task::spawn_blocking(move || {
-            ValidRequest::new(request.into_inner(), repo, method).map(|it| (it, place))
-        });
-        let (request, place) =
-            metrics::step(ANALYSIS, parsing).await.map_err(|_| Status::internal("reading the diff failed"))??;
-        Ok(Job { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, request, deadline, place })
+        let (subject, place) = match pull {
+            Some(pull) => (Subject::PullRequest(pull, Box::new(request)), place),
+            None => run::analyse(&self.0, request, repo, place)
+                .await
+                .map(|(it, place)| (Subject::Diff(Box::new(it)), place))?,
+        };
+        Ok(Asked { gateway: self.0.clone(), id: uuid::Uuid::now_v7().to_string(), caller, subject, deadline, place })
     }
 }
 
-impl Job {
-    async fn run(self, tell: impl Fn(Event<'_>)) -> v1::Review {
-        let (id, hunks) = (self.id.as_str(), self.request.excerpts.len() as i64);
-        let repo = self.request.about.repo.as_ref().map(ToString::to_string);
-        let span = tracing::info_span!("review", review.id = id, review.repo = repo, review.hunks = hunks);
-        let reviewing = pipeline::review(&self.gateway, &self.place.tenant, self.request, &self.deadline, tell);
-        let review = reviewing.instrument(span.clone()).await;
-        let (status, findings, total_ms) =
-            (review.status.name(), review.findings.len(), review.timings.get("total_ms"));
-        if review.status != precedent_review::Status::Complete {
-            traces::fail(&span, status);
+impl Asked {
+    async fn run(self, tell: impl Fn(Event<'_>) + Sync) -> Result<v1::Review, Status> {
+        let Self { gateway, id, caller, subject, deadline, place } = self;
+        let run = Run { gateway: &gateway, id: &id, owner: &caller.name, tenant: &place.tenant, deadline: &deadline };
+        match subject {
+            Subject::Diff(request) => Ok(run.keep(run.review(*request, tell).await).await),
+            Subject::PullRequest(pull, request) => Ok(pull.answer_call(&gateway, run, *request, tell).await?),
         }
-        drop(span);
-        tracing::info!(review_id = id, caller = self.caller.name, repo, status, hunks, findings, total_ms, "reviewed");
-
-        let mut review = v1::Review { id: self.id, ..wire::review(review) };
-        // It holds whole prompts, which are too large to keep.
-        let explanation = std::mem::take(&mut review.explanation);
-        let saving = self.gateway.store.save_review(&review, &self.caller.name, SystemTime::now());
-        let cause =
-            match metrics::step(Stage::Store.name(), tokio::time::timeout_at(self.deadline.answer_due, saving)).await {
-                Ok(Ok(())) => return v1::Review { explanation, ..review },
-                Ok(Err(error)) => error.to_string(),
-                Err(_) => "time ran out".to_owned(),
-            };
-        tracing::warn!(review_id = review.id, cause, "the result was not stored");
-        review.notes.push(format!("This result was not stored: {cause}."));
-        v1::Review { explanation, ..review }
     }
 }
 
@@ -126,7 +112,7 @@ fn refusal(review: &v1::Review) -> Status {
 impl GatewayService for Api {
     async fn review(&self, request: Request<v1::ReviewRequest>) -> Result<Response<v1::ReviewResponse>, Status> {
         let allow_partial = request.get_ref().allow_partial;
-        let review = self.admit(request).await?.run(|_| {}).await;
+        let review = self.admit(request).await?.run(|_| {}).await?;
         if review.status() != v1::ReviewStatus::Complete && !allow_partial {
             return Err(refusal(&review));
         }
@@ -141,15 +127,16 @@ impl GatewayService for Api {
     ) -> Result<Response<Self::StreamReviewStream>, Status> {
         use stream_review_response::Event as Wire;
 
-        let job = self.admit(request.map(|outer| outer.request.unwrap_or_default())).await?;
+        let asked = self.admit(request.map(|outer| outer.request.unwrap_or_default())).await?;
         let (events, stream) = mpsc::channel(STREAM_BUFFER);
         let last = events.clone().reserve_owned().await.map_err(|_| Status::internal("the stream is closed"))?;
         let message = |event| Ok(v1::StreamReviewResponse { event: Some(event) });
         let reviewing = async move {
-            let id = job.id.clone();
+            let id = asked.id.clone();
             let tell = |event: Event<'_>| {
                 let event = match event {
-                    Event::Finding(finding) => Wire::Finding(wire::finding(finding.clone())),
+                    Event::Finding(finding) => Wire::Finding(encode::finding(finding.clone())),
+                    Event::Read(..) => return,
                     Event::Progress { done, total } => Wire::Progress(v1::Progress {
                         review_id: id.clone(),
                         hunks_done: done as u32,
@@ -160,7 +147,7 @@ impl GatewayService for Api {
                 let _ = events.try_send(message(event));
             };
             tokio::select! {
-                review = job.run(tell) => drop(last.send(message(Wire::Review(review)))),
+                review = asked.run(tell) => drop(last.send(review.map(Wire::Review).and_then(message))),
                 () = events.closed() => tracing::info!(review_id = id, "the caller has gone; stopped the review"),
             }
         };
@@ -271,5 +258,15 @@ impl GatewayService for Api {
         request: Request<v1::RecordFeedbackRequest>,
     ) -> Result<Response<v1::RecordFeedbackResponse>, Status> {
         self.history(&request)?.feedback(request.into_inner()).await.map(Response::new)
+    }
+
+    async fn list_jobs(&self, request: Request<v1::ListJobsRequest>) -> Result<Response<v1::ListJobsResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        deadline.bound(jobs::rpc::list(&self.0, &caller, request.into_inner())).await?.map(Response::new)
+    }
+
+    async fn retry_job(&self, request: Request<v1::RetryJobRequest>) -> Result<Response<v1::RetryJobResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        deadline.bound(jobs::rpc::retry(&self.0, &caller, request.into_inner())).await?.map(Response::new)
     }
 }

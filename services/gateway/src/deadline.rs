@@ -10,6 +10,7 @@ use tonic::{Request, Status};
 
 /// Bounds on the time that is kept back for storing and sending the result.
 const MARGIN: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
+const MAX_POSTING: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub(crate) struct Deadline {
@@ -50,9 +51,22 @@ pub(crate) fn stamp_arrival(mut request: Request<()>) -> Request<()> {
 impl Deadline {
     pub(crate) fn of<T>(request: &Request<T>, default: Duration, halt: CancellationToken) -> Self {
         let arrived = request.extensions().get().map_or_else(Instant::now, |&Arrival(at)| at);
-        let timeout = grpc::deadline(request).unwrap_or(default);
+        Self::after(arrived, grpc::deadline(request).unwrap_or(default), halt)
+    }
+
+    /// For work that no caller waits for.
+    pub(crate) fn from_now(timeout: Duration) -> Self {
+        Self::after(Instant::now(), timeout, CancellationToken::new())
+    }
+
+    fn after(arrived: Instant, timeout: Duration, halt: CancellationToken) -> Self {
         let margin = (timeout / 10).clamp(MARGIN.0, MARGIN.1).min(timeout);
         Self { arrived, work_ends: arrived + (timeout - margin), answer_due: arrived + (timeout - margin / 2), halt }
+    }
+
+    /// The same, with work ending early enough to post its result.
+    pub(crate) fn before_posting(&self) -> Self {
+        Self { work_ends: self.work_ends - ((self.work_ends - self.arrived) / 5).min(MAX_POSTING), ..self.clone() }
     }
 
     pub(crate) fn has_passed(&self) -> bool {
@@ -76,7 +90,9 @@ impl Deadline {
     pub(crate) fn fault(&self) -> Fault {
         let message = match self.halt.is_cancelled() {
             true => "the gateway was shut down before the work was done; try again",
-            false => "time ran out before the work was done; allow more with --timeout, or the call's deadline",
+            false => {
+                "time ran out before the work was done; allow more with --timeout, the call's deadline or `review.timeout`"
+            }
         };
         Fault { problem: Problem::new(Stage::Gateway, message), kind: FaultKind::Deadline }
     }

@@ -1,26 +1,29 @@
-//! The gateway's answer to `Diagnose`: its store, and every replica behind it.
+//! The gateway's answer to `Diagnose`: its store, every replica behind it, its forges and its chat.
 
 use std::sync::Arc;
 
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
 use precedent_platform::grpc::{self, CHECK_TIMEOUT, Replicas};
 use precedent_platform::{Check, CheckStatus};
 use precedent_review::Stage;
 use precedent_text::count;
 use tonic::Request;
 
+use crate::chat::Chat;
 use crate::deadline::Deadline;
 use crate::peers::Calls;
 use crate::{Gateway, history};
 
 pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {
     let peers = gateway.peers.each().map(|(stage, replicas)| service(&gateway, stage, replicas));
-    let ((store, repo), peers) = tokio::join!(gateway.store.check(), join_all(peers));
+    let forges = gateway.forges.check(tokio::time::Instant::now() + CHECK_TIMEOUT);
+    let chat = OptionFuture::from(gateway.chat.as_ref().map(Chat::check));
+    let ((store, repo), peers, forges, chat) = tokio::join!(gateway.store.check(), join_all(peers), forges, chat);
     let mut checks = [vec![store], peers.concat()].concat();
     if let Some(repo) = repo.filter(|_| checks.iter().all(|check| check.status != CheckStatus::Failed)) {
         checks.push(history(&gateway, repo).await);
     }
-    checks
+    checks.into_iter().chain(forges).chain(chat).collect()
 }
 
 /// Counts one repository's threads. It is not named, because it may not be the caller's.

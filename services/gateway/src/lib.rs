@@ -4,30 +4,39 @@ mod access;
 mod api;
 mod budget;
 mod cache;
+mod chat;
 mod deadline;
 mod diagnosis;
 mod fairness;
 mod history;
 mod hunk;
+mod jobs;
 mod method;
 mod metrics;
 mod pattern;
 mod peers;
 mod pipeline;
+mod pulls;
 mod refine;
 mod request;
+mod run;
+mod setback;
 mod store;
+mod web;
 mod wire;
 
 use std::sync::Arc;
 
 pub use access::{Access, TokensError};
+use chat::Chat;
 use fairness::{Admission, Turns};
 use history::Scales;
+use jobs::Queue;
 use pattern::Groups;
 pub use peers::Peers;
-use precedent_platform::grpc::Service;
-use precedent_platform::settings::{self, Settings};
+use precedent_forge::Forges;
+use precedent_platform::grpc::{Service, Shutdown};
+use precedent_platform::settings::Settings;
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::gateway_service_server::{GatewayServiceServer, SERVICE_NAME};
 use store::Store;
@@ -42,6 +51,9 @@ struct Gateway {
     turns: Turns,
     groups: Groups,
     scales: Scales,
+    forges: Forges,
+    chat: Option<Chat>,
+    queue: Queue,
     halt: CancellationToken,
 }
 
@@ -51,21 +63,35 @@ pub fn service(
     peers: Peers,
     access: Access,
     halt: CancellationToken,
-) -> Result<Service, settings::Error> {
+) -> Result<Service, Box<dyn std::error::Error>> {
     let gateway = Arc::new(Gateway {
         store: Store::new(settings)?,
         admission: Admission::new(settings.gateway.max_reviews.get().into()),
         turns: Turns::new(settings.gateway.max_hunks.get().into()),
         groups: Groups::read(settings.history.groups.as_deref())?,
         scales: Scales::default(),
+        forges: Forges::configured(settings)?,
+        chat: Chat::new(settings)?,
+        queue: Queue::new(settings)?,
         settings: settings.clone(),
         peers,
         halt,
     });
     let server = GatewayServiceServer::new(api::Api(gateway.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let start = |gateway: Arc<Gateway>| async move { gateway.store.open().await };
-    let service = Service::new(SERVICE_NAME, Routes::new(server), gateway, start, diagnosis::checks);
-    Ok(service.behind(move |call| access.authenticate(deadline::stamp_arrival(call))))
+    let service = Service::new(SERVICE_NAME, Routes::new(server), gateway.clone(), start, diagnosis::checks);
+    let service = service.behind(move |call| access.authenticate(deadline::stamp_arrival(call)));
+    Ok(service.beside(web::routes(&gateway)?, async move |Shutdown { drain, .. }| {
+        // Without a forge it would only fail the jobs of other gateways.
+        if !gateway.forges.is_empty() {
+            tokio::join!(jobs::work(&gateway, &drain), drain.run_until_cancelled(chat::listen(&gateway)));
+        }
+    }))
+}
+
+fn bad_setting(key: &str, cause: impl Into<String>) -> precedent_platform::settings::Error {
+    let origin = "the configuration".to_owned();
+    precedent_platform::settings::Error::BadValue { origin, key: key.to_owned(), cause: cause.into() }
 }
 
 /// Runs parsing and scoring where they hold up no other call.

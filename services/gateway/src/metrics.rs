@@ -26,9 +26,10 @@ const REFUSALS: [(Refusal, &str, Code); 5] = [
     (Refusal::Token, "token", Code::Unauthenticated),
     (Refusal::Scope, "scope", Code::PermissionDenied),
 ];
-const STAGES: [Stage; 8] = [
+const STAGES: [Stage; 9] = [
     Stage::Gateway,
     Stage::Budget,
+    Stage::Forge,
     Stage::Context,
     Stage::Store,
     Stage::Embedding,
@@ -121,7 +122,7 @@ impl Metrics {
         }
         let start = |counter: &IntCounterVec, label: &str| drop(counter.with_label_values(&[label]));
         STAGES.iter().for_each(|stage| start(&metrics.problems, stage.name()));
-        STAGES[4..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
+        STAGES[5..].iter().for_each(|stage| start(&metrics.lost_calls, stage.name()));
         Severity::ALL.iter().for_each(|severity| start(&metrics.findings, severity.name()));
         Fate::ALL.iter().for_each(|fate| start(&metrics.candidates, fate.name()));
         SnippetKind::ALL.iter().for_each(|kind| start(&metrics.snippets, kind.name()));

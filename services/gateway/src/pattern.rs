@@ -31,6 +31,11 @@ impl Pattern {
         }
     }
 
+    /// With commas or spaces between them.
+    pub(crate) fn read_list(list: &str) -> Option<Vec<Self>> {
+        list.split([',', ' ', '\r']).filter(|it| !it.is_empty()).map(Self::read).collect()
+    }
+
     pub(crate) fn covers(&self, name: &str) -> bool {
         match self {
             Self::One(repo) => repo.as_str() == name,
@@ -56,14 +61,9 @@ impl fmt::Display for Pattern {
 
 impl Groups {
     pub(crate) fn read(text: Option<&str>) -> Result<Self, settings::Error> {
-        let patterns =
-            |group: &str| group.split([',', ' ', '\r']).filter(|it| !it.is_empty()).map(Pattern::read).collect();
-        let groups = text.unwrap_or_default().split([';', '\n']).map(patterns).collect::<Option<_>>();
-        groups.map(Self).ok_or_else(|| settings::Error::BadValue {
-            origin: "the configuration".to_owned(),
-            key: "history.groups".to_owned(),
-            cause: "it must be like `github.com/acme/*; example.com/a/app, example.com/b/lib`".to_owned(),
-        })
+        let groups = text.unwrap_or_default().split([';', '\n']).map(Pattern::read_list).collect::<Option<_>>();
+        let form = "it must be like `github.com/acme/*; example.com/a/app, example.com/b/lib`";
+        groups.map(Self).ok_or_else(|| crate::bad_setting("history.groups", form))
     }
 
     /// Whether `repo` may recall the history of `other`. Two groups with a common member stay two groups.

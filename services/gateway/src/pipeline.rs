@@ -6,7 +6,7 @@ use futures::StreamExt;
 use precedent_context::semantic::Findings;
 use precedent_context::{Kinds, Library, MAX_LINES};
 use precedent_proto::milliseconds;
-use precedent_review::{Description, Draft, Finding, Prompt, Review, SnippetKind, Source, Status};
+use precedent_review::{Description, Draft, Excerpt, Finding, Prompt, Review, SnippetKind, Source, Status};
 use precedent_text::count;
 
 use crate::cache::Cache;
@@ -24,8 +24,13 @@ const MAX_CITED_RULES: usize = 50;
 
 /// What a review tells its caller on the way.
 pub(crate) enum Event<'a> {
-    Progress { done: usize, total: usize },
+    Progress {
+        done: usize,
+        total: usize,
+    },
     Finding(&'a Finding),
+    /// An excerpt has been reviewed to the end.
+    Read(&'a Excerpt, &'a [Finding]),
 }
 
 pub(crate) async fn review(
@@ -35,7 +40,7 @@ pub(crate) async fn review(
     deadline: &Deadline,
     tell: impl Fn(Event<'_>),
 ) -> Review {
-    let ValidRequest { mut draft, findings, excerpts, semantic, about } = request;
+    let ValidRequest { mut draft, findings, excerpts, is_continued, semantic, about } = request;
     let (method, about) = (about.method, Arc::new(about));
     let (calls, settings) = (Calls::of_review(&gateway.peers, deadline, about.repo.as_ref()), &gateway.settings.review);
     let mut meter = ReviewMeter::start(deadline.arrived, excerpts.len());
@@ -51,7 +56,8 @@ pub(crate) async fn review(
     let (mut done, total) = (0, tasks.len());
     meter.pending(total);
     tell(Event::Progress { done, total });
-    let history = about.repo.as_ref().filter(|_| total > 0).map(|repo| History { gateway, repo, calls: &calls });
+    let uses_models = total > 0 || is_continued;
+    let history = about.repo.as_ref().filter(|_| uses_models).map(|repo| History { gateway, repo, calls: &calls });
     let (memory, decisions) =
         past(history, method.precedents).await.map_err(|it| draft.problem(it.problem)).unwrap_or_default();
     let library = if total > 0 { library(&calls, &about, semantic, &mut draft).await } else { None };
@@ -75,6 +81,9 @@ pub(crate) async fn review(
         .buffer_unordered(settings.concurrency.get().into());
     while let Some((excerpt, outcome)) = outcomes.next().await {
         announce(&mut meter, &outcome.findings);
+        if outcome.read && outcome.loss.is_none() && outcome.problems.is_empty() {
+            tell(Event::Read(&excerpt, &outcome.findings));
+        }
         draft.record(&excerpt, outcome);
         done += 1;
         meter.pending(total - done);
@@ -88,7 +97,11 @@ pub(crate) async fn review(
     }
 
     let mut review = draft.finish(about.policy.max_findings.unwrap_or(settings.max_findings.get().into()));
-    if method.summary && total > 0 && review.status != Status::Failed && !deadline.has_passed() {
+    if method.summary && uses_models && review.status != Status::Failed && !deadline.has_passed() {
+        if total == 0 {
+            // The cache needs the model's name, which comes with a count.
+            calls.count_tokens(&[]).await;
+        }
         summarise(&reviewer, &mut review).await;
     }
     review.notes.extend(cache.close().await.into_iter().chain(reviewer.memory.as_ref().and_then(Memory::note)));

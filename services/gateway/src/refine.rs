@@ -5,6 +5,7 @@ use precedent_diff::NewLine;
 use precedent_forge::Repo;
 use precedent_proto::{check_range, v1};
 use precedent_review::{Edit, MAX_LINE_CHARS, Stage, Target, Window};
+use precedent_wire::encode;
 use tonic::Status;
 
 use crate::cache::Cache;
@@ -40,12 +41,12 @@ pub(crate) async fn refine(
     let revision = cache.revise(&job.path, code, job.comment.clone()).await?;
     cache.close().await;
 
-    let usage = calls.usage(Stage::Refinement).map(wire::usage);
+    let usage = calls.usage(Stage::Refinement).map(encode::usage);
     let (edit, revision) = off_thread(move || job.edit(&revision).map(|edit| (edit, revision))).await?;
     let response = v1::RefineResponse { revision, usage, ..v1::RefineResponse::default() };
     Ok(match edit {
         Edit::Nothing => response,
-        Edit::Patch(patch) => v1::RefineResponse { suggestion: Some(wire::suggestion(patch)), ..response },
+        Edit::Patch(patch) => v1::RefineResponse { suggestion: Some(encode::suggestion(patch)), ..response },
         Edit::Withheld(damage) => v1::RefineResponse { withheld: damage.to_string(), ..response },
     })
 }

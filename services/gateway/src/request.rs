@@ -5,7 +5,7 @@ use precedent_context::semantic::Findings;
 use precedent_forge::Repo;
 use precedent_proto::check_range;
 use precedent_proto::v1::{self, ReviewRequest};
-use precedent_review::{Draft, Excerpt, Finding};
+use precedent_review::{Draft, Excerpt, Finding, HunkOutcome, Piece, Sifted, sift};
 use tonic::Status;
 
 use crate::method::Method;
@@ -17,10 +17,12 @@ const MAX_COMMITS: usize = 10_000;
 
 pub(crate) struct ValidRequest {
     pub(crate) draft: Draft,
-    /// Those of the rules, which the draft has too.
+    /// Those that need no model, which the draft has too.
     pub(crate) findings: Vec<Finding>,
     /// What the models are to read, most important first. Empty if the request allows no model.
     pub(crate) excerpts: Vec<Excerpt>,
+    /// Whether models have read other excerpts in an earlier review.
+    pub(crate) is_continued: bool,
     pub(crate) semantic: Findings,
     pub(crate) about: About,
 }
@@ -83,9 +85,23 @@ impl ValidRequest {
             draft,
             findings,
             excerpts,
+            is_continued: false,
             semantic,
             about: About { repo, head, commit_messages, sources, method, policy, context },
         })
+    }
+
+    /// Takes what is in `seen` away from the models, and gives that as it now stands.
+    pub(crate) fn continue_from(&mut self, seen: &[Piece]) -> Vec<Piece> {
+        let Sifted { new, known } = sift(seen, std::mem::take(&mut self.excerpts));
+        (self.excerpts, self.is_continued) = (new, !known.is_empty());
+        let carry = |(excerpt, findings): (Excerpt, Vec<Finding>)| {
+            self.findings.extend(findings.clone());
+            self.draft
+                .record(&excerpt, HunkOutcome { read: true, findings: findings.clone(), ..HunkOutcome::default() });
+            Piece::new(&excerpt, findings)
+        };
+        known.into_iter().map(carry).collect()
     }
 }
 

@@ -1,12 +1,14 @@
 //! The command line. These comments are its help text.
 
 mod history;
+mod jobs;
 
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 pub(crate) use history::{Backtest, Decision, ExportFormat, Feedback, History};
+pub(crate) use jobs::{JobState, Jobs};
 use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
 use precedent_platform::telemetry::Audience;
@@ -43,6 +45,9 @@ pub(crate) enum Command {
     History(History),
     /// Say what the team thinks of a finding, so that later reviews raise or hold back its like
     Feedback(Feedback),
+    /// Show or retry the work that webhooks and chat have asked for
+    #[command(subcommand)]
+    Jobs(Jobs),
     /// Run one service, or all five
     #[cfg(feature = "server")]
     Serve(Serve),
@@ -80,6 +85,15 @@ pub(crate) struct Review {
     /// Review a unified diff, or standard input if FILE is -
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head"])]
     pub(crate) diff: Option<PathBuf>,
+    /// Review the pull request at URL, which the gateway fetches
+    #[arg(long, value_name = "URL", conflicts_with_all = ["base", "head", "diff", "repo", "semantic"])]
+    pub(crate) pr: Option<String>,
+    /// Also comment on that pull request
+    #[arg(long, requires = "pr")]
+    pub(crate) post: bool,
+    /// Show the stored review with this id, instead of making one
+    #[arg(long, conflicts_with_all = ["base", "head", "diff", "pr", "repo", "no_model", "explain", "semantic", "no_cache"])]
+    pub(crate) id: Option<String>,
     /// Whose history to recall, as host/path [default: this checkout's origin]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,
@@ -299,6 +313,7 @@ impl Command {
                 | Eval::History(Backtest { client, .. }),
             )
             | Self::Feedback(Feedback { client, .. })
+            | Self::Jobs(Jobs::List { client, .. } | Jobs::Retry { client, .. })
             | Self::History(
                 History::Import { client, .. }
                 | History::Sync { client, .. }

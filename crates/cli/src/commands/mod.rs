@@ -4,6 +4,7 @@ pub(crate) mod doctor;
 pub(crate) mod eval;
 pub(crate) mod feedback;
 pub(crate) mod history;
+pub(crate) mod jobs;
 #[cfg(feature = "server")]
 pub(crate) mod models;
 #[cfg(feature = "server")]

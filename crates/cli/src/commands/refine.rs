@@ -7,12 +7,13 @@ use precedent_platform::settings::Settings;
 use precedent_proto::v1::{LineRange, RefineRequest};
 use precedent_review::report;
 use precedent_text::inline;
+use precedent_wire::decode;
 use serde_json::json;
 
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
 use crate::git::Checkout;
-use crate::{args, files, input, output, wire};
+use crate::{args, files, input, output};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 
@@ -56,7 +57,7 @@ pub(crate) async fn run(args: args::Refine, settings: &Settings) -> Result<Exit,
         gateway.client().refine(gateway.request(request)).await.map_err(|status| gateway.failure(&status))
     };
     let response = gateway.in_time(work).await?.into_inner();
-    let (patch, path) = (response.suggestion.map(wire::suggestion), file.display().to_string());
+    let (patch, path) = (response.suggestion.map(decode::suggestion), file.display().to_string());
 
     // The patch is shown even if it cannot be written, so that the model's work is not lost.
     let written = patch.as_ref().filter(|_| args.apply).map(|patch| files::apply(&file, &original, patch));
@@ -71,7 +72,7 @@ pub(crate) async fn run(args: args::Refine, settings: &Settings) -> Result<Exit,
     let json = || {
         report::versioned(json!({
             "path": path, "outcome": outcome, "withheld": response.withheld, "suggestion": patch,
-            "applied": matches!(written, Some(Ok(()))), "usage": {"refinement": response.usage.map(wire::usage)},
+            "applied": matches!(written, Some(Ok(()))), "usage": {"refinement": response.usage.map(decode::usage)},
         }))
     };
     output::result(args.output.format, text, json)?;

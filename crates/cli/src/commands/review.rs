@@ -3,15 +3,16 @@
 use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
 use precedent_proto::v1::stream_review_response::Event;
-use precedent_proto::v1::{ReviewRequest, StreamReviewRequest};
+use precedent_proto::v1::{GetReviewRequest, ReviewRequest, StreamReviewRequest};
 use precedent_review::{Finding, Problem, Review, Stage, Status, report};
 use precedent_text::{abbreviate, count, one_line, printable};
+use precedent_wire::decode;
 
 use crate::args::ReportFormat;
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
 use crate::git::Checkout;
-use crate::{args, input, output, wire};
+use crate::{args, input, output};
 
 const BAR: &str = "{spinner} Reviewing [{bar:25}] {pos}/{len} hunks, {elapsed}";
 
@@ -31,6 +32,11 @@ pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit,
     let gateway = Gateway::new(settings)?;
     let mut so_far = Provisional::default();
     let work = async {
+        if let Some(id) = &args.id {
+            let stored =
+                gateway.call(GetReviewRequest { id: id.trim().to_owned() }, async |to, it| to.get_review(it).await);
+            return Ok(decode::review(stored.await?.review.unwrap_or_default()));
+        }
         let request = request(&args, settings, &mut so_far).await?;
         (so_far.repo, so_far.head) = (request.repo.clone(), request.head.clone());
         stream(&gateway, request, &mut so_far).await
@@ -81,6 +87,19 @@ async fn request(
     settings: &Settings,
     Provisional { notes, semantic_ms, .. }: &mut Provisional,
 ) -> Result<ReviewRequest, Failure> {
+    let with_options =
+        |it| ReviewRequest { no_model: args.no_model, explain: args.explain, no_cache: args.no_cache, ..it };
+    match args.pr.as_deref().map(str::trim) {
+        Some("") => return Err(Failure::usage("--pr needs a pull request's address")),
+        Some(url) => {
+            return Ok(with_options(ReviewRequest {
+                pull_request: url.to_owned(),
+                post: args.post,
+                ..Default::default()
+            }));
+        }
+        None => {}
+    }
     let checkout = Checkout::at(".".as_ref()).await;
     let (mut request, checkout) = match &args.diff {
         Some(path) => {
@@ -116,7 +135,7 @@ async fn request(
         (None, Some(checkout)) => checkout.repo().await?.to_string(),
         (None, None) => String::new(),
     };
-    Ok(ReviewRequest { repo, no_model: args.no_model, explain: args.explain, no_cache: args.no_cache, ..request })
+    Ok(with_options(ReviewRequest { repo, ..request }))
 }
 
 /// Shows progress and provisional findings as they come, and gives the result.
@@ -134,7 +153,7 @@ async fn stream(gateway: &Gateway, request: ReviewRequest, so_far: &mut Provisio
                 }
             }
             Some(Event::Finding(finding)) => {
-                let finding = wire::finding(finding);
+                let finding = decode::finding(finding);
                 let gist = printable(&abbreviate(&one_line(&finding.message), 60));
                 // A rule's findings come at once, and without a model so does the result.
                 if !is_instant {
@@ -142,7 +161,7 @@ async fn stream(gateway: &Gateway, request: ReviewRequest, so_far: &mut Provisio
                 }
                 so_far.findings.push(finding);
             }
-            Some(Event::Review(review)) => return Ok(wire::review(review)),
+            Some(Event::Review(review)) => return Ok(decode::review(review)),
             None => {}
         }
     }

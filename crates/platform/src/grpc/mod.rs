@@ -15,5 +15,5 @@ pub use client::{connect, deadline, explain, with_headers, with_timeout};
 pub use diagnostics::{CHECK_TIMEOUT, diagnose};
 pub use replicas::Replicas;
 pub use server::{Listen, ServeError};
-pub use service::Service;
+pub use service::{Service, Web};
 pub use shutdown::Shutdown;

@@ -5,7 +5,9 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use precedent_proto::v1::diagnostics_service_server::SERVICE_NAME as DIAGNOSTICS;
+use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
@@ -14,7 +16,7 @@ use tonic_health::pb::health_server::{Health, HealthServer};
 
 use super::client::KEEPALIVE;
 use super::observed::observed;
-use super::{Service, Shutdown, listener};
+use super::{Service, Shutdown, Web, listener};
 use crate::root_cause;
 use crate::settings::Tls;
 use crate::telemetry::metrics::{self, IntGauge};
@@ -51,7 +53,7 @@ pub enum ServeError {
 impl Service {
     /// Serves with health and reflection until `shutdown.drain`, then gives open calls their time to end.
     pub async fn listen(self, on: Listen, shutdown: Shutdown) -> Result<(), ServeError> {
-        let Self { name, routes, start } = self;
+        let Self { name, routes, start, web, work } = self;
         let (socket, address) = listener::bind(on.address, "--listen").await?;
         let incoming = listener::accept(socket, on.tls, shutdown.drain.clone())?;
 
@@ -72,13 +74,22 @@ impl Service {
             .http2_keepalive_timeout(Some(KEEPALIVE))
             .add_routes(routes)
             .serve_with_incoming_shutdown(incoming, shutdown.drain.cancelled());
+        let web = serve_web(web, &shutdown).await?;
         tracing::info!(service = name, %address, "listening");
 
+        let is_ready = CancellationToken::new();
+        let working = async {
+            if shutdown.drain.run_until_cancelled(is_ready.cancelled()).await.is_some() {
+                work(shutdown.clone()).await;
+            }
+            Ok(())
+        };
         let life = async {
             if let Some(started) = shutdown.drain.run_until_cancelled(start).await {
                 started.map_err(ServeError::Start)?;
                 report(ServingStatus::Serving).await;
                 tracing::info!(service = name, "ready");
+                is_ready.cancel();
                 shutdown.drain.cancelled().await;
             }
             report(ServingStatus::NotServing).await;
@@ -92,9 +103,27 @@ impl Service {
         tokio::select! {
             biased;
             ended = life => ended,
-            served = server => served.map_err(|error| ServeError::Transport(root_cause(&error))),
+            served = async { tokio::try_join!(server, web, working) } => {
+                served.map(drop).map_err(|error| ServeError::Transport(root_cause(&error)))
+            }
         }
     }
+}
+
+/// Binds the port, and gives what serves it until the drain.
+async fn serve_web(
+    web: Option<Web>,
+    shutdown: &Shutdown,
+) -> Result<impl Future<Output = Result<(), tonic::transport::Error>>, ServeError> {
+    let mut serving = None;
+    if let Some(Web { address, setting, router }) = web {
+        let (socket, address) = listener::bind(address, setting).await?;
+        let incoming = listener::accept(socket, Tls::default(), shutdown.drain.clone())?;
+        let server = Server::builder().accept_http1(true).add_routes(router.into());
+        serving = Some(server.serve_with_incoming_shutdown(incoming, shutdown.drain.clone().cancelled_owned()));
+        tracing::info!(url = %format_args!("http://{address}"), "serving webhooks");
+    }
+    Ok(async { OptionFuture::from(serving).await.unwrap_or(Ok(())) })
 }
 
 /// Clients are split between the two versions of reflection.

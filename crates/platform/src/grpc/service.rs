@@ -1,6 +1,7 @@
 //! One role's calls, what guards them, and what it must do before it is ready.
 
 use std::io;
+use std::net::SocketAddr;
 
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryFutureExt};
@@ -12,9 +13,9 @@ use tonic::service::{Interceptor, InterceptorLayer, Routes};
 use tonic::transport::{Channel, Endpoint, Server};
 use tonic::{Request, Status};
 
-use super::bearer;
 use super::diagnostics::Diagnostics;
 use super::observed::observed;
+use super::{Shutdown, bearer};
 use crate::Check;
 use crate::settings::Secret;
 
@@ -23,7 +24,19 @@ pub struct Service {
     pub(super) name: &'static str,
     pub(super) routes: Routes,
     pub(super) start: BoxFuture<'static, Result<(), String>>,
+    pub(super) web: Option<Web>,
+    pub(super) work: Work,
 }
+
+/// Plain HTTP, on a port of its own.
+pub struct Web {
+    pub address: SocketAddr,
+    /// Where the address comes from.
+    pub setting: &'static str,
+    pub router: axum::Router,
+}
+
+type Work = Box<dyn FnOnce(Shutdown) -> BoxFuture<'static, ()> + Send + Sync>;
 
 impl Service {
     /// `start` does the slow work that the service needs before it is ready. Calls that come earlier wait for it.
@@ -43,7 +56,15 @@ impl Service {
     {
         let start = start(state.clone()).map_err(|error| error.to_string()).boxed();
         let diagnostics = DiagnosticsServiceServer::new(Diagnostics(move || check(state.clone())));
-        Self { name, routes: routes.add_service(diagnostics), start }
+        Self { name, routes: routes.add_service(diagnostics), start, web: None, work: Box::new(|_| async {}.boxed()) }
+    }
+
+    /// Adds what only a service that listens does. `work` starts once it is ready, and must end soon after the drain.
+    pub fn beside<F>(self, web: Option<Web>, work: impl FnOnce(Shutdown) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        Self { web, work: Box::new(|shutdown| work(shutdown).boxed()), ..self }
     }
 
     /// Makes this service ready only once `other` is.

@@ -1,5 +1,6 @@
 //! Every setting and its default. `docs/settings.md` describes them, and a test holds the two together.
 
+mod delivery;
 mod file;
 mod layers;
 mod method;
@@ -10,6 +11,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use delivery::{Forge, GitHub, Jobs, Mattermost, Webhooks};
 use directories::ProjectDirs;
 pub use file::read_toml;
 pub use layers::{Error, Sources};
@@ -36,9 +38,12 @@ pub struct Settings {
     pub context: Context,
     pub cache: Cache,
     pub history: History,
-    pub github: Forge,
+    pub github: GitHub,
     pub gitlab: Forge,
     pub gitea: Forge,
+    pub webhooks: Webhooks,
+    pub jobs: Jobs,
+    pub mattermost: Mattermost,
     pub judge: Judge,
     pub models: Models,
     pub embedding: Embedding,
@@ -144,12 +149,6 @@ pub struct History {
     pub feedback_floor: Similarity,
     pub dismissals: NonZeroU16,
     pub groups: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Forge {
-    pub url: Option<HttpUrl>,
-    pub token: Option<Secret>,
 }
 
 /// The model that grades reviews in a backtest.

@@ -2,18 +2,45 @@
 
 use precedent_text::markdown::{code_block, code_span, link, text};
 
-use crate::{FileOutcome, Finding, Review, Side};
+use crate::{FileOutcome, Finding, Review, Side, Suggestion};
 
 /// The most files that are named as not reviewed.
 const MAX_LISTED_FILES: usize = 50;
+pub(super) const TITLE: &str = "## Precedent";
+const CUT: &str = "*The rest does not fit here. `precedent review --id` shows all of it.*";
 
 pub fn markdown(review: &Review) -> String {
-    let mut blocks = vec!["## Precedent".to_owned(), text(&review.summary)];
+    markdown_within(review, usize::MAX) + "\n"
+}
+
+/// In at most this many bytes.
+pub fn markdown_within(review: &Review, most: usize) -> String {
+    let findings = review.findings.iter().map(finding).collect();
+    within([opening(review), findings, closing(review)].concat(), most)
+}
+
+/// Leaves out whole blocks from the end, so that no code block stays open.
+pub(super) fn within(mut blocks: Vec<String>, most: usize) -> String {
+    blocks.retain(|block| !block.is_empty());
+    let mut size = CUT.len();
+    let first_too_many = blocks.iter().position(|block| {
+        size += block.len() + 2;
+        size > most
+    });
+    if let Some(index) = first_too_many {
+        blocks.splice(index.., [CUT.to_owned()]);
+    }
+    blocks.join("\n\n")
+}
+
+pub(super) fn opening(review: &Review) -> Vec<String> {
     let problems =
         review.problems.iter().map(|it| format!("- **Problem** ({}): {}", text(&it.stage), text(&it.message)));
-    blocks.push(problems.collect::<Vec<_>>().join("\n"));
-    blocks.extend(review.findings.iter().flat_map(finding));
+    vec![TITLE.to_owned(), text(&review.summary), problems.collect::<Vec<_>>().join("\n")]
+}
 
+pub(super) fn closing(review: &Review) -> Vec<String> {
+    let mut blocks = Vec::new();
     let mut left_out: Vec<_> = review.files.iter().filter(|file| file.outcome != FileOutcome::Reviewed).collect();
     left_out.sort_by_key(|file| file.outcome != FileOutcome::Failed);
     if !left_out.is_empty() {
@@ -25,22 +52,22 @@ pub fn markdown(review: &Review) -> String {
         blocks.extend(["### Not reviewed".to_owned(), rows.chain(rest).collect::<Vec<_>>().join("\n")]);
     }
     blocks.extend(review.notes.iter().map(|note| format!("*Note:* {}", text(note))));
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n") + "\n"
+    blocks
 }
 
-fn finding(finding: &Finding) -> Vec<String> {
+pub(super) fn finding(finding: &Finding) -> String {
     let place = code_span(&finding.place());
     let removed = if finding.side == Side::Old { ", removed" } else { "" };
     let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
     let code = marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n");
     blocks.extend((!code.is_empty()).then(|| code_block("diff", &code)));
     blocks.push(comment(finding));
-    if let Some(suggestion) = &finding.suggestion {
-        blocks
-            .extend([format!("**Patch** at line {}:", suggestion.line), edit(&suggestion.original, &suggestion.text)]);
-    }
-    blocks
+    blocks.extend(finding.suggestion.as_ref().map(patch));
+    blocks.join("\n\n")
+}
+
+pub(super) fn patch(suggestion: &Suggestion) -> String {
+    format!("**Patch** at line {}:\n\n{}", suggestion.line, edit(&suggestion.original, &suggestion.text))
 }
 
 /// With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.

@@ -37,9 +37,7 @@ impl Access {
     /// Runs on a call's headers, so that a stranger's request is never read.
     pub(crate) fn authenticate(&self, mut request: Request<()>) -> Result<Request<()>, Status> {
         let caller = match (&self.0, bearer::presented(&request)) {
-            (None, _) => {
-                Arc::new(Caller { name: String::new(), scopes: vec![Pattern::Under(String::new())], reviews: None })
-            }
+            (None, _) => Caller::unlimited(),
             (Some(_), None) => {
                 return Err(Refusal::Token
                     .answer("this gateway needs a token; set PRECEDENT_TOKEN, or send `authorization: Bearer TOKEN`"));
@@ -55,6 +53,11 @@ impl Access {
 }
 
 impl Caller {
+    /// Anyone if the gateway asks for no token, and the gateway's own jobs.
+    pub(crate) fn unlimited() -> Arc<Self> {
+        Arc::new(Self { name: String::new(), scopes: vec![Pattern::Under(String::new())], reviews: None })
+    }
+
     pub(crate) fn of<T>(request: &Request<T>) -> Result<Arc<Self>, Status> {
         request.extensions().get().cloned().ok_or_else(|| Status::internal("the call was not authenticated"))
     }

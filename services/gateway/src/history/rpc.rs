@@ -8,6 +8,7 @@ use precedent_history::Topic;
 use precedent_proto::v1::{self, Feedback};
 use precedent_proto::{check_range, milliseconds};
 use precedent_review::{MAX_EXCERPT_LINES, Precedent, Review};
+use precedent_wire::encode;
 use tonic::Status;
 
 use super::recall::Floors;
@@ -99,7 +100,8 @@ impl Call<'_> {
             Some(memory) => {
                 let found =
                     memory.find(&topics, if limit == 0 { RESULTS.0 } else { limit as usize }, Floors::default());
-                response.precedents = found.await?.into_iter().map(|it| wire::precedent(Precedent::from(it))).collect();
+                response.precedents =
+                    found.await?.into_iter().map(|it| encode::precedent(Precedent::from(it))).collect();
                 response.notes.extend(memory.note());
             }
         }

@@ -44,11 +44,8 @@ impl Database {
                 AnyConnectOptions::from_url(&url).ok()?,
             ))
         });
-        parsed.ok_or_else(|| settings::Error::BadValue {
-            origin: "the configuration".to_owned(),
-            key: "store.url".to_owned(),
-            cause: "it must be postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded".into(),
-        })
+        let form = "it must be postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded";
+        parsed.ok_or_else(|| crate::bad_setting("store.url", form))
     }
 
     /// For messages, so without a password.

@@ -90,9 +90,13 @@ impl Store {
     /// A model's answer may repeat a comment that it was shown. `may_have_seen` says which repositories' models were.
     pub(crate) async fn erase_answers(&self, may_have_seen: impl Fn(&str) -> bool) -> Result<(), Error> {
         let pool = self.pool().await?;
-        let repos: Vec<String> = sqlx::query_scalar("SELECT DISTINCT repo FROM answers").fetch_all(pool).await?;
+        let repos: Vec<String> =
+            sqlx::query_scalar("SELECT repo FROM answers UNION SELECT repo FROM pull_requests").fetch_all(pool).await?;
         for repo in repos.into_iter().filter(|repo| may_have_seen(repo)) {
-            sqlx::query("DELETE FROM answers WHERE repo = $1").bind(repo).execute(pool).await?;
+            for erase in ["DELETE FROM answers WHERE repo = $1", "UPDATE pull_requests SET seen = NULL WHERE repo = $1"]
+            {
+                sqlx::query(erase).bind(&repo).execute(pool).await?;
+            }
         }
         Ok(())
     }
@@ -104,6 +108,7 @@ impl Store {
             "DELETE FROM synced_pull_requests WHERE repo = $1",
             "DELETE FROM findings WHERE repo = $1",
             "DELETE FROM reviews WHERE repo = $1",
+            "DELETE FROM pull_requests WHERE repo = $1",
         ];
         self.each(repo, &statements).await
     }

@@ -6,6 +6,8 @@ mod database;
 mod findings;
 mod forgotten;
 mod histories;
+mod jobs;
+mod pull_requests;
 mod reviews;
 
 use std::time::{Duration, SystemTime};
@@ -15,9 +17,11 @@ pub(crate) use comments::Saved;
 use database::Database;
 pub(crate) use findings::{Decision, feedback_name};
 pub(crate) use forgotten::Forgotten;
+pub(crate) use jobs::{Claim, Ending, NewJob, state_name};
 use precedent_forge::Repo;
 use precedent_platform::Check;
 use precedent_platform::settings::{self, Settings};
+pub(crate) use pull_requests::{Latest, Record};
 use sqlx::{Any, AnyPool, Transaction};
 use tokio::sync::OnceCell;
 
@@ -42,6 +46,14 @@ pub(crate) enum Error {
     Query(#[from] sqlx::Error),
     #[error("a stored result is damaged: {0}")]
     Damaged(#[from] prost::DecodeError),
+    #[error("a stored record is damaged: {0}")]
+    Unreadable(#[from] serde_json::Error),
+}
+
+impl From<Error> for tonic::Status {
+    fn from(error: Error) -> Self {
+        Self::unavailable(format!("store: {error}"))
+    }
 }
 
 impl Store {
@@ -192,8 +204,11 @@ mod tests {
         };
         assert_eq!(
             checksums(&database::SQLITE_MIGRATIONS),
-            ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5", "4 5b26e9f95764"]
+            ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5", "4 5b26e9f95764", "5 789f481ef42d"]
         );
-        assert_eq!(checksums(&database::POSTGRES_MIGRATIONS), ["1 d0973cdd9bbd", "2 213886a583d4", "3 b6404ecdf831"]);
+        assert_eq!(
+            checksums(&database::POSTGRES_MIGRATIONS),
+            ["1 d0973cdd9bbd", "2 213886a583d4", "3 b6404ecdf831", "4 ade06c41d495"]
+        );
     }
 }

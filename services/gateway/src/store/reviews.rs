@@ -11,11 +11,12 @@ use super::{Error, Store, findings, microseconds, since_1970, storable};
 pub(super) const FORMAT: i64 = 1;
 
 impl Store {
-    /// Saves a result with its findings, and deletes those that have expired.
+    /// Saves a result with its findings, in place of any with its id, and deletes those that have expired.
     pub(crate) async fn save_review(&self, review: &Review, owner: &str, now: SystemTime) -> Result<(), Error> {
         let mut transaction = self.pool().await?.begin().await?;
         sqlx::query(
-            "INSERT INTO reviews (id, repo, finished_at, format, result, owner) VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO reviews (id, repo, finished_at, format, result, owner) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (id) DO UPDATE SET finished_at = $3, format = $4, result = $5",
         )
         .bind(&review.id)
         .bind(&review.repo)

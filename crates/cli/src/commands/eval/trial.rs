@@ -8,6 +8,7 @@ use precedent_eval::{Attempt, Row};
 use precedent_platform::settings::Settings;
 use precedent_proto::v1::{CompareTextsRequest, LineRange, RefineRequest, ReviewRequest};
 use precedent_review::{Fate, Review, Status};
+use precedent_wire::decode;
 use tonic::Code;
 
 use super::Configuration;
@@ -15,7 +16,6 @@ use crate::args::EvalOptions;
 use crate::exit::Failure;
 use crate::gateway::Gateway;
 use crate::git::Checkout;
-use crate::wire;
 
 /// It has no history. Under its name, configurations share the answers that they have in common.
 const REPO: &str = "local/evaluation";
@@ -93,7 +93,7 @@ impl<'a> Trials<'a> {
                 attempts: vec![Attempt::of_revision(
                     row,
                     &response.revision,
-                    response.suggestion.map(wire::suggestion).as_ref(),
+                    response.suggestion.map(decode::suggestion).as_ref(),
                 )],
                 models: response.usage.map(|usage| ("refinement".to_owned(), usage.model)).into_iter().collect(),
                 problem: None,
@@ -117,7 +117,7 @@ impl<'a> Trials<'a> {
             ..self.change(row, configuration).await?
         };
         let response = gateway.client().review(gateway.request(request)).await.map_err(|it| gateway.failure(&it))?;
-        let review = wire::review(response.into_inner().review.unwrap_or_default());
+        let review = decode::review(response.into_inner().review.unwrap_or_default());
         let mut attempts = attempts(row, &review, configuration);
         let stages = review.usage.into_iter().filter(|(_, usage)| !usage.model.is_empty());
         let mut models: BTreeMap<_, _> = stages.map(|(stage, usage)| (stage, usage.model)).collect();

@@ -12,6 +12,7 @@ use precedent_platform::settings::Settings;
 use precedent_proto::v1::{GetHistoryStatsRequest, GetHistoryStatsResponse, SearchHistoryRequest};
 use precedent_review::report;
 use precedent_text::inline;
+use precedent_wire::decode;
 use serde_json::json;
 pub(super) use upload::Upload;
 
@@ -19,7 +20,7 @@ use crate::args::{Format, History};
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
 use crate::git::Checkout;
-use crate::{output, wire};
+use crate::output;
 
 pub(crate) async fn run(command: History, settings: &Settings) -> Result<Exit, Failure> {
     let gateway = &Gateway::new(settings)?;
@@ -48,7 +49,7 @@ pub(crate) async fn run(command: History, settings: &Settings) -> Result<Exit, F
 async fn search(gateway: &Gateway, request: SearchHistoryRequest, format: Format) -> Result<(), Failure> {
     let repo = request.repo.clone();
     let found = gateway.call(request, async |to, it| to.search_history(it).await).await?;
-    let precedents: Vec<_> = found.precedents.into_iter().map(wire::precedent).collect();
+    let precedents: Vec<_> = found.precedents.into_iter().map(decode::precedent).collect();
     output::result(
         format,
         || {

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::time::{Duration, Instant};
 
-use precedent_forge::{Discussion, Project, Repo, Synced};
+use precedent_forge::{Discussion, Forges, Repo, Synced};
 use precedent_history::ReviewComment;
 use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
@@ -57,7 +57,7 @@ pub(super) async fn run(
     is_full: bool,
     format: Format,
 ) -> Result<(), Failure> {
-    let project = Project::at(url, settings, gateway.deadline)?;
+    let project = Forges::with_public(settings)?.project(url, gateway.deadline)?;
     let repo = chosen.unwrap_or_else(|| project.repo.clone());
     let state =
         gateway.call(GetSyncStateRequest { repo: repo.to_string() }, async |to, it| to.get_sync_state(it).await);

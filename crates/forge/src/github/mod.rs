@@ -1,5 +1,8 @@
 //! GitHub, and GitHub Enterprise Server.
 
+mod change;
+mod comments;
+
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
@@ -103,11 +106,6 @@ impl Forge for GitHub {
             notes: rows.iter().map(note).collect(),
         }))
     }
-
-    async fn file(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
-        let path: Vec<_> = ["contents"].into_iter().chain(path.split('/')).collect();
-        self.0.file(&path, commit, "application/vnd.github.raw+json").await
-    }
 }
 
 fn note(row: &Value) -> Result<Note, String> {
@@ -121,6 +119,7 @@ fn note(row: &Value) -> Result<Note, String> {
         path: comment.path.clone(),
         lines: first..=last,
         marker,
+        row: row.clone(),
         comment,
     })
 }

@@ -1,5 +1,8 @@
 //! GitLab.
 
+mod change;
+mod comments;
+
 use async_trait::async_trait;
 use precedent_history::ReviewComment;
 use serde_json::Value;
@@ -17,6 +20,11 @@ fn version(request: &Value) -> String {
     if is_open { String::new() } else { format!("{} {}", request["user_notes_count"], text(&request["updated_at"])) }
 }
 
+/// Internal notes are hidden from some who can read the repository.
+fn is_public(note: &&Value) -> bool {
+    ["system", "internal", "confidential"].iter().all(|flag| note[flag] != true)
+}
+
 #[async_trait]
 impl Forge for GitLab {
     async fn survey(&self, _: &Synced) -> Result<Synced, Error> {
@@ -29,29 +37,23 @@ impl Forge for GitLab {
         let number = number.to_string();
         let Some(request) = self.0.object(&["merge_requests", &number]).await? else { return Ok(None) };
         let threads = self.0.list(&["merge_requests", &number, "discussions"], &[FULL_PAGES], |it| it).await?;
-        let threads = threads.iter().filter_map(|thread| thread["notes"].as_array());
-        // Internal notes are hidden from some who can read the repository.
-        let is_public = |note: &&Value| ["system", "internal", "confidential"].iter().all(|flag| note[flag] != true);
-        let notes = threads.flat_map(|notes| {
+        let threads = threads.iter().filter_map(|thread| Some((&thread["id"], thread["notes"].as_array()?)));
+        let notes = threads.flat_map(|(thread, notes)| {
             let first = notes.iter().find(is_public).filter(|first| first["position"].is_object());
-            notes.iter().filter(is_public).filter_map(move |row| Some((first?, row)))
+            notes.iter().filter(is_public).filter_map(move |row| Some((thread, first?, row)))
         });
         Ok(Some(PullRequest {
             version: version(&request),
             url: text(&request["web_url"]),
             author: text(&request["author"]["username"]),
             merged_head: (request["state"] == "merged").then(|| text(&request["sha"])),
-            notes: notes.map(|(first, row)| note(&text(&request["web_url"]), first, row)).collect(),
+            notes: notes.map(|(thread, first, row)| note(&text(&request["web_url"]), thread, first, row)).collect(),
         }))
-    }
-
-    async fn file(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
-        self.0.file(&["repository", "files", path, "raw"], commit, "*/*").await
     }
 }
 
 /// `first` is the first note of its thread.
-fn note(page: &str, first: &Value, row: &Value) -> Result<Note, String> {
+fn note(page: &str, thread: &Value, first: &Value, row: &Value) -> Result<Note, String> {
     let (position, id) = (&first["position"], text(&row["id"]));
     let (marker, [line, path, commit]) = match (number(&position["old_line"]), number(&position["new_line"])) {
         (1.., 0) => ('-', ["old_line", "old_path", "base_sha"]),
@@ -77,5 +79,7 @@ fn note(page: &str, first: &Value, row: &Value) -> Result<Note, String> {
     let last = number(&position[line]);
     let start =
         Some(number(&position["line_range"]["start"][line])).filter(|it| (1..last).contains(it)).unwrap_or(last);
-    Ok(Note { commit: text(&position[commit]), path: comment.path.clone(), lines: start..=last, marker, comment })
+    let mut row = row.clone();
+    row["discussion_id"] = thread.clone();
+    Ok(Note { commit: text(&position[commit]), path: comment.path.clone(), lines: start..=last, marker, comment, row })
 }

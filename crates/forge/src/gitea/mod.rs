@@ -1,5 +1,8 @@
 //! Gitea.
 
+mod change;
+mod comments;
+
 use std::collections::HashMap;
 
 use async_trait::async_trait;
@@ -50,7 +53,14 @@ impl Forge for Gitea {
                     let (line, path) = (number(&row["position"]), comment.path.clone());
                     let marker = comment.lines().next_back().map_or(' ', |(marker, _)| marker);
                     places.push(place(&row, &comment).unwrap_or_else(|| comment.id.clone()));
-                    Note { commit: text(&review["commit_id"]), path, lines: line..=line, marker, comment }
+                    Note {
+                        commit: text(&review["commit_id"]),
+                        path,
+                        lines: line..=line,
+                        marker,
+                        comment,
+                        row: row.clone(),
+                    }
                 });
                 notes.push(note);
             }
@@ -63,10 +73,6 @@ impl Forge for Gitea {
             merged_head: (pull["merged"] == true).then(|| text(&pull["head"]["sha"])),
             notes,
         }))
-    }
-
-    async fn file(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
-        self.0.file(&["raw"].into_iter().chain(path.split('/')).collect::<Vec<_>>(), commit, "*/*").await
     }
 }
 

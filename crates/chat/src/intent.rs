@@ -1,0 +1,112 @@
+//! What a message wants of the bot, by its words alone.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::guard::requested_change;
+
+const MAX_LINKS: usize = 3;
+
+static LINK: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?i)https?://[^\s<>()\[\]"'`|]+/(?:pulls?|merge_requests)/\d+"#));
+static MENTION: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[^\w/`])@([\w.-]*\w)"));
+/// Words that can only be meant for the bot.
+static PLAIN_ASK: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?i)\b(?:(?:full|whole|complete|detailed) review\b(?:\W*$|\W*please| of| for| on|\W+http)|what (?:did|have) you (?:find|found)|(?:show|give|send|post)(?: me| us)? (?:the|your)(?: \w+)? (?:review|findings))",
+    )
+});
+/// People say these to each other too.
+static ADDRESSED_ASK: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:review|findings|details|thoughts|what do you think|(?:take|have) a look)\b"));
+
+fn regex(source: &str) -> Regex {
+    Regex::new(source).expect("the tests compile it")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wish {
+    /// To merge, deploy or otherwise change something.
+    Change,
+    Teaser,
+    Review,
+    Help,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Intent {
+    pub wish: Wish,
+    /// What look like addresses of pull requests.
+    pub links: Vec<String>,
+    /// Whether it is said to the bot, which then owes an answer even if it can do nothing.
+    pub is_addressed: bool,
+}
+
+/// The first few that look like those of pull requests.
+pub fn links(text: &str) -> Vec<String> {
+    let mut links = Vec::new();
+    for link in LINK.find_iter(text).map(|it| it.as_str().to_owned()) {
+        if links.len() < MAX_LINKS && !links.contains(&link) {
+            links.push(link);
+        }
+    }
+    links
+}
+
+impl Intent {
+    /// None if the bot has nothing to say. `is_direct` is for a slash command or a direct message.
+    pub(crate) fn of(text: &str, bot: &str, is_direct: bool) -> Option<Self> {
+        let (links, words) = (links(text), LINK.replace_all(text, "http"));
+        let mentions: Vec<_> = MENTION.captures_iter(&words).map(|it| it[1].eq_ignore_ascii_case(bot)).collect();
+        let is_addressed = is_direct || mentions.contains(&true);
+        let may_be_for_us = is_addressed || mentions.is_empty();
+        let words = MENTION.replace_all(&words, " ");
+        let is_ask = may_be_for_us && (PLAIN_ASK.is_match(&words) || (is_addressed && ADDRESSED_ASK.is_match(&words)));
+        let wish = match () {
+            () if !is_addressed && !is_ask && links.is_empty() => return None,
+            () if may_be_for_us && requested_change(text).is_some() => Wish::Change,
+            () if is_ask => Wish::Review,
+            () if links.is_empty() => Wish::Help,
+            () => Wish::Teaser,
+        };
+        Some(Self { wish, links, is_addressed })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bot_speaks_only_to_a_link_to_its_name_or_to_a_plain_ask() {
+        for (text, wish) in [
+            ("LINK", Some(Wish::Teaser)),
+            ("can someone review [this](LINK/files)?", Some(Wish::Teaser)),
+            ("@lead could you merge LINK?", Some(Wish::Teaser)),
+            ("the helm upgrade failed after LINK", Some(Wish::Teaser)),
+            ("@Review-Bot LINK", Some(Wish::Teaser)),
+            ("@review-bot, review LINK.", Some(Wish::Review)),
+            ("Give me the full review", Some(Wish::Review)),
+            ("what did you find?", Some(Wish::Review)),
+            ("@review-bot review LINK and merge it", Some(Wish::Change)),
+            ("could you merge LINK?", Some(Wish::Change)),
+            ("@review-bot run helm upgrade", Some(Wish::Change)),
+            ("@review-bot the helm upgrade failed", Some(Wish::Help)),
+            ("@lead what did you find?", None),
+            ("could you merge it?", None),
+            ("a full review takes a day", None),
+            ("mail me@review-bot about https://example.com/a/b/issues/3", None),
+        ] {
+            let link = "https://example.com/a/review/-/merge_requests/12";
+            let intent = Intent::of(&text.replace("LINK", link), "review-bot", false);
+            assert_eq!(intent.as_ref().map(|it| it.wish), wish, "{text}");
+            assert!(
+                intent.is_none_or(|it| it.links == Vec::from_iter(text.contains("LINK").then_some(link))),
+                "{text}"
+            );
+        }
+    }
+}

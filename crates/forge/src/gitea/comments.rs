@@ -1,0 +1,97 @@
+//! Commenting on Gitea.
+
+use std::collections::HashMap;
+
+use async_trait::async_trait;
+use precedent_diff::Place;
+use precedent_history::OWN_MARK;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{FULL_PAGES, Gitea};
+use crate::comments::{Issue, is_rejection};
+use crate::row::text;
+use crate::{Account, Comments, Error, Inline, Note, Pull, Reaction, Remark};
+
+impl Gitea {
+    /// Gitea adds comments one by one to the account's pending review, and then submits that. So what an earlier try left
+    /// there has to go first, and a person's unfinished comments must neither go nor be submitted.
+    async fn review(&self, number: u32, commit: &str, heading: &str, comments: Value) -> Result<Value, Error> {
+        let (index, account) = (number.to_string(), self.account().await?);
+        let reviews = self.0.list(&["pulls", &index, "reviews"], &[FULL_PAGES], |it| it).await?;
+        for it in
+            reviews.iter().filter(|it| it["state"] == "PENDING" && account.wrote(&text(&it["user"]["login"]), false))
+        {
+            let path = ["pulls", &index, "reviews", &text(&it["id"]), "comments"];
+            if self.0.page(&path, &[]).await?.items.iter().any(|it| !text(&it["body"]).contains(OWN_MARK)) {
+                return Err(Error::Refused(422, "the account has an unfinished review here".to_owned()));
+            }
+            self.0.send(Method::DELETE, &path[..4], None).await?;
+        }
+        let review = json!({"commit_id": commit, "event": "COMMENT", "body": heading, "comments": comments});
+        self.0.create(&["pulls", &index, "reviews"], review).await
+    }
+}
+
+#[async_trait]
+impl Comments for Gitea {
+    async fn account(&self) -> Result<Account, Error> {
+        Account::of(&self.0, "login").await
+    }
+
+    /// Only a repository's administrator may ask. Without teams, though, those who can be assigned are those who can write.
+    async fn may_write(&self, login: &str) -> Result<bool, Error> {
+        match self.0.object(&["collaborators", login, "permission"]).await {
+            Err(Error::Refused(403, _)) => {}
+            access => {
+                let level = text(&access?.unwrap_or_default()["permission"]);
+                return Ok(["write", "admin", "owner"].contains(&level.as_str()));
+            }
+        }
+        if !matches!(self.0.object(&["teams"]).await, Err(Error::Refused(405, _))) {
+            let cause =
+                "Gitea does not say who may write to an organisation's repository, unless the account administers it";
+            return Err(Error::Refused(403, cause.to_owned()));
+        }
+        Ok(self.0.page(&["assignees"], &[]).await?.items.iter().any(|it| it["login"] == login))
+    }
+
+    /// This list has no pages.
+    async fn remarks(&self, number: u32) -> Result<Vec<Remark>, Error> {
+        let rows = self.0.page(&["issues", &number.to_string(), "comments"], &[]).await?.items;
+        Ok(rows.into_iter().map(Remark::read).collect())
+    }
+
+    async fn add_remark(&self, number: u32, body: &str) -> Result<String, Error> {
+        Issue(&self.0, number).add(body).await
+    }
+
+    async fn edit_remark(&self, number: u32, id: &str, body: &str) -> Result<(), Error> {
+        Issue(&self.0, number).edit(id, body).await
+    }
+
+    async fn add_inline(&self, pull: &Pull, heading: &str, comments: &[Inline]) -> Result<Vec<usize>, Error> {
+        let list = comments.iter().map(|Inline { path, body, place, .. }| match *place {
+            Place::Removed(old) => json!({"path": path, "body": body, "old_position": old.0}),
+            Place::Added(new) | Place::Context(_, new) => json!({"path": path, "body": body, "new_position": new.0}),
+        });
+        let is_refused = is_rejection(self.review(pull.number, &pull.head, heading, list.collect()).await)?;
+        Ok((0..comments.len()).filter(|_| is_refused).collect())
+    }
+
+    /// A comment in the same place is a reply.
+    async fn reply(&self, number: u32, Note { path, commit, row, .. }: &Note, body: &str) -> Result<(), Error> {
+        let comment = json!({"path": path, "body": body, "new_position": row["position"], "old_position": row["original_position"]});
+        self.review(number, commit, &format!("{OWN_MARK} -->"), json!([comment])).await.map(drop)
+    }
+
+    async fn reactions(&self, _: u32, note: &Note) -> Result<Vec<Reaction>, Error> {
+        let rows = self.0.page(&["issues", "comments", &note.comment.id, "reactions"], &[]).await?.items;
+        Ok(rows.iter().filter_map(|it| Reaction::read(&it["user"]["login"], &it["content"])).collect())
+    }
+
+    async fn resolvers(&self, _: u32, notes: &[Note]) -> Result<HashMap<String, String>, Error> {
+        let resolver = |it: &Note| Some((it.comment.id.clone(), it.row["resolver"]["login"].as_str()?.to_owned()));
+        Ok(notes.iter().filter_map(resolver).collect())
+    }
+}
