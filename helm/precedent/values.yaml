@@ -22,8 +22,8 @@ image:
 # The models of the built-in backends: tiny, demo, cpu or gpu.
 profile: gpu
 
-# The keys of docs/settings.md under `review`, `context`, `cache`, `history` and `gateway`, and `log.filter`, as in
-# {review: {max_findings: 5}}. Semantic context is set in the client.
+# The keys of docs/settings.md under `review`, `context`, `cache`, `history`, `jobs` and `gateway`, and `log.filter`, as
+# in {review: {max_findings: 5}}. Semantic context is set in the client.
 settings: {}
 
 # Use "[::]" in an IPv6 cluster.
@@ -70,10 +70,38 @@ models:
   # How long a pod may take to download, quantise and load its model.
   startupSeconds: 3600
 
-# Where the forges are, if not at github.com and gitlab.com. `sync` needs tokens that can read code and pull requests.
-github: {url: "", tokenSecret: {name: "", key: token}}
-gitlab: {url: "", tokenSecret: {name: "", key: token}}
-gitea: {url: "", tokenSecret: {name: "", key: token}}
+# The forges, for the gateway and for `sync`. docs/forges.md says what a token must be able to do.
+# `url` is for one that is not at github.com or gitlab.com. A `webhookSecret` turns on that forge's webhook.
+github:
+  url: ""
+  tokenSecret: {name: "", key: token}
+  webhookSecret: {name: "", key: webhook-secret}
+  # In place of a token. Give the id with --set-string.
+  app: {id: "", keySecret: {name: "", key: private-key.pem}}
+gitlab:
+  url: ""
+  tokenSecret: {name: "", key: token}
+  webhookSecret: {name: "", key: webhook-secret}
+gitea:
+  url: ""
+  tokenSecret: {name: "", key: token}
+  webhookSecret: {name: "", key: webhook-secret}
+
+webhooks:
+  # Whether drafts are reviewed too.
+  drafts: false
+  # A URL that is told of each new installation of the GitHub App.
+  installationUrlSecret: {name: "", key: url}
+  # For /webhooks on the Service that ends in -webhooks, which speaks plain HTTP. GitHub sends up to 25 MB.
+  ingress: {enabled: false, className: "", host: "", tlsSecret: "", annotations: {}}
+
+mattermost:
+  url: ""
+  # The bot account's token, the slash command's, or both.
+  tokenSecret: {name: "", key: token}
+  commandTokenSecret: {name: "", key: command-token}
+  # Each channel's id, or "*", with the repositories that it may see, as in {"*": [github.com/acme/*]}.
+  channels: {}
 
 # A CronJob that runs `precedent history sync`. It also takes nodeSelector, tolerations, podLabels and env.
 sync:
@@ -230,6 +258,8 @@ monitoring:
     failureRatio: 0.1
     # The time that the pending hunks would take at the present pace.
     backlogSeconds: 600
+    # How long a webhook's job may wait to be started.
+    jobWaitSeconds: 1800
   # A ConfigMap for Grafana's sidecar.
   dashboards:
     enabled: true
@@ -240,6 +270,8 @@ networkPolicy:
   enabled: true
   # Peers that may call the gateway. Anyone, if empty.
   callers: []
+  # Peers that may send webhooks and slash commands, such as the ingress controller. Anyone, if empty.
+  webhookSenders: []
   # Peers that may read metrics. Anyone, if empty.
   scrapers:
     - namespaceSelector: {}

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard, Row
+from grafana_foundation_sdk.builders.timeseries import Panel
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from panels import board, graph, number
 
@@ -34,6 +35,12 @@ def quantile(share: float, metric: str, by: str = "", where: str = "", span: str
 
 def percentiles(metric: str, where: str = "") -> dict[str, str]:
     return {name: quantile(share, metric, where=where) for name, share in PERCENTILES.items()}
+
+
+def hourly(title: str, description: str, metric: str, label: str) -> Panel:
+    return graph(
+        title, description, "short", {"{{" + label + "}}": f"3600 * {over('rate', metric, label)}"}, stacked=True
+    )
 
 
 def review_latency() -> Dashboard:
@@ -76,15 +83,39 @@ def review_latency() -> Dashboard:
             "precedent_history_recalls_total",
             "outcome",
         ),
-        ("Feedback per hour", "What the team made of findings.", "precedent_feedback_total", "feedback"),
         ("Refusals per hour", "Calls that the gateway turned away.", "precedent_refusals_total", "reason"),
     ]:
-        hourly = {"{{" + label + "}}": f"3600 * {over('rate', metric, label)}"}
-        page.with_panel(graph(title, description, "short", hourly, stacked=True))
+        page.with_panel(hourly(title, description, metric, label))
     running = {name: f"sum({series(f'precedent_reviews_{name}')})" for name in ("running", "limit")}
     page.with_panel(graph("Reviews at once", "Over all gateways. At the limit, more are refused.", "short", running))
     pending = {"hunks": f"sum({series('precedent_hunks_pending')})"}
-    return page.with_panel(graph("Backlog", "Unfinished hunks of the running reviews.", "short", pending))
+    page.with_panel(graph("Backlog", "Unfinished hunks of the running reviews.", "short", pending))
+    return with_delivery(page)
+
+
+def with_delivery(page: Dashboard) -> Dashboard:
+    page.with_row(Row("Pull requests and chat"))
+    # Every gateway counts the whole store.
+    jobs = {"{{state}}": f"max by (state) ({series('precedent_jobs')})"}
+    page.with_panel(graph("Jobs", "A failed one counts until it is retried or expires.", "short", jobs))
+    waits = {
+        "p95 of those started": quantile(0.95, "precedent_job_wait_seconds"),
+        "longest now": f"max({series('precedent_jobs_overdue_seconds')})",
+    }
+    page.with_panel(graph("Wait for a worker", "It comes on top of a review's latency.", "s", waits))
+    findings = {
+        "posted": "3600 * " + over("rate", "precedent_posted_findings_total", where='outcome="inline"'),
+        "{{feedback}}": "3600 * " + over("rate", "precedent_feedback_total", "feedback"),
+    }
+    acted_on = "Per hour. Thumbs, applied patches, resolved threads and `precedent feedback` all count."
+    page.with_panel(graph("Findings acted on", acted_on, "short", findings))
+    for title, description, metric, label in [
+        ("Webhooks per hour", "`rejected` mostly means a wrong secret.", "precedent_webhooks_total", "outcome"),
+        ("Tries at jobs per hour", "`precedent jobs list` gives the causes.", "precedent_job_runs_total", "outcome"),
+        ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "wish"),
+    ]:
+        page.with_panel(hourly(title, description, metric, label))
+    return page
 
 
 def inference() -> Dashboard:

@@ -151,3 +151,28 @@ tests:
             exp_annotations:
               summary: The search service has no ready replica.
               runbook_url: docs/runbook.md#precedentservicedown
+
+  - name: jobs that wait and fail
+    interval: 1m
+    input_series:
+      - series: 'precedent_jobs_overdue_seconds{namespace="reviews", release="precedent"}'
+        values: 0+60x60
+      - series: 'precedent_job_runs_total{namespace="reviews", release="precedent", outcome="failed"}'
+        values: 0x10 1x20 3x30
+    alert_rule_test:
+      - {alertname: PrecedentJobsWaiting, eval_time: 30m, exp_alerts: []}
+      - {alertname: PrecedentJobsFailing, eval_time: 30m, exp_alerts: []}
+      - alertname: PrecedentJobsWaiting
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {namespace: reviews, release: precedent, severity: warning}
+            exp_annotations:
+              summary: A pull request has waited 40m 0s for its review to start.
+              runbook_url: docs/runbook.md#precedentjobswaiting
+      - alertname: PrecedentJobsFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {namespace: reviews, release: precedent, severity: warning}
+            exp_annotations:
+              summary: Jobs from webhooks or chat have failed for good.
+              runbook_url: docs/runbook.md#precedentjobsfailing

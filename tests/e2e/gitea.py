@@ -27,6 +27,8 @@ MAX_RESPONSE_ITEMS = 2
 ENABLED = false
 [actions]
 ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [queue]
 TYPE = channel
 """
@@ -35,7 +37,7 @@ TYPE = channel
 class Gitea:
     """Its pages have two items."""
 
-    def __init__(self, lab):
+    def __init__(self, lab, names=("author", "reviewer")):
         port, folder = free_port(), lab.folder / "gitea"
         config = lab.write("gitea/app.ini", SETTINGS.format(folder=folder, port=port))
         users = lab.write("gitea/passwd", f"git:x:65532:65532::{folder}:/bin/sh\n")
@@ -43,10 +45,11 @@ class Gitea:
         gitea = [*AS_USER, "--dev-bind", "/", "/", "--ro-bind", users, "/etc/passwd", "gitea", f"--config={config}"]
         env = {**os.environ, "HOME": str(folder), "USER": "git"}
         run(*gitea, "migrate", env=env)
+        self.admin = lambda *args: run(*gitea, "admin", "user", *args, env=env).stdout
         self.url, self.tokens = f"http://127.0.0.1:{port}", {}
-        for user in ["author", "reviewer"]:
+        for user in names:
             flags = [f"--username={user}", f"--email={user}@example.com", "--random-password", "--access-token"]
-            created = run(*gitea, "admin", "user", "create", *flags, "--must-change-password=false", env=env).stdout
+            created = self.admin("create", *flags, "--must-change-password=false")
             self.tokens[user] = created.split("Access token was successfully created... ")[1].split()[0]
         lab.start("gitea", *gitea, "web", env=env)
         lab.wait_for("gitea", lambda: self.call("author", "GET", "/version"))

@@ -34,11 +34,15 @@ def serve(lab, handler, address=("127.0.0.1", 0), authority=None):
 
 
 class Handler(BaseHTTPRequestHandler):
-    def send(self, status, body):
+    def body(self):
+        return self.rfile.read(int(self.headers["content-length"] or 0))
+
+    def send(self, status, body, headers=()):
         # A caller that was killed is part of some tests.
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("content-length", str(len(body)))
+            for name, value in {**dict(headers), "content-length": len(body)}.items():
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body)
 
@@ -62,18 +66,21 @@ class ScriptedModel:
         self.open = threading.Event()
         self.open.set()
         self.headers = []
+        self.prompts = []
+        self.answer = answer
         model = self
 
         class Chat(Handler):
             def do_POST(self):
-                request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                request = json.loads(self.body())
                 if self.headers["authorization"] != (key and f"Bearer {key}"):
                     return self.send(401, b"{}")
                 if (self.path, request["model"]) != ("/v1/chat/completions", name):
                     return self.send(404, b"{}")
                 model.headers.append(self.headers)
+                model.prompts.append("\n".join(it["content"] for it in request["messages"]))
                 model.open.wait()
-                choice = {"message": {"content": answer(request)}, "finish_reason": "stop"}
+                choice = {"message": {"content": model.answer(request)}, "finish_reason": "stop"}
                 usage = {"prompt_tokens": 100, "completion_tokens": 10}
                 self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
 

@@ -30,6 +30,9 @@ OPTIONS = {
     "privateCa": {"configMap": "corporate-ca"},
     "models": {"hubUrl": "https://hub.example.com", "hubTokenSecret": {"name": "hub"}},
     "gitlab": {"url": "https://git.example.com", "tokenSecret": {"name": "gitlab"}},
+    "github": {"app": {"id": "12", "keySecret": {"name": "app"}}, "webhookSecret": {"name": "app"}},
+    "webhooks": {"ingress": {"enabled": True, "host": "hooks.example.com"}, "installationUrlSecret": {"name": "news"}},
+    "mattermost": {"url": "https://chat.example.com", "tokenSecret": {"name": "chat"}, "channels": {"*": ["a.com/*"]}},
     "sync": {"repositories": ["https://git.example.com/acme/widgets"], "full": True, "nodeSelector": {"pool": "cpu"}},
     "gateway": {
         "service": {"type": "LoadBalancer", "annotations": {"a": "b"}},
@@ -41,6 +44,7 @@ OPTIONS = {
     "monitoring": {"serviceMonitor": {"labels": {"release": "stack"}}, "alerts": {"labels": {"release": "stack"}}},
     "networkPolicy": {
         "callers": [{"namespaceSelector": {"matchLabels": {"team": "ci"}}}],
+        "webhookSenders": [{"namespaceSelector": {"matchLabels": {"team": "ingress"}}}],
         "restrictEgress": True,
         "egress": [{"ports": [{"port": 5432}]}],
     },
@@ -107,6 +111,10 @@ def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
         ({"gateway": {"autoscaling": {"mode": "hpa"}}}, "cannot share SQLite"),
         ({"search": {"replicas": 2}, "qdrant": {"backend": "embedded"}}, "cannot share embedded Qdrant"),
         ({"store": {"backend": "postgres"}}, "store.urlSecret.name"),
+        ({"gitea": {"webhookSecret": {"name": "a"}}}, "gitea.tokenSecret"),
+        ({"github": {"app": {"id": "1"}}}, "github.app.keySecret"),
+        ({"mattermost": {"url": "https://chat.example.com"}}, "mattermost.channels"),
+        ({"webhooks": {"ingress": {"enabled": True, "host": "a"}}}, "webhookSecret"),
         ({"qdrant": {"url": "http://qdrant:6334"}}, "qdrant.backend=external"),
         ({"qdrant": {"replicationFactor": 2}}, "above qdrant.replicas"),
         ({"generation": {"url": "http://vllm/v1", "model": "m"}}, "generation.backend=external"),

@@ -10,9 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from chart import NAMESPACE, RELEASE, SMALL, auth_secret, find, of_kind, render
+from chart import NAMESPACE, RELEASE, SMALL, auth_secret, find, of_kind, render, secret
+from delivery import SECRET
 from jaeger import Jaeger
 from lab import ROLES, ROOT, Lab, eventually, free_port, http, run
+from mock_forge import TOKEN
+from mock_gitlab import GitLab
 from node import Node
 from servers import ScriptedModel, diff_of
 
@@ -34,8 +37,14 @@ def system(tmp_path_factory):
     """Real embedding and search, and a scripted decoder, after some sixty reviews of every size and ending."""
     with Lab(tmp_path_factory.mktemp("observability")) as lab:
         jaeger, model = Jaeger(lab), ScriptedModel()
-        objects = render(lab, SMALL, MONITORED, model.values(lab), {"monitoring": {"traces": {"url": jaeger.otlp}}})
-        node = Node(lab, [*objects, auth_secret()]).start()
+        forge, named = GitLab(lab, {"a.go": ""}), {"name": "gitlab"}
+        values = {"gitlab": {"url": forge.settings["gitlab__url"], "tokenSecret": named, "webhookSecret": named}}
+        objects = render(
+            lab, SMALL, MONITORED, model.values(lab), values, {"monitoring": {"traces": {"url": jaeger.otlp}}}
+        )
+        node = Node(
+            lab, [*objects, auth_secret(), secret("gitlab", {"token": TOKEN, "webhook-secret": SECRET})]
+        ).start()
         query = start_prometheus(lab, node)
         node.client("history", "import", "/examples/history.jsonl")
 
@@ -47,7 +56,11 @@ def system(tmp_path_factory):
         changes += [["prose.go"], ["prose.go", "a.go"]] * 4
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(review, changes))
-        counted = f"sum(precedent_review_duration_seconds_count) == {len(changes)}"
+        forge.gateway = f"http://{node.of('gateway')[0].address}:7325"
+        forge.clone.push("work", {"a.go": "package a\n"})
+        forge.open("work")
+        counted = f"sum(precedent_review_duration_seconds_count) == {len(changes) + 1}"
+        eventually(lambda: query("sum(precedent_job_runs_total) == 1"), "Prometheus to count the job", 60)
         eventually(lambda: query(counted), "Prometheus to count every review", 60)
         yield SimpleNamespace(lab=lab, node=node, objects=objects, query=query, jaeger=jaeger, model=model)
 

@@ -24,7 +24,7 @@ gateway embedding search generation refinement
 {{- end }}
 
 {{- define "precedent.port" -}}
-{{ get (dict "gateway" 7320 "embedding" 7321 "search" 7322 "generation" 7323 "refinement" 7324 "metrics" 9464 "vllm" 8000 "qdrant" 6334) . }}
+{{ get (dict "gateway" 7320 "embedding" 7321 "search" 7322 "generation" 7323 "refinement" 7324 "webhooks" 7325 "metrics" 9464 "vllm" 8000 "qdrant" 6334) . }}
 {{- end }}
 
 {{- define "precedent.servicePort" -}}

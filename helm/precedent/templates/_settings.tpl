@@ -36,6 +36,12 @@
 
 {{- if eq $role "gateway" }}
   {{- $_ := set $set "auth.tokens_file" "/etc/precedent/auth/tokens.toml" }}
+  {{- if include "precedent.hasWebhooks" $ }}
+    {{- $_ := set $set "webhooks.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "webhooks")) }}
+  {{- end }}
+  {{- $grants := list }}
+  {{- range $id, $repos := $values.mattermost.channels }}{{ $grants = append $grants (printf "%s = %s" $id (join ", " $repos)) }}{{ end }}
+  {{- $set = merge $set (dict "webhooks.drafts" $values.webhooks.drafts "mattermost.url" $values.mattermost.url "mattermost.channels" (join "; " $grants)) }}
   {{- if $values.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.waitSeconds)) }}{{ end }}
   {{- range rest (splitList " " (include "precedent.roles" $)) }}
     {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}

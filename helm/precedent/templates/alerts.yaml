@@ -52,6 +52,19 @@ spec:
           annotations:
             summary: The gateway is full, and turns reviews away.
             runbook_url: {{ printf "%s#precedentrefusingreviews" .runbookUrl | quote }}
+        - alert: PrecedentJobsWaiting
+          expr: max by (namespace, release) (precedent_jobs_overdue_seconds{ {{- $ours }}}) > {{ .jobWaitSeconds }}
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: A pull request has waited {{ "{{ $value | humanizeDuration }}" }} for its review to start.
+            runbook_url: {{ printf "%s#precedentjobswaiting" .runbookUrl | quote }}
+        - alert: PrecedentJobsFailing
+          expr: sum by (namespace, release) (increase(precedent_job_runs_total{ {{- $ours }}, outcome="failed"}[1h])) > 2.5
+          labels: {severity: warning}
+          annotations:
+            summary: Jobs from webhooks or chat have failed for good.
+            runbook_url: {{ printf "%s#precedentjobsfailing" .runbookUrl | quote }}
         {{- $runbook := .runbookUrl }}
         {{- range splitList " " (include "precedent.roles" $) }}
         - alert: PrecedentServiceDown

@@ -1,8 +1,10 @@
-{{- with .Values.gateway.ingress }}
+{{- range $component, $route := dict "gateway" (list "/" "grpc") "webhooks" (list "/webhooks" "http") }}
+{{- with (get $.Values $component).ingress }}
 {{- if .enabled }}
+---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {{- include "precedent.metadata" (list $ "gateway") | nindent 2 }}
+metadata: {{- include "precedent.metadata" (list $ $component) | nindent 2 }}
   annotations: {{- toYaml .annotations | nindent 4 }}
 spec:
   {{- with .className }}
@@ -17,11 +19,12 @@ spec:
     - host: {{ quote .host }}
       http:
         paths:
-          - path: /
+          - path: {{ first $route }}
             pathType: Prefix
             backend:
               service:
-                name: {{ include "precedent.name" (list $ "gateway") }}
-                port: {name: grpc}
+                name: {{ include "precedent.name" (list $ $component) }}
+                port: {name: {{ last $route }}}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -25,6 +25,12 @@ spec:
       {{- with $policy.scrapers }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if and (eq $component "gateway") (include "precedent.hasWebhooks" $) }}
+    - ports: [{port: {{ include "precedent.port" "webhooks" }}}]
+      {{- with $policy.webhookSenders }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
     {{- if eq $component "qdrant" }}
     - ports: [{port: 6335}]
       from:

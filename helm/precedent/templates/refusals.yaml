@@ -30,6 +30,26 @@
 {{- if and $values.gateway.ingress.enabled (not $values.gateway.ingress.host) }}
   {{- fail "gateway.ingress.enabled needs gateway.ingress.host" }}
 {{- end }}
+{{- if ne (empty $values.github.app.id) (empty $values.github.app.keySecret.name) }}
+  {{- fail "a GitHub App needs both github.app.id and github.app.keySecret.name" }}
+{{- end }}
+{{- $hasForge := false }}
+{{- range $name, $forge := pick $values "github" "gitlab" "gitea" }}
+  {{- $isUsable := and (or $forge.tokenSecret.name (dig "app" "id" "" $forge)) (or $forge.url (ne $name "gitea")) }}
+  {{- $hasForge = or $hasForge $isUsable }}
+  {{- if and $forge.webhookSecret.name (not $isUsable) }}
+    {{- fail (printf "%[1]s.webhookSecret needs %[1]s.tokenSecret, and Gitea also gitea.url" $name) }}
+  {{- end }}
+{{- end }}
+{{- with $values.mattermost }}
+  {{- $token := or .tokenSecret.name .commandTokenSecret.name }}
+  {{- if and (or .url $token .channels) (not (and .url $token .channels $hasForge)) }}
+    {{- fail "chat needs all of mattermost.url, mattermost.channels, one of its tokens, and a forge's token" }}
+  {{- end }}
+{{- end }}
+{{- if and $values.webhooks.ingress.enabled (not (and $values.webhooks.ingress.host (include "precedent.hasWebhooks" .))) }}
+  {{- fail "webhooks.ingress.enabled needs webhooks.ingress.host, and a forge's webhookSecret or mattermost.commandTokenSecret" }}
+{{- end }}
 {{- range splitList " " (include "precedent.deployments" .) }}
   {{- $volume := include "precedent.modelVolume" (list $ .) | fromJson }}
   {{- if and $values.models.offline $volume (not $volume.existingClaim) }}

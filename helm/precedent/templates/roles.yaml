@@ -4,6 +4,7 @@
   value: /etc/precedent/config/config.toml
 {{- include "precedent.threads" (list "RAYON_NUM_THREADS" "TOKIO_WORKER_THREADS") }}
 {{- include "precedent.secrets" $it }}
+{{- if eq (last .) "gateway" }}{{ include "precedent.deliveryVariables" $ }}{{ end }}
 {{- include "precedent.privateCaVariable" $ }}
 {{- end }}
 
@@ -43,6 +44,9 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
           ports:
             - {name: grpc, containerPort: {{ include "precedent.port" $role }}}
             - {name: metrics, containerPort: {{ $metrics }}}
+            {{- if and (eq $role "gateway") (include "precedent.hasWebhooks" $) }}
+            - {name: webhooks, containerPort: {{ include "precedent.port" "webhooks" }}}
+            {{- end }}
           {{- /* Probes cannot speak TLS, so they ask on the metrics port. */}}
           startupProbe:
             grpc: {port: {{ $metrics }}}
@@ -63,6 +67,9 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
             - {name: tmp, mountPath: /tmp}
             {{- if eq $role "gateway" }}
             - {name: auth, mountPath: /etc/precedent/auth, readOnly: true}
+            {{- if $.Values.github.app.id }}
+            - {name: github-app, mountPath: /etc/precedent/github-app, readOnly: true}
+            {{- end }}
             {{- end }}
             {{- if $.Values.tls.existingSecret }}
             - {name: tls, mountPath: /etc/precedent/tls, readOnly: true}
@@ -86,6 +93,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
           secret:
             secretName: {{ include "precedent.authSecret" $ | quote }}
             items: [{key: tokens.toml, path: tokens.toml}]
+        {{- with include "precedent.appKeyVolume" $ }}{{ trim . | nindent 8 }}{{ end }}
         {{- end }}
         {{- with $.Values.tls.existingSecret }}
         - name: tls

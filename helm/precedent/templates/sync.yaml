@@ -2,12 +2,7 @@
 {{- include "precedent.clientVariables" . }}
 {{- include "precedent.privateCaVariable" . }}
 - {name: PRECEDENT_REVIEW__TIMEOUT, value: {{ quote .Values.sync.timeout }}}
-{{- range $name, $forge := pick .Values "github" "gitlab" "gitea" }}
-{{- with $forge.url }}
-- {name: PRECEDENT_{{ upper $name }}__URL, value: {{ quote . }}}
-{{- end }}
-{{- include "precedent.fromSecret" (list (printf "PRECEDENT_%s__TOKEN" (upper $name)) $forge.tokenSecret) }}
-{{- end }}
+{{- include "precedent.forgeVariables" . }}
 {{- end }}
 
 {{- $sync := .Values.sync }}
@@ -52,6 +47,9 @@ spec:
                 {{- if .Values.privateCa.configMap }}
                 - {name: private-ca, mountPath: /etc/precedent/private-ca, readOnly: true}
                 {{- end }}
+                {{- if .Values.github.app.id }}
+                - {name: github-app, mountPath: /etc/precedent/github-app, readOnly: true}
+                {{- end }}
           volumes:
             - name: tmp
               emptyDir: {}
@@ -62,4 +60,5 @@ spec:
                 items: [{key: ca.crt, path: ca.crt}]
             {{- end }}
             {{- with include "precedent.privateCaVolume" . }}{{ trim . | nindent 12 }}{{ end }}
+            {{- with include "precedent.appKeyVolume" . }}{{ trim . | nindent 12 }}{{ end }}
 {{- end }}

@@ -77,6 +77,9 @@ pub fn service(
         peers,
         halt,
     });
+    if gateway.chat.is_some() && gateway.forges.is_empty() {
+        return Err(bad_setting("mattermost.url", "chat needs a forge, such as one with `github.token`").into());
+    }
     let server = GatewayServiceServer::new(api::Api(gateway.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let start = |gateway: Arc<Gateway>| async move { gateway.store.open().await };
     let service = Service::new(SERVICE_NAME, Routes::new(server), gateway.clone(), start, diagnosis::checks);

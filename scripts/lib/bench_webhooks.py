@@ -1,0 +1,85 @@
+"""The benchmark's case for a burst of webhooks, on SQLite."""
+
+import hmac
+import json
+import selectors
+import socket
+import subprocess
+import time
+from statistics import quantiles
+
+from llama_server import free_port, running
+from probe import READY, Failed, environment, peak_mb
+from rounds import Bench, Row, Run, compare
+
+BURST = 500
+SECRET = "a-secret-for-the-benchmark"
+# About the size of GitHub's.
+PADDING = {f"field_{number}_url": f"https://example.com/api/repos/acme/widgets/{number}" for number in range(360)}
+PATIENCE = 30
+
+
+def request(action: str, number: int) -> bytes:
+    repository = {"full_name": f"acme/widgets{number % 20}", **PADDING}
+    body = json.dumps({"action": action, "pull_request": {"number": number + 1}, "repository": repository}).encode()
+    signature = hmac.new(SECRET.encode(), body, "sha256").hexdigest()
+    head = [
+        "POST /webhooks/github HTTP/1.1",
+        "host: localhost",
+        "x-github-event: pull_request",
+        f"x-github-delivery: {action}-{number}",
+        f"x-hub-signature-256: sha256={signature}",
+        f"content-length: {len(body)}",
+    ]
+    return "\r\n".join([*head, "", ""]).encode() + body
+
+
+def burst(port: int, requests: list[bytes]) -> float:
+    """The p99 in seconds. Each has a connection of its own, and none waits for another's answer."""
+    seconds: list[float] = []
+    with selectors.DefaultSelector() as waiting:
+
+        def collect(timeout: float) -> bool:
+            for key, _ in (answered := waiting.select(timeout)):
+                connection, started = key.data
+                seconds.append(time.perf_counter() - started)
+                waiting.unregister(connection)
+                with connection:
+                    if not (answer := connection.recv(4096)).startswith(b"HTTP/1.1 202"):
+                        raise Failed(f"a webhook was answered with {answer!r}")
+            return bool(answered)
+
+        for data in requests:
+            started, connection = time.perf_counter(), socket.create_connection(("127.0.0.1", port))
+            connection.sendall(data)
+            waiting.register(connection, selectors.EVENT_READ, (connection, started))
+            collect(0)
+        while len(seconds) < len(requests):
+            if not collect(PATIENCE):
+                raise Failed("a webhook was not answered")
+    return quantiles(seconds, n=100)[-1]
+
+
+def one_round(bench: Bench, index: int) -> tuple[Run, Run]:
+    """The workers take the jobs meanwhile. The gateway is killed at the last answer, and the jobs are then counted."""
+    ignored, opened = ([request(action, number) for number in range(BURST)] for action in ["labeled", "opened"])
+    port, metrics = free_port(), free_port()
+    own: dict[str, object] = {"profile": "tiny", "data_dir": bench.scratch / f"webhooks-{index}"}
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        served = own | {"github.url": f"http://127.0.0.1:{silent.getsockname()[1]}", "github.token": "unused"}
+        served |= {"github.webhook_secret": SECRET, "webhooks.listen": f"127.0.0.1:{port}"}
+        served |= {"gateway.listen": "127.0.0.1:0", "metrics.listen": f"127.0.0.1:{metrics}"}
+        page = f"http://127.0.0.1:{metrics}/metrics"
+        with running([bench.binary, "serve", "gateway"], page, READY, environment(served)) as gateway:
+            peer = Run(burst(port, ignored))
+            ours = Run(burst(port, opened), peak_mb(gateway))
+    command = [bench.binary, "jobs", "list", "--limit=1000", "--format=json"]
+    stored = json.loads(subprocess.run(command, env=environment(own), capture_output=True, check=True).stdout)["jobs"]
+    if len(stored) != BURST:
+        raise Failed(f"{BURST} webhooks were acknowledged, and {len(stored)} stored")
+    return ours, peer
+
+
+def webhooks(bench: Bench) -> Row:
+    rounds = [one_round(bench, index) for index in range(bench.rounds)]
+    return compare("s", rounds) | {"worst": round(max(ours.value for ours, _ in rounds), 3), "stored": BURST}

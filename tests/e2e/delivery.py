@@ -1,0 +1,162 @@
+"""What the tests of pull requests and chat share: a gateway, a model with one habit, and a developer's clone."""
+
+import json
+import os
+import re
+
+from lab import BINARY, eventually, free_port, http, run
+from servers import MESSAGE, ScriptedModel, answer
+
+SECRET = "a-secret-for-webhooks"
+FAULT = "\tfile, _ := os.Open({})"
+MARK = "<!-- precedent v1 "
+
+
+def go(*bodies):
+    """A file with one function for each body, far enough apart to be hunks of their own."""
+    return "package a\n" + "".join(
+        f"\nfunc f{at}() {{\n\ta()\n{body}\n\tb()\n}}\n\n// 1\n// 2\n// 3\n" for at, body in enumerate(bodies)
+    )
+
+
+class Model(ScriptedModel):
+    """It finds fault with every numbered line that drops an error."""
+
+    def __init__(self):
+        super().__init__()
+        self.message, self.answer = MESSAGE, self.review
+
+    def review(self, request):
+        if "response_format" not in request and ", _ :=" not in str(request).split("Review comment:")[0]:
+            return answer(request).replace("\tb()", "\tcheck()\n\tb()")
+        if "issues" not in request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get(
+            "properties", {}
+        ):
+            return answer(request)
+        lines = re.findall(
+            r"^ *(\d+) [+-] .*, _ :=", request["messages"][1]["content"].split("Context follows")[0], re.M
+        )
+        issue = {"category": "check", "message": self.message, "check": "Open no file.", "severity": "warning"}
+        return json.dumps({"issues": [issue | {"line": int(line), "confidence": "high"} for line in lines[:5]]})
+
+    def hunks(self):
+        """The prompts that have asked for a hunk's review."""
+        return [it for it in self.prompts if "Review the numbered ones" in it]
+
+
+class Gateway:
+    """All five services in one process, on a scripted decoder. Settings have `__` for their dots."""
+
+    def __init__(self, lab, model_url, name="gateway", **settings):
+        self.lab, self.name = lab, name
+        self.address, self.web, self.metrics = (f"127.0.0.1:{free_port()}" for _ in range(3))
+        own = {
+            "profile": "tiny",
+            "data_dir": lab.folder / name,
+            "generation__url": model_url,
+            "generation__model": "scripted",
+            "gateway__listen": self.address,
+            "webhooks__listen": self.web,
+            "metrics__listen": self.metrics,
+            "review__two_passes": False,
+            "jobs__retry_delay": "1s",
+        }
+        self.url, self.env = f"http://{self.web}", environment(own | settings)
+        self.start()
+
+    def start(self):
+        self.process = self.lab.start(self.name, BINARY, "serve", "all", env=self.env)
+        self.lab.wait_for(self.name, lambda: self.metric("precedent_ready"))
+
+    def metric(self, name, *labels):
+        lines = http(f"http://{self.metrics}/metrics").splitlines()
+        return sum(float(it.split()[-1]) for it in lines if it.startswith(name + "{") and all(x in it for x in labels))
+
+    def run(self, *args, code=0):
+        return run(BINARY, *args, f"--server={self.address}", code=code, cwd=self.lab.folder)
+
+    def cli(self, *args, code=0):
+        return json.loads(self.run(*args, "--format=json", code=code).stdout)
+
+    def jobs(self, kind=None):
+        """Oldest first."""
+        return [it for it in reversed(self.cli("jobs", "list", "--limit=1000")["jobs"]) if kind in (None, it["kind"])]
+
+    def settle(self, kind=None, count=0):
+        """Waits until there have been this many jobs of a kind, and none is open. Gives them."""
+
+        def settled():
+            jobs = self.jobs()
+            own = [it for it in jobs if kind in (None, it["kind"])]
+            return all(it["state"] in ("done", "failed") for it in jobs) and len(own) >= count and [own]
+
+        return self.lab.wait_for(self.name, settled)[0]
+
+    def after(self, action, kind="review"):
+        """Does something on a forge, and gives the last job of this kind that it leads to."""
+        before = len(self.jobs(kind))
+        action()
+        job = self.settle(kind, before + 1)[-1]
+        assert job["state"] == "done", job
+        return job
+
+
+def environment(settings):
+    return {**os.environ, **{f"PRECEDENT_{key.upper()}": str(value) for key, value in settings.items()}}
+
+
+def start_model(lab):
+    model = Model()
+    return model, model.values(lab)["generation"]["url"]
+
+
+class Clone:
+    """A working copy with a first commit on `main`. `pushed` is told the name of each branch that moves."""
+
+    def __init__(self, lab, files, pushed):
+        self.folder, self.pushed = lab.folder / "clone", pushed
+        self.folder.mkdir()
+        self.git("init", "--initial-branch=main")
+        self.write(files)
+        self.git("commit", "--message=Start")
+
+    def git(self, *args, **options):
+        env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "no_proxy": "*"}
+        identity = ["-c", "user.name=author", "-c", "user.email=author@example.com", "-c", "core.quotepath=false"]
+        return run("git", *identity, *args, cwd=self.folder, env=env, errors="surrogateescape", **options).stdout
+
+    def write(self, files):
+        """None deletes a file."""
+        for name, text in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink() if text is None else path.write_bytes(text.encode(errors="surrogateescape"))
+        self.git("add", "--all")
+
+    def push(self, branch, files, *flags):
+        self.git("switch", *([branch] if self.git("branch", "--list", branch) else ["--create", branch, "main"]))
+        self.write(files)
+        self.git("commit", "--message=Open a file", *flags)
+        self.pushed(branch)
+
+    def rebase(self, branch):
+        self.git("rebase", "main", branch)
+        self.pushed(branch)
+
+    def head(self, branch):
+        return self.git("rev-parse", branch).strip()
+
+
+def summary(forge, number):
+    """There must be exactly one."""
+    [only] = [it["body"] for it in forge.remarks(number) if MARK + '{"summary"' in it["body"]]
+    return only
+
+
+def places(forge, number):
+    """Of the bot's comments on findings."""
+    return sorted((it["path"], it["line"]) for it in forge.inline(number) if MARK + '{"finding"' in it["body"])
+
+
+def until_summary(forge, number, words):
+    return eventually(lambda: any(words in it["body"] for it in forge.remarks(number)), f"a summary with {words!r}")

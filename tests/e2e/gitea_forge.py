@@ -1,0 +1,113 @@
+"""A real Gitea, as the story of a pull request uses a forge."""
+
+import http.cookiejar
+import itertools
+import json
+import urllib.parse
+import urllib.request
+import uuid
+
+from delivery import SECRET, Clone
+from gitea import Gitea
+from lab import eventually
+from relay import Relay
+
+
+class GiteaForge:
+    """The gateway reaches it through `api`, and it reaches the gateway through `hooks`."""
+
+    name, fence = "127.0.0.1/author/widgets", "```diff"
+
+    def __init__(self, lab, files):
+        self.gitea = gitea = Gitea(lab, ["author", "reviewer", "stranger", "precedent"])
+        self.api, self.hooks = Relay(lab, gitea.url), Relay(lab)
+        gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
+        gitea.repo("author", "PUT", "collaborators/stranger", permission="read")
+        self.clone = Clone(lab, files, self.push)
+        self.push("main")
+        config = {"url": f"{self.hooks.url}/webhooks/gitea", "content_type": "json", "secret": SECRET}
+        gitea.repo("author", "POST", "hooks", type="gitea", active=True, events=["pull_request"], config=config)
+        self.settings = {
+            "gitea__url": self.api.url,
+            "gitea__token": gitea.tokens["precedent"],
+            "gitea__webhook_secret": SECRET,
+        }
+
+    def push(self, branch):
+        remote = self.gitea.url.replace("//", f"//author:{self.gitea.tokens['author']}@")
+        self.clone.git("push", "--force", f"{remote}/author/widgets.git", branch)
+        head = self.clone.head(branch)
+        eventually(lambda: self.gitea.repo("author", "GET", f"branches/{branch}")["commit"]["id"] == head, "the push")
+
+    def new_token(self, name):
+        return self.gitea.admin(
+            "generate-access-token", "--username=precedent", f"--token-name={name}", "--raw"
+        ).split()[-1]
+
+    def link(self, number):
+        return f"{self.api.url}/author/widgets/pulls/{number}"
+
+    def open(self, branch, is_draft=False):
+        return self.gitea.repo("author", "POST", "pulls", head=branch, base="main", title="WIP: " * is_draft + "Read")[
+            "number"
+        ]
+
+    def mark_ready(self, number):
+        self.gitea.repo("author", "PATCH", f"pulls/{number}", title="Read")
+
+    def set_status(self, branch, name):
+        self.gitea.repo("author", "POST", f"statuses/{self.clone.head(branch)}", context=name, state="failure")
+
+    def redeliver(self):
+        return {json.loads(call.send(self.hooks.target)[1])["outcome"] for call in self.hooks.calls} - {"ignored"}
+
+    def remarks(self, number):
+        return self.gitea.repo("author", "GET", f"issues/{number}/comments")
+
+    def reviews(self, number):
+        pages = (self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews?page={it}") for it in itertools.count(1))
+        return [review for page in itertools.takewhile(bool, pages) for review in page]
+
+    def inline(self, number):
+        lists = (
+            self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews/{it['id']}/comments")
+            for it in self.reviews(number)
+        )
+        return [{**it, "line": it["position"] or -it["original_position"]} for comments in lists for it in comments]
+
+    def say(self, user, number, body):
+        self.gitea.repo(user, "POST", f"issues/{number}/comments", body=body)
+
+    def submit(self, user, page, **form):
+        """As a browser does. The API can neither reply in a thread nor resolve one."""
+        cookies, password = http.cookiejar.CookieJar(), uuid.uuid4().hex
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(cookies)
+        )
+        self.gitea.admin(
+            "change-password", f"--username={user}", f"--password={password}", "--must-change-password=false"
+        )
+        for path, fields in [
+            ("user/login", {"user_name": user, "password": password}),
+            (f"author/widgets/{page}", form),
+        ]:
+            browser.open(f"{self.gitea.url}/user/settings").close()
+            fields = fields | {it.name: it.value for it in cookies if it.name == "_csrf"}
+            browser.open(f"{self.gitea.url}/{path}", urllib.parse.urlencode(fields).encode()).close()
+
+    def reply(self, user, number, to, body):
+        place = {"path": to["path"], "line": to["position"], "side": "proposed", "reply": to["pull_request_review_id"]}
+        self.submit(
+            user,
+            f"pulls/{number}/files/reviews/comments",
+            origin="timeline",
+            content=body,
+            single_review="true",
+            **place,
+        )
+
+    def resolve(self, user, _, comment):
+        self.submit(user, "issues/resolve_conversation", origin="timeline", action="Resolve", comment_id=comment["id"])
+
+    def react(self, user, _, comment, is_up):
+        self.gitea.repo(user, "POST", f"issues/comments/{comment['id']}/reactions", content="+1" if is_up else "-1")

@@ -1,0 +1,187 @@
+"""What the stand-ins for GitHub and GitLab share: a real git repository, pull requests, people and routing."""
+
+import itertools
+import json
+import re
+import threading
+import urllib.parse
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+from delivery import Clone
+from relay import Call, Relay, serve_calls
+
+BOT, WRITERS, TOKEN = "precedent", ["author", "reviewer", "precedent"], "a-token-for-the-forge"
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        self.status, self.message = status, message
+
+
+def need(condition, status, message):
+    if not condition:
+        raise Refusal(status, message)
+
+
+def route(method, pattern):
+    """The pattern's groups are passed on, decoded. `#` is a number."""
+
+    def decorate(function):
+        function.route = method, re.compile(pattern.replace("#", r"(\d+)"))
+        return function
+
+    return decorate
+
+
+def outside_code(body):
+    return re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)", "", body, flags=re.S)
+
+
+class MockForge:
+    """`complaints` has every request that the real one would refuse or act on unexpectedly, but for those that ask
+    whether something exists."""
+
+    def __init__(self, lab, files):
+        self.pulls, self.statuses, self.deliveries, self.complaints = {}, {}, [], []
+        self.ids, self.lock, self.gateway = itertools.count(1001), threading.RLock(), None
+        self.clone = Clone(lab, files, self.pushed)
+        self.api = Relay(lab, serve_calls(lab, self.answer))
+
+    def answer(self, call):
+        url = urllib.parse.urlsplit(call.path)
+        request = SimpleNamespace(call=call, path=url.path, query=dict(urllib.parse.parse_qsl(url.query)), headers={})
+        request.json = json.loads(call.body or "null")
+        try:
+            with self.lock:
+                self.admit(request)
+                status, body = self.dispatch(request)
+        except Refusal as refusal:
+            status, body = refusal.status, {"message": refusal.message}
+            if status not in (404, 406):
+                self.complaints.append(f"{call.method} {call.path}: {status} {refusal.message}")
+        return status, body if isinstance(body, bytes) else json.dumps(body).encode(), request.headers
+
+    def dispatch(self, request):
+        for function in vars(type(self)).values():
+            method, pattern = getattr(function, "route", (None, None))
+            if method == request.call.method and (found := pattern.fullmatch(request.path)):
+                parts = [int(it) if it.isdigit() and len(it) < 9 else urllib.parse.unquote(it) for it in found.groups()]
+                return 201 if method == "POST" else 200, function(self, request, *parts)
+        raise Refusal(400, "there is no such route")
+
+    def paged(self, request, items):
+        """Pages are short, so that every list has several."""
+        size, page = (
+            min(int(request.query.get("per_page", 20)), max(3, len(items) // 4)),
+            int(request.query.get("page", 1)),
+        )
+        if page * size < len(items):
+            request.headers["link"] = f'<https://elsewhere.invalid/?page={page + 1}>; rel="next"'
+        return items[(page - 1) * size : page * size]
+
+    def pull(self, number):
+        need(number in self.pulls, 404, "Not Found")
+        return self.pulls[number]
+
+    def open(self, branch, is_draft=False):
+        number = len(self.pulls) + 1
+        self.pulls[number] = SimpleNamespace(number=number, branch=branch, is_draft=is_draft, remarks=[], inline=[])
+        self.follow(self.pulls[number], "opened")
+        return number
+
+    def pushed(self, branch):
+        for pull in self.pulls.values():
+            if pull.branch == branch:
+                self.follow(pull, "pushed")
+
+    def mark_ready(self, number):
+        self.pulls[number].is_draft = False
+        self.follow(self.pulls[number], "ready")
+
+    def follow(self, pull, event):
+        with self.lock:
+            pull.head, pull.start = self.clone.head(pull.branch), self.clone.head("main")
+            pull.base = self.clone.git("merge-base", pull.start, pull.head).strip()
+            pull.diff = self.clone.git("diff", "--find-renames", pull.base, pull.head)
+            pull.files = changed_files(pull.diff)
+        self.announce(pull, event)
+
+    def deliver(self, path, headers, body):
+        self.deliveries.append(Call("POST", path, {"content-type": "application/json", **headers}, body))
+        status, answer, _ = self.deliveries[-1].send(self.gateway) if self.gateway else (202, b"{}", {})
+        assert status == 202, answer
+        return json.loads(answer)
+
+    def redeliver(self):
+        return {json.loads(call.send(self.gateway)[1])["outcome"] for call in self.deliveries} - {"ignored"}
+
+    def set_status(self, branch, name):
+        self.statuses[self.clone.head(branch)] = name
+
+    def commits(self, *revisions):
+        """Ids and messages, newest first."""
+        return [it.split(" ", 1) for it in self.clone.git("log", "--format=%H %s", *revisions).splitlines()]
+
+    def content(self, commit, path):
+        """A file's bytes, or a folder's names."""
+        kind = self.clone.git("cat-file", "-t", f"{commit}:{path}", code=None).strip()
+        need(kind, 404, "Not Found")
+        if kind == "tree":
+            return self.clone.git("ls-tree", "--name-only", f"{commit}:{path}").splitlines()
+        return self.clone.git("cat-file", "blob", f"{commit}:{path}").encode(errors="surrogateescape")
+
+    def comment(self, into, user, body, **more):
+        if user == BOT and re.search(r"(^|\s)@\w|!\[|^/[a-z]", outside_code(body), re.M | re.I):
+            self.complaints.append(f"this would notify someone, load an image or run a command: {body}")
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        into.append(
+            {"id": next(self.ids), "author": user, "body": body, "at": now, "reactions": [], "resolver": None, **more}
+        )
+        return into[-1]
+
+    def find(self, comments, wanted):
+        found = [it for it in comments if it["id"] == wanted]
+        need(found, 404, "Not Found")
+        return found[0]
+
+    def remarks(self, number):
+        return self.pulls[number].remarks
+
+    def inline(self, number):
+        return self.pulls[number].inline
+
+    def say(self, user, number, body):
+        self.comment(self.pulls[number].remarks, user, body)
+        self.announce(self.pulls[number], "remark", body)
+
+    def reply(self, user, number, to, body):
+        place = {key: to[key] for key in ("path", "line", "place")}
+        answer = self.comment(self.pulls[number].inline, user, body, root=to.get("root", to["id"]), **place)
+        if user != BOT:
+            self.announce(self.pulls[number], "reply", body)
+        return answer
+
+    def react(self, user, _, comment, is_up):
+        comment["reactions"].append((user, is_up))
+
+    def resolve(self, user, number, comment):
+        comment["resolver"] = user
+        self.announce(self.pulls[number], "resolved")
+
+
+def changed_files(diff):
+    """Each has its two paths, its hunks as text, and for each hunk its lines as (old number, new number, text)."""
+    files = []
+    for section in re.split(r"^(?=diff --git )", diff, flags=re.M)[1:]:
+        header, *hunks = re.split(r"^(?=@@ )", section, flags=re.M)
+        old, new = re.match(r"diff --git a/(.*) b/(.*)", header).groups()
+        file = SimpleNamespace(old=old, new=new, header=header, patch="".join(hunks), hunks=[])
+        for hunk in hunks:
+            old, new = (itertools.count(int(it)) for it in re.match(r"@@ -(\d+)\S* \+(\d+)", hunk).groups())
+            lines = [it for it in hunk.split("\n")[1:] if it[:1] in ("+", "-", " ")]
+            file.hunks.append(
+                [(None if it[0] == "+" else next(old), None if it[0] == "-" else next(new), it) for it in lines]
+            )
+        files.append(file)
+    return files

@@ -1,0 +1,283 @@
+"""A strict stand-in for GitHub Enterprise Server, with the bot as an app."""
+
+import base64
+import hmac
+import json
+import os
+import re
+import time
+import uuid
+
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from delivery import SECRET
+from mock_forge import BOT, WRITERS, MockForge, need, route
+from openapi import Description
+
+API, APP = "/api/v3", "4711"
+REPO = f"{API}/repos/acme/widgets"
+EVENTS = {
+    "opened": ("pull_request", "opened"),
+    "pushed": ("pull_request", "synchronize"),
+    "ready": ("pull_request", "ready_for_review"),
+    "remark": ("issue_comment", "created"),
+    "reply": ("pull_request_review_comment", "created"),
+    "resolved": ("pull_request_review_thread", "resolved"),
+}
+# GitHub's own description of its API, which is not part of this repository.
+DESCRIPTION = os.environ.get("PRECEDENT_TEST_GITHUB_OPENAPI")
+
+
+def user(name):
+    return {"login": f"{name}[bot]", "type": "Bot"} if name == BOT else {"login": name, "type": "User"}
+
+
+class GitHub(MockForge):
+    name, fence = "127.0.0.1/acme/widgets", "```suggestion\n"
+
+    def __init__(self, lab, files):
+        super().__init__(lab, files)
+        self.key, self.tokens, self.reviews = rsa.generate_private_key(65537, 2048), set(), []
+        self.description = DESCRIPTION and Description(DESCRIPTION)
+        pem = self.key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+        )
+        app = {"github__app_id": APP, "github__app_key_file": lab.write("app.pem", pem)}
+        self.settings = app | {"github__url": self.api.url, "github__webhook_secret": SECRET}
+
+    def link(self, number):
+        return f"{self.api.url}/acme/widgets/pull/{number}"
+
+    def announce(self, pull, event, body=""):
+        name, action = EVENTS[event]
+        about = (
+            {"issue": {"number": pull.number, "pull_request": {}}}
+            if event == "remark"
+            else {"pull_request": {"number": pull.number}}
+        )
+        self.send_event(
+            name, {"action": action, "repository": {"full_name": "acme/widgets"}, "comment": {"body": body}, **about}
+        )
+
+    def send_event(self, name, payload):
+        body = json.dumps(payload).encode()
+        signature = "sha256=" + hmac.new(SECRET.encode(), body, "sha256").hexdigest()
+        headers = {"x-github-event": name, "x-github-delivery": str(uuid.uuid4()), "x-hub-signature-256": signature}
+        return self.deliver("/webhooks/github", headers, body)
+
+    def admit(self, request):
+        need(request.call.headers.get("user-agent"), 403, "a User-Agent is needed")
+        if self.description and request.path.startswith(API):
+            self.complaints += self.description.faults(
+                request.call.method, request.path.removeprefix(API), request.query, request.json
+            )
+        token = request.call.headers.get("authorization", "").removeprefix("Bearer ")
+        if not request.path.startswith((f"{API}/app", f"{REPO}/installation")):
+            return need(token in self.tokens, 401, "Bad credentials")
+        head, claims, signature = (base64.urlsafe_b64decode(part + "==") for part in token.split("."))
+        self.key.public_key().verify(signature, token.rpartition(".")[0].encode(), padding.PKCS1v15(), hashes.SHA256())
+        head, claims = json.loads(head), json.loads(claims)
+        is_current = claims["iat"] < time.time() < claims["exp"] < time.time() + 600
+        need(head["alg"] == "RS256" and str(claims["iss"]) == APP and is_current, 401, "a bad JWT")
+
+    @route("GET", f"{API}/app")
+    def app(self, _):
+        return {"slug": BOT}
+
+    @route("GET", f"{REPO}/installation")
+    def installation(self, _):
+        return {"id": 5}
+
+    @route("POST", f"{API}/app/installations/5/access_tokens")
+    def token(self, request):
+        need(request.json == {"repositories": ["widgets"]}, 422, "the token should be for one repository")
+        self.tokens.add(token := f"ghs_{uuid.uuid4().hex * 3}")
+        return {"token": token}
+
+    @route("GET", f"{REPO}/pulls/#")
+    def get_pull(self, request, number):
+        pull = self.pull(number)
+        if request.call.headers["accept"] == "application/vnd.github.diff":
+            need(len(pull.files) <= 300 and pull.diff.count("\n") <= 20_000, 406, "too_large")
+            return pull.diff.encode(errors="surrogateescape")
+        return {
+            "state": "open",
+            "draft": pull.is_draft,
+            "head": {"sha": pull.head},
+            "base": {"sha": pull.start},
+            "user": user("author"),
+            "html_url": self.link(number),
+            "changed_files": len(pull.files),
+            "requested_reviewers": [user("reviewer")],
+        }
+
+    @route("GET", f"{REPO}/pulls/#/files")
+    def files(self, request, number):
+        def row(file):
+            kinds = {"new file": "added", "deleted file": "removed", "rename from": "renamed"}
+            status = next((name for sign, name in kinds.items() if sign in file.header), "modified")
+            row = {"filename": file.new, "status": status} | (
+                {"previous_filename": file.old} if status == "renamed" else {}
+            )
+            return row | ({"patch": file.patch.removesuffix("\n")} if 0 < len(file.patch) < 20_000 else {})
+
+        return self.paged(request, [row(it) for it in self.pull(number).files])
+
+    @route("GET", rf"{REPO}/compare/(\w+)\.\.\.(\w+)")
+    def compare(self, _, base, head):
+        return {"merge_base_commit": {"sha": self.clone.git("merge-base", base, head).strip()}}
+
+    def commit_rows(self, *revisions):
+        return [
+            {"sha": id, "commit": {"message": message}, "parents": [{}]} for id, message in self.commits(*revisions)
+        ]
+
+    @route("GET", f"{REPO}/pulls/#/commits")
+    def own_commits(self, request, number):
+        return self.paged(request, self.commit_rows("--reverse", f"{self.pull(number).base}..{self.pull(number).head}"))
+
+    @route("GET", f"{REPO}/commits")
+    def base_commits(self, request):
+        return self.paged(request, self.commit_rows(request.query["sha"]))
+
+    @route("GET", f"{REPO}/contents/?(.*)")
+    def contents(self, request, path):
+        content = self.content(request.query["ref"], path)
+        if isinstance(content, list):
+            return [{"name": name, "type": "file"} for name in content]
+        return content if "raw" in request.call.headers["accept"] else {"content": base64.b64encode(content).decode()}
+
+    @route("GET", rf"{REPO}/commits/(\w+)/status")
+    def status(self, *_):
+        return {"statuses": []}
+
+    @route("GET", rf"{REPO}/commits/(\w+)/check-runs")
+    def check_runs(self, _, commit):
+        return {
+            "check_runs": [{"name": self.statuses[commit], "conclusion": "failure"}] if commit in self.statuses else []
+        }
+
+    @route("GET", rf"{REPO}/collaborators/([\w-]+)/permission")
+    def permission(self, _, name):
+        return {"permission": "write" if name in WRITERS else "read"}
+
+    def row(self, comment):
+        return {
+            "id": comment["id"],
+            "user": user(comment["author"]),
+            "body": comment["body"],
+            "created_at": comment["at"],
+            "updated_at": comment["at"],
+        }
+
+    def text(self, holder):
+        need(0 < len(holder.get("body", "")) <= 65_536, 422, "the body is missing or too long")
+        return holder["body"]
+
+    @route("GET", f"{REPO}/issues/#/comments")
+    def list_remarks(self, request, number):
+        return self.paged(request, [self.row(it) for it in self.pull(number).remarks])
+
+    @route("POST", f"{REPO}/issues/#/comments")
+    def add_remark(self, request, number):
+        return self.row(self.comment(self.pull(number).remarks, BOT, self.text(request.json)))
+
+    @route("PATCH", f"{REPO}/issues/comments/#")
+    def edit_remark(self, request, wanted):
+        remark = self.find([it for pull in self.pulls.values() for it in pull.remarks], wanted)
+        need(remark["author"] == BOT, 403, "it is someone else's")
+        remark["body"] = self.comment([], BOT, self.text(request.json))["body"]
+        return self.row(remark)
+
+    @route("GET", f"{REPO}/pulls/#/reviews")
+    def list_reviews(self, request, number):
+        return self.paged(
+            request, [{"user": user(BOT), "state": "COMMENTED", "body": it} for at, it in self.reviews if at == number]
+        )
+
+    @route("POST", f"{REPO}/pulls/#/reviews")
+    def add_review(self, request, number):
+        pull, review = self.pull(number), request.json
+        need(
+            review.get("event") == "COMMENT" and review.get("commit_id") == pull.head,
+            422,
+            "a verdict, or another commit",
+        )
+        comments = [(self.text(it), it, self.place(pull, it)) for it in review["comments"]]
+        self.reviews.append((number, self.text(review)))
+        for body, it, place in comments:
+            self.comment(
+                pull.inline,
+                BOT,
+                body,
+                path=it["path"],
+                line=it["line"] * (-1 if it["side"] == "LEFT" else 1),
+                place=place,
+            )
+        return {"id": len(self.reviews)}
+
+    def place(self, pull, comment):
+        side, line = ["LEFT", "RIGHT"].index(comment["side"]), comment["line"]
+        hunks = [hunk for file in pull.files if file.new == comment["path"] for hunk in file.hunks]
+        start, numbers = (
+            comment.get("start_line"),
+            next((it for hunk in hunks if line in (it := [x[side] for x in hunk])), None),
+        )
+        need(numbers, 422, "Line could not be resolved")
+        need(
+            start is None or (start < line and start in numbers and comment["start_side"] == comment["side"]),
+            422,
+            "a bad range",
+        )
+        [hunk] = [it for it in hunks if [x[side] for x in it] == numbers]
+        text = "\n".join(["@@ -1,99 +1,99 @@", *(it[2] for it in hunk[: numbers.index(line) + 1])])
+        return {
+            "diff_hunk": re.sub("[\udc80-\udcff]", "\ufffd", text),
+            "original_line": line,
+            "original_start_line": start,
+            "original_commit_id": pull.head,
+        }
+
+    @route("GET", f"{REPO}/pulls/#/comments")
+    def list_inline(self, request, number):
+        def row(it):
+            own = {
+                "path": it["path"],
+                "in_reply_to_id": it.get("root"),
+                "reactions": {"total_count": len(it["reactions"])},
+            }
+            return self.row(it) | it["place"] | own | {"html_url": f"{self.link(number)}#discussion_r{it['id']}"}
+
+        return self.paged(request, [row(it) for it in self.pull(number).inline])
+
+    @route("POST", f"{REPO}/pulls/#/comments/#/replies")
+    def add_reply(self, request, number, wanted):
+        first = self.find(self.pull(number).inline, wanted)
+        need("root" not in first, 422, "a reply cannot be replied to")
+        return self.row(self.reply(BOT, number, first, self.text(request.json)))
+
+    @route("GET", f"{REPO}/pulls/comments/#/reactions")
+    def reactions(self, request, wanted):
+        comment = self.find([it for pull in self.pulls.values() for it in pull.inline], wanted)
+        return self.paged(
+            request, [{"user": user(name), "content": "+1" if is_up else "-1"} for name, is_up in comment["reactions"]]
+        )
+
+    @route("POST", "/api/graphql")
+    def threads(self, request):
+        need(request.json["query"].startswith("query"), 403, "a mutation")
+        number = request.json["variables"]["number"]
+        nodes = [
+            {
+                "isResolved": bool(it["resolver"]),
+                "resolvedBy": it["resolver"] and user(it["resolver"]),
+                "comments": {"nodes": [{"url": f"{self.link(number)}#discussion_r{it['id']}"}]},
+            }
+            for it in self.pull(number).inline
+            if "root" not in it
+        ]
+        return {
+            "data": {
+                "repository": {"pullRequest": {"reviewThreads": {"pageInfo": {"hasNextPage": False}, "nodes": nodes}}}
+            }
+        }

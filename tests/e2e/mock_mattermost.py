@@ -1,0 +1,122 @@
+"""A strict stand-in for Mattermost, under a sub-path."""
+
+import base64
+import hashlib
+import json
+import queue
+import re
+import struct
+import time
+import urllib.parse
+import uuid
+
+from mock_forge import outside_code
+from relay import Call
+from servers import Handler, serve
+
+TOKEN, COMMAND_TOKEN, BOT = "a-token-for-the-bot", "a-token-for-the-command", "b" * 26
+
+
+def new_id():
+    return uuid.uuid4().hex[:26]
+
+
+class Mattermost:
+    """Every connection hears every post, the bot's own too."""
+
+    def __init__(self, lab):
+        self.posts, self.listeners, self.hooks, self.complaints, self.mishaps = [], [], {}, [], []
+        chat = self
+
+        class Api(Handler):
+            protocol_version = "HTTP/1.1"
+
+            def do_GET(self):
+                path, body = self.path.removeprefix("/chat"), json.loads(self.body() or "null")
+                if path.startswith("/api") and self.headers["authorization"] != f"Bearer {TOKEN}":
+                    return self.send(401, b'{"message": "Invalid or expired session"}')
+                if path == "/api/v4/websocket":
+                    return chat.stream(self)
+                mishap = chat.mishaps.pop(0) if body and chat.mishaps else None
+                if mishap == 429:
+                    return self.send(429, b"limit exceeded", {"retry-after": 1})
+                status, answer = chat.answer(self.command, path, body)
+                if status >= 400:
+                    chat.complaints.append((path, answer))
+                self.send(mishap or status, json.dumps(answer).encode())
+
+            do_POST = do_GET
+
+        self.url = serve(lab, Api) + "/chat"
+        self.settings = {
+            "mattermost__url": self.url,
+            "mattermost__token": TOKEN,
+            "mattermost__command_token": COMMAND_TOKEN,
+        }
+        lab.callback(self.hang_up)
+
+    def answer(self, method, path, body):
+        text = body and body.get("message", body.get("text"))
+        if text and (len(text) > 16_383 or re.search(r"(^|\s)@\w|!\[", outside_code(text))):
+            return 400, "it is too long, would notify someone, or would load an image"
+        match method, path.split("/")[1:]:
+            case "GET", ["api", "v4", "users", "me"]:
+                return 200, {"id": BOT, "username": "precedent"}
+            case "GET", ["api", "v4", "posts", root, "thread"]:
+                return 200, {"posts": {it["id"]: it for it in self.posts if root in (it["id"], it["root_id"])}}
+            case "GET", ["api", "v4", "channels", channel, "posts"]:
+                return 200, {"posts": {it["id"]: it for it in self.posts if it["channel_id"] == channel}}
+            case "POST", ["api", "v4", "posts"]:
+                if not any(
+                    (it["id"], it["root_id"], it["channel_id"]) == (body["root_id"], "", body["channel_id"])
+                    for it in self.posts
+                ):
+                    return 400, "Invalid RootId parameter."
+                return 201, self.say(body["channel_id"], text, body["root_id"], BOT, body["props"])
+            case "POST", ["hooks", "commands", hook] if len(self.hooks.get(hook, [0] * 5)) < 5:
+                self.hooks[hook].append(body)
+                return 200, "ok"
+        return 404, "there is no such route"
+
+    def stream(self, handler):
+        key = handler.headers["sec-websocket-key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
+        handler.send(101, b"", {"upgrade": "websocket", "connection": "Upgrade", "sec-websocket-accept": accept})
+        handler.close_connection, events = True, queue.Queue()
+        events.put({"event": "hello", "data": {}})
+        self.listeners.append(events)
+        while event := events.get():
+            data = json.dumps(event).encode()
+            handler.wfile.write(
+                (struct.pack("!BB", 0x81, len(data)) if len(data) < 126 else struct.pack("!BBH", 0x81, 126, len(data)))
+                + data
+            )
+
+    def hang_up(self):
+        while self.listeners:
+            self.listeners.pop().put(None)
+
+    def say(self, channel, message, root="", user="u" * 26, props=()):
+        post = {"id": new_id(), "channel_id": channel, "root_id": root, "user_id": user, "message": message}
+        self.posts.append(post := post | {"type": "", "props": dict(props), "create_at": time.time_ns() // 1000})
+        for events in self.listeners:
+            events.put({"event": "posted", "data": {"channel_type": "O", "post": json.dumps(post)}})
+        return post
+
+    def answers(self, post):
+        return [it["message"] for it in self.posts if it["user_id"] == BOT and it["root_id"] == post["id"]]
+
+    def command(self, gateway, channel, text, token=COMMAND_TOKEN):
+        """The status, the immediate answer, and the list that gets later ones."""
+        self.hooks[hook := new_id()] = []
+        form = {
+            "token": token,
+            "text": text,
+            "channel_id": channel,
+            "response_url": f"https://site.invalid/hooks/commands/{hook}",
+        }
+        headers = {"content-type": "application/x-www-form-urlencoded"}
+        status, body, _ = Call("POST", "/webhooks/mattermost", headers, urllib.parse.urlencode(form).encode()).send(
+            gateway.url
+        )
+        return status, json.loads(body)["text"] if status == 200 else None, self.hooks[hook]

@@ -1,0 +1,53 @@
+"""Holds requests against an OpenAPI 3.0 description. It needs the package jsonschema."""
+
+import json
+import re
+from pathlib import Path
+
+
+class Description:
+    def __init__(self, file):
+        self.root = json.loads(Path(file).read_text())
+        self.checked, self.unknown = set(), set()
+
+    def resolved(self, node):
+        while "$ref" in node:
+            parts, node = node["$ref"].split("/")[1:], self.root
+            for part in parts:
+                node = node[part]
+        return node
+
+    def errors(self, value, schema):
+        import jsonschema
+
+        validator = jsonschema.Draft4Validator({**schema, "components": self.root["components"]})
+        return [error.message for error in validator.iter_errors(value)]
+
+    def operation(self, method, path):
+        """Of those that match, the one with the fewest variables. A file's path may be empty, or hold slashes."""
+        for template, operations in sorted(self.root["paths"].items(), key=lambda it: it[0].count("{")):
+            pattern = re.sub(r"\{\w+\}", "[^/]+", template.replace("/{path}", "(/.*)?"))
+            if method.lower() in operations and re.fullmatch(pattern, path):
+                self.checked.add(f"{method} {template}")
+                return operations[method.lower()]
+        self.unknown.add(f"{method} {re.sub('[0-9a-f]{40}|[0-9]+', '#', path)}")
+
+    def faults(self, method, path, query, body):
+        if not (operation := self.operation(method, path)):
+            return []
+        known = {
+            it["name"]: it["schema"]
+            for it in map(self.resolved, operation.get("parameters", []))
+            if it["in"] == "query"
+        }
+        faults = [f"no parameter {name}" for name in query.keys() - known.keys()]
+        for name in query.keys() & known.keys():
+            faults += self.errors(
+                int(query[name]) if known[name].get("type") == "integer" else query[name], known[name]
+            )
+        if body is not None:
+            schema = operation["requestBody"]["content"]["application/json"]["schema"]
+            faults += self.errors(body, schema) + [
+                f"no field {name}" for name in body.keys() - schema["properties"].keys()
+            ]
+        return [f"{method} {path}: {fault}" for fault in faults]

@@ -1,0 +1,61 @@
+"""An HTTP relay, which records what passes and can hold it up or lose its answer."""
+
+import urllib.error
+import urllib.request
+from dataclasses import dataclass
+
+from servers import Handler, serve
+
+HOP_BY_HOP = {"host", "connection", "content-length", "transfer-encoding", "accept-encoding"}
+
+
+@dataclass
+class Call:
+    method: str
+    path: str
+    headers: dict
+    body: bytes
+
+    def send(self, base):
+        """The status, the body and the headers."""
+        request = urllib.request.Request(base + self.path, self.body or None, self.headers, method=self.method)
+        try:
+            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60)
+        except urllib.error.HTTPError as error:
+            answer = error
+        with answer:
+            return answer.status, answer.read(), end_to_end(answer.headers)
+
+
+def end_to_end(headers):
+    return {name.lower(): value for name, value in headers.items() if name.lower() not in HOP_BY_HOP}
+
+
+def serve_calls(lab, answer):
+    """Gives the URL of a server that leaves every request to `answer`."""
+
+    class Any(Handler):
+        def handle_call(self):
+            self.send(*answer(Call(self.command, self.path, end_to_end(self.headers), self.body())))
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = handle_call
+
+    return serve(lab, Any)
+
+
+class Relay:
+    """`meddle` gets each call and a function that passes it on, and gives the answer."""
+
+    def __init__(self, lab, target=None):
+        self.target, self.calls, self.answers = target, [], []
+        self.meddle = lambda call, forward: forward()
+        self.url = serve_calls(lab, self.answer)
+
+    def answer(self, call):
+        self.calls.append(call)
+        answer = self.meddle(call, lambda: call.send(self.target))
+        self.answers.append((call, answer))
+        return answer
+
+    def writes(self):
+        return [it for it in self.calls if it.method != "GET" and not it.path.endswith(("graphql", "access_tokens"))]

@@ -1,0 +1,38 @@
+"""Pull requests on a real Gitea."""
+
+import json
+
+import story
+from chart import SMALL, auth_secret, find, render, secret
+from delivery import SECRET, Gateway, environment, go, places, start_model, summary, until_summary
+from gitea_forge import GiteaForge
+from lab import BINARY, run
+from node import Node
+
+
+def test_a_pull_request_from_opening_to_being_cited(lab):
+    forge, (model, url) = GiteaForge(lab, story.BASE), start_model(lab)
+    gateway = Gateway(lab, url, **forge.settings)
+    forge.hooks.target = gateway.url
+    story.tell(forge, gateway, model)
+    assert {it["state"] for it in forge.reviews(1)} == {"COMMENT"}
+
+
+def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing(lab):
+    forge, (model, url) = GiteaForge(lab, {"old.go": go(story.ONE, story.CLEAN)}), start_model(lab)
+    gitea = {"url": forge.api.url, "tokenSecret": {"name": "gitea"}, "webhookSecret": {"name": "gitea"}}
+    secrets = [auth_secret(), secret("gitea", {"token": forge.settings["gitea__token"], "webhook-secret": SECRET})]
+    objects = render(lab, SMALL, model.values(lab), {"gitea": gitea})
+    [pod] = Node(lab, [*objects, *secrets]).start().of("gateway")
+    [port] = find(objects, "Service", "precedent-webhooks")["spec"]["ports"]
+    [port] = [it["containerPort"] for it in pod.container["ports"] if it["name"] == port["targetPort"]]
+    forge.hooks.target = f"http://{pod.address}:{port}"
+    forge.clone.push("work", {"old.go": None, "new.go": go(story.ONE, story.TWO)})
+    number = forge.open("work")
+    until_summary(forge, number, "Review complete")
+    assert places(forge, number) == [("new.go", 15)]
+
+    settings = forge.settings | {"profile": "tiny", "data_dir": lab.folder / "ci", "generation__url": url}
+    command = [BINARY, "review", f"--pr={forge.link(number)}/files", "--post", "--format=json"]
+    review = json.loads(run(*command, env=environment(settings | {"generation__model": "scripted"})).stdout)
+    assert review["id"] in summary(forge, number) and places(forge, number) == [("new.go", 15)]
