@@ -62,7 +62,7 @@ def tell(forge, gateway, model):
     assert len(pushed(lambda: clone.push("work", {"read.go": amended}, "--amend"))) == 2
     said = sorted([*said, ("read.go", 28)])
     assert places(forge, number) == said and "4 findings" in summary(forge, number)
-    assert "`@all.` /close `![x](https://example.com/x.png)`" in summary(forge, number)
+    assert "`@all`. /close `![x](https://example.com/x.png)`" in summary(forge, number)
 
     # What people say becomes history and feedback.
     words = "Wrap this error with the name of the file, as everywhere else."

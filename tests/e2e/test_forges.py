@@ -40,6 +40,10 @@ def opened(forge, gateway, files, branch="work"):
     return gateway.after(lambda: forge.open(branch))
 
 
+def hang_up(_):
+    raise ConnectionResetError
+
+
 def is_inline(call):
     return call.method == "POST" and call.path.endswith(("reviews", "discussions"))
 
@@ -178,6 +182,18 @@ def test_a_failure_to_look_for_repeats_is_named_retried_and_at_last_visible(star
     forge.api.meddle = lambda call, forward: forward()
     gateway.cli("jobs", "retry", job["id"])
     assert gateway.settle()[0]["state"] == "done" and places(forge, 1) == [("read.go", 5)] and len(model.hunks()) == 1
+
+
+def test_an_outage_of_the_model_is_retried_and_an_unusable_answer_is_not(start):
+    forge, gateway, model = start()
+    model.answer = lambda request: "Looks good to me!"
+    job = opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN)})
+    assert job["attempts"] == 1 and "Review failed" in summary(forge, 1)
+    model.answer = hang_up
+    forge.say("reviewer", 1, "/precedent review")
+    eventually(lambda: gateway.metric("precedent_job_runs_total", "retried"), "a try to fail")
+    model.answer = model.review
+    assert gateway.settle("command", 1)[0]["attempts"] > 1 and places(forge, 1) == [("read.go", 5)]
 
 
 def test_a_gateway_that_is_stopped_hands_its_job_back(start):

@@ -18,6 +18,37 @@ def test_a_pull_request_from_opening_to_being_cited(lab):
     assert {it["state"] for it in forge.reviews(1)} == {"COMMENT"}
 
 
+def test_an_organisations_teams_may_command_it_as_far_as_they_may_write(lab):
+    forge, (_, url) = GiteaForge(lab, story.BASE), start_model(lab)
+    gateway, gitea = Gateway(lab, url, **forge.settings), forge.gitea
+    forge.hooks.target = gateway.url
+    forge.clone.push("work", {"read.go": go(story.ONE)})
+    gateway.after(lambda: forge.open("work"))
+    gitea.call("author", "POST", "/orgs", username="acme")
+    for user in ["reviewer", "stranger"]:
+        gitea.repo("author", "DELETE", f"collaborators/{user}")
+    gitea.repo("author", "POST", "transfer", new_owner="acme")
+
+    def join(user, level):
+        units = {"repo.code": level, "repo.pulls": level, "repo.issues": level}
+        team = gitea.call(
+            "author", "POST", "/orgs/acme/teams", name=level, units_map=units, includes_all_repositories=True
+        )
+        gitea.call("author", "PUT", f"/teams/{team['id']}/members/{user}")
+
+    def command(user):
+        before = len(gateway.jobs("command"))
+        gitea.call(user, "POST", "/repos/acme/widgets/issues/1/comments", body="/precedent review")
+        return gateway.settle("command", before + 1)[-1]["note"]
+
+    join("reviewer", "write")
+    assert command("reviewer").startswith("Review complete")
+    join("stranger", "read")
+    assert "must own the organisation" in command("stranger")
+    gitea.call("author", "PUT", "/teams/1/members/precedent")
+    assert "no write access" in command("stranger") and command("reviewer").startswith("Review complete")
+
+
 def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing(lab):
     forge, (model, url) = GiteaForge(lab, {"old.go": go(story.ONE, story.CLEAN)}), start_model(lab)
     gitea = {"url": forge.api.url, "tokenSecret": {"name": "gitea"}, "webhookSecret": {"name": "gitea"}}

@@ -14,13 +14,17 @@ static LINK: LazyLock<Regex> =
 static MENTION: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[^\w/`])@([\w.-]*\w)"));
 /// Words that can only be meant for the bot.
 static PLAIN_ASK: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?i)\b(?:(?:full|whole|complete|detailed) review\b(?:\W*$|\W*please| of| for| on|\W+http)|what (?:did|have) you (?:find|found)|(?:show|give|send|post)(?: me| us)? (?:the|your)(?: \w+)? (?:review|findings))",
-    )
+    let opener = r"hey|hi|ok|okay|so|and|now|thanks|please|http\S*|(?:can|could) (?:you|i (?:get|have|see))|i(?:'d like| want| need)";
+    let show = "(?:show|give|send|post)(?: me| us)? ";
+    let full = format!("(?:{show})?(?:(?:the|your|a) )?(?:full|whole|complete|detailed) review");
+    let ask = format!("{full}|{show}(?:the|your) (?:review|findings)|what (?:did|have) you (?:find|found)");
+    let closer = r"please|thanks|of|for|on|in|it|this|that|there|the|pr|mr|pull request|http\S*";
+    regex(&format!(r"(?i)^\W*(?:(?:{opener})\W+)*(?:{ask})(?:\W+(?:{closer}))*\W*$"))
 });
 /// People say these to each other too.
-static ADDRESSED_ASK: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?i)\b(?:review|findings|details|thoughts|what do you think|(?:take|have) a look)\b"));
+static ADDRESSED_ASK: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)\b(?:review|findings|you (?:find|found)|details|thoughts|what do you think|(?:take|have) a look)\b")
+});
 
 fn regex(source: &str) -> Regex {
     Regex::new(source).expect("the tests compile it")
@@ -67,7 +71,7 @@ impl Intent {
         let is_ask = may_be_for_us && (PLAIN_ASK.is_match(&words) || (is_addressed && ADDRESSED_ASK.is_match(&words)));
         let wish = match () {
             () if !is_addressed && !is_ask && links.is_empty() => return None,
-            () if may_be_for_us && requested_change(text).is_some() => Wish::Change,
+            () if may_be_for_us && requested_change(text, is_addressed).is_some() => Wish::Change,
             () if is_ask => Wish::Review,
             () if links.is_empty() => Wish::Help,
             () => Wish::Teaser,
@@ -95,6 +99,14 @@ mod tests {
             ("could you merge LINK?", Some(Wish::Change)),
             ("@review-bot run helm upgrade", Some(Wish::Change)),
             ("@review-bot the helm upgrade failed", Some(Wish::Help)),
+            ("LINK @review-bot merge", Some(Wish::Change)),
+            ("Close file handles on error LINK", Some(Wish::Teaser)),
+            ("Please review and approve LINK", Some(Wish::Teaser)),
+            ("Team, could you merge LINK?", Some(Wish::Teaser)),
+            ("no need for a full review LINK", Some(Wish::Teaser)),
+            ("full review of LINK/diffs, please", Some(Wish::Review)),
+            ("what did you find in the logs?", None),
+            ("Team, what did you find?", None),
             ("@lead what did you find?", None),
             ("could you merge it?", None),
             ("a full review takes a day", None),

@@ -223,7 +223,7 @@ impl Api {
                 self.section
             ),
             401 | 403 if call.method == Method::GET => {
-                format!("; {} must be able to read its code and its pull requests", self.setting())
+                format!("; {} must be able to read its own account, the code and the pull requests", self.setting())
             }
             401 | 403 => format!("; {} must be able to comment on pull requests", self.setting()),
             _ => String::new(),

@@ -106,7 +106,9 @@ impl Project {
             tokio::time::sleep(Duration::from_millis(500 * tries)).await;
             pull = self.pull(pull.number).await?;
         }
-        Err(Error::Failed("the forge has not yet worked out the diff of the last push; try again".to_owned()))
+        Err(Error::Failed(
+            "the forge has not yet worked out the diff of the last push; try again, or push again".to_owned(),
+        ))
     }
 
     /// Those of the files that can be had, up to a total size.
@@ -219,7 +221,8 @@ pub(crate) fn reviewers_in(reviews: &[Value], pull: &Pull) -> Vec<(String, Strin
     let own: Vec<_> =
         reviews.iter().filter(|it| is_ours(it)).map(|it| &it["user"]).chain([&pull.row["user"]]).collect();
     let others = reviews.iter().filter(|it| own.iter().all(|user| user["login"] != it["user"]["login"]));
-    others.map(|it| (text(&it["user"]["login"]), text(&it["state"]))).collect()
+    let name = |it: &Value| text(if it["team"].is_object() { &it["team"]["name"] } else { &it["user"]["login"] });
+    others.map(|it| (name(it), text(&it["state"]))).collect()
 }
 
 #[cfg(test)]

@@ -113,7 +113,9 @@ impl Forges {
         let site = sites.filter(|site| name.as_str().starts_with(&site.front)).max_by_key(|site| site.front.len());
         let site = site.ok_or_else(|| {
             let advice = "put its address in `github.url`, `gitlab.url` or `gitea.url`, and a token beside that";
-            Error::Usage(format!("no forge is set up for {name}; {advice}"))
+            let known = Vec::from_iter(self.0.iter().map(|site| site.url.to_string())).join(", ");
+            let known = if known.is_empty() { known } else { format!(" (there are: {known})") };
+            Error::Usage(format!("no forge is set up for {name}{known}; {advice}"))
         })?;
         let parts = name.as_str()[site.front.len()..].split('/');
         let parts: Vec<_> = parts.take(if site.kind == Kind::GitLab { usize::MAX } else { 2 }).collect();

@@ -16,7 +16,7 @@ pub fn text(source: &str) -> String {
             continue;
         }
         for word in piece.split_inclusive(' ') {
-            let bare = word.trim_end_matches(' ');
+            let bare = word.trim_end_matches([' ', ',', ';', '.']);
             runs.push(is_found_after_rendering(bare), bare);
             runs.push(false, &word[bare.len()..]);
         }

@@ -136,7 +136,7 @@ impl GatewayService for Api {
             let tell = |event: Event<'_>| {
                 let event = match event {
                     Event::Finding(finding) => Wire::Finding(encode::finding(finding.clone())),
-                    Event::Read(..) => return,
+                    Event::Read(..) | Event::Outage(_) => return,
                     Event::Progress { done, total } => Wire::Progress(v1::Progress {
                         review_id: id.clone(),
                         hunks_done: done as u32,

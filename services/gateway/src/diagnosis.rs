@@ -23,7 +23,9 @@ pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {
     if let Some(repo) = repo.filter(|_| checks.iter().all(|check| check.status != CheckStatus::Failed)) {
         checks.push(history(&gateway, repo).await);
     }
-    checks.into_iter().chain(forges).chain(chat).collect()
+    let is_deaf = crate::web::expects_calls(&gateway.settings) && gateway.settings.webhooks.listen.is_none();
+    let deaf = is_deaf.then(|| Check::warning("webhooks", "there is a secret for them, but no `webhooks.listen`"));
+    checks.into_iter().chain(forges).chain(chat).chain(deaf).collect()
 }
 
 /// Counts one repository's threads. It is not named, because it may not be the caller's.

@@ -20,7 +20,7 @@ use precedent_proto::v1::{
     CountTokensRequest, EmbedRequest, GenerateRequest, MatchTokensRequest, ReviseRequest, Vector, Work,
 };
 use precedent_proto::{MAX_MESSAGE_BYTES, milliseconds};
-use precedent_review::{Prompt, Review, Stage, StageUsage};
+use precedent_review::{Problem, Prompt, Review, Stage, StageUsage};
 use precedent_text::estimate_tokens;
 use tokio::sync::OnceCell;
 use tonic::transport::Channel;
@@ -82,6 +82,8 @@ pub(crate) struct Calls<'a> {
     generator: OnceLock<(Work, String)>,
     refiner: OnceCell<Option<Work>>,
     context_microseconds: AtomicU64,
+    /// What went wrong with a service or the store, rather than with an answer.
+    outages: Mutex<Vec<Problem>>,
 }
 
 /// A model's answer, and what it may be cached under.
@@ -110,6 +112,7 @@ impl<'a> Calls<'a> {
             generator: OnceLock::new(),
             refiner: OnceCell::new(),
             context_microseconds: 0.into(),
+            outages: Mutex::default(),
         }
     }
 
@@ -170,7 +173,22 @@ impl<'a> Calls<'a> {
     }
 
     pub(crate) async fn store<T>(&self, query: impl Future<Output = Result<T, store::Error>>) -> Result<T, Fault> {
-        self.step(Stage::Store, query).await?.map_err(|error| Fault::new(Stage::Store, FaultKind::Other, error))
+        self.step(Stage::Store, query)
+            .await?
+            .map_err(|error| self.noted(Fault::new(Stage::Store, FaultKind::Other, error)))
+    }
+
+    fn noted(&self, fault: Fault) -> Fault {
+        let mut outages = self.outages.lock().unwrap_or_else(PoisonError::into_inner);
+        if fault.kind != FaultKind::BadAnswer && !outages.contains(&fault.problem) {
+            outages.push(fault.problem.clone());
+        }
+        fault
+    }
+
+    /// Whether a later try might be spared this problem.
+    pub(crate) fn was_outage(&self, problem: &Problem) -> bool {
+        self.outages.lock().unwrap_or_else(PoisonError::into_inner).contains(problem)
     }
 
     /// The model's window, and each prompt's size.
@@ -300,7 +318,7 @@ impl<'a> Calls<'a> {
             if tally.outages >= MAX_OUTAGES {
                 tally.given_up = Some(fault.clone());
             }
-            fault
+            self.noted(fault)
         })
     }
 }

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use precedent_context::semantic::Findings;
 use precedent_context::{Kinds, Library, MAX_LINES};
 use precedent_proto::milliseconds;
-use precedent_review::{Description, Draft, Excerpt, Finding, Prompt, Review, SnippetKind, Source, Status};
+use precedent_review::{Description, Draft, Excerpt, Finding, Problem, Prompt, Review, SnippetKind, Source, Status};
 use precedent_text::count;
 
 use crate::cache::Cache;
@@ -31,6 +31,8 @@ pub(crate) enum Event<'a> {
     Finding(&'a Finding),
     /// An excerpt has been reviewed to the end.
     Read(&'a Excerpt, &'a [Finding]),
+    /// One of the result's problems may be gone at a later try.
+    Outage(&'a Problem),
 }
 
 pub(crate) async fn review(
@@ -111,6 +113,7 @@ pub(crate) async fn review(
     calls.account(&mut review);
     review.timings.insert("total_ms".to_owned(), milliseconds(deadline.arrived.elapsed()));
     meter.finish(&review);
+    review.problems.iter().filter(|it| calls.was_outage(it)).for_each(|it| tell(Event::Outage(it)));
     review.explanation.retain(|_| method.explain);
     review
 }

@@ -33,13 +33,15 @@ static ROOM: Semaphore = Semaphore::const_new(128 << 20);
 
 type Refusal = (StatusCode, String);
 
+pub(crate) fn expects_calls(settings: &settings::Settings) -> bool {
+    let secrets = [&settings.github.forge, &settings.gitlab, &settings.gitea].map(|it| &it.webhook_secret);
+    secrets.iter().any(|it| it.is_some()) || settings.mattermost.command_token.is_some()
+}
+
 pub(crate) fn routes(gateway: &Arc<Gateway>) -> Result<Option<Web>, settings::Error> {
     let settings = &gateway.settings;
     let Some(address) = settings.webhooks.listen else { return Ok(None) };
-    let secrets = [&settings.github.forge, &settings.gitlab, &settings.gitea].map(|it| &it.webhook_secret);
-    if gateway.forges.is_empty()
-        || (secrets.iter().all(|it| it.is_none()) && settings.mattermost.command_token.is_none())
-    {
+    if gateway.forges.is_empty() || !expects_calls(settings) {
         return Err(bad_setting(
             "webhooks.listen",
             "it needs a forge, and its `webhook_secret` or `mattermost.command_token`",

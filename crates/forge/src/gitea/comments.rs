@@ -39,21 +39,43 @@ impl Comments for Gitea {
         Account::of(&self.0, "login").await
     }
 
-    /// Only a repository's administrator may ask. Without teams, though, those who can be assigned are those who can write.
+    /// Gitea has no one answer. Only an administrator is told a collaborator's rights, and those leave teams out. The
+    /// assignees are all who can write, and also the members of teams that can only read.
     async fn may_write(&self, login: &str) -> Result<bool, Error> {
-        match self.0.object(&["collaborators", login, "permission"]).await {
-            Err(Error::Refused(403, _)) => {}
-            access => {
-                let level = text(&access?.unwrap_or_default()["permission"]);
-                return Ok(["write", "admin", "owner"].contains(&level.as_str()));
+        if !self.0.page(&["assignees"], &[]).await?.items.iter().any(|it| it["login"] == login) {
+            return Ok(false);
+        }
+        let teams = match self.0.page(&["teams"], &[]).await {
+            // A person's repository has none.
+            Err(Error::Refused(405, _)) => return Ok(true),
+            teams => teams?.items,
+        };
+        let is_enough = |level: &Value| ["write", "admin", "owner"].iter().any(|it| level == it);
+        let writes = |team: &&Value| is_enough(&team["units_map"]["repo.code"]);
+        if teams.iter().all(|team| writes(&team)) {
+            return Ok(true);
+        }
+        let mut answers = vec![
+            self.0
+                .object(&["collaborators", login, "permission"])
+                .await
+                .map(|it| is_enough(&it.unwrap_or_default()["permission"])),
+        ];
+        for team in teams.iter().filter(writes) {
+            answers.push(
+                self.0.top().object(&["teams", &text(&team["id"]), "members", login]).await.map(|it| it.is_some()),
+            );
+        }
+        if answers.iter().any(|it| matches!(it, Ok(true))) {
+            return Ok(true);
+        }
+        let advice = "with a read-only team on the repository, the account must own the organisation, and have `read:organization`";
+        match answers.into_iter().collect::<Result<Vec<_>, _>>() {
+            Err(Error::Refused(status, _)) => {
+                Err(Error::Refused(status, format!("Gitea does not say whether {login} may write; {advice}")))
             }
+            answers => answers.map(|_| false),
         }
-        if !matches!(self.0.object(&["teams"]).await, Err(Error::Refused(405, _))) {
-            let cause =
-                "Gitea does not say who may write to an organisation's repository, unless the account administers it";
-            return Err(Error::Refused(403, cause.to_owned()));
-        }
-        Ok(self.0.page(&["assignees"], &[]).await?.items.iter().any(|it| it["login"] == login))
     }
 
     /// This list has no pages.

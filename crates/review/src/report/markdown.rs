@@ -46,10 +46,14 @@ pub(super) fn closing(review: &Review) -> Vec<String> {
     if !left_out.is_empty() {
         let rows = left_out.iter().take(MAX_LISTED_FILES).map(|file| {
             let outcome = if file.outcome == FileOutcome::Failed { "failed" } else { "skipped" };
-            format!("- {}: {outcome} ({})", code_span(&file.path), text(file.reason.as_deref().unwrap_or_default()))
+            format!(
+                "- {}: {outcome} ({})",
+                code_span(&file.path),
+                text(&file.reason.as_deref().unwrap_or_default().replace('_', " "))
+            )
         });
         let rest = left_out.len().checked_sub(MAX_LISTED_FILES + 1).map(|more| format!("- and {} more", more + 1));
-        blocks.extend(["### Not reviewed".to_owned(), rows.chain(rest).collect::<Vec<_>>().join("\n")]);
+        blocks.extend(["### Skipped or failed".to_owned(), rows.chain(rest).collect::<Vec<_>>().join("\n")]);
     }
     blocks.extend(review.notes.iter().map(|note| format!("*Note:* {}", text(note))));
     blocks

@@ -1,10 +1,10 @@
 //! The three ways in which a pull request comes to be reviewed: a call, a webhook or command, and a link in chat.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use precedent_proto::v1::{self, ReviewRequest};
-use precedent_review::{Mark, Stage, report};
+use precedent_review::{Mark, report};
 use tonic::Status;
 
 use super::PullRequest;
@@ -20,8 +20,6 @@ use crate::setback::Setback;
 /// For how long chat is given the stored review of a head.
 const FRESH: Duration = Duration::from_mins(10);
 const LOOK_FOR_PUSHES_EVERY: Duration = Duration::from_millis(500);
-/// Their problems may be gone at the next try. Time and the budget would run out again.
-const SERVICES: [Stage; 5] = [Stage::Store, Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
 
 impl PullRequest {
     /// None if the request is for a diff.
@@ -88,8 +86,14 @@ impl PullRequest {
             .save_pull_request((&self.project.repo, self.number), &past.record, None, SystemTime::now())
             .await?;
 
+        let outage = OnceLock::new();
+        let follow = |event: Event<'_>| {
+            if let Event::Outage(problem) = event {
+                outage.get_or_init(|| problem.clone());
+            }
+        };
         let reviewing =
-            self.review(run, revision, ReviewRequest { post: true, ..Default::default() }, Some(past), |_| {});
+            self.review(run, revision, ReviewRequest { post: true, ..Default::default() }, Some(past), follow);
         let reviewed = tokio::select! {
             reviewed = reviewing => Some(reviewed?),
             () = self.until_pushed(gateway, &head) => None,
@@ -105,7 +109,7 @@ impl PullRequest {
             gateway.add_jobs(&[Task::Discussion.job(run.id, Some(self))]).await?;
         }
         posting?;
-        match review.problems.iter().find(|problem| SERVICES.iter().any(|it| it.name() == problem.stage)) {
+        match outage.get() {
             Some(problem) => Err(Status::unavailable(format!("{}: {}", problem.stage, problem.message)).into()),
             None => Ok(review.teaser),
         }
