@@ -70,7 +70,9 @@ def one_round(bench: Bench, index: int) -> tuple[Run, Run]:
         served |= {"github.webhook_secret": SECRET, "webhooks.listen": f"127.0.0.1:{port}"}
         served |= {"gateway.listen": "127.0.0.1:0", "metrics.listen": f"127.0.0.1:{metrics}"}
         page = f"http://127.0.0.1:{metrics}/metrics"
-        with running([bench.binary, "serve", "gateway"], page, READY, environment(served)) as gateway:
+        with running(
+            [bench.binary, "serve", "gateway"], page, READY.replace(b"all", b"gateway"), environment(served)
+        ) as gateway:
             peer = Run(burst(port, ignored))
             ours = Run(burst(port, opened), peak_mb(gateway))
     command = [bench.binary, "jobs", "list", "--limit=1000", "--format=json"]

@@ -12,6 +12,7 @@ mod gitea;
 mod github;
 mod gitlab;
 mod patches;
+mod payload;
 mod project;
 mod repo;
 mod row;

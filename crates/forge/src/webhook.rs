@@ -63,7 +63,7 @@ impl Forges {
             Kind::Gitea => (signs(get("x-gitea-signature"), payload), "x-gitea-delivery"),
         };
         is_genuine.then_some(()).ok_or(Rejection::Unsigned(kind))?;
-        let row = serde_json::from_slice::<Value>(payload).ok().filter(Value::is_object).ok_or(Rejection::Garbled)?;
+        let row = crate::payload::read(payload).ok_or(Rejection::Garbled)?;
         let event = match kind {
             Kind::GitHub => github_or_gitea(get("x-github-event"), &row),
             Kind::GitLab => gitlab(&row),
@@ -80,6 +80,8 @@ impl Forges {
         Ok(Delivery { id: hex::encode(ring::digest::digest(&ring::digest::SHA256, identity)), event })
     }
 }
+
+// From here on, a field is there only if `payload` keeps it.
 
 fn is_ours(body: &Value) -> bool {
     text(body).lines().any(|line| line.starts_with(OWN_MARK))

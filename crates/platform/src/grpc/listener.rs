@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use rustls::ServerConfig;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_rustls::TlsAcceptor;
 use tokio_stream::wrappers::ReceiverStream;
@@ -18,13 +18,19 @@ use super::client::Connection;
 use crate::settings::Tls;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// With the usual 128, part of a burst of webhooks would wait a second to connect again.
+const BACKLOG: u32 = 4096;
 const MAX_HANDSHAKES: usize = 512;
 /// Accepting fails when the process has no file descriptor left, and trying again at once would only spin.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
 /// The listener, and its address with the port that it was given.
-pub(super) async fn bind(address: SocketAddr, setting: &'static str) -> Result<(TcpListener, SocketAddr), ServeError> {
-    let bound = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
+pub(super) fn bind(address: SocketAddr, setting: &'static str) -> Result<(TcpListener, SocketAddr), ServeError> {
+    let bound = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }.and_then(|socket| {
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+    });
     bound.map(|(address, listener)| (listener, address)).map_err(|cause| ServeError::Bind { address, setting, cause })
 }
 

@@ -54,7 +54,7 @@ impl Service {
     /// Serves with health and reflection until `shutdown.drain`, then gives open calls their time to end.
     pub async fn listen(self, on: Listen, shutdown: Shutdown) -> Result<(), ServeError> {
         let Self { name, routes, start, web, work } = self;
-        let (socket, address) = listener::bind(on.address, "--listen").await?;
+        let (socket, address) = listener::bind(on.address, "--listen")?;
         let incoming = listener::accept(socket, on.tls, shutdown.drain.clone())?;
 
         let (reporter, health) = tonic_health::server::health_reporter();
@@ -67,14 +67,14 @@ impl Service {
         reporter.set_service_status(LIVENESS, ServingStatus::Serving).await;
         let routes = with_reflection(name, observed(name, routes)).add_service(health.clone());
         if let Some(address) = on.metrics {
-            serve_metrics(address, health).await?;
+            serve_metrics(address, health)?;
         }
         let server = Server::builder()
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE))
             .add_routes(routes)
             .serve_with_incoming_shutdown(incoming, shutdown.drain.cancelled());
-        let web = serve_web(web, &shutdown).await?;
+        let web = serve_web(web, &shutdown)?;
         tracing::info!(service = name, %address, "listening");
 
         let is_ready = CancellationToken::new();
@@ -111,13 +111,13 @@ impl Service {
 }
 
 /// Binds the port, and gives what serves it until the drain.
-async fn serve_web(
+fn serve_web(
     web: Option<Web>,
     shutdown: &Shutdown,
-) -> Result<impl Future<Output = Result<(), tonic::transport::Error>>, ServeError> {
+) -> Result<impl Future<Output = Result<(), tonic::transport::Error>> + use<>, ServeError> {
     let mut serving = None;
     if let Some(Web { address, setting, router }) = web {
-        let (socket, address) = listener::bind(address, setting).await?;
+        let (socket, address) = listener::bind(address, setting)?;
         let incoming = listener::accept(socket, Tls::default(), shutdown.drain.clone())?;
         let server = Server::builder().accept_http1(true).add_routes(router.into());
         serving = Some(server.serve_with_incoming_shutdown(incoming, shutdown.drain.clone().cancelled_owned()));
@@ -142,8 +142,8 @@ fn with_reflection(name: &str, routes: Routes) -> Routes {
 }
 
 /// Serves until the process ends, so that a drain can be watched.
-async fn serve_metrics(address: SocketAddr, health: HealthServer<impl Health>) -> Result<(), ServeError> {
-    let (socket, address) = listener::bind(address, "`metrics.listen`").await?;
+fn serve_metrics(address: SocketAddr, health: HealthServer<impl Health>) -> Result<(), ServeError> {
+    let (socket, address) = listener::bind(address, "`metrics.listen`")?;
     let page = async || ([(http::header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], metrics::exposition());
     let routes = Routes::from(axum::Router::new().route("/metrics", axum::routing::get(page))).add_service(health);
     tokio::spawn(
