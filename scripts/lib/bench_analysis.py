@@ -108,3 +108,13 @@ def analysis_10x(bench: Bench) -> Row:
 
 def context(bench: Bench) -> Row:
     return compare("s", [(measure_context(*prepare(bench, 200)), analyse(bench, 200)) for _ in range(bench.rounds)])
+
+
+def locate(bench: Bench) -> Row:
+    folder, problem = prepare(bench, 2000)[1], bench.scratch / "problem.txt"
+    problem.write_text(
+        'A lookup saves a missing value\n  File "/srv/part1/file1.py", line 9, in step1x1\nKeyError: key\n'
+    )
+    ours = [bench.binary, "fix", f"--problem={problem}", "--locate-only", "--no-model"]
+    git = ["git", "grep", "--count", "--ignore-case", "--extended-regexp", "lookup|save|missing|value|key"]
+    return compare("s", [(measure(ours, folder), measure(git, folder)) for _ in range(bench.rounds)])

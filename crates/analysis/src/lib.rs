@@ -24,8 +24,9 @@ pub use policy::{Policy, PolicyError};
 use precedent_diff::{ChangeSet, Hunk};
 use precedent_review::{Draft, Excerpt, Finding};
 use precedent_text::count;
+pub use priority::Kind;
 use rules::Secrets;
-pub use rules::{is_built_in_rule, redact, redact_file, redact_hunk};
+pub use rules::{is_built_in_rule, redact, redact_files, redact_hunk};
 pub use syntax::{adds_syntax_error, functions, parse};
 
 /// A change, with whatever its sender knows about it.

@@ -11,7 +11,7 @@ use crate::policy::Policy;
 
 /// Most important first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub enum Kind {
     Source,
     Config,
     Tests,
@@ -50,6 +50,24 @@ patterns! {
         r"|(?:requirements|constraints)[^/]*\.txt)$";
 }
 
+impl Kind {
+    /// By its name alone.
+    pub fn of(path: &str) -> Self {
+        let lower = path.to_lowercase();
+        let is_machine_made = [&LOCK_FILE, &VENDORED, &MINIFIED, &GENERATED].iter().any(|it| it.is_match(&lower));
+        if is_machine_made { Self::Generated } else { Self::of_written(path, &lower) }
+    }
+
+    fn of_written(path: &str, lower: &str) -> Self {
+        match () {
+            () if TESTS.is_match(path) => Self::Tests,
+            () if CONFIG.is_match(lower) => Self::Config,
+            () if DOCS.is_match(lower) => Self::Docs,
+            () => Self::Source,
+        }
+    }
+}
+
 pub(crate) fn classify(change: &FileChange, whole: Option<&Whole>, policy: &Policy) -> (Kind, Option<Skip>) {
     let (path, lower) = (change.path.as_str(), change.path.to_lowercase());
     let is_generated = || GENERATED.is_match(&lower) || has_generators_header(change, whole);
@@ -65,13 +83,7 @@ pub(crate) fn classify(change: &FileChange, whole: Option<&Whole>, policy: &Poli
         () => is_generated().then_some(Skip::Generated),
     };
     let machine_made = machine_made.into_iter().find_map(|(skip, applies)| applies.then_some(skip)).or_else(guess);
-    let kind = match () {
-        () if machine_made.is_some() => Kind::Generated,
-        () if TESTS.is_match(path) => Kind::Tests,
-        () if CONFIG.is_match(&lower) => Kind::Config,
-        () if DOCS.is_match(&lower) => Kind::Docs,
-        () => Kind::Source,
-    };
+    let kind = if machine_made.is_some() { Kind::Generated } else { Kind::of_written(path, &lower) };
     let skip = match change.content {
         _ if policy.ignores(path) => Some(Skip::Ignored),
         Content::Binary => Some(Skip::Binary),

@@ -12,6 +12,7 @@ pub(crate) enum Exit {
     /// Partial or failed.
     Incomplete = 3,
     Interrupted = 130,
+    Terminated = 143,
 }
 
 /// An end without a result.

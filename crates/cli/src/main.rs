@@ -8,6 +8,7 @@ mod gateway;
 mod git;
 mod input;
 mod output;
+mod repair;
 #[cfg(feature = "server")]
 mod stack;
 mod wire;
@@ -20,6 +21,7 @@ use exit::{Exit, Failure};
 use precedent_platform::settings::{LogFormat, Settings, Sources};
 use precedent_platform::telemetry::{Audience, Telemetry};
 use precedent_platform::terminal;
+use tokio::signal::unix::{SignalKind, signal};
 
 fn main() -> ExitCode {
     let args = Args::parse();
@@ -62,6 +64,7 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
         Command::Doctor(doctor) => until_interrupted(commands::doctor::run(doctor, sources, settings)).await,
         Command::Review(review) => until_interrupted(commands::review::run(review, settings)).await,
         Command::Refine(refine) => until_interrupted(commands::refine::run(refine, settings)).await,
+        Command::Fix(fix) => until_interrupted(commands::fix::run(fix, settings)).await,
         Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,
         Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
         Command::Feedback(feedback) => until_interrupted(commands::feedback::run(feedback, settings)).await,
@@ -73,10 +76,12 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
     }
 }
 
-/// Dropping the work cancels its calls, here or on the server.
+/// Dropping the work cancels its calls, here or on the server, and ends any test that it runs.
 async fn until_interrupted(work: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::failed)?;
     tokio::select! {
         biased;
+        _ = terminate.recv() => Ok(Exit::Terminated),
         Ok(()) = tokio::signal::ctrl_c() => Ok(Exit::Interrupted),
         outcome = work => outcome,
     }

@@ -21,15 +21,15 @@ pub(crate) fn result(
 
 /// Writes a result that has colour codes.
 pub(crate) fn styled(result: &str) -> Result<(), Failure> {
-    deliver(anstream::stdout(), result)
+    deliver(anstream::stdout(), result.as_bytes())
 }
 
 /// Writes a result byte for byte.
-pub(crate) fn plain(result: &str) -> Result<(), Failure> {
-    deliver(io::stdout(), result)
+pub(crate) fn plain(result: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Failure> {
+    deliver(io::stdout(), result.as_ref())
 }
 
-fn deliver(stream: impl Write, result: &str) -> Result<(), Failure> {
+fn deliver(stream: impl Write, result: &[u8]) -> Result<(), Failure> {
     terminal::hide_bars();
     match write(stream, result) {
         // A reader such as `head` has seen enough. The exit status still tells how the command went.
@@ -43,9 +43,9 @@ fn deliver(stream: impl Write, result: &str) -> Result<(), Failure> {
 /// One line of progress or advice. The caller has made any outside text in it printable.
 pub(crate) fn tell(line: &str) {
     // There is nowhere left to report that standard error is closed.
-    let _ = terminal::above_bars(|| write(anstream::stderr(), &format!("{line}\n")));
+    let _ = terminal::above_bars(|| write(anstream::stderr(), format!("{line}\n").as_bytes()));
 }
 
-fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
-    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+fn write(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    stream.write_all(bytes).and_then(|()| stream.flush())
 }

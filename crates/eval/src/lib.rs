@@ -5,13 +5,17 @@
 
 pub mod backtest;
 mod bleu;
+mod bug;
 mod case;
+pub mod locating;
 mod page;
 mod render;
+pub mod repairs;
 mod report;
 mod rows;
 mod statistics;
 
+pub use bug::{Bug, read_bugs};
 pub use case::{Attempt, Case};
 pub use page::Page;
 pub use report::{Cases, Report};

@@ -10,12 +10,18 @@ const CUTOFFS: [usize; 4] = [1, 3, 5, usize::MAX];
 const MAX_PROBLEMS: usize = 5;
 
 /// What one configuration has done so far.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cases {
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cases<C = Case> {
     /// By stage.
     pub models: BTreeMap<String, String>,
     /// By the row's number.
-    pub rows: BTreeMap<usize, Case>,
+    pub rows: BTreeMap<usize, C>,
+}
+
+impl<C> Default for Cases<C> {
+    fn default() -> Self {
+        Self { models: BTreeMap::new(), rows: BTreeMap::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -1,6 +1,7 @@
 //! Labelled data: JSON Lines or one JSON array, which may be gzipped.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// Before and after unpacking.
@@ -52,6 +53,10 @@ pub struct Label {
 }
 
 pub fn read_rows(bytes: &[u8]) -> Result<Vec<Row>, Error> {
+    Ok((1..).zip(read(bytes)?).map(|(number, row)| Row { number, ..row }).collect())
+}
+
+pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>, Error> {
     let bytes = &*precedent_text::unpack(bytes, MAX_BYTES).map_err(Error::Archive)?;
     if bytes.len() > MAX_BYTES {
         return Err(Error::TooLarge);
@@ -68,9 +73,9 @@ pub fn read_rows(bytes: &[u8]) -> Result<Vec<Row>, Error> {
             let number = rows.len() + 1;
             let Value::Object(fields) = value else { return Err(Error::Row(number, "it is not an object".to_owned())) };
             let fields: Map<_, _> = fields.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
-            let row = Row::deserialize(fields)
+            let row = T::deserialize(fields)
                 .map_err(|error| Error::Row(number, precedent_text::abbreviate(&error.to_string(), 200)))?;
-            rows.push(Row { number, ..row });
+            rows.push(row);
         }
     }
     Ok(rows)

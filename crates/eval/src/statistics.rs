@@ -25,6 +25,22 @@ pub(crate) fn interval(hits: usize, trials: usize) -> [f64; 2] {
     [-spread, spread].map(|it| ((hits + Z * Z / 2.0 + it) / (trials + Z * Z)).clamp(0.0, 1.0))
 }
 
+/// The one-sided p-value of Wilcoxon's signed-rank test, that the differences lie above zero.
+///
+/// It is the normal approximation: zeros are dropped, ties share their ranks, and there is no continuity correction.
+pub(crate) fn wilcoxon(differences: impl IntoIterator<Item = i64>) -> f64 {
+    let mut differences = Vec::from_iter(differences.into_iter().filter(|&it| it != 0));
+    differences.sort_unstable_by_key(|it| it.abs());
+    // The signed ranks sum to zero by chance, with the sum of their squares as the variance.
+    let (mut below, mut sum, mut variance) = (0.0, 0.0, 0.0);
+    for tied in differences.chunk_by(|a, b| a.abs() == b.abs()) {
+        let (count, signs) = (tied.len() as f64, tied.iter().map(|it| it.signum()).sum::<i64>() as f64);
+        let rank = below + (count + 1.0) / 2.0;
+        (below, sum, variance) = (below + count, sum + signs * rank, variance + count * rank * rank);
+    }
+    if differences.is_empty() { 1.0 } else { libm::erfc(sum / (2.0 * variance).sqrt()) / 2.0 }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

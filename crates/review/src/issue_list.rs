@@ -106,7 +106,7 @@ fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
 }
 
 /// The JSON objects in an answer, whatever is around them.
-pub(crate) fn objects(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
+pub fn objects(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     let (mut rest, mut found, mut false_starts) = (answer, Vec::new(), 0);
     while let Some(start) = rest.find('{') {
         rest = &rest[start..];

@@ -95,7 +95,7 @@ impl Prompt {
         }
     }
 
-    pub(crate) fn of(instructions: String, input: String, schema: &Value, max_tokens: usize) -> Self {
+    pub fn of(instructions: String, input: String, schema: &Value, max_tokens: usize) -> Self {
         let identity = format!("{instructions}\0{input}\0{schema}");
         Self { instructions, input, json_schema: schema.to_string(), max_tokens: max_tokens as u32, identity }
     }
@@ -126,7 +126,7 @@ pub(crate) fn subjects(commit_messages: &[String]) -> Vec<String> {
     subjects.take(MAX_SUBJECTS).map(|it| brief_text(it, MAX_SUBJECT_CHARS)).collect()
 }
 
-pub(crate) fn render(template: &str, values: &Value) -> String {
+pub fn render(template: &str, values: &Value) -> String {
     static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         let mut environment = Environment::new();
         environment
@@ -170,7 +170,7 @@ fn schema(anchors: &[Anchor], most: usize) -> Value {
     closed_object(json!({"issues": {"type": "array", "maxItems": most, "items": closed_object(issue)}}))
 }
 
-pub(crate) fn closed_object(properties: Value) -> Value {
+pub fn closed_object(properties: Value) -> Value {
     let required: Vec<_> = properties.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }

@@ -23,7 +23,7 @@ use crate::pipeline::Event;
 use crate::pulls::PullRequest;
 use crate::request::ValidRequest;
 use crate::run::{self, Run};
-use crate::{Gateway, jobs, refine};
+use crate::{Gateway, fix, jobs, refine};
 
 /// Events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
 const STREAM_BUFFER: usize = 256;
@@ -173,6 +173,13 @@ impl GatewayService for Api {
         let (repo, place) = self.place(&caller, &request.get_ref().repo)?;
         caller.start_review()?;
         Ok(Response::new(refine::refine(&self.0, &place.tenant, repo.as_ref(), request.into_inner(), &deadline).await?))
+    }
+
+    async fn fix(&self, request: Request<v1::FixRequest>) -> Result<Response<v1::FixResponse>, Status> {
+        let (deadline, caller) = (self.deadline(&request), Caller::of(&request)?);
+        let (repo, place) = self.place(&caller, &request.get_ref().repo)?;
+        caller.start_review()?;
+        Ok(Response::new(fix::fix(&self.0, &place.tenant, repo.as_ref(), request.into_inner(), &deadline).await?))
     }
 
     async fn compare_texts(

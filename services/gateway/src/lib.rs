@@ -8,6 +8,7 @@ mod chat;
 mod deadline;
 mod diagnosis;
 mod fairness;
+mod fix;
 mod history;
 mod hunk;
 mod jobs;

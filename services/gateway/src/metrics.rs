@@ -54,6 +54,7 @@ pub(crate) struct Metrics {
     pub(crate) comments: IntCounterVec,
     pub(crate) indexed_threads: IntCounter,
     pub(crate) feedback: IntCounterVec,
+    pub(crate) fixes: IntCounterVec,
     recalls: IntCounterVec,
     candidates: IntCounterVec,
     hunks_pending: IntGauge,
@@ -109,6 +110,7 @@ impl Metrics {
             indexed_threads: counter("precedent_history_indexed_total", "Threads that were put into the index.", &[])
                 .with_label_values::<&str>(&[]),
             feedback: counter("precedent_feedback_total", "Decisions on findings.", &["feedback"]),
+            fixes: counter("precedent_fixes_total", "Attempts at repairing a bug.", &["outcome"]),
             recalls: counter("precedent_history_recalls_total", "Looks for precedents.", &["subject", "outcome"]),
             candidates: counter("precedent_candidates_total", "Problems that the generator raised.", &["fate"]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
@@ -136,6 +138,7 @@ impl Metrics {
             ["added", "updated", "unchanged", "deleted"].into_iter().chain(Exclusion::ALL.map(Exclusion::name));
         outcomes.for_each(|outcome| start(&metrics.comments, outcome));
         ["accepted", "dismissed"].iter().for_each(|it| start(&metrics.feedback, it));
+        ["patch", "withheld", "located"].iter().for_each(|it| start(&metrics.fixes, it));
         start(&metrics.rule_findings, TEAM_RULE);
         start(&metrics.files, REVIEWED);
         REFUSALS.iter().for_each(|(_, reason, _)| start(&metrics.refusals, reason));

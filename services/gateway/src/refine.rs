@@ -1,6 +1,6 @@
 //! A person's comment, turned into a checked patch.
 
-use precedent_analysis::{Policy, adds_syntax_error, redact_file};
+use precedent_analysis::{Policy, adds_syntax_error, redact_files};
 use precedent_diff::NewLine;
 use precedent_forge::Repo;
 use precedent_proto::{check_range, v1};
@@ -60,7 +60,7 @@ impl Job {
         check_range("the size of the comment", comment.trim().len(), 1..=MAX_COMMENT_BYTES)?;
         let policy = Policy::read(&wire::base_files(base_files)?).map_err(|error| refusal(&error))?;
         let mut text = String::from_utf8_lossy(&content).into_owned();
-        redact_file(&path, &mut text, &mut comment, &policy);
+        redact_files(vec![(&path, &mut text)], vec![&mut comment], &policy);
         Ok(Self { path, text, lines, comment, is_whole: !is_fragment })
     }
 

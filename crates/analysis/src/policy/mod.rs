@@ -103,7 +103,7 @@ impl Policy {
         for_path.chain(guides).filter(|text| !text.is_empty()).collect()
     }
 
-    pub(crate) fn ignores(&self, path: &str) -> bool {
+    pub fn ignores(&self, path: &str) -> bool {
         self.ignored.matches(path)
     }
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use precedent_review::{Finding, Severity, Skip};
 use rayon::prelude::*;
 pub(crate) use redaction::{Redactor, Secrets};
-pub use redaction::{redact, redact_file, redact_hunk};
+pub use redaction::{redact, redact_files, redact_hunk};
 pub(crate) use rule::Rule;
 use rule::{Match, Place};
 use serde::Deserialize;

@@ -134,13 +134,13 @@ pub fn redact(text: &str) -> String {
     text
 }
 
-/// Takes the secrets out of a whole file, and out of a comment on it.
-pub fn redact_file(path: &str, text: &mut String, comment: &mut String, policy: &Policy) {
+/// Takes the secrets out of whole files, each given with its path, and out of what is said about them.
+pub fn redact_files(files: Vec<(&str, &mut String)>, prose: Vec<&mut String>, policy: &Policy) {
     let mut secrets = Secrets::default();
-    secrets.find(text, path, &policy.rules);
-    secrets.find_in_prose(comment, &policy.rules);
+    files.iter().for_each(|(path, text)| secrets.find(text, path, &policy.rules));
+    prose.iter().for_each(|text| secrets.find_in_prose(text, &policy.rules));
     let redactor = secrets.into_redactor();
-    [text, comment].into_iter().for_each(|text| redactor.apply(text));
+    files.into_iter().map(|(_, text)| text).chain(prose).for_each(|text| redactor.apply(text));
 }
 
 /// Takes the secrets out of a past comment, out of the hunk of `path` that it was made on, and out of more `code`.

@@ -2,6 +2,7 @@
 
 mod history;
 mod jobs;
+mod repair;
 
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ pub(crate) use jobs::{JobState, Jobs};
 use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
 use precedent_platform::telemetry::Audience;
+pub(crate) use repair::{EvalLocate, EvalRepair, Fix};
 
 use crate::commands::eval::Configuration;
 use crate::commands::refine::Lines;
@@ -37,6 +39,9 @@ pub(crate) enum Command {
     /// Turn a review comment into a patch
     #[command(after_help = EXIT_STATUS)]
     Refine(Refine),
+    /// Repair a bug from its description, and print the patch
+    #[command(after_help = EXIT_STATUS)]
+    Fix(Fix),
     /// Measure the models and the method against what people did
     #[command(subcommand)]
     Eval(Eval),
@@ -171,6 +176,10 @@ pub(crate) enum Eval {
     },
     /// Replay a team's review comments, to see how often recalling the earlier ones would have helped
     History(Backtest),
+    /// Score how often a bug's file is found from its description, beside plain BM25
+    Locate(EvalLocate),
+    /// Score repairs of known bugs, with each recipe of context
+    Repair(EvalRepair),
 }
 
 #[derive(Debug, clap::Args)]
@@ -307,9 +316,12 @@ impl Command {
         let mut flags = match self {
             Self::Review(Review { client, .. })
             | Self::Refine(Refine { client, .. })
+            | Self::Fix(Fix { client, .. })
             | Self::Eval(
                 Eval::Refine { options: EvalOptions { client, .. }, .. }
                 | Eval::Review { options: EvalOptions { client, .. }, .. }
+                | Eval::Repair(EvalRepair { options: EvalOptions { client, .. }, .. })
+                | Eval::Locate(EvalLocate { client, .. })
                 | Eval::History(Backtest { client, .. }),
             )
             | Self::Feedback(Feedback { client, .. })

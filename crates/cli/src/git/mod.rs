@@ -5,10 +5,11 @@ mod commits;
 mod contents;
 mod revisions;
 mod semantic;
+mod tree;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Stdio;
 
 use precedent_forge::Repo;
@@ -40,6 +41,15 @@ impl Checkout {
             checkout.remote = only;
         }
         Ok(checkout)
+    }
+
+    /// The clone at `OWNER/NAME` in a folder of them.
+    pub(crate) async fn among(folder: &Path, repo: &str) -> Result<Self, Failure> {
+        let missing = |cause: &str| Failure::usage(format!("no clone of {repo} is in {}: {cause}", folder.display()));
+        if !Path::new(repo).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(missing("that is no OWNER/NAME"));
+        }
+        Self::at(&folder.join(repo)).await.map_err(|it| missing(&it.message))
     }
 
     /// The name of `origin`, or else one that is made from where the repository is, and shared by its worktrees.

@@ -13,6 +13,7 @@ mod failures;
 mod fairness;
 mod feedback;
 mod five_processes;
+mod fix;
 mod forges;
 mod from_git;
 mod history;

@@ -1,5 +1,6 @@
 //! An OpenAI-compatible server whose behaviour a test chooses by the name of the file under review.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -23,6 +24,8 @@ pub(crate) struct ModelServer {
     /// Requests that are being held, and whose caller is still there.
     held: AtomicUsize,
     release: Semaphore,
+    /// The answers to the next requests for a repair.
+    pub(crate) patches: Mutex<VecDeque<String>>,
 }
 
 /// A diff that adds one line to each of these files.
@@ -45,6 +48,7 @@ impl ModelServer {
             requests: Mutex::default(),
             held: AtomicUsize::new(0),
             release: Semaphore::new(0),
+            patches: Mutex::default(),
         });
         let router = Router::new()
             .route("/v1/chat/completions", post(answer))
@@ -109,6 +113,14 @@ async fn answer(State(server): State<Arc<ModelServer>>, Json(request): Json<Valu
     };
     if request["response_format"]["json_schema"]["schema"]["properties"].get("teaser").is_some() {
         return completion(r#"{"summary": "It opens a file.", "teaser": "All is well."}"#, "stop");
+    }
+    if prompt.ends_with("SEARCH/REPLACE blocks.") {
+        return completion(&server.patches.lock().unwrap().pop_front().unwrap_or("I cannot.".to_owned()), "stop");
+    }
+    for choice in ["files", "elements", "lines"] {
+        if let Some(schema) = request["response_format"]["json_schema"]["schema"]["properties"].get(choice) {
+            return completion(&json!({choice: Vec::from_iter(schema["items"]["enum"].get(0))}).to_string(), "stop");
+        }
     }
     if request["model"] == "judge" {
         return completion(&json!({"same_point": prompt.contains("- Do not ignore")}).to_string(), "stop");

@@ -1,13 +1,14 @@
 //! The file in which an evaluation keeps every case, and from which it resumes.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use precedent_eval::{Case, Cases, Report};
+use precedent_eval::Cases;
 use precedent_platform::settings::Settings;
-use serde::Deserialize;
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::args::EvalOptions;
@@ -18,11 +19,11 @@ const FORMAT: u32 = 1;
 /// Saving may take this share of a run's time.
 const SAVING_SHARE: u32 = 20;
 
-pub(super) struct Artefact {
+pub(super) struct Artefact<C: Serialize> {
     path: PathBuf,
     /// A hash of the data and of the settings that results depend on.
     setup: String,
-    pub(super) configurations: BTreeMap<String, Cases>,
+    pub(super) configurations: BTreeMap<String, Cases<C>>,
     /// When it is worth saving again.
     due: Instant,
     is_saved: bool,
@@ -32,17 +33,21 @@ pub(super) struct Artefact {
 struct Stored {
     artefact_version: u32,
     setup: String,
-    configurations: BTreeMap<String, Cases>,
+    configurations: Value,
 }
 
-impl Artefact {
+impl<C: Serialize> Artefact<C> {
+    /// `variant` is whatever else the results depend on.
     pub(super) fn open(
         task: &str,
         data: &[u8],
         options: &EvalOptions,
-        checkouts: Option<&Path>,
+        variant: &str,
         settings: &Settings,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Failure>
+    where
+        C: DeserializeOwned,
+    {
         let Settings { profile, server, review, context, history, embedding, generation, refinement, .. } = settings;
         let review = (
             review.max_findings,
@@ -63,7 +68,7 @@ impl Artefact {
             history
         ]);
         // In this form they show no key.
-        let models = format!("{embedding:?} {generation:?} {refinement:?} {:?} {checkouts:?}", options.repo);
+        let models = format!("{embedding:?} {generation:?} {refinement:?} {:?} {variant}", options.repo);
         let setup = hex::encode(&Sha256::digest(format!("{setup} {models}"))[..8]);
         let path = match &options.artefact {
             Some(path) => path.clone(),
@@ -85,7 +90,8 @@ impl Artefact {
                 Ok(stored) if stored.setup != setup => {
                     return Err(refusal("it is of other data or settings; use --restart, or another --artefact"));
                 }
-                Ok(stored) => stored.configurations,
+                Ok(stored) => serde_json::from_value(stored.configurations)
+                    .map_err(|_| refusal("it is damaged; use --restart"))?,
             },
         };
         Ok(Self { path, setup, configurations, due: Instant::now(), is_saved: true })
@@ -96,7 +102,7 @@ impl Artefact {
         &mut self,
         name: &str,
         number: usize,
-        case: Case,
+        case: C,
         models: BTreeMap<String, String>,
     ) -> Result<(), Failure> {
         let cases = self.configurations.entry(name.to_owned()).or_default();
@@ -113,13 +119,13 @@ impl Artefact {
         if Instant::now() >= self.due { self.save(None) } else { Ok(()) }
     }
 
-    pub(super) fn finish(mut self, report: &Report) -> Result<(), Failure> {
-        self.save(Some(report))?;
+    pub(super) fn finish(mut self, report: &impl Serialize) -> Result<(), Failure> {
+        self.save(Some(json!(report)))?;
         output::tell(&precedent_text::inline(&format!("Every case is in {}", self.path.display())));
         Ok(())
     }
 
-    fn save(&mut self, report: Option<&Report>) -> Result<(), Failure> {
+    fn save(&mut self, report: Option<Value>) -> Result<(), Failure> {
         let started = Instant::now();
         let content = json!({"artefact_version": FORMAT, "setup": self.setup, "report": report, "configurations": self.configurations});
         self.is_saved = true;
@@ -130,7 +136,7 @@ impl Artefact {
 }
 
 /// An interrupted run keeps its last rows too.
-impl Drop for Artefact {
+impl<C: Serialize> Drop for Artefact<C> {
     fn drop(&mut self) {
         if !self.is_saved
             && let Err(failure) = self.save(None)

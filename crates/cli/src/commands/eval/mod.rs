@@ -4,13 +4,17 @@ mod artefact;
 mod backtest;
 mod configuration;
 mod judge;
+mod locate;
 mod own_models;
+mod repair;
 mod trial;
+
+use std::path::Path;
 
 use artefact::Artefact;
 pub(crate) use configuration::Configuration;
 use futures::StreamExt;
-use precedent_eval::{Attempt, Case, Cases, Report, Row};
+use precedent_eval::{Attempt, Case, Cases, Page, Report, Row};
 use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
 use precedent_review::report;
@@ -35,16 +39,14 @@ pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit
             ("review", options, &[][..], configurations.iter().copied().map(Some).collect(), checkouts.as_deref())
         }
         args::Eval::History(options) => return backtest::run(options, settings).await,
+        args::Eval::Locate(options) => return locate::run(options, settings).await,
+        args::Eval::Repair(options) => return repair::run(options, settings).await,
     };
-    let unusable =
-        |cause: precedent_eval::Error| Failure::usage(format!("cannot use {}: {cause}", input::name(&options.file)));
-    let bytes = input::read(&options.file, precedent_eval::MAX_BYTES)
-        .await?
-        .ok_or_else(|| unusable(precedent_eval::Error::TooLarge))?;
-    let (rows, mut notes) = choose(precedent_eval::read_rows(&bytes).map_err(unusable)?, task, options)?;
+    let (bytes, rows) = read(&options.file, precedent_eval::read_rows).await?;
+    let (rows, mut notes) = choose(rows, task, options)?;
 
     configuration::check(live.iter().flatten(), &rows, checkouts.is_some(), &mut notes)?;
-    let mut artefact = Artefact::open(task, &bytes, options, checkouts, settings)?;
+    let mut artefact = Artefact::open(task, &bytes, options, &format!("{checkouts:?}"), settings)?;
     let mut names = stored.to_vec();
     for name in stored {
         artefact.configurations.insert(name.clone(), score_stored(&rows, name)?);
@@ -63,12 +65,28 @@ pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit
     let numbers: Vec<_> = rows.iter().map(|row| row.number).collect();
     let mut result = Report::new(task, &input::name(&options.file), &numbers, &configurations);
     result.notes = notes;
-    output::result(options.output.format, || result.page().text(), || report::versioned(&result))?;
     artefact.finish(&result)?;
-    if let Some(path) = &options.html {
-        files::write(path, result.page().html().as_bytes())?;
-    }
-    Ok(if result.complete { Exit::Complete } else { Exit::Incomplete })
+    publish(&result, &result.page(), options.output, options.html.as_deref(), result.complete)
+}
+
+/// The file's bytes, and its rows.
+async fn read<T>(file: &Path, rows: fn(&[u8]) -> Result<T, precedent_eval::Error>) -> Result<(Vec<u8>, T), Failure> {
+    let unusable = |cause| Failure::usage(format!("cannot use {}: {cause}", input::name(file)));
+    let bytes =
+        input::read(file, precedent_eval::MAX_BYTES).await?.ok_or_else(|| unusable(precedent_eval::Error::TooLarge))?;
+    rows(&bytes).map(|rows| (bytes, rows)).map_err(unusable)
+}
+
+fn publish(
+    result: &impl serde::Serialize,
+    page: &Page,
+    to: args::Output,
+    html: Option<&Path>,
+    is_complete: bool,
+) -> Result<Exit, Failure> {
+    output::result(to.format, || page.text(), || report::versioned(result))?;
+    html.map(|path| files::write(path, page.html().as_bytes())).transpose()?;
+    Ok(if is_complete { Exit::Complete } else { Exit::Incomplete })
 }
 
 /// The rows that the task can use and the flags ask for, and a note on the others.
@@ -111,7 +129,7 @@ async fn try_rows(
     rows: &[Row],
     jobs: usize,
     name: &str,
-    artefact: &mut Artefact,
+    artefact: &mut Artefact<Case>,
 ) -> Result<(), Failure> {
     let done = &artefact.configurations.entry(name.to_owned()).or_default().rows;
     let pending: Vec<_> =

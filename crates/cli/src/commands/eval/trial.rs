@@ -1,7 +1,7 @@
 //! One row, put through the gateway and scored.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use precedent_eval::{Attempt, Row};
@@ -131,16 +131,10 @@ impl<'a> Trials<'a> {
         let Some(folder) = self.checkouts else {
             return Ok(ReviewRequest { diff: row.diff().map(String::into_bytes), ..ReviewRequest::default() });
         };
-        let repo = row
-            .repo
-            .as_deref()
-            .filter(|it| Path::new(it).components().all(|part| matches!(part, Component::Normal(_))));
-        let (Some(repo), Some(base), Some(head)) = (repo, &row.base_commit, &row.reviewed_commit) else {
+        let (Some(repo), Some(base), Some(head)) = (&row.repo, &row.base_commit, &row.reviewed_commit) else {
             return Err(Failure::usage("--checkouts needs the row's `repo`, `base_commit` and `reviewed_commit`"));
         };
-        let checkout = Checkout::at(&folder.join(repo)).await;
-        let checkout = checkout
-            .map_err(|it| Failure::usage(format!("no clone of {repo} is in {}: {}", folder.display(), it.message)))?;
+        let checkout = Checkout::among(folder, repo).await?;
         let mut notes = Vec::new();
         let mut request = checkout.change(Some(base), Some(head), &mut notes).await?;
         request.focus = row.hunk().map(|(line, lines)| LineRange {

@@ -1,0 +1,102 @@
+//! The command lines of `precedent fix` and of its evaluations.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::value_parser;
+use precedent_forge::Repo;
+use precedent_platform::settings::Span;
+use precedent_repair::Recipe;
+
+use super::{Client, EvalOptions, Output};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Fix {
+    /// A bug report, a stack trace or a CI log, or standard input if FILE is -
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["finding", "test"])]
+    pub(crate) problem: Option<PathBuf>,
+    /// Where the bug is. It may be given several times [default: found from the problem]
+    #[arg(long, value_name = "FILE[:START[-END]]")]
+    pub(crate) at: Vec<String>,
+    /// Repair the finding with this fingerprint
+    #[arg(long, value_name = "FINGERPRINT", requires = "review")]
+    pub(crate) finding: Option<String>,
+    /// The id of that finding's review
+    #[arg(long, value_name = "ID", requires = "finding")]
+    pub(crate) review: Option<String>,
+    /// A shell command that fails until the bug is fixed. It runs the model's code, in a scratch copy
+    #[arg(long, value_name = "COMMAND")]
+    pub(crate) test: Option<String>,
+    /// For each run of that command
+    #[arg(long, value_name = "DURATION", default_value = "5m")]
+    pub(crate) test_timeout: Span,
+    /// Try this many patches at most
+    #[arg(long, value_name = "N", default_value = "3", value_parser = value_parser!(u8).range(1..=10))]
+    pub(crate) attempts: u8,
+    /// The first attempt's context. FILES: none, given, imports or model. ELEMENTS: none, given, calls or model.
+    /// LINES: none, given, window, slice or model
+    #[arg(long, value_name = "FILES/ELEMENTS/LINES", default_value_t)]
+    pub(crate) recipe: Recipe,
+    /// Only list the likeliest files
+    #[arg(long, conflicts_with_all = ["apply", "attempts", "recipe"])]
+    pub(crate) locate_only: bool,
+    /// Load, download and call no model
+    #[arg(long, requires = "locate_only")]
+    pub(crate) no_model: bool,
+    /// Write the patch to the working tree: all of it, or nothing
+    #[arg(long)]
+    pub(crate) apply: bool,
+    /// Whose cache to use, as host/path [default: this checkout's origin]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) repo: Option<Repo>,
+    #[command(flatten)]
+    pub(super) client: Client,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct EvalLocate {
+    /// Issues as JSON Lines, which may be gzipped, or - for standard input
+    pub(crate) file: PathBuf,
+    /// A folder with a clone at OWNER/NAME for each row's repository
+    #[arg(long, value_name = "FOLDER")]
+    pub(crate) checkouts: PathBuf,
+    /// Also score the ranking that the models give
+    #[arg(long)]
+    pub(crate) with_model: bool,
+    /// Use only the first N rows
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<NonZeroUsize>,
+    /// Also write a report with plots
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) client: Client,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct EvalRepair {
+    /// The recipes to measure. A * stands for every choice at its level, so */*/* is all 61
+    #[arg(long, value_name = "RECIPES", value_delimiter = ',', default_value = "model/model/given")]
+    pub(crate) compare: Vec<String>,
+    /// Find each bug from its description, instead of taking its place from the known fix
+    #[arg(long)]
+    pub(crate) locate: bool,
+    /// More than one brings in other recipes
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u8).range(1..=10))]
+    pub(crate) attempts: u8,
+    /// For each run of a program's test
+    #[arg(long, value_name = "DURATION", default_value = "10s")]
+    pub(crate) test_timeout: Span,
+    /// For issues: a folder with a clone at OWNER/NAME for each row's repository
+    #[arg(long, value_name = "FOLDER")]
+    pub(crate) checkouts: Option<PathBuf>,
+    /// Write each recipe's patches there, as SWE-bench's harness reads them
+    #[arg(long, value_name = "FOLDER")]
+    pub(crate) predictions: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) options: EvalOptions,
+}
