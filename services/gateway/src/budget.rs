@@ -14,7 +14,7 @@ const BATCH: usize = 64;
 /// An excerpt this short gives up its guidance before it is halved again.
 const SHORT_EXCERPT_LINES: usize = 16;
 /// Kept free for what a second try adds.
-const SPARE_TOKENS: u32 = 64;
+pub(crate) const SPARE_TOKENS: u32 = 64;
 
 /// An excerpt whose prompt without context is known to fit.
 pub(crate) struct Task {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use precedent_analysis::{Policy, redact, redact_files};
+use precedent_analysis::{Policy, redact_files};
 use precedent_proto::{check_range, v1};
 use precedent_repair::{Failure, Place, Recipe, Source, check_path};
 use tonic::Status;
@@ -55,12 +55,7 @@ impl Material {
             }
         }
         let place = |range: v1::LineRange| {
-            let unknown = || {
-                Status::invalid_argument(redact(&format!(
-                    "{:?} is not among the files, is not text, or is ignored",
-                    range.path
-                )))
-            };
+            let unknown = || refusal(&format!("{:?} is not among the files, is not text, or is ignored", range.path));
             let file = sources.iter().position(|it| it.path == range.path).ok_or_else(unknown)?;
             check_range("a place's line", range.line as usize, 0..=sources[file].text.lines().count().max(1))?;
             Ok(Place { file, lines: (range.line > 0).then(|| range.line..=range.end_line.max(range.line)) })

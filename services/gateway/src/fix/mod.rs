@@ -15,6 +15,7 @@ use precedent_wire::encode;
 use tokio::task::block_in_place;
 use tonic::Status;
 
+use crate::budget::SPARE_TOKENS;
 use crate::cache::Cache;
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::fairness::Tenant;
@@ -26,8 +27,6 @@ use crate::{Gateway, off_thread};
 const WEIGHTS: [f32; 3] = [1.0, 0.25, 0.75];
 const MAX_EMBEDDED_CHARS: usize = 2000;
 const MAX_PATCH_TOKENS: u32 = 2048;
-/// Kept free for what a second try adds.
-const SPARE_TOKENS: u32 = 64;
 const TRIES_TO_FIT: usize = 8;
 
 struct Repair<'a> {
