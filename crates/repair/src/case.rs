@@ -121,8 +121,12 @@ impl Case<'_> {
 
     /// Also says whether code was left out. The answer's length is for the caller to set.
     pub fn patch_prompt(&self, selection: &Selection<'_>, bytes: usize) -> (Prompt, bool) {
-        let instructions =
-            render(include_str!("../prompts/patch_instructions.j2"), &json!({"is_given": selection.is_given}));
+        // A small model copies the example's path. One that could pass for an instruction stays out of them.
+        let is_plain =
+            |path: &&str| path.len() <= 200 && path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+        let path = selection.paths().next().filter(is_plain).unwrap_or("path/of/the/file");
+        let values = json!({"is_given": selection.is_given, "path": path});
+        let instructions = render(include_str!("../prompts/patch_instructions.j2"), &values);
         let (input, is_cut) =
             self.input(selection, Some(false), "Fix the bug. Answer with SEARCH/REPLACE blocks.", bytes);
         (Prompt { json_schema: String::new(), ..Prompt::of(instructions, input, &Value::Null, 0) }, is_cut)

@@ -22,6 +22,10 @@ pub use selection::{Place, Selection};
 
 /// How many of the best files the models rank.
 pub const SHORTLIST: usize = 30;
+/// The limits on the files of one attempt: how many, how large each, and how large together.
+pub const MAX_FILES: usize = 100;
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+pub const MAX_TOTAL_BYTES: usize = 16 << 20;
 
 /// A text file. Its lines end in line feeds alone.
 #[derive(Debug, Clone, PartialEq, Eq)]

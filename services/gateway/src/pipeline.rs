@@ -98,7 +98,7 @@ pub(crate) async fn review(
         draft.problem(deadline.fault().problem);
     }
 
-    let mut review = draft.finish(about.policy.max_findings.unwrap_or(settings.max_findings.get().into()));
+    let mut review = draft.finish(about.max_findings());
     if method.summary && uses_models && review.status != Status::Failed && !deadline.has_passed() {
         if total == 0 {
             // The cache needs the model's name, which comes with a count.

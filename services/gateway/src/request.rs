@@ -40,6 +40,12 @@ pub(crate) struct About {
     pub(crate) context: Vec<&'static str>,
 }
 
+impl About {
+    pub(crate) fn max_findings(&self) -> usize {
+        self.policy.max_findings.unwrap_or(self.method.max_findings)
+    }
+}
+
 impl ValidRequest {
     /// Takes time in proportion to the diff, so it does not belong on an async thread.
     pub(crate) fn new(request: ReviewRequest, repo: Option<Repo>, method: Method) -> Result<Self, Status> {

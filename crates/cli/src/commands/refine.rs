@@ -6,7 +6,7 @@ use std::str::FromStr;
 use precedent_platform::settings::Settings;
 use precedent_proto::v1::{LineRange, RefineRequest};
 use precedent_review::report;
-use precedent_text::inline;
+use precedent_text::{file_and_lines, inline};
 use precedent_wire::decode;
 use serde_json::json;
 
@@ -29,13 +29,10 @@ impl FromStr for Lines {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (file, lines) = text.rsplit_once(':').filter(|(file, _)| !["", "-"].contains(file))?;
-            let (line, end_line) = lines.split_once('-').unwrap_or((lines, lines));
-            Some(Self { file: file.into(), line: line.parse().ok()?, end_line: end_line.parse().ok()? })
-        };
-        parse()
-            .filter(|it| (1..=it.end_line).contains(&it.line))
+        file_and_lines(text)
+            .map(|(file, lines)| (file, lines.into_inner()))
+            .filter(|(file, (line, end_line))| !["", "-"].contains(file) && (1..=*end_line).contains(line))
+            .map(|(file, (line, end_line))| Self { file: file.into(), line, end_line })
             .ok_or("give a file and its lines, such as store/load.go:12-18")
     }
 }

@@ -4,9 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use precedent_repair::MAX_FILE_BYTES;
+
 use super::Checkout;
 use crate::exit::Failure;
-use crate::repair::{MAX_FILE_BYTES, Tree};
+use crate::repair::Tree;
 
 /// Git's answers are read whole.
 const BYTES_AT_ONCE: usize = 32 << 20;

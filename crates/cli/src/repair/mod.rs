@@ -12,7 +12,7 @@ use precedent_proto::v1::{FailedAttempt, FixRequest, FixResponse, SourceFile, St
 use precedent_repair::{Files, Recipe};
 use precedent_text::abbreviate;
 pub(crate) use tester::Tester;
-pub(crate) use tree::{MAX_FILE_BYTES, Tree};
+pub(crate) use tree::Tree;
 pub(crate) use workspace::Workspace;
 
 use crate::exit::Failure;

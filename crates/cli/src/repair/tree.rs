@@ -3,14 +3,11 @@
 use std::collections::HashMap;
 
 use precedent_proto::v1::{LineRange, SourceFile};
-use precedent_repair::{SHORTLIST, Source, check_path, locate, neighbours};
+use precedent_repair::{MAX_FILES, MAX_TOTAL_BYTES, SHORTLIST, Source, check_path, locate, neighbours};
 
 use crate::exit::Failure;
 
-pub(crate) const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_BYTES: usize = 512 << 20;
-/// The gateway's limits on one request.
-const MAX_SENT: (usize, usize) = (100, 16 << 20);
 /// Without a known place, the gateway may settle on any of the best few.
 const SUSPECTS: usize = 3;
 
@@ -72,10 +69,10 @@ impl Tree {
             files.extend(Vec::from_iter(others.iter().filter(|file| near.contains(file) && !files.contains(file))));
         }
         let mut size = 0;
-        let sent = files.into_iter().take(MAX_SENT.0).filter_map(|file| {
+        let sent = files.into_iter().take(MAX_FILES).filter_map(|file| {
             let (path, content) = (self.sources[file].path.clone(), self.bytes(&self.sources[file].path)?.to_vec());
             size += content.len();
-            (size <= MAX_SENT.1).then_some(SourceFile { path, content })
+            (size <= MAX_TOTAL_BYTES).then_some(SourceFile { path, content })
         });
         sent.collect()
     }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use precedent_proto::v1::SourceFile;
-use precedent_repair::check_path;
+use precedent_repair::{MAX_FILE_BYTES, check_path};
 
-use super::{MAX_FILE_BYTES, Tree};
+use super::Tree;
 use crate::exit::Failure;
 use crate::files;
 

@@ -4,15 +4,12 @@ use std::collections::HashSet;
 
 use precedent_analysis::{Policy, redact_files};
 use precedent_proto::{check_range, v1};
-use precedent_repair::{Failure, Place, Recipe, Source, check_path};
+use precedent_repair::{Failure, MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES, Place, Recipe, Source, check_path};
 use tonic::Status;
 
 use crate::request::refusal;
 use crate::wire;
 
-const MAX_FILES: usize = 100;
-const MAX_FILE_BYTES: usize = 1 << 20;
-const MAX_TOTAL_BYTES: usize = 16 << 20;
 const MAX_PROBLEM_BYTES: usize = 256 << 10;
 const MAX_FAILURES: usize = 10;
 const MAX_FAILURE_BYTES: usize = 64 << 10;

@@ -42,15 +42,9 @@ struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     /// Reads `FILE:START-END comment`. The name may hold spaces, and the place may be in backticks.
     fn named(text: &'a str) -> Option<Self> {
-        text.match_indices(':').find_map(|(at, _)| {
-            let (numbers, comment) = text[at + 1..].split_once(char::is_whitespace)?;
-            let numbers = numbers.trim_end_matches('`');
-            let (start, end) = numbers.split_once('-').unwrap_or((numbers, numbers));
-            Some(Self {
-                path: text[..at].trim_start_matches('`'),
-                lines: start.parse().ok()?..=end.parse().ok()?,
-                comment: comment.trim(),
-            })
+        text.match_indices(char::is_whitespace).find_map(|(at, _)| {
+            let (path, lines) = precedent_text::file_and_lines(text[..at].trim_matches('`'))?;
+            Some(Self { path, lines, comment: text[at..].trim() })
         })
     }
 
@@ -80,10 +74,12 @@ impl PullRequest {
             return self.review_by_job(run, true).await;
         }
         let (poster, answer) = (Poster::new(self), Mark::Answer(run.id.to_owned()));
-        if poster.own_marks().await?.contains(&answer) || poster.own_remarks().await?.iter().any(|it| it.1 == answer) {
+        let notes = self.project.notes(self.number).await?;
+        if poster.own_marks(&notes).await?.contains(&answer)
+            || poster.own_remarks().await?.iter().any(|it| it.1 == answer)
+        {
             return Ok("answered".to_owned());
         }
-        let notes = self.project.notes(self.number).await?;
         let thread = notes.iter().find(|it| Some(&it.comment.id) == thread.as_ref());
         let body = match thread
             .map_or_else(|| Wanted::named(rest), |it| Wanted::under(it, rest))

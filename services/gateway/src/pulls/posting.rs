@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use precedent_diff::ChangeSet;
-use precedent_forge::{Account, Error, Inline, Pull};
+use precedent_forge::{Account, Error, Inline, Note, Pull};
 use precedent_review::report::{self, Placed};
 use precedent_review::{Mark, Review, Said, unsaid};
 use tokio::sync::OnceCell;
@@ -51,8 +51,8 @@ impl<'a> Poster<'a> {
     }
 
     /// Those of our comments on lines.
-    pub(super) async fn own_marks(&self) -> Result<Vec<Mark>, Error> {
-        let (account, all) = tokio::try_join!(self.account(), self.pull.project.notes(self.pull.number))?;
+    pub(super) async fn own_marks(&self, all: &[Note]) -> Result<Vec<Mark>, Error> {
+        let account = self.account().await?;
         let own = all.iter().map(|it| &it.comment).filter(|it| account.wrote(&it.author, it.by_bot));
         Ok(own.filter_map(|it| Mark::read(&it.body)).collect())
     }
@@ -89,7 +89,7 @@ impl<'a> Poster<'a> {
     ) -> Result<(), Error> {
         let (files, mut tries): (HashMap<_, _>, _) = (change.files.iter().map(|it| (&it.path, it)).collect(), 0);
         while !unsaid(review, said).is_empty() {
-            let marks = self.own_marks().await?.into_iter();
+            let marks = self.own_marks(&self.pull.project.notes(self.pull.number).await?).await?.into_iter();
             said.extend(marks.filter_map(|mark| if let Mark::Finding(it) = mark { Some(it) } else { None }));
             let placed = unsaid(review, said).into_iter().filter_map(|finding| {
                 let file = files.get(&finding.path)?;

@@ -33,7 +33,7 @@ pub(super) struct Reviewed {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Posting {
-    NotAsked,
+    /// Or not asked for.
     Done,
     /// The head has moved, so nothing was posted.
     Superseded,
@@ -73,7 +73,7 @@ impl PullRequest {
         .await;
 
         let (hunks, mut poster) = (request.excerpts.len(), Poster::new(self));
-        let most = request.about.policy.max_findings.unwrap_or(run.gateway.settings.review.max_findings.get().into());
+        let most = request.about.max_findings();
         let (sender, receiver) = watch::channel(Progress::new(hunks, request.findings.clone(), most));
         let reviewing = async {
             let (sender, deadline) =
@@ -107,7 +107,7 @@ impl PullRequest {
         // Before posting, so that a second try has the same findings.
         remember(&mut review, &record, is_usual.then(|| pieces.into_inner().unwrap_or_else(PoisonError::into_inner)))
             .await;
-        let mut posting = Ok(Posting::NotAsked);
+        let mut posting = Ok(Posting::Done);
         if posts {
             let writing = run.deadline.bound(self.post(&mut poster, &mut review, &at, &change, &standing, &mut record));
             posting = metrics::step(Stage::Forge.name(), writing).await.unwrap_or_else(|fault| Err(fault.into()));

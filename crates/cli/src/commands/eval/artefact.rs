@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use futures::StreamExt;
 use precedent_eval::Cases;
 use precedent_platform::settings::Settings;
+use precedent_platform::terminal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,6 +20,8 @@ use crate::{files, output};
 const FORMAT: u32 = 1;
 /// Saving may take this share of a run's time.
 const SAVING_SHARE: u32 = 20;
+/// So many rows in a row without any answer mean that a service is down.
+const MAX_SILENT_ROWS: usize = 8;
 
 pub(super) struct Artefact<C: Serialize> {
     path: PathBuf,
@@ -27,6 +31,16 @@ pub(super) struct Artefact<C: Serialize> {
     /// When it is worth saving again.
     due: Instant,
     is_saved: bool,
+}
+
+/// One row in one configuration.
+pub(super) struct Trial<C> {
+    pub(super) configuration: String,
+    pub(super) number: usize,
+    pub(super) case: C,
+    /// Those that answered, by stage.
+    pub(super) models: BTreeMap<String, String>,
+    pub(super) has_failed: bool,
 }
 
 #[derive(Deserialize)]
@@ -97,15 +111,28 @@ impl<C: Serialize> Artefact<C> {
         Ok(Self { path, setup, configurations, due: Instant::now(), is_saved: true })
     }
 
-    /// Refuses a case by other models than the earlier ones, as after a server's were changed.
-    pub(super) fn record(
+    /// Records trials as they end, `jobs` at a time, until none is left or a service seems to be down.
+    pub(super) async fn fill(
         &mut self,
-        name: &str,
-        number: usize,
-        case: C,
-        models: BTreeMap<String, String>,
+        trials: impl ExactSizeIterator<Item = impl Future<Output = Trial<C>>>,
+        jobs: usize,
     ) -> Result<(), Failure> {
-        let cases = self.configurations.entry(name.to_owned()).or_default();
+        let bar = terminal::progress_bar(trials.len() as u64, "{spinner} Evaluating [{bar:25}] {pos}/{len}, {elapsed}");
+        let (mut trials, mut silent) = (futures::stream::iter(trials).buffer_unordered(jobs), 0);
+        while silent < MAX_SILENT_ROWS
+            && let Some(trial) = trials.next().await
+        {
+            silent = if trial.has_failed && trial.models.is_empty() { silent + 1 } else { 0 };
+            self.record(trial)?;
+            bar.inc(1);
+        }
+        bar.finish_and_clear();
+        Ok(())
+    }
+
+    /// Refuses a case by other models than the earlier ones, as after a server's were changed.
+    fn record(&mut self, Trial { configuration, number, case, models, .. }: Trial<C>) -> Result<(), Failure> {
+        let cases = self.configurations.entry(configuration).or_default();
         for (stage, model) in models {
             let known = cases.models.entry(stage).or_insert_with(|| model.clone());
             if *known != model {

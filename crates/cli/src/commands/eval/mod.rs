@@ -11,12 +11,10 @@ mod trial;
 
 use std::path::Path;
 
-use artefact::Artefact;
+use artefact::{Artefact, Trial};
 pub(crate) use configuration::Configuration;
-use futures::StreamExt;
 use precedent_eval::{Attempt, Case, Cases, Page, Report, Row};
 use precedent_platform::settings::Settings;
-use precedent_platform::terminal;
 use precedent_review::report;
 use precedent_text::count;
 use trial::{Outcome, Trials};
@@ -27,8 +25,6 @@ use crate::{files, input, output};
 
 /// The name under which `eval refine` reports the configured refiner.
 const MODEL: &str = "model";
-/// So many rows in a row without any answer mean that a service is down.
-const MAX_SILENT_ROWS: usize = 8;
 
 pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit, Failure> {
     let (task, options, stored, live, checkouts) = match &command {
@@ -139,17 +135,12 @@ async fn try_rows(
         count(pending.len(), "row"),
         rows.len() - pending.len()
     ));
-    let bar =
-        terminal::progress_bar(pending.len() as u64, "{spinner} Evaluating [{bar:25}] {pos}/{len} rows, {elapsed}");
-    let outcomes = futures::stream::iter(pending).map(async |row| (row, trials.run(row, configuration).await));
-    let (mut outcomes, mut silent) = (outcomes.buffer_unordered(jobs), 0);
-    while let Some((row, outcome)) = outcomes.next().await.filter(|_| silent < MAX_SILENT_ROWS) {
+    let trials = pending.into_iter().map(async |row| {
+        let outcome = trials.run(row, configuration).await;
         let Outcome { attempts, problem, models } =
             outcome.unwrap_or_else(|failure| Outcome { problem: Some(failure.message), ..Outcome::default() });
-        silent = if problem.is_some() && models.is_empty() { silent + 1 } else { 0 };
-        artefact.record(name, row.number, Case::new(row, attempts, problem), models)?;
-        bar.inc(1);
-    }
-    bar.finish_and_clear();
-    Ok(())
+        let (has_failed, case) = (problem.is_some(), Case::new(row, attempts, problem));
+        Trial { configuration: name.to_owned(), number: row.number, case, models, has_failed }
+    });
+    artefact.fill(trials, jobs).await
 }

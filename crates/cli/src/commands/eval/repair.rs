@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use futures::StreamExt;
 use precedent_eval::repairs::{Case, Report};
 use precedent_eval::{Bug, Cases};
 use precedent_platform::settings::Settings;
-use precedent_platform::terminal;
 use precedent_proto::v1::{FixRequest, LineRange, SourceFile};
 use precedent_repair::Recipe;
 use precedent_text::{abbreviate, count};
 use serde_json::json;
 
-use super::MAX_SILENT_ROWS;
-use super::artefact::Artefact;
+use super::artefact::{Artefact, Trial};
 use crate::args::EvalRepair;
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
@@ -59,20 +56,15 @@ pub(super) async fn run(args: &EvalRepair, settings: &Settings) -> Result<Exit, 
         );
     }
     output::tell(&format!("Evaluating {}: {} to do", count(recipes.len(), "recipe"), count(pending.len(), "repair")));
-    let bar = terminal::progress_bar(pending.len() as u64, "{spinner} Repairing [{bar:25}] {pos}/{len}, {elapsed}");
-    let trials = futures::stream::iter(pending).map(async |(recipe, &(number, bug))| {
+    let trials = pending.into_iter().map(async |(recipe, &(number, bug))| {
         let gateway = gateway.afresh(settings);
         let outcome = gateway.in_time(trial(args, &gateway, bug, recipe)).await;
         let (case, models) =
             outcome.unwrap_or_else(|it| (Case { problem: Some(it.message), ..Case::default() }, Models::new()));
-        (recipe, number, Case { id: bug.id(number), ..case }, models)
+        let (has_failed, case) = (case.problem.is_some(), Case { id: bug.id(number), ..case });
+        Trial { configuration: recipe.to_string(), number, case, models, has_failed }
     });
-    let (mut trials, mut silent) = (trials.buffer_unordered(options.jobs.get().into()), 0);
-    while let Some((recipe, number, case, models)) = trials.next().await.filter(|_| silent < MAX_SILENT_ROWS) {
-        silent = if case.problem.is_some() { silent + 1 } else { 0 };
-        artefact.record(&recipe.to_string(), number, case, models)?;
-        bar.inc(1);
-    }
+    artefact.fill(trials, options.jobs.get().into()).await?;
 
     let numbers = Vec::from_iter(bugs.iter().map(|it| it.0));
     let configurations = Vec::from_iter(recipes.iter().map(|it| (*it, &artefact.configurations[&it.to_string()])));

@@ -12,11 +12,8 @@ use crate::repair::Tree;
 
 /// `text` is `FILE`, `FILE:LINE` or `FILE:START-END`, from the current folder.
 pub(super) fn named(text: &str, root: &Path, tree: &Tree) -> Result<LineRange, Failure> {
-    let with_lines = text.rsplit_once(':').and_then(|(file, lines)| {
-        let (line, end_line) = lines.split_once('-').unwrap_or((lines, lines));
-        Some((file, line.parse().ok()?, end_line.parse().ok()?))
-    });
-    let (file, line, end_line) = with_lines.unwrap_or((text, 0, 0));
+    let with_lines = precedent_text::file_and_lines(text).map(|(file, lines)| (file, lines.into_inner()));
+    let (file, (line, end_line)) = with_lines.unwrap_or((text, (0, 0)));
     let full =
         Path::new(file).canonicalize().map_err(|error| Failure::usage(format!("cannot read {file}: {error}")))?;
     let source = full.strip_prefix(root).ok().and_then(|path| tree.source(path.to_str()?));
