@@ -136,8 +136,8 @@ impl Report {
                 "not tested".to_owned()
             };
             let counts = [it.input_tokens, it.output_tokens].map(|tokens| (tokens / it.rows.max(1) as u64).to_string());
-            let tests =
-                [it.p_resolves_more, it.p_costs_more].map(|p| if index == 0 { "-".to_owned() } else { p_value(p) });
+            let tests = [(it.p_resolves_more, it.tested), (it.p_costs_more, it.rows)]
+                .map(|(p, rows)| if index == 0 || rows == 0 { "-".to_owned() } else { p_value(p) });
             [[it.name.clone(), it.rows.to_string()], [it.patched.to_string(), resolved], counts, tests].concat()
         };
         let titles =

@@ -90,12 +90,11 @@ impl<'a> Resolver<'a> {
 /// The files that `given` import or are imported by, and the rest of a Go package. Go needs `go.mod` among the sources.
 pub fn neighbours(sources: &[Source], given: &[usize]) -> BTreeSet<usize> {
     let resolver = Resolver::new(sources);
-    let package = |file: usize| {
-        Some(&sources[file].path).filter(|it| it.ends_with(".go") && !it.ends_with("_test.go")).map(|it| folder(it))
-    };
+    let package = |file: usize| Some(&sources[file].path).filter(|it| it.ends_with(".go")).map(|it| folder(it));
     let is_near = |&file: &usize| {
         let imports = resolver.imports(file);
-        given.iter().any(|&it| imports.contains(&it) || (package(it).is_some() && package(it) == package(file)))
+        let own = package(file).filter(|_| !sources[file].path.ends_with("_test.go"));
+        given.iter().any(|&it| imports.contains(&it) || (own.is_some() && own == package(it)))
     };
     let imported = given.iter().flat_map(|&file| resolver.imports(file));
     (0..sources.len()).filter(is_near).chain(imported).filter(|file| !given.contains(file)).collect()
@@ -139,5 +138,6 @@ mod tests {
             ("cmd/main.go", "package main\nimport \"example.com/app/store\"\n"),
         ];
         assert_eq!(around_the_first(&files), ["app.go", "store/save.go", "cmd/main.go"]);
+        assert_eq!(around_the_first(&[("a_test.go", ""), ("a.go", ""), ("b_test.go", "")]), ["a.go"]);
     }
 }

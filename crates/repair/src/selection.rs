@@ -114,7 +114,7 @@ impl<'a> Selection<'a> {
     fn note_languages(&mut self, strategy: &str, instead: &str) {
         let others = self.files.iter().filter(|it| it.is_primary && !it.source.is_understood());
         self.notes
-            .extend(others.map(|it| format!("{strategy} only Python and Go, so {} has {instead}.", it.source.path)));
+            .extend(others.map(|it| format!("{strategy} only in Python and Go, so {} has {instead}.", it.source.path)));
     }
 
     /// The first of `ranked`, until there are enough. The sources' own order makes up for a short list.
@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
             self.add(file, false);
         }
         if self.files.iter().any(|it| it.is_primary && !it.source.is_understood()) {
-            self.note_languages("Imports are followed in", "the best matches for its neighbours");
+            self.note_languages("Imports are followed", "the best matches for its neighbours");
             self.add_ranked(&[]);
         }
     }
@@ -143,7 +143,7 @@ impl<'a> Selection<'a> {
     /// Does what needs no model. Calls are matched by name, within the chosen files.
     pub fn apply(&mut self, elements: Elements, lines: Lines) {
         if elements == Elements::Calls {
-            self.note_languages("Calls are followed in", "only its given elements");
+            self.note_languages("Calls are followed", "only its given elements");
             let understood = self.files.iter().filter(|it| it.source.is_understood());
             let given = Vec::from_iter(
                 understood.flat_map(|file| file.elements.primary.iter().map(|&it| file.outline[it].clone())),
@@ -156,7 +156,7 @@ impl<'a> Selection<'a> {
             }
         }
         if lines == Lines::Slice {
-            self.note_languages("Slices are made of", "a window of lines");
+            self.note_languages("Slices are made", "a window of lines");
         }
         for file in &mut self.files {
             let (given, end) = (file.lines.primary.clone(), file.source.text.lines().count() as u32);

@@ -21,7 +21,6 @@ pub fn adds_syntax_error(path: &str, before: &[&str], after: &[&str], whole: boo
         return parses(before) && !parses(after);
     };
     let openings: &[&str] = match reader.language {
-        _ if whole => &[""],
         Language::Python => &[""],
         Language::Go => &GO,
         Language::Rust => &RUST,
@@ -34,6 +33,11 @@ pub fn adds_syntax_error(path: &str, before: &[&str], after: &[&str], whole: boo
         let tree = reader.parse(&text);
         tree.map_or(usize::MAX, |tree| count(tree.root_node(), reader.language))
     };
+    if whole {
+        // Most edits are sound, and then the old text need not be parsed.
+        let found = errors("", after);
+        return found > 0 && found > errors("", before);
+    }
     let scored: Vec<_> = openings.iter().map(|opening| (errors(opening, before), opening)).collect();
     let least = scored.iter().map(|(known, _)| *known).min();
     // The hunk may stand in any of the places that suit it equally well.
@@ -70,6 +74,7 @@ fn count(root: Node<'_>, language: Language) -> usize {
     let (is_python, mut waiting) = (language == Language::Python, vec![root]);
     // The grammars accept a statement outside a function, so that they can read snippets.
     let is_stray = |(index, node): &(usize, Node<'_>)| match (language, node.kind()) {
+        (Language::Python, "return_statement") => true,
         (Language::Python, _) => *index == 0 && node.start_position().column > 0,
         (Language::Go, "package_clause") => *index > 0,
         (Language::Go, kind) => kind == "short_var_declaration" || !kind.ends_with("_declaration"),

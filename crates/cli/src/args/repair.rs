@@ -15,7 +15,7 @@ pub(crate) struct Fix {
     /// A bug report, a stack trace or a CI log, or standard input if FILE is -
     #[arg(long, value_name = "FILE", required_unless_present_any = ["finding", "test"])]
     pub(crate) problem: Option<PathBuf>,
-    /// Where the bug is. It may be given several times [default: found from the problem]
+    /// Where the bug is, from the current folder. It may be given several times [default: found from the problem]
     #[arg(long, value_name = "FILE[:START[-END]]")]
     pub(crate) at: Vec<String>,
     /// Repair the finding with this fingerprint
@@ -40,7 +40,7 @@ pub(crate) struct Fix {
     /// Only list the likeliest files
     #[arg(long, conflicts_with_all = ["apply", "attempts", "recipe"])]
     pub(crate) locate_only: bool,
-    /// Load, download and call no model
+    /// With --locate-only: load, download and call no model
     #[arg(long, requires = "locate_only")]
     pub(crate) no_model: bool,
     /// Write the patch to the working tree: all of it, or nothing

@@ -49,6 +49,9 @@ impl Checkout {
         if !Path::new(repo).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(missing("that is no OWNER/NAME"));
         }
+        if !folder.join(repo).is_dir() {
+            return Err(missing("there is no such folder"));
+        }
         Self::at(&folder.join(repo)).await.map_err(|it| missing(&it.message))
     }
 

@@ -1,6 +1,10 @@
 //! The edits in a model's answer, whether it wrote SEARCH/REPLACE blocks or a unified diff.
 
+use std::collections::HashSet;
+
 use super::Refusal;
+
+const MAX_DIVIDERS: usize = 16;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Block<'a> {
@@ -9,6 +13,23 @@ pub(super) struct Block<'a> {
     pub(super) replace: Vec<&'a str>,
     /// Where a diff says that it starts.
     pub(super) line: Option<usize>,
+}
+
+impl Block<'_> {
+    pub(super) fn is_creation(&self) -> bool {
+        self.search.iter().all(|it| it.trim().is_empty())
+    }
+
+    /// Whether a new `...`, bare or as a comment, stands where lines have gone.
+    pub(super) fn has_gap(&self) -> bool {
+        let is_gap = |line: &&&str| {
+            let rest = line.trim().trim_start_matches(['#', '/', '*', ' ']);
+            ["...", "…"].iter().any(|dots| rest == *dots || (rest.starts_with(dots) && rest != line.trim()))
+        };
+        let kept = HashSet::<_>::from_iter(self.replace.iter().map(|it| it.trim()).chain(["", "pass"]));
+        self.replace.iter().filter(is_gap).count() > self.search.iter().filter(is_gap).count()
+            && self.search.iter().any(|it| !kept.contains(it.trim()))
+    }
 }
 
 fn is_marker(line: &str, sign: char, word: &str) -> bool {
@@ -20,12 +41,21 @@ fn is_fence(line: &str) -> bool {
     line.starts_with("```")
 }
 
-/// A line that is only a path, however it is dressed.
+/// A line without what a path may be dressed in.
+fn bare(line: &str) -> &str {
+    let signs = [' ', '\t', '#', '*', '`', ':', '"', '\''];
+    let line = line.trim_matches(signs);
+    let named = ["File", "file", "Path"].iter().find_map(|it| line.strip_prefix(it)?.strip_prefix(':'));
+    named.unwrap_or(line).trim_matches(signs)
+}
+
+fn has_extension(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphanumeric)) && name.split(' ').count() <= 2
+}
+
+/// A line that is only a path.
 fn path_in<'a>(line: &'a str, is_known: &impl Fn(&str) -> bool) -> Option<&'a str> {
-    let bare = |it: &'a str| it.trim_matches([' ', '\t', '#', '*', '`', ':', '"', '\'']);
     let path = bare(line);
-    let path =
-        bare(["File", "file", "Path"].iter().find_map(|it| path.strip_prefix(it)?.strip_prefix(':')).unwrap_or(path));
     // With spaces, only a folder at its start tells it from a sentence.
     let is_name = path
         .split_once(' ')
@@ -33,18 +63,18 @@ fn path_in<'a>(line: &'a str, is_known: &impl Fn(&str) -> bool) -> Option<&'a st
     (is_known(path) || (is_name && !path.ends_with('.'))).then_some(path)
 }
 
+/// `is_present` says whether a block's SEARCH lines are in its file.
 pub(super) fn search_and_replace<'a>(
     answer: &'a str,
     is_known: impl Fn(&str) -> bool,
+    is_present: impl Fn(&Block<'_>) -> bool,
 ) -> Result<Vec<Block<'a>>, Refusal> {
-    let (mut blocks, mut path, mut lines) = (Vec::new(), None, answer.lines());
+    let (mut blocks, mut path, mut above, mut lines) = (Vec::new(), None, "", answer.lines());
     while let Some(line) = lines.next() {
         if !is_marker(line, '<', "SEARCH") {
-            path = if is_fence(line) && !is_known(line.trim_matches('`')) {
-                path
-            } else {
-                path_in(line, &is_known).or(path)
-            };
+            if !is_fence(line) || is_known(line.trim_matches('`')) {
+                (path, above) = (path_in(line, &is_known).or(path), bare(line));
+            }
             continue;
         }
         let (mut body, mut is_closed) = (Vec::new(), false);
@@ -55,11 +85,21 @@ pub(super) fn search_and_replace<'a>(
             }
             body.push(line);
         }
-        // A heading's underline can look like the divider.
-        let exact = body.iter().position(|it| it.trim() == "=======");
-        let divider = exact.or_else(|| body.iter().position(|it| is_marker(it, '=', ""))).filter(|_| is_closed);
-        let replace = body.split_off(divider.ok_or(Refusal::Unfinished)?).split_off(1);
-        blocks.push(Block { path, search: body, replace, line: None });
+        let split =
+            |at: usize| Block { path, search: body[..at].to_vec(), replace: body[at + 1..].to_vec(), line: None };
+        // A heading's underline can look like the divider. The SEARCH lines go on for as long as the file has them.
+        let dividers =
+            Vec::from_iter((0..body.len()).filter(|&at| body[at].trim_end() == "=======").take(MAX_DIVIDERS));
+        let later = dividers.iter().skip(1).rev().copied().find(|&at| is_present(&split(at)));
+        let divider = later.or(dividers.first().copied()).or_else(|| body.iter().position(|it| is_marker(it, '=', "")));
+        let mut block = split(divider.filter(|_| is_closed).ok_or(Refusal::Unfinished)?);
+        // A new file's name need not look like a path.
+        let is_name = !above.is_empty() && !above.ends_with('.') && (!above.contains(' ') || has_extension(above));
+        if block.is_creation() && is_name {
+            block.path = Some(above);
+        }
+        above = "";
+        blocks.push(block);
     }
     Ok(blocks)
 }

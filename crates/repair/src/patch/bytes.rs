@@ -25,8 +25,11 @@ pub(super) fn transplant(path: &str, original: &[u8], shown: &[String], edited: 
             continue;
         }
         for line in &edited[edit.new_range()] {
-            if line.contains(REDACTED) || line.contains(['\u{fffd}', '\0']) || !(is_unicode || line.is_ascii()) {
+            if line.contains(REDACTED) {
                 return Err(Refusal::Hidden(path.to_owned()));
+            }
+            if line.contains(['\u{fffd}', '\0']) || !(is_unicode || line.is_ascii()) {
+                return Err(Refusal::Encoding(path.to_owned()));
             }
             bytes.extend([line.as_bytes(), ending].concat());
         }
@@ -44,7 +47,12 @@ pub fn unified_diff(files: &[Edited]) -> Vec<u8> {
         let tab = if path.contains(' ') { "\t" } else { "" };
         let from =
             if old.is_some() { format!("--- a/{path}{tab}") } else { "new file mode 100644\n--- /dev/null".to_owned() };
-        patch.extend(format!("diff --git a/{path} b/{path}\n{from}\n+++ b/{path}{tab}\n").bytes());
+        patch.extend(format!("diff --git a/{path} b/{path}\n").bytes());
+        if old.is_none() && new.is_empty() {
+            patch.extend(b"new file mode 100644\n");
+            continue;
+        }
+        patch.extend(format!("{from}\n+++ b/{path}{tab}\n").bytes());
         let (old, new) = (lines(old.as_deref().unwrap_or_default()), lines(new));
         for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), 3) {
             let span = |range: fn(&similar::DiffOp) -> std::ops::Range<usize>| {

@@ -61,7 +61,10 @@ pub(super) fn place(lines: &[String], block: &Block<'_>) -> Result<(Range<usize>
     let (mut start, mut end) = (rows[0], rows[rows.len() - 1] + 1);
     start -= lines[..start].iter().rev().take(above).take_while(|it| it.trim().is_empty()).count();
     end += lines[end..].iter().take(below).take_while(|it| it.trim().is_empty()).count();
-    let is_exact = margins.iter().all(|(written, real)| written == real);
+    // The new lines may have the file's indentation although the SEARCH lines do not.
+    let first = block.replace.iter().find(|it| !it.trim().is_empty()).map(|it| margin(it));
+    let has_real_margin = margins[0].0 != margins[0].1 && first == Some(margins[0].1);
+    let is_exact = has_real_margin || margins.iter().all(|(written, real)| written == real);
     Ok((
         start..end,
         block.replace.iter().map(|line| if is_exact { (*line).to_owned() } else { indented(line) }).collect(),

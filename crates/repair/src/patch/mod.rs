@@ -43,8 +43,14 @@ pub enum Refusal {
     Ambiguous(String, String, usize),
     #[error("the patch adds a syntax error to {0}")]
     Syntax(String),
-    #[error("the patch writes a line of {0} that holds a secret, or that the file's encoding cannot")]
+    #[error("the patch writes a redacted secret into {0}")]
     Hidden(String),
+    #[error("the patch writes a character into {0} that the file's encoding may not have; keep to ASCII")]
+    Encoding(String),
+    #[error("the new lines for {0} have `...` in place of code; write all of it")]
+    Gap(String),
+    #[error("the patch makes `{0}` both a file and a folder")]
+    FileAndFolder(String),
     #[error("the patch changes nothing")]
     Unchanged,
 }
@@ -69,7 +75,11 @@ fn owned_lines(text: &str) -> Vec<String> {
 /// `shown` is what the model may have seen of each file, the likeliest first, and `originals` are their bytes.
 pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Result<Vec<Edited>, Refusal> {
     let (index_of, fenced) = (|path: &str| shown.iter().position(|it| it.path == path), blocks::fenced(answer));
-    let mut edits = blocks::search_and_replace(answer, |path| index_of(path).is_some())?;
+    let is_present = |block: &Block<'_>| {
+        let own = block.path.and_then(|path| index_of(path.strip_prefix("./").unwrap_or(path)));
+        own.map_or(shown, |it| &shown[it..=it]).iter().any(|source| has(source, block))
+    };
+    let mut edits = blocks::search_and_replace(answer, |path| index_of(path).is_some(), is_present)?;
     if edits.is_empty() {
         edits = blocks::diff(answer)?;
     }
@@ -84,7 +94,10 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
             None => &only_home(block, shown)?.path,
         };
         check_path(path)?;
-        let is_creation = block.search.iter().all(|it| it.trim().is_empty());
+        if block.has_gap() {
+            return Err(Refusal::Gap(path.to_owned()));
+        }
+        let is_creation = block.is_creation();
         let known = index_of(path)
             .map(|it| shown[it].text.as_str())
             .or((is_creation || texts.contains_key(path)).then_some(""));
@@ -96,11 +109,15 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
         };
         lines.splice(range, new);
     }
+    let folders = texts.keys().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
+    if let Some(both) = folders.into_iter().find(|it| texts.contains_key(it)) {
+        return Err(Refusal::FileAndFolder(both.to_owned()));
+    }
     let mut files = Vec::new();
     for (path, after) in texts {
         let (before, old) =
             index_of(path).map(|it| (owned_lines(&shown[it].text), Some(originals[it].clone()))).unwrap_or_default();
-        if before != after {
+        if before != after || old.is_none() {
             let [was, is] = [&before, &after].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
             if adds_syntax_error(path, &was, &is, true) {
                 return Err(Refusal::Syntax(path.to_owned()));
@@ -124,9 +141,13 @@ fn refusal(path: &str, block: &Block<'_>, miss: Miss) -> Refusal {
     }
 }
 
+fn has(source: &Source, block: &Block<'_>) -> bool {
+    !matches!(matching::place(&owned_lines(&source.text), block), Err(Miss::Absent))
+}
+
 /// The file of a block that names none.
 fn only_home<'a>(block: &Block<'_>, shown: &'a [Source]) -> Result<&'a Source, Refusal> {
-    let homes = shown.iter().filter(|it| !matches!(matching::place(&owned_lines(&it.text), block), Err(Miss::Absent)));
+    let homes = shown.iter().filter(|it| has(it, block));
     match Vec::from_iter(homes)[..] {
         [only] => Ok(only),
         [] => Err(refusal("the files", block, Miss::Absent)),
@@ -184,6 +205,7 @@ mod tests {
             format!("It is wrong.\n\n**File: `./a.py`**\n```python{}```", block("", "x = 1\nreturn x\n", "x = 1\n\nif x:\n    return 2\n")),
             block("", "            return x\n", "            if x:\n                return 2\n").replace('\n', "\r\n"),
             "```diff\n--- a/a.py\n+++ b/a.py\n@@ -40,2 +40,9 @@\n         x = 1\n\n-        return x\n+        if x:\n+            return 2\n```".into(),
+            block("a.py", "return x\n", "        if x:\n            return 2\n"),
             "Try this:\n```python\ndef f(self):\n    x = 1\n\n    if x:\n        return 2\n```".into(),
         ] {
             assert_eq!(edit("a.py", PYTHON.as_bytes(), &answer).map(String::from_utf8), Ok(Ok(expected.clone())), "{answer}");
@@ -200,6 +222,10 @@ mod tests {
             (block("b.py", "y = 1\n", "y = 2\n"), "not one of the files"),
             (block("a.py", "def g(self):\n", "def g(self:\n"), "syntax error"),
             (block("a.py", "return 2\n", "return x\n"), "changes nothing"),
+            (block("a.py", "        return 2\n", "return 3\n"), "syntax error"),
+            (block("a.py", "x = 1\nreturn 2\n", "x = 2\n...\n"), "in place of code"),
+            (block("a.py", "x = 1\nreturn 2\n", "x = 2\n# ... as before\n"), "in place of code"),
+            (block("n.d", "", "a\n") + &block("n.d/b.py", "", "a\n"), "both a file and a folder"),
             (sound.replace(">>>>>>> REPLACE", ""), "lacks its"),
         ] {
             let refusal = edit("a.py", PYTHON.as_bytes(), &(sound.clone() + &answer)).unwrap_err().to_string();
@@ -213,6 +239,30 @@ mod tests {
             edit("a.py", PYTHON.as_bytes(), "--- a.py\n+++ a.py\n@@ -8 +8 @@\n-        x = 1\n+        x = 2\n")
                 .unwrap();
         assert!(second.ends_with(b"x = 2\n"), "a diff's exact line settles which is meant");
+    }
+
+    #[test]
+    fn a_headings_underline_is_not_the_divider() {
+        for (path, old, search, replace) in [
+            ("a.rst", "Intro\n\nUsage\n=======\nold\n", "Usage\n=======\nold\n", "Usage\n=======\nnew\n"),
+            ("a.rst", "Intro\n\nold\n", "old\n", "Usage\n=======\nnew\n"),
+            ("a.txt", "a\n  Returns\n  =======\n  old\n", "  Returns\n  =======\n  old\n", "  new\n"),
+        ] {
+            let edited = edit(path, old.as_bytes(), &block(path, search, replace));
+            assert_eq!(edited, Ok(old.replace(search, replace).into_bytes()));
+        }
+    }
+
+    #[test]
+    fn a_new_file_may_have_any_name_and_be_empty() {
+        for (path, text) in [("Makefile", "all:\n"), ("my notes.txt", "a\n"), ("p/__init__.py", "")] {
+            let shown = Source::new("a.py".to_owned(), PYTHON.as_bytes()).unwrap();
+            let answer = block("a.py", "return x\n", "return 2\n") + &block(path, "", text);
+            let files = read_patch(&answer, &[shown], &[PYTHON.into()]).unwrap();
+            assert!(files.contains(&Edited { path: path.into(), old: None, new: text.into() }), "{files:?}");
+        }
+        let empty = unified_diff(&[Edited { path: "a".into(), old: None, new: Vec::new() }]);
+        assert_eq!(empty, b"diff --git a/a b/a\nnew file mode 100644\n");
     }
 
     #[test]

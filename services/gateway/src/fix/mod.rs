@@ -3,6 +3,7 @@
 mod material;
 
 use material::Material;
+use precedent_analysis::Kind;
 use precedent_forge::Repo;
 use precedent_history::cosine;
 use precedent_proto::v1;
@@ -109,7 +110,7 @@ impl Repair<'_> {
         similar.sort_by(|&a, &b| likeness(b).total_cmp(&likeness(a)));
         let picked = self.pick_files(&case, &Selection::none(), shortlist, &cards).await?;
         let orders = Vec::from_iter(WEIGHTS.into_iter().zip([given, similar, picked.clone()]));
-        Ok((fuse(shortlist.len(), &orders), picked))
+        Ok((code_first(fuse(shortlist.len(), &orders), shortlist), picked))
     }
 
     async fn pick_files(
@@ -212,4 +213,25 @@ impl Repair<'_> {
 
 fn shortlist(material: &Material) -> &[Source] {
     &material.sources[..material.sources.len().min(SHORTLIST)]
+}
+
+/// A failing test repeats the problem best, and is seldom its cause. The models alone cannot make one primary.
+fn code_first(mut order: Vec<usize>, shortlist: &[Source]) -> Vec<usize> {
+    let is_test = |file: usize| Kind::of(&shortlist[file].path) == Kind::Tests;
+    if let Some(code) = order.iter().position(|&it| !is_test(it)).filter(|_| !is_test(0)) {
+        order[..=code].rotate_right(1);
+    }
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_comes_first_only_if_the_caller_had_one_there() {
+        let sources = |paths: [&str; 3]| paths.map(|path| Source { path: path.to_owned(), text: String::new() });
+        assert_eq!(code_first(vec![2, 1, 0], &sources(["a.go", "b.go", "a_test.go"])), [1, 2, 0]);
+        assert_eq!(code_first(vec![0, 1, 2], &sources(["a_test.go", "b.go", "a.go"])), [0, 1, 2]);
+    }
 }

@@ -9,13 +9,14 @@ use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
 use precedent_proto::v1::FixRequest;
 use precedent_repair::bm25;
+use precedent_text::inline;
 
 use crate::args::EvalLocate;
 use crate::exit::{Exit, Failure};
 use crate::gateway::Gateway;
 use crate::git::Checkout;
-use crate::input;
 use crate::repair::{Repair, Tree};
+use crate::{input, output};
 
 const METHODS: [&str; 3] = ["bm25", "no_model", "with_model"];
 
@@ -27,7 +28,10 @@ pub(super) async fn run(args: &EvalLocate, settings: &Settings) -> Result<Exit, 
     let bar = terminal::progress_bar(bugs.len() as u64, "{spinner} Locating [{bar:25}] {pos}/{len} issues, {elapsed}");
     for (number, bug) in bugs {
         match ranks(bug, &args.checkouts, gateway.as_ref().map(|it| it.afresh(settings))).await {
-            Ok(ranks) => cases.push(Case { id: bug.id(number), repo: bug.repo.clone().unwrap_or_default(), ranks }),
+            Ok((ranks, remarks)) => {
+                remarks.iter().for_each(|it| output::tell(&inline(&format!("{}: {it}", bug.id(number)))));
+                cases.push(Case { id: bug.id(number), repo: bug.repo.clone().unwrap_or_default(), ranks });
+            }
             Err(failure) => notes.push((bug.id(number), failure)),
         }
         bar.inc(1);
@@ -48,21 +52,25 @@ pub(super) async fn tree_of(bug: &Bug, checkouts: &Path) -> Result<Tree, Failure
     Checkout::among(checkouts, repo).await?.tree_at(commit).await
 }
 
+/// By method, and the gateway's notes.
 async fn ranks(
     bug: &Bug,
     checkouts: &Path,
     gateway: Option<Gateway>,
-) -> Result<BTreeMap<&'static str, Option<usize>>, Failure> {
+) -> Result<(BTreeMap<&'static str, Option<usize>>, Vec<String>), Failure> {
     let (tree, problem, wanted) = (tree_of(bug, checkouts).await?, &bug.problem_statement, bug.files());
     let (ours, plain) =
         (tree.rank(problem, &[]), Vec::from_iter(bm25(problem, &tree.sources).into_iter().map(|it| it.file)));
     let mut rankings =
         Vec::from([&plain, &ours].map(|files| Vec::from_iter(files.iter().map(|&it| tree.sources[it].path.clone()))));
+    let mut notes = Vec::new();
     if let Some(gateway) = &gateway {
         let request = FixRequest { problem: problem.clone(), ..FixRequest::default() };
         let repair = Repair { gateway, tree: &tree, ranking: &ours, request, workspace: None, tester: None };
-        rankings.push(gateway.in_time(repair.locate()).await?.ranking);
+        let answer = gateway.in_time(repair.locate()).await?;
+        rankings.push(answer.ranking);
+        notes = answer.notes;
     }
     let rank = |paths: Vec<String>| paths.iter().position(|it| wanted.contains(it)).map(|index| index + 1);
-    Ok(METHODS.into_iter().zip(rankings.into_iter().map(rank)).collect())
+    Ok((METHODS.into_iter().zip(rankings.into_iter().map(rank)).collect(), notes))
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use precedent_proto::v1::{GetReviewRequest, LineRange};
-use precedent_review::Side;
+use precedent_review::{REDACTED, Side};
+use precedent_text::file_and_lines;
 use precedent_wire::decode;
 
 use crate::exit::Failure;
@@ -12,7 +13,9 @@ use crate::repair::Tree;
 
 /// `text` is `FILE`, `FILE:LINE` or `FILE:START-END`, from the current folder.
 pub(super) fn named(text: &str, root: &Path, tree: &Tree) -> Result<LineRange, Failure> {
-    let with_lines = precedent_text::file_and_lines(text).map(|(file, lines)| (file, lines.into_inner()));
+    // Compilers put a column after the line.
+    let with_lines = file_and_lines(text).map(|whole| file_and_lines(whole.0).unwrap_or(whole));
+    let with_lines = with_lines.map(|(file, lines)| (file, lines.into_inner()));
     let (file, (line, end_line)) = with_lines.unwrap_or((text, (0, 0)));
     let full =
         Path::new(file).canonicalize().map_err(|error| Failure::usage(format!("cannot read {file}: {error}")))?;
@@ -22,7 +25,7 @@ pub(super) fn named(text: &str, root: &Path, tree: &Tree) -> Result<LineRange, F
     })?;
     let count = source.text.lines().count() as u32;
     if with_lines.is_some() && !(1..=end_line.min(count)).contains(&line) {
-        return Err(Failure::usage(format!("--at {text} names no line of {file}, which has {count}")));
+        return Err(Failure::usage(format!("--at {text} names no line of {file}: give START-END from 1 to {count}")));
     }
     Ok(LineRange { path: source.path.clone(), line, end_line })
 }
@@ -44,9 +47,12 @@ pub(super) async fn of_finding(
     let source = tree
         .source(&finding.path)
         .ok_or_else(|| Failure::usage(format!("the finding is on {}, which is not here", finding.place())))?;
-    let copies = (1..)
-        .zip(source.text.lines())
-        .filter(|(_, code)| finding.side == Side::New && code.trim() == finding.code.trim());
+    let is_same =
+        |code: &str| match (finding.code.trim().split_once(REDACTED), finding.code.trim().rsplit_once(REDACTED)) {
+            (Some((start, _)), Some((_, end))) => code.starts_with(start) && code.ends_with(end),
+            _ => code == finding.code.trim(),
+        };
+    let copies = (1..).zip(source.text.lines()).filter(|(_, code)| finding.side == Side::New && is_same(code.trim()));
     let line = copies.map(|(number, _)| number).min_by_key(|number: &u32| number.abs_diff(finding.line));
     let line = line.or(finding.near_line.filter(|&it| it as usize <= source.text.lines().count())).unwrap_or(0);
     Ok((format!("{}\n{}", finding.message, finding.check), LineRange { path: finding.path, line, end_line: line }))
