@@ -366,10 +366,10 @@ data:
   config.toml: |
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
+    qdrant.replication_factor = 1
+    qdrant.shards = 1
+    qdrant.url = "http://precedent-qdrant.precedent.svc:6334"
     search.listen = "0.0.0.0:7322"
-    search.replication_factor = 1
-    search.shards = 1
-    search.url = "http://precedent-qdrant.precedent.svc:6334"
     serve.drain_timeout = "300s"
 ---
 apiVersion: v1
@@ -886,7 +886,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 0ff6fc3b5b875fc2a6ee52e5b98f1e758292f08ac1ff2510a1a650f97232f687
+        checksum/config: ef899a4624b86d0c4d5c8a05aafe2b7c740e1c0f8af1504c9541c1bdacbf987b
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -922,7 +922,7 @@ spec:
                 secretKeyRef:
                   key: service-token
                   name: precedent-auth
-            - name: PRECEDENT_SEARCH__API_KEY
+            - name: PRECEDENT_QDRANT__API_KEY
               valueFrom:
                 secretKeyRef:
                   key: service-token

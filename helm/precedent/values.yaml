@@ -1,7 +1,8 @@
 # These defaults run the built-in models on two GPUs, with SQLite and one Qdrant pod. The other value files in this
 # folder are for CPUs only, for one shared GPU, and for production. docs/kubernetes.md is the guide.
 #
-# Memory and disk sizes are estimates from the models' sizes.
+# A value that sets a key of docs/settings.md has that key's name in camel case. A duration ends in `Seconds`, and a
+# reference to a Secret in `Secret`. Memory and disk sizes are estimates from the models' sizes.
 
 # Replaces RELEASE-precedent at the start of every object's name.
 fullnameOverride: ""
@@ -22,18 +23,20 @@ image:
 # The models of the built-in backends: tiny, demo, cpu or gpu.
 profile: gpu
 
-# The keys of docs/settings.md under `review`, `context`, `cache`, `history`, `jobs` and `gateway`, and `log.filter`, as
+# The keys of docs/settings.md under `review`, `context`, `cache`, `history`, `jobs` and `gateway`, as
 # in {review: {max_findings: 5}}. Semantic context is set in the client.
 settings: {}
 
 # Use "[::]" in an IPv6 cluster.
 listenAddress: 0.0.0.0
 
-# How long a pod that is told to stop may go on with its open calls.
-drainSeconds: 300
+serve:
+  # How long a pod that is told to stop may go on with its open calls.
+  drainTimeoutSeconds: 300
 
-# How long reviews wait for a service that has no ready replica, as while its only one restarts.
-waitSeconds: 300
+services:
+  # How long reviews wait for a service that has no ready replica, as while its only one restarts.
+  waitSeconds: 300
 
 auth:
   # A Secret with `tokens.toml` and `service-token`, and a `token` for `helm test` and `sync`. Without one,
@@ -77,7 +80,8 @@ github:
   tokenSecret: {name: "", key: token}
   webhookSecret: {name: "", key: webhook-secret}
   # In place of a token. Give the id with --set-string.
-  app: {id: "", keySecret: {name: "", key: private-key.pem}}
+  appId: ""
+  appKeySecret: {name: "", key: private-key.pem}
 gitlab:
   url: ""
   tokenSecret: {name: "", key: token}
@@ -106,7 +110,7 @@ mattermost:
 # A CronJob that runs `precedent history sync`. It also takes nodeSelector, tolerations, podLabels and env.
 sync:
   # Their URLs. Without any, there is no CronJob.
-  repositories: []
+  repos: []
   schedule: "17 3 * * *"
   # For each repository. One that needs longer goes on in the next try.
   timeout: 2h
@@ -239,12 +243,17 @@ keda:
   # Where KEDA reads queue depths, such as http://prometheus-operated.monitoring:9090.
   prometheusUrl: ""
 
-monitoring:
+log:
   # json or text.
-  logFormat: json
-  traces:
-    # An OTLP collector's gRPC address, such as otel-collector.monitoring:4317.
-    url: ""
+  format: json
+  # In the syntax of RUST_LOG.
+  filter: ""
+
+traces:
+  # An OTLP collector's gRPC address, such as otel-collector.monitoring:4317.
+  url: ""
+
+monitoring:
   # These two need the Prometheus operator. Its Prometheus may select them by a label, such as `release`.
   serviceMonitor: {enabled: false, interval: 15s, labels: {}}
   alerts:

@@ -68,14 +68,14 @@ impl From<v1::ThreadOutcome> for Outcome {
     }
 }
 
-impl From<Fix> for v1::Fix {
+impl From<Fix> for v1::ThreadFix {
     fn from(Fix { old, new }: Fix) -> Self {
         Self { old, new }
     }
 }
 
-impl From<v1::Fix> for Fix {
-    fn from(v1::Fix { old, new }: v1::Fix) -> Self {
+impl From<v1::ThreadFix> for Fix {
+    fn from(v1::ThreadFix { old, new }: v1::ThreadFix) -> Self {
         Self { old, new }
     }
 }

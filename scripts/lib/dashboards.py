@@ -13,7 +13,7 @@ from panels import board, graph, number
 REAL = 'status!="cancelled", hunks!="0"'
 DURATION = "precedent_review_duration_seconds"
 FIRST_FINDING = "precedent_review_first_finding_seconds"
-STEP = "precedent_review_step_seconds"
+STEP = "precedent_review_stage_seconds"
 ROLES = "gateway|embedding|search|generation|refinement"
 # Other programs have `process_` metrics too.
 OURS = f'role=~"{ROLES}|all"'
@@ -111,8 +111,13 @@ def with_delivery(page: Dashboard) -> Dashboard:
     page.with_panel(graph("Findings acted on", acted_on, "short", findings))
     for title, description, metric, label in [
         ("Webhooks per hour", "`rejected` mostly means a wrong secret.", "precedent_webhooks_total", "outcome"),
-        ("Tries at jobs per hour", "`precedent jobs list` gives the causes.", "precedent_job_runs_total", "outcome"),
-        ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "wish"),
+        (
+            "Tries at jobs per hour",
+            "`precedent jobs list` gives the causes.",
+            "precedent_job_attempts_total",
+            "outcome",
+        ),
+        ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "kind"),
     ]:
         page.with_panel(hourly(title, description, metric, label))
     return page

@@ -21,6 +21,7 @@ class Bench:
     triples: Path | None
     diff: Path
     history: int
+    minutes: int
 
 
 class Run(NamedTuple):

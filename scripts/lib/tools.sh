@@ -16,6 +16,10 @@ use_conda() {
     export PATH="$prefix/bin:$PATH"
 }
 
+use_linters() {
+    use_conda tools 'buf=1' 'cargo-deny=0.19' 'shellcheck=0.11'
+}
+
 use_helm() {
     use_conda helm 'kubernetes-helm=4'
 }

@@ -83,7 +83,7 @@ tests:
     input_series:
       - series: 'precedent_hunks_pending{namespace="reviews", release="precedent"}'
         values: 5x29 100x29 1x60
-      - series: 'precedent_review_step_seconds_count{namespace="reviews", release="precedent", stage="generation"}'
+      - series: 'precedent_review_stage_seconds_count{namespace="reviews", release="precedent", stage="generation"}'
         values: 0+2x59 118x60
     alert_rule_test:
       - {alertname: PrecedentBacklog, eval_time: 29m, exp_alerts: []}
@@ -107,7 +107,7 @@ tests:
     input_series:
       - series: 'precedent_hunks_pending{namespace="reviews", release="precedent"}'
         values: 0x60
-      - series: 'precedent_review_step_seconds_count{namespace="reviews", release="precedent", stage="generation"}'
+      - series: 'precedent_review_stage_seconds_count{namespace="reviews", release="precedent", stage="generation"}'
         values: 7x60
     alert_rule_test:
       - {alertname: PrecedentBacklog, eval_time: 50m, exp_alerts: []}
@@ -157,7 +157,7 @@ tests:
     input_series:
       - series: 'precedent_jobs_overdue_seconds{namespace="reviews", release="precedent"}'
         values: 0+60x60
-      - series: 'precedent_job_runs_total{namespace="reviews", release="precedent", outcome="failed"}'
+      - series: 'precedent_job_attempts_total{namespace="reviews", release="precedent", outcome="failed"}'
         values: 0x10 1x20 3x30
     alert_rule_test:
       - {alertname: PrecedentJobsWaiting, eval_time: 30m, exp_alerts: []}

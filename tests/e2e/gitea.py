@@ -22,7 +22,7 @@ DB_TYPE = sqlite3
 [security]
 INSTALL_LOCK = true
 [api]
-MAX_RESPONSE_ITEMS = 2
+MAX_RESPONSE_ITEMS = {page_size}
 [cron.update_checker]
 ENABLED = false
 [actions]
@@ -35,11 +35,9 @@ TYPE = channel
 
 
 class Gitea:
-    """Its pages have two items."""
-
-    def __init__(self, lab, names=("author", "reviewer")):
+    def __init__(self, lab, names=("author", "reviewer"), page_size=2):
         port, folder = free_port(), lab.folder / "gitea"
-        config = lab.write("gitea/app.ini", SETTINGS.format(folder=folder, port=port))
+        config = lab.write("gitea/app.ini", SETTINGS.format(folder=folder, port=port, page_size=page_size))
         users = lab.write("gitea/passwd", f"git:x:65532:65532::{folder}:/bin/sh\n")
         # It refuses to run as root.
         gitea = [*AS_USER, "--dev-bind", "/", "/", "--ro-bind", users, "/etc/passwd", "gitea", f"--config={config}"]

@@ -4,6 +4,7 @@ from lab import free_port, run
 
 # PostgreSQL refuses to run as root, so it runs as another user in a namespace of its own.
 AS_USER = ["bwrap", "--unshare-user", "--unshare-pid", "--die-with-parent", "--uid", "65532", "--gid", "65532"]
+READY = "ready to accept connections"
 
 
 def start(lab, authority):
@@ -19,7 +20,13 @@ def start(lab, authority):
     lab.write("postgres/server.key", issued.private_key_pem.bytes()).chmod(0o600)
     lab.write("postgres/pg_hba.conf", "hostssl all all 127.0.0.0/8 scram-sha-256\n")
     settings = [f"--port={port}", "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--ssl=on"]
-    lab.start("postgres", *as_user, "postgres", "-D", data, *settings, "--fsync=off", "--shared_memory_type=mmap",
-              "--dynamic_shared_memory_type=mmap")  # fmt: skip
-    lab.wait_for("postgres", lambda: "ready to accept connections" in lab.log("postgres"))
+    settings += ["--fsync=off", "--shared_memory_type=mmap", "--dynamic_shared_memory_type=mmap"]
+    lab.write("postgres.log", "")
+    serve(lab, [*as_user, "postgres", "-D", data, *settings])
     return f"postgres://postgres:p%40ss%2Fword@localhost:{port}/postgres?sslmode=verify-full"
+
+
+def serve(lab, command):
+    starts = lab.log("postgres").count(READY)
+    lab.start("postgres", *command)
+    lab.wait_for("postgres", lambda: lab.log("postgres").count(READY) > starts)

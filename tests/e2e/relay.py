@@ -16,11 +16,11 @@ class Call:
     headers: dict
     body: bytes
 
-    def send(self, base):
+    def send(self, base, timeout=60):
         """The status, the body and the headers."""
         request = urllib.request.Request(base + self.path, self.body or None, self.headers, method=self.method)
         try:
-            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60)
+            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=timeout)
         except urllib.error.HTTPError as error:
             answer = error
         with answer:
@@ -46,14 +46,14 @@ def serve_calls(lab, answer):
 class Relay:
     """`meddle` gets each call and a function that passes it on, and gives the answer."""
 
-    def __init__(self, lab, target=None):
-        self.target, self.calls, self.answers = target, [], []
+    def __init__(self, lab, target=None, timeout=60):
+        self.target, self.timeout, self.calls, self.answers = target, timeout, [], []
         self.meddle = lambda call, forward: forward()
         self.url = serve_calls(lab, self.answer)
 
     def answer(self, call):
         self.calls.append(call)
-        answer = self.meddle(call, lambda: call.send(self.target))
+        answer = self.meddle(call, lambda: call.send(self.target, self.timeout))
         self.answers.append((call, answer))
         return answer
 

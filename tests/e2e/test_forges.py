@@ -191,7 +191,7 @@ def test_an_outage_of_the_model_is_retried_and_an_unusable_answer_is_not(start):
     assert job["attempts"] == 1 and "Review failed" in summary(forge, 1)
     model.answer = hang_up
     forge.say("reviewer", 1, "/precedent review")
-    eventually(lambda: gateway.metric("precedent_job_runs_total", "retried"), "a try to fail")
+    eventually(lambda: gateway.metric("precedent_job_attempts_total", "retried"), "a try to fail")
     model.answer = model.review
     assert gateway.settle("command", 1)[0]["attempts"] > 1 and places(forge, 1) == [("read.go", 5)]
 

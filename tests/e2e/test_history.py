@@ -29,7 +29,7 @@ def test_the_cron_job_follows_comments_fixes_edits_and_deletions(lab, authority)
 
     values = {
         "gitea": {"url": gitea.url, "tokenSecret": {"name": "gitea"}},
-        "sync": {"repositories": [f"{gitea.url}/author/widgets"]},
+        "sync": {"repos": [f"{gitea.url}/author/widgets"]},
         "tls": {"existingSecret": "precedent-tls"},
     }
     secrets = [auth_secret(), tls_secret(authority), secret("gitea", {"token": gitea.tokens["reviewer"]})]

@@ -39,9 +39,7 @@ def system(tmp_path_factory):
         jaeger, model = Jaeger(lab), ScriptedModel()
         forge, named = GitLab(lab, {"a.go": ""}), {"name": "gitlab"}
         values = {"gitlab": {"url": forge.settings["gitlab__url"], "tokenSecret": named, "webhookSecret": named}}
-        objects = render(
-            lab, SMALL, MONITORED, model.values(lab), values, {"monitoring": {"traces": {"url": jaeger.otlp}}}
-        )
+        objects = render(lab, SMALL, MONITORED, model.values(lab), values, {"traces": {"url": jaeger.otlp}})
         node = Node(
             lab, [*objects, auth_secret(), secret("gitlab", {"token": TOKEN, "webhook-secret": SECRET})]
         ).start()
@@ -60,7 +58,7 @@ def system(tmp_path_factory):
         forge.clone.push("work", {"a.go": "package a\n"})
         forge.open("work")
         counted = f"sum(precedent_review_duration_seconds_count) == {len(changes) + 1}"
-        eventually(lambda: query("sum(precedent_job_runs_total) == 1"), "Prometheus to count the job", 60)
+        eventually(lambda: query("sum(precedent_job_attempts_total) == 1"), "Prometheus to count the job", 60)
         eventually(lambda: query(counted), "Prometheus to count every review", 60)
         yield SimpleNamespace(lab=lab, node=node, objects=objects, query=query, jaeger=jaeger, model=model)
 

@@ -62,6 +62,8 @@ async fn run(args: Args) -> Result<Exit, Failure> {
 async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> Result<Exit, Failure> {
     match command {
         Command::Doctor(doctor) => until_interrupted(commands::doctor::run(doctor, sources, settings)).await,
+        Command::Completions { shell } => commands::help::completions(shell),
+        Command::Man { folder } => commands::help::man(&folder),
         Command::Review(review) => until_interrupted(commands::review::run(review, settings)).await,
         Command::Refine(refine) => until_interrupted(commands::refine::run(refine, settings)).await,
         Command::Fix(fix) => until_interrupted(commands::fix::run(fix, settings)).await,

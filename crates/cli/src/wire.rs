@@ -11,10 +11,10 @@ pub(crate) fn semantic(Findings { passages, lookups }: Findings) -> v1::Semantic
             LookupKind::References => v1::LookupKind::References,
             LookupKind::Search => v1::LookupKind::Search,
         };
-        let places = lookup.places.into_iter().map(|(line, column)| v1::SourcePosition { line, column }).collect();
+        let positions = lookup.places.into_iter().map(|(line, column)| v1::SourcePosition { line, column }).collect();
         let hits =
             lookup.hits.into_iter().map(|(passage, line)| v1::LookupHit { passage: passage as u32, line }).collect();
-        v1::Lookup { path: lookup.path, places, kind: kind.into(), symbol: lookup.symbol, hits }
+        v1::Lookup { path: lookup.path, positions, kind: kind.into(), symbol: lookup.symbol, hits }
     });
     let passages = passages.into_iter().map(|Passage { path, line, text }| v1::Passage { path, line, text });
     v1::SemanticContext { passages: passages.collect(), lookups: lookups.collect() }

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::{Review, Snippet, Suggestion};
+use crate::{Review, Severity, Snippet, Suggestion};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Explanation {
@@ -28,7 +28,8 @@ pub struct Verdict {
     pub pass: String,
     pub line: u32,
     pub category: String,
-    pub severity: String,
+    /// None if it is off the diff.
+    pub severity: Option<Severity>,
     pub message: String,
     pub fate: String,
     pub reason: String,

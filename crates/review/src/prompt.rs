@@ -1,6 +1,6 @@
 //! What the models are asked. The wording is in the templates under `prompts/`.
 
-use std::sync::LazyLock;
+use std::cell::RefCell;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -88,11 +88,13 @@ impl Prompt {
             render(include_str!("../prompts/hunk.j2"), &hunk)
         };
         let instructions = render(include_str!("../prompts/instructions.j2"), &rules);
-        let identity = format!("{instructions}\0{}\0{}", input(false), schema(&[], most));
-        Self {
-            identity,
-            ..Self::of(instructions, input(true), &schema(&excerpt.anchors(), most), most * MAX_ISSUE_TOKENS)
-        }
+        let mut schema = schema(most);
+        let identity = format!("{instructions}\0{}\0{schema}", input(false));
+        // A constrained model cannot name a line outside the diff.
+        schema["properties"]["issues"]["items"]["properties"]["line"]["enum"] =
+            excerpt.anchors().iter().map(|anchor| anchor.number()).collect();
+        let (json_schema, max_tokens) = (schema.to_string(), (most * MAX_ISSUE_TOKENS) as u32);
+        Self { instructions, input: input(true), json_schema, max_tokens, identity }
     }
 
     pub fn of(instructions: String, input: String, schema: &Value, max_tokens: usize) -> Self {
@@ -102,7 +104,7 @@ impl Prompt {
 
     /// The prompt for a second try. Decoding is greedy, so the same prompt would bring the same answer.
     pub fn insist(mut self) -> Self {
-        self.input.push_str("\n\nUse only the numbers shown. Answer with the JSON object and nothing else.");
+        self.input.push_str("\n\nUse only the numbers or names shown. Answer with the JSON object and nothing else.");
         self
     }
 }
@@ -126,15 +128,23 @@ pub(crate) fn subjects(commit_messages: &[String]) -> Vec<String> {
     subjects.take(MAX_SUBJECTS).map(|it| brief_text(it, MAX_SUBJECT_CHARS)).collect()
 }
 
-pub fn render(template: &str, values: &Value) -> String {
-    static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+/// Each thread compiles a template once.
+pub fn render(template: &'static str, values: &Value) -> String {
+    thread_local!(static ENVIRONMENT: RefCell<Environment<'static>> = {
         let mut environment = Environment::new();
-        environment
-            .set_syntax(SyntaxConfig::builder().trim_blocks(true).build().expect("the delimiters are the defaults"));
+        let syntax = SyntaxConfig::builder().trim_blocks(true).build();
+        environment.set_syntax(syntax.expect("the delimiters are the defaults"));
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment
+        RefCell::new(environment)
     });
-    let text = ENVIRONMENT.render_str(template, Serde(values)).expect("each template is rendered by a snapshot test");
+    let rendered = ENVIRONMENT.with_borrow_mut(|environment| {
+        let name = format!("{:p}", template);
+        if environment.get_template(&name).is_err() {
+            environment.add_template_owned(name.clone(), template)?;
+        }
+        environment.get_template(&name)?.render(Serde(values))
+    });
+    let text = rendered.expect("each template is rendered by a snapshot test");
     text.trim_end().to_owned()
 }
 
@@ -157,10 +167,10 @@ pub(crate) fn listing(excerpt: &Excerpt, is_numbered: bool) -> String {
     hunk.collect::<Vec<_>>().join("\n")
 }
 
-/// A constrained model cannot name a line outside the diff. It writes the message before it rates it.
-fn schema(anchors: &[Anchor], most: usize) -> Value {
+/// The model writes the message before it rates it.
+fn schema(most: usize) -> Value {
     let issue = json!({
-        "line": {"type": "integer", "enum": anchors.iter().map(|anchor| anchor.number()).collect::<Vec<_>>()},
+        "line": {"type": "integer", "enum": []},
         "category": {"type": "string", "enum": OFFERED.map(|(_, name, _)| name)},
         "message": {"type": "string", "minLength": 10, "maxLength": MAX_MESSAGE_CHARS},
         "check": {"type": "string", "maxLength": MAX_CHECK_CHARS},
@@ -172,7 +182,9 @@ fn schema(anchors: &[Anchor], most: usize) -> Value {
 
 pub fn closed_object(properties: Value) -> Value {
     let required: Vec<_> = properties.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+    let mut object = json!({"type": "object", "properties": null, "required": required, "additionalProperties": false});
+    object["properties"] = properties;
+    object
 }
 
 #[cfg(test)]

@@ -112,7 +112,7 @@ fn verdict(candidate: &Candidate, fate: Fate, reason: String, suggestion: Option
         pass: candidate.pass.name().to_owned(),
         line: candidate.anchor.number(),
         category: candidate.category.name().to_owned(),
-        severity: candidate.severity.name().to_owned(),
+        severity: Some(candidate.severity),
         message: candidate.message.clone(),
         fate: fate.name().to_owned(),
         reason,

@@ -57,7 +57,8 @@ fn explanation(v1::Explanation { path, line, end_line, passes, candidates }: v1:
         prompt,
     });
     let candidates = candidates.into_iter().map(|it| {
-        let v1::Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch } = it;
+        let severity = severity(it.severity());
+        let v1::Verdict { pass, line, category, message, fate, reason, suggestion: patch, .. } = it;
         Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
     });
     Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
@@ -86,15 +87,20 @@ fn file(file: v1::FileReport) -> FileReport {
     }
 }
 
+fn severity(severity: v1::Severity) -> Option<Severity> {
+    match severity {
+        v1::Severity::Unspecified => None,
+        v1::Severity::Info => Some(Severity::Info),
+        v1::Severity::Warning => Some(Severity::Warning),
+        v1::Severity::Critical => Some(Severity::Critical),
+    }
+}
+
 pub fn finding(finding: v1::Finding) -> Finding {
     Finding {
         side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
         source: if finding.source() == v1::FindingSource::Rule { Source::Rule } else { Source::Model },
-        severity: match finding.severity() {
-            v1::Severity::Info => Severity::Info,
-            v1::Severity::Warning => Severity::Warning,
-            v1::Severity::Critical | v1::Severity::Unspecified => Severity::Critical,
-        },
+        severity: severity(finding.severity()).unwrap_or(Severity::Critical),
         path: finding.path,
         line: finding.line,
         end_line: finding.end_line,

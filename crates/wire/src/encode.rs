@@ -51,7 +51,8 @@ fn explanation(Explanation { path, line, end_line, passes, candidates }: Explana
         prompt,
     });
     let candidates = candidates.into_iter().map(|it| {
-        let Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch } = it;
+        let Verdict { pass, line, category, severity: level, message, fate, reason, suggestion: patch } = it;
+        let severity = level.map_or(v1::Severity::Unspecified, severity).into();
         v1::Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
     });
     v1::Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
@@ -91,11 +92,6 @@ pub fn finding(finding: Finding) -> v1::Finding {
         Source::Rule => v1::FindingSource::Rule,
         Source::Model => v1::FindingSource::Model,
     };
-    let severity = match finding.severity {
-        Severity::Info => v1::Severity::Info,
-        Severity::Warning => v1::Severity::Warning,
-        Severity::Critical => v1::Severity::Critical,
-    };
     v1::Finding {
         path: finding.path,
         line: finding.line,
@@ -105,7 +101,7 @@ pub fn finding(finding: Finding) -> v1::Finding {
         source: source.into(),
         rule_id: finding.rule_id.unwrap_or_default(),
         category: finding.category,
-        severity: severity.into(),
+        severity: severity(finding.severity).into(),
         confidence: finding.confidence,
         message: finding.message,
         check: finding.check,
@@ -119,4 +115,12 @@ pub fn finding(finding: Finding) -> v1::Finding {
 pub fn precedent(Precedent { url, path, comment, similarity, repo, code, outcome, fix }: Precedent) -> v1::Precedent {
     let (outcome, fix) = (v1::ThreadOutcome::from(outcome).into(), fix.map(Into::into));
     v1::Precedent { url, path, comment, similarity, repo, code, outcome, fix }
+}
+
+fn severity(severity: Severity) -> v1::Severity {
+    match severity {
+        Severity::Info => v1::Severity::Info,
+        Severity::Warning => v1::Severity::Warning,
+        Severity::Critical => v1::Severity::Critical,
+    }
 }

@@ -7,14 +7,14 @@
 {{- end }}
 {{- include "precedent.fromSecret" (list (printf "PRECEDENT_%s__TOKEN" (upper $name)) $forge.tokenSecret) }}
 {{- end }}
-{{- with .Values.github.app.id }}
+{{- with .Values.github.appId }}
 - {name: PRECEDENT_GITHUB__APP_ID, value: {{ quote . }}}
 - {name: PRECEDENT_GITHUB__APP_KEY_FILE, value: /etc/precedent/github-app/key.pem}
 {{- end }}
 {{- end }}
 
 {{- define "precedent.appKeyVolume" -}}
-{{- with .Values.github.app.keySecret }}{{ if .name }}
+{{- with .Values.github.appKeySecret }}{{ if .name }}
 - name: github-app
   secret:
     secretName: {{ quote .name }}

@@ -48,7 +48,7 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- if eq $own.autoscaling.mode "none" }}
 replicas: {{ $own.replicas }}
 {{- end }}
-progressDeadlineSeconds: {{ add $.Values.models.startupSeconds $.Values.drainSeconds 600 }}
+progressDeadlineSeconds: {{ add $.Values.models.startupSeconds $.Values.serve.drainTimeoutSeconds 600 }}
 strategy:
   {{- if include "precedent.dataClaim" . }}
   {{- /* Two pods must never have the same files open. */}}
@@ -100,7 +100,7 @@ imagePullSecrets:
   {{- $spec = merge $spec (dict "topologySpreadConstraints" (list $apart)) }}
 {{- end }}
 {{- include "precedent.podBasics" $ }}
-terminationGracePeriodSeconds: {{ add $.Values.drainSeconds 15 }}
+terminationGracePeriodSeconds: {{ add $.Values.serve.drainTimeoutSeconds 15 }}
 {{- with $spec }}
 {{ toYaml . }}
 {{- end }}

@@ -24,9 +24,10 @@
   (printf "%s.listen" $role) (printf "%s:%s" $values.listenAddress (include "precedent.port" $role))
   "metrics.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "metrics"))
   (printf "%s.context_tokens" $role) $own.contextTokens
-  "log.format" $values.monitoring.logFormat
-  "traces.url" $values.monitoring.traces.url
-  "serve.drain_timeout" (printf "%ds" (int $values.drainSeconds)) }}
+  "log.format" $values.log.format
+  "log.filter" $values.log.filter
+  "traces.url" $values.traces.url
+  "serve.drain_timeout" (printf "%ds" (int $values.serve.drainTimeoutSeconds)) }}
 
 {{- if $values.tls.existingSecret }}
   {{- $set = merge $set (dict "tls.cert_file" "/etc/precedent/tls/tls.crt" "tls.key_file" "/etc/precedent/tls/tls.key"
@@ -42,14 +43,14 @@
   {{- $grants := list }}
   {{- range $id, $repos := $values.mattermost.channels }}{{ $grants = append $grants (printf "%s = %s" $id (join ", " $repos)) }}{{ end }}
   {{- $set = merge $set (dict "webhooks.drafts" $values.webhooks.drafts "mattermost.url" $values.mattermost.url "mattermost.channels" (join "; " $grants)) }}
-  {{- if $values.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.waitSeconds)) }}{{ end }}
+  {{- if $values.services.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.services.waitSeconds)) }}{{ end }}
   {{- range rest (splitList " " (include "precedent.roles" $)) }}
     {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}
   {{- end }}
 {{- else if and (eq $role "search") (ne $values.qdrant.backend "embedded") }}
   {{- $bundled := printf "http://%s:%s" (include "precedent.host" (list $ "qdrant")) (include "precedent.port" "qdrant") }}
-  {{- $set = merge $set (dict "search.url" (eq $values.qdrant.backend "bundled" | ternary $bundled $values.qdrant.url)
-    "search.shards" $values.qdrant.shards "search.replication_factor" $values.qdrant.replicationFactor) }}
+  {{- $set = merge $set (dict "qdrant.url" (eq $values.qdrant.backend "bundled" | ternary $bundled $values.qdrant.url)
+    "qdrant.shards" $values.qdrant.shards "qdrant.replication_factor" $values.qdrant.replicationFactor) }}
 {{- else if eq $backend "builtin" }}
   {{- $set = merge $set (dict "profile" $values.profile "models.cache_dir" "/models" "models.offline" $values.models.offline
     "models.hub_url" $values.models.hubUrl "models.device" (include "precedent.hasGpu" . | empty | ternary "cpu" "cuda")
@@ -72,7 +73,7 @@
 {{- range $key, $value := $set }}{{ if not $value }}{{ $_ := unset $set $key }}{{ end }}{{ end }}
 {{- range $section, $table := $values.settings }}
   {{- range $name, $value := $table }}
-    {{- if or (eq $role "gateway") (eq $section "log") }}{{ $_ := set $set (printf "%s.%s" $section $name) $value }}{{ end }}
+    {{- if eq $role "gateway" }}{{ $_ := set $set (printf "%s.%s" $section $name) $value }}{{ end }}
   {{- end }}
 {{- end }}
 {{- /* JSON's scalars are valid TOML, and toToml would write a whole number as 32.0. */}}
@@ -94,7 +95,7 @@
 {{- $ := first . }}{{ $role := last . }}{{ $values := $.Values }}{{ $own := get $values $role }}
 {{- $token := dict "name" (include "precedent.authSecret" $) "key" "service-token" }}
 {{- $backend := include "precedent.backend" . }}
-{{- $key := printf "PRECEDENT_%s__API_KEY" (upper $role) }}
+{{- $key := printf "PRECEDENT_%s__API_KEY" (eq $role "search" | ternary "QDRANT" (upper $role)) }}
 {{- include "precedent.fromSecret" (list "PRECEDENT_AUTH__SERVICE_TOKEN" $token) }}
 {{- if and (eq $role "gateway") (eq $values.store.backend "postgres") }}
   {{- include "precedent.fromSecret" (list "PRECEDENT_STORE__URL" $values.store.urlSecret) }}

@@ -35,7 +35,7 @@ spec:
         - alert: PrecedentBacklog
           expr: |
             sum by (namespace, release) (precedent_hunks_pending{ {{- $ours }}})
-            / sum by (namespace, release) (rate(precedent_review_step_seconds_count{ {{- $ours }}, stage="generation"}[15m]))
+            / sum by (namespace, release) (rate(precedent_review_stage_seconds_count{ {{- $ours }}, stage="generation"}[15m]))
             > {{ .backlogSeconds }}
           for: 15m
           labels: {severity: warning}
@@ -60,7 +60,7 @@ spec:
             summary: A pull request has waited {{ "{{ $value | humanizeDuration }}" }} for its review to start.
             runbook_url: {{ printf "%s#precedentjobswaiting" .runbookUrl | quote }}
         - alert: PrecedentJobsFailing
-          expr: sum by (namespace, release) (increase(precedent_job_runs_total{ {{- $ours }}, outcome="failed"}[1h])) > 2.5
+          expr: sum by (namespace, release) (increase(precedent_job_attempts_total{ {{- $ours }}, outcome="failed"}[1h])) > 2.5
           labels: {severity: warning}
           annotations:
             summary: Jobs from webhooks or chat have failed for good.

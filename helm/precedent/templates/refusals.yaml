@@ -30,12 +30,12 @@
 {{- if and $values.gateway.ingress.enabled (not $values.gateway.ingress.host) }}
   {{- fail "gateway.ingress.enabled needs gateway.ingress.host" }}
 {{- end }}
-{{- if ne (empty $values.github.app.id) (empty $values.github.app.keySecret.name) }}
-  {{- fail "a GitHub App needs both github.app.id and github.app.keySecret.name" }}
+{{- if ne (empty $values.github.appId) (empty $values.github.appKeySecret.name) }}
+  {{- fail "a GitHub App needs both github.appId and github.appKeySecret.name" }}
 {{- end }}
 {{- $hasForge := false }}
 {{- range $name, $forge := pick $values "github" "gitlab" "gitea" }}
-  {{- $isUsable := and (or $forge.tokenSecret.name (dig "app" "id" "" $forge)) (or $forge.url (ne $name "gitea")) }}
+  {{- $isUsable := and (or $forge.tokenSecret.name $forge.appId) (or $forge.url (ne $name "gitea")) }}
   {{- $hasForge = or $hasForge $isUsable }}
   {{- if and $forge.webhookSecret.name (not $isUsable) }}
     {{- fail (printf "%[1]s.webhookSecret needs %[1]s.tokenSecret, and Gitea also gitea.url" $name) }}

@@ -67,7 +67,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
             - {name: tmp, mountPath: /tmp}
             {{- if eq $role "gateway" }}
             - {name: auth, mountPath: /etc/precedent/auth, readOnly: true}
-            {{- if $.Values.github.app.id }}
+            {{- if $.Values.github.appId }}
             - {name: github-app, mountPath: /etc/precedent/github-app, readOnly: true}
             {{- end }}
             {{- end }}

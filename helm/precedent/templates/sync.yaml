@@ -6,7 +6,7 @@
 {{- end }}
 
 {{- $sync := .Values.sync }}
-{{- if $sync.repositories }}
+{{- if $sync.repos }}
 {{- $it := list . "sync" }}
 apiVersion: batch/v1
 kind: CronJob
@@ -35,7 +35,7 @@ spec:
                   for url; do precedent history sync {{ if $sync.full }}--full {{ end }}-- "$url" || status=$?; done
                   exit $status
                 - sync
-              args: {{- toYaml $sync.repositories | nindent 16 }}
+              args: {{- toYaml $sync.repos | nindent 16 }}
               env: {{- include "precedent.env" (list (include "precedent.syncVariables" .) $sync.env) | nindent 16 }}
               resources: {{- toYaml $sync.resources | nindent 16 }}
               securityContext: {{- toYaml .Values.securityContext | nindent 16 }}
@@ -47,7 +47,7 @@ spec:
                 {{- if .Values.privateCa.configMap }}
                 - {name: private-ca, mountPath: /etc/precedent/private-ca, readOnly: true}
                 {{- end }}
-                {{- if .Values.github.app.id }}
+                {{- if .Values.github.appId }}
                 - {name: github-app, mountPath: /etc/precedent/github-app, readOnly: true}
                 {{- end }}
           volumes:

@@ -193,6 +193,11 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 
 fn sha256(path: &Path) -> io::Result<String> {
     let mut hash = Sha256::new();
-    io::copy(&mut io::BufReader::with_capacity(1 << 20, File::open(path)?), &mut hash)?;
+    let mut file = io::BufReader::with_capacity(1 << 20, File::open(path)?);
+    while let bytes @ [_, ..] = io::BufRead::fill_buf(&mut file)? {
+        hash.update(bytes);
+        let length = bytes.len();
+        io::BufRead::consume(&mut file, length);
+    }
     Ok(hex::encode(hash.finalize()))
 }

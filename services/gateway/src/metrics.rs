@@ -90,7 +90,7 @@ impl Metrics {
             duration: seconds("precedent_review_duration_seconds", "From arrival to result.", &["status", "hunks"]),
             first_finding: seconds("precedent_review_first_finding_seconds", "From arrival to a first finding.", &[])
                 .with_label_values::<&str>(&[]),
-            steps: seconds("precedent_review_step_seconds", "One step of a review, with any wait.", &["stage"]),
+            steps: seconds("precedent_review_stage_seconds", "One step of a review, with any wait.", &["stage"]),
             findings: counter("precedent_findings_total", "Findings in results.", &["severity"]),
             rule_findings: counter("precedent_rule_findings_total", "Those of them that a rule raised.", &["rule"]),
             files: counter("precedent_files_total", "Files in results.", &["outcome"]),
@@ -110,7 +110,7 @@ impl Metrics {
             indexed_threads: counter("precedent_history_indexed_total", "Threads that were put into the index.", &[])
                 .with_label_values::<&str>(&[]),
             feedback: counter("precedent_feedback_total", "Decisions on findings.", &["feedback"]),
-            fixes: counter("precedent_fixes_total", "Attempts at repairing a bug.", &["outcome"]),
+            fixes: counter("precedent_fix_attempts_total", "Attempts at repairing a bug.", &["outcome"]),
             recalls: counter("precedent_history_recalls_total", "Looks for precedents.", &["subject", "outcome"]),
             candidates: counter("precedent_candidates_total", "Problems that the generator raised.", &["fate"]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),

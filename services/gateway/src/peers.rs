@@ -35,6 +35,8 @@ use crate::store;
 const ASSUMED_WINDOW: u32 = 8192;
 /// After this many outages in a row, a review stops calling that service, so that a large one fails quickly.
 const MAX_OUTAGES: u32 = 8;
+/// Half of the least time that a deadline leaves for storing the result.
+const LAST_MOMENT: Duration = Duration::from_millis(25);
 
 pub struct Peers {
     pub embedding: Replicas,
@@ -124,6 +126,14 @@ impl<'a> Calls<'a> {
     pub(crate) async fn step<T>(&self, stage: Stage, work: impl Future<Output = T>) -> Result<T, Fault> {
         let work = self.deadline.bound(work);
         if self.is_review && !self.deadline.has_passed() { metrics::step(stage.name(), work).await } else { work.await }
+    }
+
+    /// As [`Self::step`], with a moment more once the deadline has passed.
+    pub(crate) async fn step_to_the_end<T>(&self, stage: Stage, work: impl Future<Output = T>) -> Option<T> {
+        match self.deadline.has_passed() {
+            true => tokio::time::timeout(LAST_MOMENT, work).await.ok(),
+            false => self.step(stage, work).await.ok(),
+        }
     }
 
     /// A step of finding context, which is the gateway's own work.

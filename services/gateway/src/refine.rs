@@ -53,7 +53,7 @@ pub(crate) async fn refine(
 
 impl Job {
     fn new(request: v1::RefineRequest) -> Result<Self, Status> {
-        let v1::RefineRequest { lines, content, mut comment, base_files, is_fragment, .. } = request;
+        let v1::RefineRequest { lines, content, mut comment, base_files, fragment, .. } = request;
         let (path, lines) = wire::line_range("lines", lines.unwrap_or_default())?;
         check_range("the number of lines", lines.len(), 1..=MAX_LINES)?;
         check_range("the size of the file", content.len(), 0..=MAX_FILE_BYTES)?;
@@ -61,7 +61,7 @@ impl Job {
         let policy = Policy::read(&wire::base_files(base_files)?).map_err(|error| refusal(&error))?;
         let mut text = String::from_utf8_lossy(&content).into_owned();
         redact_files(vec![(&path, &mut text)], vec![&mut comment], &policy);
-        Ok(Self { path, text, lines, comment, is_whole: !is_fragment })
+        Ok(Self { path, text, lines, comment, is_whole: !fragment })
     }
 
     fn window(&self) -> Result<Window<'_>, Status> {

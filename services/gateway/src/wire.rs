@@ -54,7 +54,7 @@ pub(crate) fn semantic(
     check_range("the number of passages", passages.len(), 0..=MAX_PASSAGES)?;
     check_range(
         "the number of places in lookups",
-        lookups.iter().map(|it| it.places.len().max(1)).sum(),
+        lookups.iter().map(|it| it.positions.len().max(1)).sum(),
         0..=MAX_LOOKUPS,
     )?;
     lookups
@@ -72,7 +72,7 @@ pub(crate) fn semantic(
             v1::LookupKind::Search => LookupKind::Search,
             v1::LookupKind::Unspecified => return None,
         };
-        let places = lookup.places.iter().map(|it| (it.line, it.column)).collect();
+        let places = lookup.positions.iter().map(|it| (it.line, it.column)).collect();
         let hits = lookup.hits.iter().map(|it| (it.passage as usize, it.line)).collect();
         Some(Lookup { path: lookup.path, places, kind, symbol: lookup.symbol, hits })
     });

@@ -10,7 +10,7 @@ use precedent_proto::v1::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::index::{Index, Point, Query, Sparse, collection_of, point_id};
+use crate::index::{Index, Point, Query, Sparse, collection_of, own_collections, point_id};
 
 const MAX_ITEMS: usize = 1024;
 const MAX_NAME_BYTES: usize = 4096;
@@ -34,6 +34,7 @@ impl SearchService for Api {
         let points = entries.into_iter().map(point).collect::<Result<Vec<_>, Status>>()?;
         same_length(points.iter().flat_map(|point| [&point.words, &point.code]))?;
         if !points.is_empty() {
+            own_collections(&*self.0).await?;
             self.0.upsert(collection, points).await?;
         }
         Ok(Response::new(UpsertResponse {}))
@@ -76,7 +77,7 @@ impl SearchService for Api {
         let repo = name("repo", repo)?;
         check_range("the number of thread_ids", thread_ids.len(), 0..=MAX_ITEMS)?;
         let ids = (!all).then(|| thread_ids.iter().map(|id| point_id(&repo, id)).collect::<Vec<_>>());
-        for collection in self.0.collections().await? {
+        for collection in own_collections(&*self.0).await? {
             if collection != collection_of(&except_model) && (all || !thread_ids.is_empty()) {
                 self.0.delete(collection, repo.clone(), ids.clone()).await?;
             }

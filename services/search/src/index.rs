@@ -50,8 +50,12 @@ pub(crate) enum Error {
     Embedded { path: String, cause: String },
     #[error("cannot use {path}: {cause}; set `data_dir` to a folder that can be written")]
     Folder { path: String, cause: std::io::Error },
-    #[error("another process keeps the embedded index in {0} busy; call it with --server, or set `search.url`")]
+    #[error("the disk of {path} is full: the embedded index needs {megabytes} MiB free")]
+    Full { path: String, megabytes: u64 },
+    #[error("another process keeps the embedded index in {0} busy; call it with --server, or set `qdrant.url`")]
     InUse(String),
+    #[error("the index {0} was written by a newer version of Precedent; upgrade this one, or delete that and reindex")]
+    Newer(String),
     #[error("Qdrant at {url} failed: {cause}")]
     Server { url: String, cause: String },
 }
@@ -80,6 +84,16 @@ pub(crate) trait Index: Send + Sync {
 
     /// Without `ids`, all of the repository's points.
     async fn delete(&self, collection: String, repo: String, ids: Option<Vec<Uuid>>) -> Result<(), Error>;
+}
+
+/// The collections that this version may change. It must touch none while a newer version has one.
+pub(crate) async fn own_collections(index: &dyn Index) -> Result<Vec<String>, Error> {
+    let format = |name: &str| name.strip_prefix(PREFIX)?.split('_').next()?.parse::<u32>().ok();
+    let names = index.collections().await?;
+    match names.iter().find(|name| format(name) > Some(FORMAT)) {
+        Some(newer) => Err(Error::Newer(newer.clone())),
+        None => Ok(names),
+    }
 }
 
 /// The name is readable, safe as a folder's name, and different for any two models.

@@ -16,11 +16,17 @@ use precedent_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServ
 use tonic::service::Routes;
 
 pub fn service(settings: &Settings) -> Result<Service, settings::Error> {
-    let index: Arc<dyn Index> = match &settings.search.url {
+    let index: Arc<dyn Index> = match &settings.qdrant.url {
         Some(url) => Arc::new(remote::Remote::new(url.clone(), settings)),
         None => Arc::new(embedded::Embedded::new(settings.data_dir()?.join("index"))),
     };
     let server = SearchServiceServer::new(api::Api(index.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let check = |index: Arc<dyn Index>| async move { vec![Check::of("index", index.check().await)] };
+    let check = |index: Arc<dyn Index>| async move {
+        let checking = async {
+            let place = index.check().await?;
+            index::own_collections(&*index).await.map(|_| place)
+        };
+        vec![Check::of("index", checking.await)]
+    };
     Ok(Service::new(SERVICE_NAME, Routes::new(server), index, |it| async move { it.start().await }, check))
 }

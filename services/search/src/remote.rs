@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use precedent_platform::grpc::{self, CHECK_TIMEOUT};
-use precedent_platform::settings::{Search, ServiceUrl, Settings};
+use precedent_platform::settings::{Qdrant, ServiceUrl, Settings};
 use qdrant_client::Payload;
 use qdrant_client::qdrant::collections_client::CollectionsClient;
 use qdrant_client::qdrant::points_client::PointsClient;
@@ -32,13 +32,13 @@ const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
 
 pub(crate) struct Remote {
     url: ServiceUrl,
-    settings: Search,
+    settings: Qdrant,
     channel: Channel,
 }
 
 impl Remote {
     pub(crate) fn new(url: ServiceUrl, settings: &Settings) -> Self {
-        Self { channel: grpc::connect(&url, &settings.tls.without_identity()), url, settings: settings.search.clone() }
+        Self { channel: grpc::connect(&url, &settings.tls.without_identity()), url, settings: settings.qdrant.clone() }
     }
 
     fn points(&self) -> PointsClient<Channel> {
@@ -56,11 +56,11 @@ impl Remote {
     fn answer<T>(&self, result: Result<Response<T>, Status>) -> Result<T, Error> {
         result.map(Response::into_inner).map_err(|status| {
             let advice = match status.code() {
-                Code::Unauthenticated | Code::PermissionDenied => "; check `search.api_key`",
+                Code::Unauthenticated | Code::PermissionDenied => "; check `qdrant.api_key`",
                 Code::InvalidArgument => "",
-                _ if status.source().is_some() => ". `search.url` must be its gRPC port, usually 6334",
+                _ if status.source().is_some() => ". `qdrant.url` must be its gRPC port, usually 6334",
                 Code::Internal | Code::Unavailable => "; check that all its peers are running",
-                _ => "; check that `search.url` is its gRPC port, usually 6334",
+                _ => "; check that `qdrant.url` is its gRPC port, usually 6334",
             };
             Error::Server { url: self.url.to_string(), cause: grpc::explain(&status, "it") + advice }
         })
@@ -138,7 +138,7 @@ impl Index for Remote {
     /// Qdrant answers its health check without a key, and while shards are lost, so this reads each collection.
     async fn check(&self) -> Result<String, Error> {
         let late =
-            |_| Error::Server { url: self.url.to_string(), cause: "it did not answer; check `search.url`".into() };
+            |_| Error::Server { url: self.url.to_string(), cause: "it did not answer; check `qdrant.url`".into() };
         tokio::time::timeout(CHECK_TIMEOUT, self.read_collections()).await.map_err(late)??;
         Ok(format!("Qdrant at {}", self.url))
     }

@@ -62,6 +62,16 @@ pub(crate) enum Command {
     Models(Models),
     /// Check the settings, services, models, Qdrant and GPU, and say how to mend what is wrong
     Doctor(Doctor),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Write a manual page for each command
+    Man {
+        /// Such as ~/.local/share/man/man1
+        folder: PathBuf,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -206,7 +216,7 @@ pub(crate) struct EvalOptions {
     pub(crate) no_cache: bool,
     /// How many rows to work on at once. Each has all of --timeout
     #[arg(long, value_name = "N", default_value = "4")]
-    pub(crate) jobs: NonZeroU8,
+    pub(crate) concurrency: NonZeroU8,
     /// Whose history and cache to use [default: local/evaluation]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,
@@ -339,6 +349,7 @@ impl Command {
                 ("server", client.server.clone().map(String::from)),
                 ("profile", client.profile.profile.clone()),
             ],
+            Self::Completions { .. } | Self::Man { .. } => Vec::new(),
             Self::Doctor(Doctor { server, profile, .. }) => {
                 vec![("server", server.clone().map(String::from)), ("profile", profile.profile.clone())]
             }

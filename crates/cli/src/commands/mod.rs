@@ -4,6 +4,7 @@ pub(crate) mod doctor;
 pub(crate) mod eval;
 pub(crate) mod feedback;
 pub(crate) mod fix;
+pub(crate) mod help;
 pub(crate) mod history;
 pub(crate) mod jobs;
 #[cfg(feature = "server")]

@@ -41,13 +41,13 @@ pub(crate) enum Outcome {
     Untested,
     Failed,
     /// There was no patch that could be used.
-    Refused,
+    Withheld,
 }
 
 pub(crate) struct Attempt {
     pub(crate) recipe: Recipe,
     pub(crate) outcome: Outcome,
-    /// Why it was refused, or the end of the test's output.
+    /// Why it was withheld, or the end of the test's output.
     pub(crate) cause: String,
     pub(crate) answer: FixResponse,
 }
@@ -99,7 +99,7 @@ impl Repair<'_> {
                 FixRequest { recipe: recipe.to_string(), failures: failures.collect(), ..self.request.clone() };
             let answer = self.ask(recipe.0 == Files::Imports, request).await?;
             let (outcome, cause) = match (self.objection(&answer), self.tester) {
-                (Some(cause), _) => (Outcome::Refused, cause),
+                (Some(cause), _) => (Outcome::Withheld, cause),
                 (None, None) => (Outcome::Untested, String::new()),
                 (None, Some(tester)) => match tester.run(&answer.edited).await?.failure {
                     None => (Outcome::Passed, String::new()),
@@ -129,7 +129,9 @@ impl Repair<'_> {
                 (self.tree.bytes(path).is_some(), self.request.places.iter().any(|it| it.path == *path));
             let is_a_test = self.tester.is_some() && Kind::of(path) == Kind::Tests && !is_named;
             let bad_path = self.workspace.and_then(|it| it.check(path, is_known).err());
-            bad_path.or_else(|| is_a_test.then(|| format!("{path} is a test, which the patch may not change")))
+            bad_path.or_else(|| {
+                is_a_test.then(|| format!("{path} is a test, which the patch may not change unless --at names it"))
+            })
         };
         if answer.edited.is_empty() { Some(answer.withheld.clone()) } else { answer.edited.iter().find_map(of_file) }
     }

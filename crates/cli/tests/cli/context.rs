@@ -157,7 +157,7 @@ async fn semantic_context_is_ordered_merged_trimmed_and_redacted_by_the_gateway(
     passages.extend((0..9).map(|n| passage(&format!("many{n}.go"), 1, 1)));
     let lookup = |symbol: &str, column, kind: LookupKind, hits: &[(u32, u32)]| Lookup {
         path: "clean.go".into(),
-        places: vec![SourcePosition { line: 2, column }],
+        positions: vec![SourcePosition { line: 2, column }],
         kind: kind.into(),
         symbol: symbol.into(),
         hits: hits.iter().map(|&(passage, line)| LookupHit { passage, line }).collect(),

@@ -38,13 +38,13 @@ async fn a_missing_model_is_a_warning_if_the_hub_has_it_and_nothing_is_downloade
 async fn every_failure_is_reported_with_its_remedy() {
     let mut sandbox = Sandbox::new();
     sandbox.set("models.cache_dir", "empty").set("models.offline", "true").set("generation.model", "./nowhere");
-    sandbox.set("refinement.url", &closed_port()).set("refinement.model", "m").set("search.url", &closed_port());
+    sandbox.set("refinement.url", &closed_port()).set("refinement.model", "m").set("qdrant.url", &closed_port());
     let checks = doctor(sandbox.set("store.url", &closed_port().replace("http", "postgres")), &[], 3).await;
     for (subject, remedy) in [
         ("embedding model", "`models.offline`"),
         ("generation model", "neither a folder nor"),
         ("refinement model", "check that it is running"),
-        ("search index", "`search.url`"),
+        ("search index", "`qdrant.url`"),
         ("store", "`store.url`"),
     ] {
         assert_says(&checks, subject, "failed", remedy);

@@ -85,7 +85,7 @@ async fn a_failed_attempt_is_fed_back_with_other_context_until_the_test_passes()
     let cheat = block("tests/test_cart.py", "from shop.cart import total", "raise SystemExit");
     let (models, sandbox) = shop(&[half(), cheat, whole()]).await;
     let result = sandbox.run(&[&FIX[..], &["--at=shop/cart.py:5", "--apply"]].concat()).await.json(0);
-    assert_eq!(column(&result["attempts"], "outcome"), json!(["failed", "refused", "passed"]));
+    assert_eq!(column(&result["attempts"], "outcome"), json!(["failed", "withheld", "passed"]));
     assert_eq!(
         column(&result["attempts"], "recipe"),
         json!(["model/model/given", "given/given/given", "imports/calls/slice"])
@@ -124,7 +124,7 @@ async fn no_patch_leaves_the_repository_enters_git_or_replaces_what_it_was_not_s
     git(&sandbox, &["commit", "-m", "Hide a file"]).await;
     let result = sandbox.run(&[&FIX[..], &["--attempts=7", "--apply"]].concat()).await.json(1);
     for (attempt, path) in result["attempts"].as_array().unwrap().iter().zip(paths) {
-        assert!(attempt["outcome"] == "refused" && attempt["cause"].as_str().unwrap().contains(path), "{attempt}");
+        assert!(attempt["outcome"] == "withheld" && attempt["cause"].as_str().unwrap().contains(path), "{attempt}");
     }
     assert!(result["patch"].is_null() && !sandbox.cwd.join("../outside.py").exists());
     assert_eq!(git(&sandbox, &["diff", "--name-only"]).await, "");
@@ -166,7 +166,8 @@ async fn files_are_located_without_a_model_from_text_as_people_save_it() {
         sandbox.run(&[&locate[..], &["--at=../shop/cart.py"]].concat()).await.json(0)["files"][0]["path"],
         "shop/cart.py"
     );
-    sandbox.run(&[&locate[..], &["--at=../shop/tax.py:9"]].concat()).await.assert_refused("which has 2");
+    assert_eq!(sandbox.run(&[&locate[..], &["--at=../shop/cart.py:2:70"]].concat()).await.code, 0);
+    sandbox.run(&[&locate[..], &["--at=../shop/tax.py:9"]].concat()).await.assert_refused("from 1 to 2");
 }
 
 #[tokio::test]
@@ -181,6 +182,17 @@ async fn a_finding_gives_the_problem_and_the_place_even_if_its_line_has_moved() 
 }
 
 #[tokio::test]
+async fn a_finding_on_a_secret_keeps_its_line() {
+    let ((models, sandbox), line) = (shop(&[]).await, concat!("KEY = 'AKIA", "Q7ZL4MNB2XCV8RTY'"));
+    let review =
+        sandbox.review(format!("--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+{line}\n"), &["--no-model"]).await.json(0);
+    sandbox.write("a.py", format!("import os\n{line}\n"));
+    let (id, fingerprint) = (review["id"].as_str().unwrap(), review["findings"][0]["fingerprint"].as_str().unwrap());
+    sandbox.run(&["fix", "--review", id, "--finding", fingerprint, "--attempts=1"]).await;
+    assert!(models.prompts().pop().unwrap().contains("line 2 is: KEY = '<redacted>'"));
+}
+
+#[tokio::test]
 async fn evaluations_score_located_files_and_tested_repairs_and_write_predictions() {
     let right = block("program.py", "return 1", "return 2");
     let (models, sandbox) = shop(&[right.clone(), right.replace('2', "3"), right.clone(), right, whole()]).await;
@@ -191,7 +203,7 @@ async fn evaluations_score_located_files_and_tested_repairs_and_write_prediction
         "repair",
         "../programs.jsonl",
         "--compare=given/none/none,given/none/given",
-        "--jobs=1",
+        "--concurrency=1",
         "--format=json",
     ];
     for _resumed in 0..2 {

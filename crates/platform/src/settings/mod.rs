@@ -48,6 +48,7 @@ pub struct Settings {
     pub models: Models,
     pub embedding: Embedding,
     pub search: Search,
+    pub qdrant: Qdrant,
     pub generation: Decoder<7323>,
     pub refinement: Refinement,
 }
@@ -180,6 +181,10 @@ pub struct Embedding {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Search {
     pub listen: SocketAddr,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Qdrant {
     pub url: Option<ServiceUrl>,
     pub api_key: Option<Secret>,
     pub shards: NonZeroU16,
@@ -331,7 +336,13 @@ impl Default for Embedding {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { listen: loopback(7322), url: None, api_key: None, shards: positive(1), replication_factor: positive(1) }
+        Self { listen: loopback(7322) }
+    }
+}
+
+impl Default for Qdrant {
+    fn default() -> Self {
+        Self { url: None, api_key: None, shards: positive(1), replication_factor: positive(1) }
     }
 }
 

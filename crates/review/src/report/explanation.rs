@@ -34,7 +34,8 @@ fn pass(pass: &PassReport) -> Vec<String> {
 
 fn candidate((number, it): (usize, &Verdict)) -> [String; 2] {
     let reason = if it.reason.is_empty() { String::new() } else { format!(" ({})", inline(&it.reason)) };
-    let about = inline(&format!("{} pass, line {}, {} {}", it.pass, it.line, it.severity, it.category));
+    let severity = it.severity.map_or("", crate::Severity::name);
+    let about = inline(&format!("{} pass, line {}, {severity} {}", it.pass, it.line, it.category));
     [
         format!(
             "  candidate {number}: {}{reason}; {}",

@@ -32,11 +32,11 @@ impl Delivery {
         let metrics = Self {
             webhooks: counter("precedent_webhooks_total", "Webhooks that have arrived.", &["forge", "outcome"]),
             posted: counter("precedent_posted_findings_total", "New findings on pull requests.", &["outcome"]),
-            messages: counter("precedent_chat_messages_total", "Chat messages that became jobs.", &["wish"]),
+            messages: counter("precedent_chat_messages_total", "Chat messages that became jobs.", &["kind"]),
             connected: single_gauge("precedent_chat_connected", "1 while the bot hears Mattermost."),
             jobs: gauge("precedent_jobs", "Jobs in the store, of all gateways.", &["state"]),
             oldest: single_gauge("precedent_jobs_overdue_seconds", "How long the first waiting job has been due."),
-            runs: counter("precedent_job_runs_total", "Tries at jobs.", &["kind", "outcome"]),
+            runs: counter("precedent_job_attempts_total", "Tries at jobs.", &["kind", "outcome"]),
             wait: histogram("precedent_job_wait_seconds", "From being due to being started.", &["kind"], SECONDS),
             duration: histogram("precedent_job_duration_seconds", "One try at a job.", &["kind"], SECONDS),
         };

@@ -1,5 +1,6 @@
 //! The models' answers, kept for each repository up to a number and an age.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use precedent_forge::Repo;
@@ -8,6 +9,12 @@ use super::{Error, Store, microseconds, storable};
 
 /// An answer in a format that this version does not know is only a miss.
 const FORMAT: i64 = 1;
+const SAVE: &str = "
+    INSERT INTO answers (repo, key, used_at, format, line, answer) VALUES ($1, $2, $3, $4, $5, $6)
+    ON CONFLICT (repo, key) DO UPDATE SET used_at = $3, format = $4, line = $5, answer = $6";
+
+/// By key, each with the time of its use. They are written in that order, so two transactions cannot wait for each other.
+pub(crate) type Answers = BTreeMap<String, (SystemTime, Option<Answer>)>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Answer {
@@ -17,30 +24,25 @@ pub(crate) struct Answer {
 }
 
 impl Store {
-    /// Finding an answer makes it the newest.
-    pub(crate) async fn answer(&self, repo: &Repo, key: &str, now: SystemTime) -> Result<Option<Answer>, Error> {
-        let query = sqlx::query_as(
-            "UPDATE answers SET used_at = $1 WHERE repo = $2 AND key = $3 AND format = $4 RETURNING answer, line",
-        );
-        let query = query.bind(microseconds(now, Duration::ZERO)).bind(repo.to_string()).bind(key).bind(FORMAT);
-        let rows: Vec<(String, i64)> = query.fetch_all(self.pool().await?).await?;
-        Ok(rows.into_iter().next().map(|(text, line)| Answer { text, line: line as u32 }))
+    pub(crate) async fn answer(&self, repo: &Repo, key: &str) -> Result<Option<Answer>, Error> {
+        let query = sqlx::query_as("SELECT answer, line FROM answers WHERE repo = $1 AND key = $2 AND format = $3");
+        let row: Option<(String, i64)> =
+            query.bind(repo.as_str()).bind(key).bind(FORMAT).fetch_optional(self.pool().await?).await?;
+        Ok(row.map(|(text, line)| Answer { text, line: line as u32 }))
     }
 
-    pub(crate) async fn save_answer(
-        &self,
-        repo: &Repo,
-        key: &str,
-        answer: &Answer,
-        now: SystemTime,
-    ) -> Result<(), Error> {
-        let query = sqlx::query(
-            "INSERT INTO answers (repo, key, used_at, format, line, answer) VALUES ($1, $2, $3, $4, $5, $6) \
-             ON CONFLICT (repo, key) DO UPDATE SET used_at = $3, format = $4, line = $5, answer = $6",
-        );
-        let query = query.bind(repo.to_string()).bind(key).bind(microseconds(now, Duration::ZERO)).bind(FORMAT);
-        query.bind(i64::from(answer.line)).bind(storable(&answer.text)).execute(self.pool().await?).await?;
-        Ok(())
+    /// In one transaction. A key without an answer keeps the one that it has.
+    pub(crate) async fn save_answers(&self, repo: &Repo, answers: Answers) -> Result<(), Error> {
+        let mut transaction = self.pool().await?.begin().await?;
+        for (key, (used, answer)) in answers {
+            let query = |sql| sqlx::query(sql).bind(repo.as_str()).bind(key).bind(microseconds(used, Duration::ZERO));
+            let query = match answer {
+                None => query("UPDATE answers SET used_at = $3 WHERE repo = $1 AND key = $2"),
+                Some(Answer { text, line }) => query(SAVE).bind(FORMAT).bind(i64::from(line)).bind(storable(&text)),
+            };
+            query.execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// Keeps the `most` that the repository used last, and nothing of any repository that has expired.
@@ -72,16 +74,17 @@ mod tests {
         for (second, repo, key) in
             [(0, &theirs, "t"), (1, &ours, "a"), (2, &ours, "b"), (3, &ours, "c"), (4, &ours, "c")]
         {
-            store.save_answer(repo, key, &answer, at(second)).await.unwrap();
+            store.save_answers(repo, [(key.into(), (at(second), Some(answer.clone())))].into()).await.unwrap();
         }
-        assert_eq!(store.answer(&ours, "a", at(5)).await.unwrap(), Some(answer));
+        store.save_answers(&ours, ["a", "gone"].map(|it| (it.into(), (at(5), None))).into()).await.unwrap();
+        assert_eq!(store.answer(&ours, "a").await.unwrap(), Some(answer));
         store.trim_answers(&ours, 2, at(6)).await.unwrap();
         for (repo, key, is_kept) in
             [(&ours, "a", true), (&ours, "b", false), (&ours, "c", true), (&ours, "t", false), (&theirs, "t", true)]
         {
-            assert_eq!(store.answer(repo, key, at(7)).await.unwrap().is_some(), is_kept, "{repo} {key}");
+            assert_eq!(store.answer(repo, key).await.unwrap().is_some(), is_kept, "{repo} {key}");
         }
         store.trim_answers(&ours, 2, at(8) + store.keep_results).await.unwrap();
-        assert_eq!(store.answer(&theirs, "t", at(9)).await.unwrap(), None);
+        assert_eq!(store.answer(&theirs, "t").await.unwrap(), None);
     }
 }

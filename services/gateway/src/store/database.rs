@@ -73,17 +73,21 @@ impl Database {
         matches!(self, Self::Sqlite(_)).then_some("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 
+    pub(super) fn migrations(&self) -> &'static Migrator {
+        if matches!(self, Self::Sqlite(_)) { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS }
+    }
+
     /// Connects, and brings the tables up to date.
     pub(super) async fn open(&self) -> Result<AnyPool, Error> {
         let _lock = self.lock().await?;
         // A pool would only say that it timed out.
         self.reach().await?.close().await.map_err(|error| self.unusable(error))?;
-        let (pool, migrations) = match self {
-            Self::Sqlite(_) => (sqlite_pool(), &SQLITE_MIGRATIONS),
-            Self::Postgres(..) => (AnyPoolOptions::new().acquire_timeout(POSTGRES_PATIENCE), &POSTGRES_MIGRATIONS),
+        let pool = match self {
+            Self::Sqlite(_) => sqlite_pool(),
+            Self::Postgres(..) => AnyPoolOptions::new().acquire_timeout(POSTGRES_PATIENCE),
         };
         let pool = pool.connect_lazy_with(self.options()?);
-        match migrations.run(&pool).await {
+        match self.migrations().run(&pool).await {
             Ok(()) => Ok(pool),
             Err(MigrateError::VersionMissing(_)) => Err(Error::Newer(self.name())),
             Err(error) => Err(self.unusable(error)),
@@ -138,7 +142,7 @@ impl Database {
 }
 
 fn sqlite_pool() -> AnyPoolOptions {
-    AnyPoolOptions::new().max_connections(4).after_connect(|connection, _| {
+    AnyPoolOptions::new().max_connections(4).test_before_acquire(false).after_connect(|connection, _| {
         Box::pin(async {
             connection
                 .execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON")

@@ -12,7 +12,7 @@ mod reviews;
 
 use std::time::{Duration, SystemTime};
 
-pub(crate) use answers::Answer;
+pub(crate) use answers::{Answer, Answers};
 pub(crate) use comments::Saved;
 use database::Database;
 pub(crate) use findings::{Decision, feedback_name};
@@ -42,12 +42,20 @@ pub(crate) enum Error {
     Unreachable { name: String, cause: String },
     #[error("{0} was written by a newer version of Precedent; upgrade this one")]
     Newer(String),
+    #[error("the database gave no connection in time; check that it is running, and its load")]
+    Silent,
     #[error("the store failed: {0}")]
-    Query(#[from] sqlx::Error),
+    Query(sqlx::Error),
     #[error("a stored result is damaged: {0}")]
     Damaged(#[from] prost::DecodeError),
     #[error("a stored record is damaged: {0}")]
     Unreadable(#[from] serde_json::Error),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        if matches!(error, sqlx::Error::PoolTimedOut) { Self::Silent } else { Self::Query(error) }
+    }
 }
 
 impl From<Error> for tonic::Status {
@@ -80,6 +88,10 @@ impl Store {
             Err(error) => return (Check::failed("store", error), None),
         };
         // A database that no gateway has opened yet has no tables.
+        let versions = sqlx::query_scalar("SELECT version FROM _sqlx_migrations").fetch_all(&mut connection).await;
+        if versions.unwrap_or_default().into_iter().any(|it| !self.database.migrations().version_exists(it)) {
+            return (Check::failed("store", Error::Newer(self.database.name())), None);
+        }
         let thread =
             sqlx::query_scalar("SELECT repo FROM comments WHERE recallable LIMIT 1").fetch_one(&mut connection);
         (Check::passed("store", self.database.name()), thread.await.ok())
@@ -177,6 +189,7 @@ mod tests {
         let future = "UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1";
         sqlx::query(future).execute(store.pool().await.unwrap()).await.unwrap();
         assert!(matches!(beside(&store).open().await, Err(Error::Newer(_))));
+        assert!(beside(&store).check().await.0.message.contains("newer version"));
     }
 
     #[tokio::test]

@@ -17,6 +17,9 @@ const POLL: Duration = Duration::from_millis(50);
 const PATIENCE: Duration = Duration::from_mins(1);
 /// Held by the process that has the folder open, and by one that is waiting for it.
 const LOCKS: [&str; 2] = ["lock", "wanted"];
+/// The engine writes through memory maps, which on a full disk end the process. A write may start two log files of 32 MiB.
+const MEGABYTES_TO_WRITE: u64 = 96;
+const MEGABYTES_TO_OPEN: u64 = 4;
 
 type Slot = tokio::sync::Mutex<Option<Arc<Open>>>;
 
@@ -45,12 +48,25 @@ impl Folder {
         lock.and_then(|lock| Ok((lock, wanted?))).map_err(|cause| self.unusable(cause))
     }
 
+    fn has_room(&self, megabytes: u64) -> Result<(), Error> {
+        let disk = nix::sys::statvfs::statvfs(&self.path).map_err(|cause| self.unusable(cause.into()))?;
+        let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        // Some file systems do not tell their size.
+        let has_room = disk.blocks() == 0 || free >> 20 >= megabytes.into();
+        has_room.then_some(()).ok_or_else(|| Error::Full { path: self.path.display().to_string(), megabytes })
+    }
+
+    pub(super) fn check_writable(&self) -> Result<(), Error> {
+        self.lock_files().and_then(|_| self.has_room(MEGABYTES_TO_WRITE))
+    }
+
     async fn open(&self) -> Result<Arc<Open>, Error> {
         let mut slot = self.open.lock().await;
         if let Some(open) = &*slot {
             return Ok(open.clone());
         }
         let ((lock, wanted), started) = (self.lock_files()?, Instant::now());
+        self.has_room(MEGABYTES_TO_OPEN)?;
         // Passing through `wanted` first keeps a process that has just given way from taking the folder back.
         for file in [&wanted, &lock] {
             while let Err(error) = file.try_lock() {

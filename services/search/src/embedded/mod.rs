@@ -55,7 +55,7 @@ impl Index for Embedded {
     }
 
     async fn check(&self) -> Result<String, Error> {
-        self.0.lock_files().map(|_| format!("embedded Qdrant in {}", self.0.path.display()))
+        self.0.check_writable().map(|()| format!("embedded Qdrant in {}", self.0.path.display()))
     }
 
     async fn collections(&self) -> Result<Vec<String>, Error> {
@@ -75,6 +75,7 @@ impl Index for Embedded {
             PointStruct::new(PointId::Uuid(id), Vectors::new_named(vectors), payload).into()
         });
         let upsert = PointOperations::UpsertPoints(PointInsertOperations::PointsList(points.collect()));
+        self.0.check_writable()?;
         self.0.with_shard(collection, dimensions, |shard| shard.write(upsert)).await
     }
 
@@ -131,6 +132,7 @@ impl Index for Embedded {
             Some(ids) => PointOperations::DeletePoints { ids: ids.into_iter().map(PointId::Uuid).collect() },
             None => PointOperations::DeletePointsByFilter(of_repos(vec![repo])),
         };
+        self.0.check_writable()?;
         self.0.with_shard(collection, None, |shard| shard.write(delete)).await
     }
 }

@@ -42,7 +42,7 @@ impl Search {
     fn server() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let url = std::env::var("PRECEDENT_TEST_QDRANT_URL").unwrap_or_else(|_| stand_in::start(folder.path()));
-        Self::new(folder, ("search.url", url))
+        Self::new(folder, ("qdrant.url", url))
     }
 
     /// `scope` is a model and a repository, with a colon between them.
@@ -238,7 +238,7 @@ on_both_backends!(
 #[tokio::test]
 async fn a_server_that_is_down_is_named() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let search = Search::new(tempfile::tempdir().unwrap(), ("search.url", format!("http://{closed}")));
+    let search = Search::new(tempfile::tempdir().unwrap(), ("qdrant.url", format!("http://{closed}")));
     let status = search.entries("m:r", near(&[X], 1)).await.unwrap_err();
     assert_eq!(status.code(), Code::Unavailable);
     assert!(status.message().starts_with(&format!("Qdrant at http://{closed} failed")), "{status}");

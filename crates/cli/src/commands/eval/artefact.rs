@@ -111,14 +111,14 @@ impl<C: Serialize> Artefact<C> {
         Ok(Self { path, setup, configurations, due: Instant::now(), is_saved: true })
     }
 
-    /// Records trials as they end, `jobs` at a time, until none is left or a service seems to be down.
+    /// Records trials as they end, `concurrency` at a time, until none is left or a service seems to be down.
     pub(super) async fn fill(
         &mut self,
         trials: impl ExactSizeIterator<Item = impl Future<Output = Trial<C>>>,
-        jobs: usize,
+        concurrency: usize,
     ) -> Result<(), Failure> {
         let bar = terminal::progress_bar(trials.len() as u64, "{spinner} Evaluating [{bar:25}] {pos}/{len}, {elapsed}");
-        let (mut trials, mut silent) = (futures::stream::iter(trials).buffer_unordered(jobs), 0);
+        let (mut trials, mut silent) = (futures::stream::iter(trials).buffer_unordered(concurrency), 0);
         while silent < MAX_SILENT_ROWS
             && let Some(trial) = trials.next().await
         {

@@ -51,8 +51,15 @@ pub(crate) async fn run(command: args::Eval, settings: &Settings) -> Result<Exit
         let trials = Trials::new(settings, options, checkouts)?;
         for configuration in live {
             names.push(configuration.map_or(MODEL.to_owned(), Configuration::name));
-            try_rows(&trials, configuration, &rows, options.jobs.get().into(), &names[names.len() - 1], &mut artefact)
-                .await?;
+            try_rows(
+                &trials,
+                configuration,
+                &rows,
+                options.concurrency.get().into(),
+                &names[names.len() - 1],
+                &mut artefact,
+            )
+            .await?;
         }
         notes.extend(trials.notes());
     }
@@ -123,7 +130,7 @@ async fn try_rows(
     trials: &Trials<'_>,
     configuration: Option<Configuration>,
     rows: &[Row],
-    jobs: usize,
+    concurrency: usize,
     name: &str,
     artefact: &mut Artefact<Case>,
 ) -> Result<(), Failure> {
@@ -142,5 +149,5 @@ async fn try_rows(
         let (has_failed, case) = (problem.is_some(), Case::new(row, attempts, problem));
         Trial { configuration: name.to_owned(), number: row.number, case, models, has_failed }
     });
-    artefact.fill(trials, jobs).await
+    artefact.fill(trials, concurrency).await
 }

@@ -64,7 +64,7 @@ pub(super) async fn run(args: &EvalRepair, settings: &Settings) -> Result<Exit, 
         let (has_failed, case) = (case.problem.is_some(), Case { id: bug.id(number), ..case });
         Trial { configuration: recipe.to_string(), number, case, models, has_failed }
     });
-    artefact.fill(trials, options.jobs.get().into()).await?;
+    artefact.fill(trials, options.concurrency.get().into()).await?;
 
     let numbers = Vec::from_iter(bugs.iter().map(|it| it.0));
     let configurations = Vec::from_iter(recipes.iter().map(|it| (*it, &artefact.configurations[&it.to_string()])));
@@ -138,7 +138,7 @@ async fn trial(args: &EvalRepair, gateway: &Gateway, bug: &Bug, recipe: Recipe) 
     let (usage, last) = (repair::usage(attempts.iter().map(|it| &it.answer)), &attempts[attempts.len() - 1]);
     let generation = usage.get("generation").cloned().unwrap_or_default();
     let case = Case {
-        patch: if last.outcome == Outcome::Refused {
+        patch: if last.outcome == Outcome::Withheld {
             String::new()
         } else {
             String::from_utf8_lossy(&last.answer.patch).into_owned()

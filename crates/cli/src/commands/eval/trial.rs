@@ -87,7 +87,7 @@ impl<'a> Trials<'a> {
         let lines = Some(LineRange { path: row.path(), line: 1, end_line: old.lines().count() as u32 });
         let repo = if self.no_cache { String::new() } else { self.repo.clone() };
         let request =
-            RefineRequest { lines, content: old.into(), comment, repo, base_files: Vec::new(), is_fragment: true };
+            RefineRequest { lines, content: old.into(), comment, repo, base_files: Vec::new(), fragment: true };
         match gateway.client().refine(gateway.request(request)).await.map(tonic::Response::into_inner) {
             Ok(response) => Ok(Outcome {
                 attempts: vec![Attempt::of_revision(

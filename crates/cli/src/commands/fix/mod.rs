@@ -117,6 +117,7 @@ async fn first_failure(tester: &Tester<'_>) -> Result<String, Failure> {
             inline(&output)
         )));
     }
+    output::tell(&inline(&format!("It fails: {}", last_words(&output))));
     Ok(format!("\n\nA test fails:\n{}", anstream::adapter::strip_str(&output)))
 }
 
@@ -132,13 +133,17 @@ fn list(answer: &FixResponse, format: Format) -> Result<Exit, Failure> {
     Ok(Exit::Complete)
 }
 
+/// The end of a test's output, and how it ended.
+fn last_words(output: &str) -> String {
+    abbreviate(&Vec::from_iter(output.lines().rev().take(2)).into_iter().rev().collect::<Vec<_>>().join(" "), 200)
+}
+
 fn tell(number: usize, Attempt { recipe, outcome, cause, .. }: &Attempt) {
-    let last_lines = Vec::from_iter(cause.lines().rev().take(2)).into_iter().rev().collect::<Vec<_>>().join(" ");
     let what = match outcome {
         Outcome::Passed => "the test passes".to_owned(),
         Outcome::Untested => "a patch".to_owned(),
-        Outcome::Failed => format!("the test still fails: {}", abbreviate(&last_lines, 200)),
-        Outcome::Refused => format!("no patch: {cause}"),
+        Outcome::Failed => format!("the test still fails: {}", last_words(cause)),
+        Outcome::Withheld => format!("no patch: {cause}"),
     };
     output::tell(&inline(&format!("Attempt {number} ({recipe}): {what}")));
 }

@@ -1,0 +1,42 @@
+"""Changes and past comments that `scripted_model` has something to say about, for load and fault tests."""
+
+import json
+import random
+
+from scripted_model import MESSAGE
+
+FILES, HUNKS_PER_FILE = 5, 2
+HUNKS = FILES * HUNKS_PER_FILE
+WORDS = ["buffer", "cache", "close", "config", "context", "flush", "index", "limit", "lock", "name", "parse", "retry"]
+
+
+def change(name: str) -> tuple[str, dict[str, str]]:
+    """A diff of ten hunks with one fault each, and its files' new text. No two names share a cached answer."""
+    diff, files = "", {}
+    for file in range(FILES):
+        path, lines = f"store/part{file}.go", ["package store", ""]
+        diff += f"--- a/{path}\n+++ b/{path}\n"
+        for function in range(HUNKS_PER_FILE * 4):
+            own = f"{name}x{file}x{function}"
+            head = [f"func load{own}(path string) error {{", "\tlock.Lock()", "\tdefer lock.Unlock()"]
+            body = [f"\tfile{own}, _ := os.Open(path)", f"\tdefer file{own}.Close()", f"\tparse(file{own})"]
+            tail = ["\treturn flush(path)", "}", ""]
+            if function % 4 == 0:
+                diff += f"@@ -{len(lines) + 1 - function // 4 * len(body)},6 +{len(lines) + 1},9 @@\n"
+                parts = zip(" + ", [head, body, tail], strict=True)
+                diff += "".join(f"{mark}{line}\n" for mark, part in parts for line in part)
+            lines += head + body + tail
+        files[path] = "\n".join(lines) + "\n"
+    return diff, files
+
+
+def history(count: int, first: int = 0) -> str:
+    """As JSON Lines. The thread numbered 0 makes the model's point."""
+    rows = []
+    for number in range(first, first + count):
+        words = random.Random(number).sample(WORDS, 5)
+        body, line = f"Please {' '.join(words)} in case{number}.", "{} := {}({})".format(*words)
+        if number == 0:
+            body, line = MESSAGE, "file, _ := os.Open(path)"
+        rows.append({"id": number + 1, "path": "a.go", "body": body, "diff_hunk": f"@@ -0,0 +1 @@\n+\t{line}"})
+    return "".join(json.dumps(row) + "\n" for row in rows)

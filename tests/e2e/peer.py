@@ -1,0 +1,119 @@
+"""Precedent and xai-review, each with its defaults, on one Gitea pull request and one OpenAI-compatible server.
+
+It prints what each did on the first push, on a second, and with a model server that fails.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from delivery import Clone, environment
+from gitea import Gitea
+from lab import BINARY, Lab, eventually, run
+from relay import Relay
+
+PEER = "xai-review==1.4.0"
+# For a small model on a CPU.
+PATIENCE = 3600
+HEAD = 'package app\n\nimport (\n\t"encoding/json"\n\t"os"\n)\n\n'
+BASE = {
+    "load.go": HEAD + "func Load(path string) (*Settings, error) {\n\treturn &Settings{}, nil\n}\n",
+    "mean.go": "package app\n\nfunc Mean(values []int) int {\n\treturn 0\n}\n",
+    "save.go": HEAD + "func Save(path string, settings *Settings) error {\n\treturn nil\n}\n",
+}
+LOAD = """\tfile, _ := os.Open(path)
+\tvar settings Settings
+\terr := json.NewDecoder(file).Decode(&settings)
+\treturn &settings, err"""
+MEAN = "\tsum := 0\n\tfor i := 0; i <= len(values); i++ {\n\t\tsum += values[i]\n\t}\n\treturn sum / len(values)"
+SAVE = "\tdata, _ := json.Marshal(settings)\n\tos.WriteFile(path, data, 0o666)\n\treturn nil"
+FIRST = {
+    "load.go": BASE["load.go"].replace("\treturn &Settings{}, nil", LOAD),
+    "mean.go": BASE["mean.go"].replace("\treturn 0", MEAN),
+}
+SECOND = {"save.go": BASE["save.go"].replace("\treturn nil", SAVE)}
+
+
+class Contest:
+    def __init__(self, lab, url, model):
+        self.lab, self.model, self.server = lab, model, Relay(lab, url.removesuffix("/v1"), PATIENCE)
+        self.gitea = Gitea(lab, ["author", "reviewer", "precedent"], page_size=50)
+        self.gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
+        self.clone = Clone(lab, BASE, self.push)
+        self.push("main")
+        run(sys.executable, "-m", "venv", lab.folder / "peer")
+        run(lab.folder / "peer/bin/pip", "install", PEER)
+
+    def push(self, branch):
+        remote = self.gitea.url.replace("//", f"//author:{self.gitea.tokens['author']}@")
+        self.clone.git("push", "--force", f"{remote}/author/widgets.git", branch)
+
+    def open(self, branch, files):
+        self.clone.push(branch, files)
+        new = {"head": branch, "base": "main", "title": "Load settings, and take a mean"}
+        return eventually(lambda: self.gitea.repo("author", "POST", "pulls", **new)["number"], "the branch")
+
+    def precedent(self, number):
+        settings = {"generation__url": f"{self.server.url}/v1", "generation__model": self.model}
+        settings |= {"gitea__url": self.gitea.url, "gitea__token": self.gitea.tokens["precedent"]}
+        env = environment(settings | {"data_dir": self.lab.folder / "data", "review__timeout": f"{PATIENCE}s"})
+        return [BINARY, "review", f"--pr={self.gitea.url}/author/widgets/pulls/{number}", "--post"], env
+
+    def peer(self, number):
+        """The limit on an answer is the one in its README."""
+        client = {"API_URL": f"{self.server.url}/v1", "API_TOKEN": "none", "TIMEOUT": PATIENCE}
+        env = {f"LLM__HTTP_CLIENT__{key}": value for key, value in client.items()}
+        env |= {"LLM__PROVIDER": "OPENAI", "LLM__META__MODEL": self.model, "LLM__META__MAX_TOKENS": 1200}
+        env |= {"LLM__META__TEMPERATURE": 0, "VCS__PROVIDER": "GITEA", "VCS__PIPELINE__PULL_NUMBER": number}
+        env |= {"VCS__PIPELINE__OWNER": "author", "VCS__PIPELINE__REPO": "widgets", "no_proxy": "127.0.0.1"}
+        env |= {"VCS__HTTP_CLIENT__API_URL": f"{self.gitea.url}/api/v1"}
+        env |= {"VCS__HTTP_CLIENT__API_TOKEN": self.gitea.tokens["reviewer"]}
+        return [self.lab.folder / "peer/bin/ai-review", "run"], os.environ | {key: str(it) for key, it in env.items()}
+
+    def comments(self, user, number):
+        def get(path):
+            return self.gitea.repo(user, "GET", path)
+
+        lists = (get(f"pulls/{number}/reviews/{it['id']}/comments") for it in get(f"pulls/{number}/reviews"))
+        everything = itertools.chain(get(f"issues/{number}/comments"), *lists)
+        own = [it for it in everything if it["user"]["login"] == user]
+        return {(f"{it['path']}:{it['position']}" if "path" in it else "", it["body"]) for it in own}
+
+    def compare(self, stage, number):
+        head = self.clone.head("HEAD")
+        eventually(lambda: self.gitea.repo("author", "GET", f"pulls/{number}")["head"]["sha"] == head, "the push")
+        for tool, user, prepare in [("precedent", "precedent", self.precedent), (PEER, "reviewer", self.peer)]:
+            (command, env), before, started = prepare(number), self.comments(user, number), time.perf_counter()
+            self.server.answers.clear()
+            ended = subprocess.run(command, env=env, cwd=self.clone.folder, capture_output=True, text=True)
+            row = {"stage": stage, "tool": tool, "exit": ended.returncode}
+            row |= {"seconds": round(time.perf_counter() - started, 1), "calls": len(self.server.answers)}
+            usage = [json.loads(body)["usage"] for _, (status, body, _) in self.server.answers if status == 200]
+            row |= {key: sum(it[key] for it in usage) for key in ["prompt_tokens", "completion_tokens"]}
+            row |= {"posted": sorted(self.comments(user, number) - before), "log": ended.stderr[-3000:]}
+            print(json.dumps(row), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/e2e peer", description=__doc__)
+    parser.add_argument("url", help="ending in /v1")
+    parser.add_argument("model")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        contest = Contest(lab, args.url, args.model)
+        contest.compare("first push", number := contest.open("work", FIRST))
+        contest.clone.push("work", SECOND)
+        contest.compare("second push", number)
+        contest.server.meddle = lambda *_: (500, b'{"error": {"message": "out of memory"}}', {})
+        other = {name: text.replace("values", "numbers").replace("file", "input") for name, text in FIRST.items()}
+        contest.compare("the model fails", contest.open("other", other))
+
+
+if __name__ == "__main__":
+    main()

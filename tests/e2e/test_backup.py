@@ -1,0 +1,48 @@
+"""Backup and restore, with the manual's own commands."""
+
+import os
+import re
+import shutil
+
+import pytest
+from lab import ROOT, kill, run
+from stored import HISTORY, Stored
+
+
+def from_manual(stored, words):
+    [command] = re.findall(rf"^(?:sqlite3 .*)?{words}.*", (ROOT / "docs/operations.md").read_text(), re.M)
+    env = {**os.environ, "PRECEDENT_DATA_DIR": str(stored.data), "PRECEDENT_STORE__URL": stored.url or ""}
+    run("sh", "-c", command, env=env, cwd=stored.lab.folder)
+
+
+@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+def test_a_backup_of_a_running_gateway_brings_everything_back(lab, authority, backend):
+    stored = Stored(lab, authority if backend == "postgres" else None).start()
+    results = stored.fill()
+    from_manual(stored, "pg_dump" if stored.url else "[.]backup")
+
+    kill(stored.gateway.process)
+    shutil.rmtree(stored.data)
+    stored.data.mkdir()
+    if stored.url:
+        stored.psql("--command=DROP SCHEMA public CASCADE", "--command=CREATE SCHEMA public")
+    from_manual(stored, "pg_restore" if stored.url else "[.]restore")
+    stored.gateway.start()
+    stored.gateway.cli("history", "reindex")
+    stored.assert_whole(results)
+
+
+def test_sqlite_can_be_restored_under_a_running_gateway_whose_index_has_moved_on(lab):
+    stored = Stored(lab).start()
+    results = stored.fill()
+    from_manual(stored, "[.]backup")
+    stored.gateway.cli("history", "forget", "--author=reviewer-2")
+    later = '{"id": 77, "path": "a.go", "diff_hunk": "+file, _ := os.Open(path)", "body": "The error is ignored."}'
+    stored.gateway.cli("history", "import", lab.write("later.jsonl", later), HISTORY)
+
+    from_manual(stored, "[.]restore")
+    stored.gateway.cli("history", "reindex")
+    # The later comment's vectors stay in the index, and the search does not show it.
+    [stats] = [it["result"] for it in results if it["command"] == ["history", "stats"]]
+    stats["repos"][0]["indexed"] += 1
+    stored.assert_whole(results)
