@@ -44,5 +44,5 @@ def test_sqlite_can_be_restored_under_a_running_gateway_whose_index_has_moved_on
     stored.gateway.cli("history", "reindex")
     # The later comment's vectors stay in the index, and the search does not show it.
     [stats] = [it["result"] for it in results if it["command"] == ["history", "stats"]]
-    stats["repos"][0]["indexed"] += 1
+    stats["repos"][-1]["indexed"] += 1
     stored.assert_whole(results)

@@ -72,7 +72,8 @@ pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>, Error> {
         for value in values {
             let number = rows.len() + 1;
             let Value::Object(fields) = value else { return Err(Error::Row(number, "it is not an object".to_owned())) };
-            let fields: Map<_, _> = fields.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
+            let given = fields.into_iter().filter(|(_, value)| !value.is_null());
+            let fields: Map<_, _> = given.map(|(name, value)| (name.to_lowercase(), value)).collect();
             let row = T::deserialize(fields)
                 .map_err(|error| Error::Row(number, precedent_text::abbreviate(&error.to_string(), 200)))?;
             rows.push(row);
@@ -163,6 +164,7 @@ mod tests {
         for bytes in [packed.finish().unwrap(), wide, format!("[{ROW},{ROW}]").into_bytes()] {
             assert_eq!(read_rows(&bytes).unwrap(), rows);
         }
+        assert_eq!(crate::read_bugs(br#"{"description": null}"#), Ok(vec![crate::Bug::default()]));
         assert_eq!((rows[1].id(), rows[1].stored("M")), ("row 2".to_owned(), Some("c")));
         assert_eq!(rows[0].diff().unwrap(), "--- a/code.py\n+++ b/code.py\n@@ -4,1 +4,1 @@ def f():\n-a\n+b\n");
     }

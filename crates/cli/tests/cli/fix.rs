@@ -156,7 +156,7 @@ async fn a_test_that_hangs_is_ended_with_all_that_it_started() {
 #[tokio::test]
 async fn files_are_located_without_a_model_from_text_as_people_save_it() {
     let (models, mut sandbox) = shop(&[]).await;
-    let trace = "\u{feff}\x1b[31mTraceback\x1b[0m\r\n  File \"/srv/shop/tax.py\", line 2, in rate\r\n";
+    let trace = "\u{feff}\x1b[31mTraceback\x1b[0m\r\n  File \"/srv/shop/tax.py\", line 2, in rate\r\n\0";
     sandbox.write("../problem.txt", Vec::from_iter(trace.encode_utf16().flat_map(u16::to_le_bytes)));
     sandbox.cwd = sandbox.cwd.join("tests");
     let locate = ["fix", "--problem=../../problem.txt", "--locate-only", "--no-model", "--format=json"];

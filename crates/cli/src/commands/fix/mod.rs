@@ -93,10 +93,18 @@ async fn fix(args: &Fix, gateway: &Gateway) -> Result<Exit, Failure> {
 async fn read_problem(path: Option<&Path>) -> Result<String, Failure> {
     let Some(path) = path else { return Ok(String::new()) };
     let unusable = |cause: &str| Failure::usage(format!("{} {cause}", input::name(path)));
-    let bytes = input::read(path, MAX_PROBLEM_BYTES).await?.ok_or_else(|| unusable("is over the limit of 16 MiB"))?;
+    let too_large = || unusable("is over the limit of 16 MiB");
+    let bytes = input::read(path, MAX_PROBLEM_BYTES).await?.ok_or_else(too_large)?;
+    let bytes = precedent_text::unpack(&bytes, MAX_PROBLEM_BYTES)
+        .map_err(|it| unusable(&format!("cannot be unpacked: {it}")))?;
+    if bytes.len() > MAX_PROBLEM_BYTES {
+        return Err(too_large());
+    }
     let text = precedent_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let text = anstream::adapter::strip_str(text.trim()).to_string();
-    if text.is_empty() || precedent_text::to_ascii_compatible(&bytes).contains(&0) {
+    // A log may have a stray NUL. A program or a picture has many.
+    let is_binary = text.matches('\0').count() > 2 + text.len() / 1000;
+    let text = anstream::adapter::strip_str(text.replace('\0', "").trim()).to_string();
+    if text.is_empty() || is_binary {
         return Err(unusable("holds no text"));
     }
     let (head, tail) =
