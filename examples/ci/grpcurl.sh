@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Reviews this checkout's branch with nothing but git and grpcurl. It fails unless the review is complete.
 #   grpcurl.sh HOST:PORT BASE [GRPCURL-FLAG...]      such as -plaintext, or -cacert FILE
+# It needs the gateway's token in PRECEDENT_TOKEN.
 set -euo pipefail
 server=$1 base=$2
 shift 2

@@ -2,7 +2,9 @@
 # folder are for CPUs only, for one shared GPU, and for production. docs/kubernetes.md is the guide.
 #
 # A value that sets a key of docs/settings.md has that key's name in camel case. A duration ends in `Seconds`, and a
-# reference to a Secret in `Secret`. Memory and disk sizes are estimates from the models' sizes.
+# reference to a Secret in `Secret`. What is passed on as it is, such as `settings`, keeps its own spelling.
+#
+# Memory and disk sizes are estimates from the models' sizes.
 
 # Replaces RELEASE-precedent at the start of every object's name.
 fullnameOverride: ""
@@ -113,7 +115,7 @@ sync:
   repos: []
   schedule: "17 3 * * *"
   # For each repository. One that needs longer goes on in the next try.
-  timeout: 2h
+  timeoutSeconds: 7200
   # Read every pull request each time.
   full: false
   resources:

@@ -58,6 +58,7 @@ impl v1::Work {
 /// Refuses a request whose `field` has a count or a size outside `allowed`.
 pub fn check_range(field: &str, value: usize, allowed: RangeInclusive<usize>) -> Result<(), Status> {
     let (least, most) = (allowed.start(), allowed.end());
-    let refusal = || Status::invalid_argument(format!("{field} must be from {least} to {most}, but is {value}"));
+    let unit = if field.starts_with("the size") { " bytes" } else { "" };
+    let refusal = || Status::invalid_argument(format!("{field} must be from {least} to {most}{unit}, but is {value}"));
     allowed.contains(&value).then_some(()).ok_or_else(refusal)
 }

@@ -104,7 +104,7 @@ impl Report {
         });
         Page {
             task: self.task.to_owned(),
-            subject: self.file.clone(),
+            subject: format!("{} of {}", count(self.cases.len(), "issue"), self.file),
             complete: self.complete,
             bars: "Issues with a right file in the top five".to_owned(),
             lines: "Issues with a right file among the first".to_owned(),

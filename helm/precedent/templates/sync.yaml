@@ -1,7 +1,7 @@
 {{- define "precedent.syncVariables" }}
 {{- include "precedent.clientVariables" . }}
 {{- include "precedent.privateCaVariable" . }}
-- {name: PRECEDENT_REVIEW__TIMEOUT, value: {{ quote .Values.sync.timeout }}}
+- {name: PRECEDENT_REVIEW__TIMEOUT, value: "{{ int .Values.sync.timeoutSeconds }}s"}
 {{- include "precedent.forgeVariables" . }}
 {{- end }}
 

@@ -15,10 +15,10 @@ use tonic::{Code, Request, Response, Status};
 use tracing::Instrument;
 
 use crate::access::Caller;
+use crate::calls::Calls;
 use crate::deadline::Deadline;
 use crate::fairness::{Admitted, Tenant};
 use crate::history::rpc::Call;
-use crate::peers::Calls;
 use crate::pipeline::Event;
 use crate::pulls::PullRequest;
 use crate::request::ValidRequest;

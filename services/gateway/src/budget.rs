@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use precedent_review::{Brief, Draft, Excerpt, HunkOutcome, Loss, Problem, Prompt, Snippet, Stage};
 use precedent_text::count;
 
-use crate::peers::Calls;
+use crate::calls::Calls;
 use crate::request::About;
 
 /// Prompts that are counted in one call.

@@ -9,9 +9,9 @@ use precedent_review::{Prompt, Stage};
 use sha2::{Digest, Sha256};
 
 use crate::Gateway;
+use crate::calls::{Calls, Written};
 use crate::deadline::{Fault, FaultKind};
 use crate::metrics::METRICS;
-use crate::peers::{Calls, Written};
 use crate::store::{self, Answer, Answers};
 
 /// With `cache.max_answers`, this bounds a repository's share of the store.

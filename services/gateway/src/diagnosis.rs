@@ -9,9 +9,9 @@ use precedent_review::Stage;
 use precedent_text::count;
 use tonic::Request;
 
+use crate::calls::Calls;
 use crate::chat::Chat;
 use crate::deadline::Deadline;
-use crate::peers::Calls;
 use crate::{Gateway, history};
 
 pub(crate) async fn checks(gateway: Arc<Gateway>) -> Vec<Check> {

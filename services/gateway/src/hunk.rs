@@ -14,11 +14,11 @@ use precedent_review::{
 
 use crate::budget::{Budget, Task};
 use crate::cache::Cache;
+use crate::calls::Calls;
 use crate::deadline::Fault;
 use crate::fairness::{Tenant, Turns};
 use crate::history::{Decisions, Memory};
 use crate::metrics::{self, METRICS, QUEUE};
-use crate::peers::Calls;
 use crate::request::About;
 
 pub(crate) struct Reviewer<'a> {

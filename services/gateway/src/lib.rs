@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod budget;
 mod cache;
+mod calls;
 mod chat;
 mod deadline;
 mod diagnosis;

@@ -85,8 +85,8 @@ impl Metrics {
             reviews_running: single_gauge("precedent_reviews_running", "Reviews that have been let in."),
             reviews_limit: single_gauge("precedent_reviews_limit", "The setting gateway.max_reviews."),
             hunks_pending: single_gauge("precedent_hunks_pending", "Hunks of running reviews that are not finished."),
-            replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &["stage"]),
-            lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &["stage"]),
+            replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &["service"]),
+            lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &["service"]),
             duration: seconds("precedent_review_duration_seconds", "From arrival to result.", &["status", "hunks"]),
             first_finding: seconds("precedent_review_first_finding_seconds", "From arrival to a first finding.", &[])
                 .with_label_values::<&str>(&[]),

@@ -10,12 +10,12 @@ use precedent_review::{Description, Draft, Excerpt, Finding, Problem, Prompt, Re
 use precedent_text::count;
 
 use crate::cache::Cache;
+use crate::calls::Calls;
 use crate::deadline::{Deadline, Fault};
 use crate::fairness::Tenant;
 use crate::history::{Decisions, History, Memory};
 use crate::hunk::Reviewer;
 use crate::metrics::ReviewMeter;
-use crate::peers::Calls;
 use crate::request::{About, ValidRequest};
 use crate::{Gateway, budget};
 

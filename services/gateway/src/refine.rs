@@ -9,9 +9,9 @@ use precedent_wire::encode;
 use tonic::Status;
 
 use crate::cache::Cache;
+use crate::calls::Calls;
 use crate::deadline::Deadline;
 use crate::fairness::Tenant;
-use crate::peers::Calls;
 use crate::request::refusal;
 use crate::{Gateway, off_thread, wire};
 

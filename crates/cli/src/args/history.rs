@@ -1,6 +1,5 @@
 //! The commands about a team's past. These comments are their help text.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
@@ -133,26 +132,4 @@ pub(crate) struct Feedback {
 pub(crate) enum Decision {
     Accepted,
     Dismissed,
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct Backtest {
-    /// Review comments as `history import` takes them, or - for standard input
-    pub(crate) file: PathBuf,
-    /// The most queries of each split
-    #[arg(long, value_name = "N", default_value = "2000")]
-    pub(crate) limit: NonZeroUsize,
-    /// Also write a report with plots
-    #[arg(long, value_name = "FILE")]
-    pub(crate) html: Option<PathBuf>,
-    /// Also review N test hunks with and without history, and have `judge.model` compare the findings with the real comments
-    #[arg(long, value_name = "N")]
-    pub(crate) judge: Option<NonZeroUsize>,
-    /// A repository without history, which those reviews use and leave empty [default: a new one under local/]
-    #[arg(long, value_name = "NAME", requires = "judge")]
-    pub(crate) repo: Option<Repo>,
-    #[command(flatten)]
-    pub(super) client: Client,
-    #[command(flatten)]
-    pub(crate) output: Output,
 }

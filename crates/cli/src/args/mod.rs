@@ -1,21 +1,21 @@
 //! The command line. These comments are its help text.
 
+mod eval;
 mod history;
 mod jobs;
 mod repair;
 
-use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
-pub(crate) use history::{Backtest, Decision, ExportFormat, Feedback, History};
+pub(crate) use eval::{Backtest, Eval, EvalLocate, EvalOptions, EvalRepair};
+pub(crate) use history::{Decision, ExportFormat, Feedback, History};
 pub(crate) use jobs::{JobState, Jobs};
 use precedent_forge::Repo;
 use precedent_platform::settings::{ServiceUrl, Span};
 use precedent_platform::telemetry::Audience;
-pub(crate) use repair::{EvalLocate, EvalRepair, Fix};
+pub(crate) use repair::Fix;
 
-use crate::commands::eval::Configuration;
 use crate::commands::refine::Lines;
 
 const EXIT_STATUS: &str = "Exit status: 0 complete; 1 a finding at or above --fail-on, or no patch; 2 bad usage or input; 3 partial or failed.";
@@ -146,78 +146,6 @@ pub(crate) struct Refine {
     #[arg(long)]
     pub(crate) apply: bool,
     /// Whose cache to use, as host/path [default: the origin of the file's checkout]
-    #[arg(long, value_name = "NAME")]
-    pub(crate) repo: Option<Repo>,
-    #[command(flatten)]
-    client: Client,
-    #[command(flatten)]
-    pub(crate) output: Output,
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum Eval {
-    /// Score revisions of code against those that people made for the same comments
-    Refine {
-        /// Score the answers that the file has under NAME, instead of the refiner's. Name several to compare them
-        #[arg(long, value_name = "NAME", value_delimiter = ',')]
-        stored: Vec<String>,
-        /// Run the refiner too, and compare it with the stored answers
-        #[arg(long, requires = "stored")]
-        with_model: bool,
-        #[command(flatten)]
-        options: EvalOptions,
-    },
-    /// Score reviews of labelled hunks or pull requests
-    Review {
-        /// The ways of reviewing to measure. Each is compared with the first
-        #[arg(
-            long = "compare",
-            value_name = "NAMES",
-            value_delimiter = ',',
-            default_value = "default",
-            ignore_case = true
-        )]
-        configurations: Vec<Configuration>,
-        /// A folder with a clone at OWNER/NAME for each row's repository, which gives the whole change as context
-        #[arg(long, value_name = "FOLDER")]
-        checkouts: Option<PathBuf>,
-        #[command(flatten)]
-        options: EvalOptions,
-    },
-    /// Replay a team's review comments, to see how often recalling the earlier ones would have helped
-    History(Backtest),
-    /// Score how often a bug's file is found from its description, beside plain BM25
-    Locate(EvalLocate),
-    /// Score repairs of known bugs, with each recipe of context
-    Repair(EvalRepair),
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct EvalOptions {
-    /// Labelled rows as JSON Lines, which may be gzipped, or - for standard input
-    pub(crate) file: PathBuf,
-    /// Use only the first N rows that suit
-    #[arg(long, value_name = "N")]
-    pub(crate) limit: Option<NonZeroUsize>,
-    /// Use only the rows with this `lang`
-    #[arg(long, value_name = "NAME")]
-    pub(crate) lang: Option<String>,
-    /// Also write a report with plots
-    #[arg(long, value_name = "FILE")]
-    pub(crate) html: Option<PathBuf>,
-    /// The JSON file that keeps every case, and that a run resumes from [default: one in the data folder]
-    #[arg(long, value_name = "FILE")]
-    pub(crate) artefact: Option<PathBuf>,
-    /// Forget the artefact's cases
-    #[arg(long)]
-    pub(crate) restart: bool,
-    /// Ask the models again, even what they have answered before
-    #[arg(long)]
-    pub(crate) no_cache: bool,
-    /// How many rows to work on at once. Each has all of --timeout
-    #[arg(long, value_name = "N", default_value = "4")]
-    pub(crate) concurrency: NonZeroU8,
-    /// Whose history and cache to use [default: local/evaluation]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,
     #[command(flatten)]

@@ -1,6 +1,5 @@
-//! The command lines of `precedent fix` and of its evaluations.
+//! The command line of `precedent fix`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::value_parser;
@@ -8,7 +7,7 @@ use precedent_forge::Repo;
 use precedent_platform::settings::Span;
 use precedent_repair::Recipe;
 
-use super::{Client, EvalOptions, Output};
+use super::{Client, Output};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Fix {
@@ -53,50 +52,4 @@ pub(crate) struct Fix {
     pub(super) client: Client,
     #[command(flatten)]
     pub(crate) output: Output,
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct EvalLocate {
-    /// Issues as JSON Lines, which may be gzipped, or - for standard input
-    pub(crate) file: PathBuf,
-    /// A folder with a clone at OWNER/NAME for each row's repository
-    #[arg(long, value_name = "FOLDER")]
-    pub(crate) checkouts: PathBuf,
-    /// Also score the ranking that the models give
-    #[arg(long)]
-    pub(crate) with_model: bool,
-    /// Use only the first N rows
-    #[arg(long, value_name = "N")]
-    pub(crate) limit: Option<NonZeroUsize>,
-    /// Also write a report with plots
-    #[arg(long, value_name = "FILE")]
-    pub(crate) html: Option<PathBuf>,
-    #[command(flatten)]
-    pub(super) client: Client,
-    #[command(flatten)]
-    pub(crate) output: Output,
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct EvalRepair {
-    /// The recipes to measure. A * stands for every choice at its level, so */*/* is all 61
-    #[arg(long, value_name = "RECIPES", value_delimiter = ',', default_value = "model/model/given")]
-    pub(crate) compare: Vec<String>,
-    /// Find each bug from its description, instead of taking its place from the known fix
-    #[arg(long)]
-    pub(crate) locate: bool,
-    /// More than one brings in other recipes
-    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u8).range(1..=10))]
-    pub(crate) attempts: u8,
-    /// For each run of a program's test
-    #[arg(long, value_name = "DURATION", default_value = "10s")]
-    pub(crate) test_timeout: Span,
-    /// For issues: a folder with a clone at OWNER/NAME for each row's repository
-    #[arg(long, value_name = "FOLDER")]
-    pub(crate) checkouts: Option<PathBuf>,
-    /// Write each recipe's patches there, as SWE-bench's harness reads them
-    #[arg(long, value_name = "FOLDER")]
-    pub(crate) predictions: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) options: EvalOptions,
 }

@@ -18,10 +18,10 @@ use tonic::Status;
 
 use crate::budget::SPARE_TOKENS;
 use crate::cache::Cache;
+use crate::calls::Calls;
 use crate::deadline::{Deadline, Fault, FaultKind};
 use crate::fairness::Tenant;
 use crate::metrics::METRICS;
-use crate::peers::Calls;
 use crate::{Gateway, off_thread};
 
 /// Of the caller's order, the embeddings' and the model's.

@@ -10,9 +10,9 @@ use precedent_proto::v1::{
 use sha2::{Digest, Sha256};
 
 use super::History;
+use crate::calls::Calls;
 use crate::deadline::Fault;
 use crate::metrics::METRICS;
-use crate::peers::Calls;
 
 /// Threads that are embedded and indexed together: about a second's work on a CPU, which is all that a deadline can cost.
 const BATCH: usize = 64;

@@ -15,7 +15,7 @@ pub(crate) use recall::Memory;
 pub(crate) use signatures::Scales;
 
 use crate::Gateway;
-use crate::peers::Calls;
+use crate::calls::Calls;
 
 /// One repository's history, for the length of one call.
 #[derive(Clone, Copy)]

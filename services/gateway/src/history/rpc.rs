@@ -14,10 +14,10 @@ use tonic::Status;
 use super::recall::Floors;
 use super::{History, count_indexed};
 use crate::access::Caller;
+use crate::calls::Calls;
 use crate::deadline::Deadline;
 use crate::metrics::METRICS;
 use crate::pattern::Pattern;
-use crate::peers::Calls;
 use crate::store::feedback_name;
 use crate::{Gateway, wire};
 

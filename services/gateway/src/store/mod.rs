@@ -89,6 +89,10 @@ impl Store {
         };
         // A database that no gateway has opened yet has no tables.
         let versions = sqlx::query_scalar("SELECT version FROM _sqlx_migrations").fetch_all(&mut connection).await;
+        if let (Err(error), true) = (&versions, self.pool.initialized()) {
+            let advice = format!("{} has lost its tables ({error}); restore a backup", self.database.name());
+            return (Check::failed("store", advice), None);
+        }
         if versions.unwrap_or_default().into_iter().any(|it| !self.database.migrations().version_exists(it)) {
             return (Check::failed("store", Error::Newer(self.database.name())), None);
         }
@@ -190,6 +194,13 @@ mod tests {
         sqlx::query(future).execute(store.pool().await.unwrap()).await.unwrap();
         assert!(matches!(beside(&store).open().await, Err(Error::Newer(_))));
         assert!(beside(&store).check().await.0.message.contains("newer version"));
+    }
+
+    #[tokio::test]
+    async fn a_database_that_is_emptied_while_it_is_open_fails_its_check() {
+        let (store, _folder) = store().await;
+        sqlx::query("DROP TABLE _sqlx_migrations").execute(store.pool().await.unwrap()).await.unwrap();
+        assert!(store.check().await.0.message.contains("lost its tables"));
     }
 
     #[tokio::test]

@@ -59,6 +59,7 @@ pub(super) async fn forget(
     let whose = author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
     let whose =
         printable(&format!("{whose} in {}", repo.as_ref().map_or("the repositories that you may use", Repo::as_str)));
+    let more = if author.is_none() { ", and any results and feedback" } else { "" };
     let request = ForgetHistoryRequest {
         repo: repo.as_ref().map(Repo::to_string).unwrap_or_default(),
         author: author.unwrap_or_default(),
@@ -75,7 +76,7 @@ pub(super) async fn forget(
         format,
         || match (undo, still_forgotten) {
             (false, _) => format!(
-                "Deleted {}{whose}. Imports and syncs now leave such comments out.\n",
+                "Deleted {}{whose}{more}. Imports and syncs now leave such comments out.\n",
                 count(deleted as usize, "comment")
             ),
             (true, false) => format!("Comments{whose} can be imported again.\n"),
