@@ -9,7 +9,7 @@ use precedent_platform::settings::Settings;
 use precedent_platform::terminal;
 use precedent_proto::v1::FixRequest;
 use precedent_repair::bm25;
-use precedent_text::inline;
+use precedent_text::{count, inline};
 
 use crate::args::EvalLocate;
 use crate::exit::{Exit, Failure};
@@ -26,16 +26,18 @@ pub(super) async fn run(args: &EvalLocate, settings: &Settings) -> Result<Exit, 
     let (gateway, mut cases, mut notes) =
         (args.with_model.then(|| Gateway::new(settings)).transpose()?, Vec::new(), Vec::new());
     let bar = terminal::progress_bar(bugs.len() as u64, "{spinner} Locating [{bar:25}] {pos}/{len} issues, {elapsed}");
+    let mut remarked = BTreeMap::<String, usize>::new();
     for (number, bug) in bugs {
         match ranks(bug, &args.checkouts, gateway.as_ref().map(|it| it.afresh(settings))).await {
             Ok((ranks, remarks)) => {
-                remarks.iter().for_each(|it| output::tell(&inline(&format!("{}: {it}", bug.id(number)))));
+                remarks.into_iter().for_each(|it| *remarked.entry(it).or_default() += 1);
                 cases.push(Case { id: bug.id(number), repo: bug.repo.clone().unwrap_or_default(), ranks });
             }
             Err(failure) => notes.push((bug.id(number), failure)),
         }
         bar.inc(1);
     }
+    remarked.iter().for_each(|(it, issues)| output::tell(&inline(&format!("For {}: {it}", count(*issues, "issue")))));
     if cases.is_empty() {
         return Err(notes.into_iter().next().map_or_else(|| Failure::usage(format!("{name} has no rows")), |it| it.1));
     }
