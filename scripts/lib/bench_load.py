@@ -76,15 +76,14 @@ class System:
 
 @contextmanager
 def system(bench: Bench) -> Iterator[System]:
-    port, addresses = free_port(), {role: f"127.0.0.1:{free_port()}" for role in ROLES}
-    model, script = f"http://127.0.0.1:{port}", Path(__file__).with_name("scripted_model.py")
+    addresses = {role: f"127.0.0.1:{free_port()}" for role in ROLES}
     settings: dict[str, object] = {"data_dir": bench.scratch / "load", "gateway.max_reviews": 200}
     settings |= {f"{role}.listen": address for role, address in addresses.items()}
     settings |= {f"services.{role}": addresses[role] for role in ROLES[:-1]}
-    for role in ["embedding", "generation"]:
-        settings |= {f"{role}.url": f"{model}/v1", f"{role}.model": "scripted"}
     with ExitStack() as stack:
-        stack.enter_context(running([sys.executable, str(script), str(port)], f"{model}/busy", b"."))
+        model = stack.enter_context(workload.model_server())
+        for role in ["embedding", "generation"]:
+            settings |= {f"{role}.url": f"{model}/v1", f"{role}.model": "scripted"}
         processes = {}
         for role in ROLES:
             metrics = f"127.0.0.1:{free_port()}"

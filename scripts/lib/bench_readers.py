@@ -1,13 +1,10 @@
 """The benchmark's case for large input: each reader on a usual size and on ten times that, under a cap on memory."""
 
 import json
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import workload
 from bench_analysis import measure, prepare
-from llama_server import free_port, running
 from rounds import Bench, Row, Run
 
 CAP_MB = 1024
@@ -64,10 +61,10 @@ def read(bench: Bench, make: Callable[[int], str], scale: int, model: str) -> Ru
 
 def readers(bench: Bench) -> Row:
     """The peer is ten times the usual size's time, so a ratio of 1 is linear growth. The row is the worst reader's."""
-    port, script, results = free_port(), Path(__file__).with_name("scripted_model.py"), {}
-    with running([sys.executable, str(script), str(port)], f"http://127.0.0.1:{port}/busy", b"."):
+    results = {}
+    with workload.model_server() as model:
         for make in READERS:
-            usual, large = (read(bench, make, scale, f"http://127.0.0.1:{port}/v1") for scale in (1, 10))
+            usual, large = (read(bench, make, scale, f"{model}/v1") for scale in (1, 10))
             row: Row = {"ours": round(large.value, 2), "peer": round(10 * usual.value, 2), "unit": "s"}
             row |= {"ratio": round(10 * usual.value / large.value, 2), "peak_mb": round(large.peak_mb or 0)}
             results[make.__name__] = row

@@ -2,12 +2,25 @@
 
 import json
 import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from scripted_model import MESSAGE
+import scripted_model
+from llama_server import free_port, running
 
 FILES, HUNKS_PER_FILE = 5, 2
 HUNKS = FILES * HUNKS_PER_FILE
 WORDS = ["buffer", "cache", "close", "config", "context", "flush", "index", "limit", "lock", "name", "parse", "retry"]
+
+
+@contextmanager
+def model_server() -> Iterator[str]:
+    """Runs the scripted model in a process of its own, and gives its address."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with running([sys.executable, scripted_model.__file__, str(port)], f"{url}/busy", b"."):
+        yield url
 
 
 def change(name: str) -> tuple[str, dict[str, str]]:
@@ -37,6 +50,6 @@ def history(count: int, first: int = 0) -> str:
         words = random.Random(number).sample(WORDS, 5)
         body, line = f"Please {' '.join(words)} in case{number}.", "{} := {}({})".format(*words)
         if number == 0:
-            body, line = MESSAGE, "file, _ := os.Open(path)"
+            body, line = scripted_model.MESSAGE, "file, _ := os.Open(path)"
         rows.append({"id": number + 1, "path": "a.go", "body": body, "diff_hunk": f"@@ -0,0 +1 @@\n+\t{line}"})
     return "".join(json.dumps(row) + "\n" for row in rows)

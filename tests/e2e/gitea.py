@@ -5,7 +5,7 @@ import json
 import os
 import urllib.request
 
-from lab import free_port, run
+from lab import eventually, free_port, run
 from postgres import AS_USER
 
 SETTINGS = """
@@ -63,6 +63,12 @@ class Gitea:
 
     def repo(self, user, method, path, **body):
         return self.call(user, method, f"/repos/author/widgets/{path}", **body)
+
+    def push(self, clone, branch):
+        remote = self.url.replace("//", f"//author:{self.tokens['author']}@")
+        clone.git("push", "--force", f"{remote}/author/widgets.git", branch)
+        head = clone.head(branch)
+        eventually(lambda: self.repo("author", "GET", f"branches/{branch}")["commit"]["id"] == head, "the push")
 
     def commit(self, name, text, **where):
         """Gives the file's new id, which the next change to it has to name as `sha`."""

@@ -9,7 +9,6 @@ import uuid
 
 from delivery import SECRET, Clone
 from gitea import Gitea
-from lab import eventually
 from relay import Relay
 
 
@@ -23,8 +22,8 @@ class GiteaForge:
         self.api, self.hooks = Relay(lab, gitea.url), Relay(lab)
         gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
         gitea.repo("author", "PUT", "collaborators/stranger", permission="read")
-        self.clone = Clone(lab, files, self.push)
-        self.push("main")
+        self.clone = Clone(lab, files, lambda branch: gitea.push(self.clone, branch))
+        gitea.push(self.clone, "main")
         config = {"url": f"{self.hooks.url}/webhooks/gitea", "content_type": "json", "secret": SECRET}
         gitea.repo("author", "POST", "hooks", type="gitea", active=True, events=["pull_request"], config=config)
         self.settings = {
@@ -32,12 +31,6 @@ class GiteaForge:
             "gitea__token": gitea.tokens["precedent"],
             "gitea__webhook_secret": SECRET,
         }
-
-    def push(self, branch):
-        remote = self.gitea.url.replace("//", f"//author:{self.gitea.tokens['author']}@")
-        self.clone.git("push", "--force", f"{remote}/author/widgets.git", branch)
-        head = self.clone.head(branch)
-        eventually(lambda: self.gitea.repo("author", "GET", f"branches/{branch}")["commit"]["id"] == head, "the push")
 
     def new_token(self, name):
         return self.gitea.admin(

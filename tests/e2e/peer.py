@@ -45,19 +45,15 @@ class Contest:
         self.lab, self.model, self.server = lab, model, Relay(lab, url.removesuffix("/v1"), PATIENCE)
         self.gitea = Gitea(lab, ["author", "reviewer", "precedent"], page_size=50)
         self.gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
-        self.clone = Clone(lab, BASE, self.push)
-        self.push("main")
+        self.clone = Clone(lab, BASE, lambda branch: self.gitea.push(self.clone, branch))
+        self.gitea.push(self.clone, "main")
         run(sys.executable, "-m", "venv", lab.folder / "peer")
         run(lab.folder / "peer/bin/pip", "install", PEER)
-
-    def push(self, branch):
-        remote = self.gitea.url.replace("//", f"//author:{self.gitea.tokens['author']}@")
-        self.clone.git("push", "--force", f"{remote}/author/widgets.git", branch)
 
     def open(self, branch, files):
         self.clone.push(branch, files)
         new = {"head": branch, "base": "main", "title": "Load settings, and take a mean"}
-        return eventually(lambda: self.gitea.repo("author", "POST", "pulls", **new)["number"], "the branch")
+        return self.gitea.repo("author", "POST", "pulls", **new)["number"]
 
     def precedent(self, number):
         settings = {"generation__url": f"{self.server.url}/v1", "generation__model": self.model}
