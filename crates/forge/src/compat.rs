@@ -1,0 +1,3 @@
+//! The names that earlier releases gave to this crate's items. Nothing in the workspace uses them.
+
+pub use precedent_domain::{InvalidRepo, Repo};
