@@ -1,8 +1,9 @@
 //! What a model is shown besides a hunk.
 //!
-//! A [`Library`] is made once for a change, and gives each excerpt its [`Snippet`]s. It does no I/O. What only a
+//! A [`ContextIndex`] is made once for a change, and gives each excerpt its [`Snippet`]s. It does no I/O. What only a
 //! checkout can tell is found by [`semantic::resolve`] in the client, and travels with the request.
 
+mod compat;
 mod file;
 mod neighbouring;
 mod random;
@@ -12,40 +13,41 @@ mod similar;
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub use compat::*;
 use file::File;
 use precedent_analysis::Source;
 use precedent_review::{Excerpt, Snippet, SnippetKind};
 use rayon::prelude::*;
 
 /// Files past this many lines, in the order of their priority, give no context.
-pub const MAX_LINES: usize = 250_000;
+pub const MAX_CONTEXT_LINES: usize = 250_000;
 
 /// Which kinds of context are wanted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Kinds {
+pub struct ContextKinds {
     pub neighbouring: bool,
     pub similar: bool,
     /// Blocks that are chosen blindly, to measure the others against.
     pub random: bool,
 }
 
-pub struct Library {
-    kinds: Kinds,
+pub struct ContextIndex {
+    kinds: ContextKinds,
     files: Vec<File>,
     by_path: HashMap<String, usize>,
     index: Option<similar::Index>,
-    semantic: semantic::Findings,
-    /// How many files are past [`MAX_LINES`].
+    semantic: semantic::LspResults,
+    /// How many files are past [`MAX_CONTEXT_LINES`].
     pub left_out: usize,
 }
 
 /// The lines that a prompt shows already.
 struct Shown<'a>(Vec<(&'a str, Range<u32>)>);
 
-impl Library {
+impl ContextIndex {
     /// Parses and counts the terms of every file, so it does not belong on an async thread.
-    pub fn new(sources: &[Source], semantic: semantic::Findings, kinds: Kinds) -> Self {
-        let mut room = MAX_LINES;
+    pub fn new(sources: &[Source], semantic: semantic::LspResults, kinds: ContextKinds) -> Self {
+        let mut room = MAX_CONTEXT_LINES;
         let fits = |source: &&Source| room.checked_sub(File::size(source)).map(|left| room = left).is_some();
         let taken: Vec<_> = sources.iter().filter(fits).collect();
         let files: Vec<_> =

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use precedent_diff::Place;
 use serde::Deserialize;
 
-use crate::Error;
+use crate::DataError;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -24,13 +24,13 @@ pub struct Bug {
     pub test: Option<String>,
 }
 
-pub fn read_bugs(bytes: &[u8]) -> Result<Vec<Bug>, Error> {
+pub fn parse_bugs(bytes: &[u8]) -> Result<crate::DataFile<Bug>, DataError> {
     crate::rows::read(bytes)
 }
 
 impl Bug {
     /// The file that a program is in.
-    pub const PROGRAM: &str = "program.py";
+    pub const PROGRAM_PATH: &str = "program.py";
 
     /// `number` is its place in the file.
     pub fn id(&self, number: usize) -> String {
@@ -47,21 +47,25 @@ impl Bug {
         self.repo.is_some()
             && self.base_commit.is_some()
             && !self.problem_statement.trim().is_empty()
-            && !self.files().is_empty()
+            && !self.fixed_files().is_empty()
     }
 
     /// Those that its known fix changes.
-    pub fn files(&self) -> Vec<String> {
-        let mut files = self.gold_files.clone().unwrap_or_else(|| self.places().into_iter().map(|it| it.0).collect());
+    pub fn fixed_files(&self) -> Vec<String> {
+        let mut files =
+            self.gold_files.clone().unwrap_or_else(|| self.fixed_lines().into_iter().map(|it| it.0).collect());
         files.dedup();
         files
     }
 
     /// The lines that its known fix removes, and the one above each that it only adds.
-    pub fn places(&self) -> Vec<(String, RangeInclusive<u32>)> {
+    pub fn fixed_lines(&self) -> Vec<(String, RangeInclusive<u32>)> {
         let rewrite = self.buggy.as_ref().zip(self.fixed.as_ref()).map(|(old, new)| {
             let edits = similar::TextDiff::from_lines(old, new);
-            edits.unified_diff().header(&format!("a/{}", Self::PROGRAM), &format!("b/{}", Self::PROGRAM)).to_string()
+            edits
+                .unified_diff()
+                .header(&format!("a/{}", Self::PROGRAM_PATH), &format!("b/{}", Self::PROGRAM_PATH))
+                .to_string()
         });
         let change = self.patch.clone().or(rewrite).and_then(|it| precedent_diff::parse(it.as_bytes()).ok());
         let mut places = Vec::new();
@@ -90,7 +94,7 @@ mod tests {
     #[test]
     fn a_known_fix_gives_the_lines_that_it_replaces_or_adds_below() {
         let rows = br#"{"buggy": "a\nb\nc\nd\n", "fixed": "a\nB\nc\nd\ne\n", "Description": "Wrong."}"#;
-        let places = Vec::from_iter(read_bugs(rows).unwrap()[0].places().into_iter().map(|it| it.1));
+        let places = Vec::from_iter(parse_bugs(rows).unwrap().rows[0].fixed_lines().into_iter().map(|it| it.1));
         assert_eq!(places, [2..=2, 4..=4]);
     }
 }

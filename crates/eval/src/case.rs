@@ -11,7 +11,7 @@ use crate::bleu::bleu;
 const NEAR_LINES: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Case {
+pub struct ScoredRow {
     pub id: String,
     /// For a pull request, how many accepted comments it has.
     pub labels: Option<usize>,
@@ -40,7 +40,7 @@ pub struct Attempt {
     pub label: Option<usize>,
 }
 
-impl Case {
+impl ScoredRow {
     pub fn new(row: &Row, attempts: Vec<Attempt>, problem: Option<String>) -> Self {
         let labels = row.comments.as_ref().filter(|_| row.hunk().is_none() && row.is_pull_request()).map(Vec::len);
         Self { id: row.id(), labels, attempts, problem }
@@ -49,7 +49,7 @@ impl Case {
 
 impl Attempt {
     /// A refiner's answer to the row's own comment, and the patch that it gave.
-    pub fn of_revision(row: &Row, revision: &str, patch: Option<&Suggestion>) -> Self {
+    pub fn from_revision(row: &Row, revision: &str, patch: Option<&Suggestion>) -> Self {
         let [old, new] = [&row.old, &row.new].map(|it| it.as_deref().unwrap_or_default());
         let code =
             |text: &str| text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect::<Vec<_>>();
@@ -65,20 +65,20 @@ impl Attempt {
     }
 
     /// An answer that was stored with the row. Its patch is made as the gateway would make it.
-    pub fn of_stored(row: &Row, revision: &str) -> Self {
+    pub fn from_stored_answer(row: &Row, revision: &str) -> Self {
         let (path, lines) = (row.path(), row.old.as_deref().unwrap_or_default().lines().collect::<Vec<_>>());
         let check =
             |before: &[&str], after: &[&str]| precedent_analysis::adds_syntax_error(&path, before, after, false);
         let target = Target::new(&path, 1, lines.clone(), &check);
         let comment = row.comment.as_deref().unwrap_or_default();
         match Window::whole(NewLine(1), lines.clone()).map(|window| target.edit_as_asked(&window, revision, comment)) {
-            Some(Edit::Patch(patch)) => Self::of_revision(row, revision, Some(&patch)),
-            _ => Self::of_revision(row, revision, None),
+            Some(Edit::Patch(patch)) => Self::from_revision(row, revision, Some(&patch)),
+            _ => Self::from_revision(row, revision, None),
         }
     }
 
     /// Scores comments on a row, best first. Each has a path, a line, a message, and perhaps a patch.
-    pub fn of_comments<'a>(
+    pub fn from_comments<'a>(
         row: &Row,
         comments: impl Iterator<Item = (&'a str, u32, &'a str, Option<&'a Suggestion>)>,
     ) -> Vec<Self> {
@@ -129,7 +129,7 @@ mod tests {
     use super::*;
 
     fn row(json: &str) -> Row {
-        crate::read_rows(json.as_bytes()).unwrap().remove(0)
+        crate::parse_rows(json.as_bytes()).unwrap().rows.remove(0)
     }
 
     #[test]
@@ -137,8 +137,9 @@ mod tests {
         let row = row(
             r#"{"lang": "go", "old": "\tif a {\n\t\tb()\n\t}", "comment": "Call c.", "new": "\tif a {\n\t\tc()\n\t}"}"#,
         );
-        let scores =
-            |answer| Some(Attempt::of_stored(&row, answer)).map(|it| [it.exact, it.reindented_exact, it.patch_exact]);
+        let scores = |answer| {
+            Some(Attempt::from_stored_answer(&row, answer)).map(|it| [it.exact, it.reindented_exact, it.patch_exact])
+        };
         assert_eq!(scores("\n if a { \n c() \n }"), Some([true; 3]));
         assert_eq!(scores("if a { c() }"), Some([true, false, false]));
         assert_eq!(scores("if a {\nc()\n}\n}"), Some([false, false, true]));
@@ -149,7 +150,7 @@ mod tests {
         let label = |from, to| format!(r#"{{"note": "n", "path": "a", "from_line": {from}, "to_line": {to}}}"#);
         let row = row(&format!(r#"{{"diff": "", "comments": [{}, {}]}}"#, label(1, 20), label(8, 9)));
         let comments = [("b", 8), ("a", 30), ("a", 10), ("a", 8), ("a", 8)].map(|(path, line)| (path, line, "n", None));
-        let labels: Vec<_> = Attempt::of_comments(&row, comments.into_iter()).iter().map(|it| it.label).collect();
+        let labels: Vec<_> = Attempt::from_comments(&row, comments.into_iter()).iter().map(|it| it.label).collect();
         assert_eq!(labels, [None, None, Some(1), Some(0), None]);
     }
 }

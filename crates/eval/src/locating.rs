@@ -6,6 +6,7 @@ use precedent_text::count;
 use serde::Serialize;
 
 use crate::Page;
+pub use crate::compat::locating::*;
 use crate::page::{Series, p_value, percent};
 use crate::statistics::{interval, mcnemar};
 
@@ -13,7 +14,7 @@ const CUTOFFS: [usize; 4] = [1, 3, 5, 10];
 const HEADLINE: usize = 5;
 
 #[derive(Debug, Serialize)]
-pub struct Case {
+pub struct IssueRanks {
     pub id: String,
     pub repo: String,
     /// For each method, the place of the first right file, counted from 1.
@@ -21,12 +22,12 @@ pub struct Case {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct LocateReport {
     task: &'static str,
     file: String,
     pub complete: bool,
     methods: Vec<Method>,
-    cases: Vec<Case>,
+    cases: Vec<IssueRanks>,
     notes: Vec<String>,
 }
 
@@ -42,10 +43,10 @@ struct Method {
     p: f64,
 }
 
-impl Report {
+impl LocateReport {
     /// The first of `methods` is the baseline. `notes` name the rows that could not be scored.
-    pub fn new(file: String, methods: &[&'static str], cases: Vec<Case>, notes: Vec<String>) -> Self {
-        let is_hit = |case: &Case, name, cutoff| case.ranks[name].is_some_and(|rank| rank <= cutoff);
+    pub fn new(file: String, methods: &[&'static str], cases: Vec<IssueRanks>, notes: Vec<String>) -> Self {
+        let is_hit = |case: &IssueRanks, name, cutoff| case.ranks[name].is_some_and(|rank| rank <= cutoff);
         let method = |&name: &&'static str| {
             let hits = |repo: Option<&String>| {
                 let own = || cases.iter().filter(|it| repo.is_none_or(|repo| it.repo == *repo));

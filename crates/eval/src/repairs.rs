@@ -6,14 +6,15 @@ use precedent_repair::Recipe;
 use precedent_text::count;
 use serde::{Deserialize, Serialize};
 
+pub use crate::compat::repairs::*;
 use crate::page::{Series, p_value, percent};
 use crate::statistics::{interval, wilcoxon};
-use crate::{Cases, Page};
+use crate::{ConfigurationRun, Page};
 
 const LEVELS: [&str; 3] = ["files", "elements", "lines"];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Case {
+pub struct RepairResult {
     pub id: String,
     /// Empty without one. It may have failed its test.
     pub patch: String,
@@ -29,7 +30,7 @@ pub struct Case {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct RepairReport {
     task: &'static str,
     file: String,
     rows: usize,
@@ -92,15 +93,17 @@ fn comparisons(resolved: &[(Recipe, usize)]) -> Vec<Comparison> {
     all.collect()
 }
 
-impl Report {
+impl RepairReport {
     /// Of the rows with these numbers.
-    pub fn new(file: String, numbers: &[usize], configurations: &[(Recipe, &Cases<Case>)]) -> Self {
-        let sound = |cases: &Cases<Case>, number| cases.rows.get(number).filter(|it| it.problem.is_none()).cloned();
-        let score = |&(recipe, cases): &(Recipe, &Cases<Case>)| {
+    pub fn new(file: String, numbers: &[usize], configurations: &[(Recipe, &ConfigurationRun<RepairResult>)]) -> Self {
+        let sound = |cases: &ConfigurationRun<RepairResult>, number| {
+            cases.rows.get(number).filter(|it| it.problem.is_none()).cloned()
+        };
+        let score = |&(recipe, cases): &(Recipe, &ConfigurationRun<RepairResult>)| {
             let own = Vec::from_iter(numbers.iter().filter_map(|number| sound(cases, number)));
             let pairs =
                 Vec::from_iter(numbers.iter().filter_map(|it| sound(cases, it).zip(sound(configurations[0].1, it))));
-            let p = |of: fn(&Case) -> i64| wilcoxon(pairs.iter().map(|(own, first)| of(own) - of(first)));
+            let p = |of: fn(&RepairResult) -> i64| wilcoxon(pairs.iter().map(|(own, first)| of(own) - of(first)));
             Score {
                 name: recipe.to_string(),
                 models: cases.models.clone(),

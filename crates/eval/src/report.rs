@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Case, statistics};
+use crate::{Attempt, ScoredRow, statistics};
 
 const CUTOFFS: [usize; 4] = [1, 3, 5, usize::MAX];
 const MAX_PROBLEMS: usize = 5;
 
 /// What one configuration has done so far.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Cases<C = Case> {
+pub struct ConfigurationRun<C = ScoredRow> {
     /// By stage.
     pub models: BTreeMap<String, String>,
     /// By the row's number.
     pub rows: BTreeMap<usize, C>,
 }
 
-impl<C> Default for Cases<C> {
+impl<C> Default for ConfigurationRun<C> {
     fn default() -> Self {
         Self { models: BTreeMap::new(), rows: BTreeMap::new() }
     }
@@ -83,9 +83,9 @@ pub(crate) struct Comparison {
 
 impl Report {
     /// Of the rows with these `numbers`. The task `refine` has one answer for each, and so no cut-offs.
-    pub fn new(task: &str, file: &str, numbers: &[usize], configurations: &[(&str, &Cases)]) -> Self {
+    pub fn new(task: &str, file: &str, numbers: &[usize], configurations: &[(&str, &ConfigurationRun)]) -> Self {
         let cutoffs = if task == "refine" { &CUTOFFS[3..] } else { &CUTOFFS };
-        let summaries = configurations.iter().map(|(name, Cases { models, rows })| {
+        let summaries = configurations.iter().map(|(name, ConfigurationRun { models, rows })| {
             let cases: Vec<_> = numbers.iter().filter_map(|number| rows.get(number)).collect();
             let problems = cases.iter().filter_map(|case| Some(format!("{}: {}", case.id, case.problem.as_ref()?)));
             Summary {
@@ -114,7 +114,7 @@ impl Report {
     }
 }
 
-impl Case {
+impl ScoredRow {
     fn top(&self, cutoff: usize) -> &[Attempt] {
         &self.attempts[..cutoff.min(self.attempts.len())]
     }
@@ -131,7 +131,7 @@ impl Case {
 }
 
 impl Figures {
-    fn new(cases: &[&Case], cutoff: usize, is_refining: bool) -> Self {
+    fn new(cases: &[&ScoredRow], cutoff: usize, is_refining: bool) -> Self {
         let (on_labels, share) = (cases.iter().any(|case| case.labels.is_some()), |part: usize, whole: usize| {
             part as f64 / whole.max(1) as f64
         });
@@ -179,7 +179,12 @@ impl Figures {
 
 impl Comparison {
     /// On the rows that both have done.
-    fn new(own: (&str, &Cases), baseline: (&str, &Cases), numbers: &[usize], cutoff: usize) -> Self {
+    fn new(
+        own: (&str, &ConfigurationRun),
+        baseline: (&str, &ConfigurationRun),
+        numbers: &[usize],
+        cutoff: usize,
+    ) -> Self {
         let both = numbers.iter().filter_map(|number| own.1.rows.get(number).zip(baseline.1.rows.get(number)));
         let pairs: Vec<_> =
             both.flat_map(|(own, other)| own.successes(cutoff).into_iter().zip(other.successes(cutoff))).collect();
@@ -206,15 +211,17 @@ pub(crate) mod tests {
     use super::*;
 
     /// A word for each row, and a letter for each attempt: `x` is exact, `-` is not, and `.` is none.
-    pub(crate) fn cases(rows: &str) -> Cases {
+    pub(crate) fn cases(rows: &str) -> ConfigurationRun {
         let attempt = |letter| Attempt {
             exact: letter == 'x',
             refine_bleu: Some(if letter == 'x' { 100.0 } else { 40.0 }),
             ..Attempt::default()
         };
-        let case =
-            |word: &str| Case { attempts: word.trim_matches('.').chars().map(attempt).collect(), ..Case::default() };
-        Cases { rows: (1..).zip(rows.split(' ').map(case)).collect(), ..Cases::default() }
+        let case = |word: &str| ScoredRow {
+            attempts: word.trim_matches('.').chars().map(attempt).collect(),
+            ..ScoredRow::default()
+        };
+        ConfigurationRun { rows: (1..).zip(rows.split(' ').map(case)).collect(), ..ConfigurationRun::default() }
     }
 
     #[test]
@@ -234,8 +241,10 @@ pub(crate) mod tests {
     #[test]
     fn a_pull_request_is_scored_by_its_labels() {
         let attempts = [Some(2), None, None, Some(0)].map(|label| Attempt { label, ..Attempt::default() }).into();
-        let cases =
-            Cases { rows: [(1, Case { labels: Some(5), attempts, ..Case::default() })].into(), ..Cases::default() };
+        let cases = ConfigurationRun {
+            rows: [(1, ScoredRow { labels: Some(5), attempts, ..ScoredRow::default() })].into(),
+            ..ConfigurationRun::default()
+        };
         let report = Report::new("review", "f", &[1, 2], &[("a", &cases)]);
         let Figures { candidates, precision, recall, exact_match, .. } = report.headline;
         assert_eq!(

@@ -5,10 +5,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// Before and after unpacking.
-pub const MAX_BYTES: usize = 256 << 20;
+pub const MAX_DATA_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+pub enum DataError {
     #[error("it is over the limit of 256 MiB")]
     TooLarge,
     #[error("it cannot be unpacked: {0}")]
@@ -52,34 +52,48 @@ pub struct Label {
     pub to_line: u32,
 }
 
-pub fn read_rows(bytes: &[u8]) -> Result<Vec<Row>, Error> {
-    Ok((1..).zip(read(bytes)?).map(|(number, row)| Row { number, ..row }).collect())
+/// The rows of a data file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct DataFile<T> {
+    pub rows: Vec<T>,
+    /// Whether bytes that are not valid text were replaced. The caller should name the file in a warning.
+    pub had_invalid_bytes: bool,
 }
 
-pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>, Error> {
-    let bytes = &*precedent_text::unpack(bytes, MAX_BYTES).map_err(Error::Archive)?;
-    if bytes.len() > MAX_BYTES {
-        return Err(Error::TooLarge);
+pub fn parse_rows(bytes: &[u8]) -> Result<DataFile<Row>, DataError> {
+    let mut file = read::<Row>(bytes)?;
+    for (number, row) in (1..).zip(&mut file.rows) {
+        row.number = number;
+    }
+    Ok(file)
+}
+
+pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<DataFile<T>, DataError> {
+    let bytes = &*precedent_text::unpack(bytes, MAX_DATA_BYTES).map_err(DataError::Archive)?;
+    if bytes.len() > MAX_DATA_BYTES {
+        return Err(DataError::TooLarge);
     }
     let (text, mut rows) = (precedent_text::decode(bytes).replace('\r', "\n"), Vec::new());
     for value in serde_json::Deserializer::from_str(text.trim_end_matches('\x1a')).into_iter() {
         let values = match value.map_err(|error| {
-            Error::Syntax(format!("row {} is broken or cut off ({:?})", rows.len() + 1, error.classify()))
+            DataError::Syntax(format!("row {} is broken or cut off ({:?})", rows.len() + 1, error.classify()))
         })? {
             Value::Array(values) => values,
             value => vec![value],
         };
         for value in values {
             let number = rows.len() + 1;
-            let Value::Object(fields) = value else { return Err(Error::Row(number, "it is not an object".to_owned())) };
+            let Value::Object(fields) = value else {
+                return Err(DataError::Row(number, "it is not an object".to_owned()));
+            };
             let given = fields.into_iter().filter(|(_, value)| !value.is_null());
             let fields: Map<_, _> = given.map(|(name, value)| (name.to_lowercase(), value)).collect();
             let row = T::deserialize(fields)
-                .map_err(|error| Error::Row(number, precedent_text::abbreviate(&error.to_string(), 200)))?;
+                .map_err(|error| DataError::Row(number, precedent_text::abbreviate(&error.to_string(), 200)))?;
             rows.push(row);
         }
     }
-    Ok(rows)
+    Ok(DataFile { rows, had_invalid_bytes: str::from_utf8(&precedent_text::to_ascii_compatible(bytes)).is_err() })
 }
 
 impl Row {
@@ -113,13 +127,13 @@ impl Row {
     }
 
     /// The answer under `name`: a string, or an object's `code`.
-    pub fn stored(&self, name: &str) -> Option<&str> {
+    pub fn stored_answer(&self, name: &str) -> Option<&str> {
         let stored = self.others.get(&name.to_lowercase())?;
         stored.get("code").unwrap_or(stored).as_str()
     }
 
     /// The names under which it has an object with `code`.
-    pub fn stored_names(&self) -> impl Iterator<Item = &str> {
+    pub fn stored_answer_names(&self) -> impl Iterator<Item = &str> {
         self.others.iter().filter(|(_, value)| value["code"].is_string()).map(|(name, _)| name.as_str())
     }
 
@@ -160,12 +174,15 @@ mod tests {
         let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         packed.write_all(lines.as_bytes()).unwrap();
         let wide = format!("\u{feff}{ROW}\r\n\r\n{ROW}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let rows = read_rows(lines.as_bytes()).unwrap();
+        let rows = parse_rows(lines.as_bytes()).unwrap().rows;
         for bytes in [packed.finish().unwrap(), wide, format!("[{ROW},{ROW}]").into_bytes()] {
-            assert_eq!(read_rows(&bytes).unwrap(), rows);
+            assert_eq!(parse_rows(&bytes).unwrap().rows, rows);
         }
-        assert_eq!(crate::read_bugs(br#"{"description": null}"#), Ok(vec![crate::Bug::default()]));
-        assert_eq!((rows[1].id(), rows[1].stored("M")), ("row 2".to_owned(), Some("c")));
+        assert_eq!(
+            crate::parse_bugs(br#"{"description": null}"#).map(|file| file.rows),
+            Ok(vec![crate::Bug::default()])
+        );
+        assert_eq!((rows[1].id(), rows[1].stored_answer("M")), ("row 2".to_owned(), Some("c")));
         assert_eq!(rows[0].diff().unwrap(), "--- a/code.py\n+++ b/code.py\n@@ -4,1 +4,1 @@ def f():\n-a\n+b\n");
     }
 
@@ -176,7 +193,7 @@ mod tests {
             ("7", "row 2 is not valid"),
             (r#"{"comments": [{}]}"#, "missing field `note`"),
         ] {
-            let error = read_rows(format!("{ROW}\n{rest}").as_bytes()).unwrap_err().to_string();
+            let error = parse_rows(format!("{ROW}\n{rest}").as_bytes()).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

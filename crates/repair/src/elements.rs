@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use crate::Source;
+use crate::SourceFile;
 
 const FUNCTIONS: [&str; 6] = [
     "function_definition",
@@ -56,7 +56,7 @@ pub(crate) fn lines_of(node: Node<'_>) -> RangeInclusive<u32> {
 }
 
 /// In the order of their first lines. A language without a grammar has none.
-pub(crate) fn elements(source: &Source) -> Vec<Element> {
+pub(crate) fn elements(source: &SourceFile) -> Vec<Element> {
     let Some(tree) = precedent_analysis::parse(&source.path, &source.text) else { return Vec::new() };
     let text = |node: Node<'_>| &source.text[node.byte_range()];
     let last_word = |node: Node<'_>| {

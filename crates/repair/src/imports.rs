@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Source, regex};
+use crate::{SourceFile, regex};
 
 static PYTHON: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:[^\n#\\]|\\\n)+)"));
@@ -23,11 +23,11 @@ fn module(path: &str) -> &str {
 struct Resolver<'a> {
     /// The files that each name stands for: a Python module from the root or from its top package, or a Go package.
     known: HashMap<String, Vec<usize>>,
-    sources: &'a [Source],
+    sources: &'a [SourceFile],
 }
 
 impl<'a> Resolver<'a> {
-    fn new(sources: &'a [Source]) -> Self {
+    fn new(sources: &'a [SourceFile]) -> Self {
         let packages = HashSet::<_>::from_iter(sources.iter().filter_map(|it| it.path.strip_suffix("/__init__.py")));
         let go_modules = sources.iter().filter(|it| it.path.rsplit('/').next() == Some("go.mod"));
         let go_modules = go_modules
@@ -88,7 +88,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// The files that `given` import or are imported by, and the rest of a Go package. Go needs `go.mod` among the sources.
-pub fn neighbours(sources: &[Source], given: &[usize]) -> BTreeSet<usize> {
+pub fn import_neighbours(sources: &[SourceFile], given: &[usize]) -> BTreeSet<usize> {
     let resolver = Resolver::new(sources);
     let package = |file: usize| Some(&sources[file].path).filter(|it| it.ends_with(".go")).map(|it| folder(it));
     let is_near = |&file: &usize| {
@@ -106,7 +106,7 @@ mod tests {
     use crate::sources;
 
     fn around_the_first(files: &[(&'static str, &str)]) -> Vec<&'static str> {
-        neighbours(&sources(files), &[0]).into_iter().map(|file| files[file].0).collect()
+        import_neighbours(&sources(files), &[0]).into_iter().map(|file| files[file].0).collect()
     }
 
     #[test]

@@ -17,46 +17,49 @@ macro_rules! level {
 
             fn read(word: &str) -> Result<Self, String> {
                 let found = Self::ALL.iter().find(|it| it.name().eq_ignore_ascii_case(word.trim()));
-                let level = stringify!($name).to_lowercase();
+                let level = stringify!($name).replace("Strategy", "s").to_lowercase();
                 found.copied().ok_or_else(|| format!("{level} must be one of {}", [$($word),*].join(", ")))
             }
         }
     };
 }
 
-level!(Files: None = "none", Given = "given", /** What they import, and what imports them. */ Imports = "imports", Model = "model");
-level!(Elements: None = "none", Given = "given", /** Their callers and callees. */ Calls = "calls", Model = "model");
-level!(Lines: None = "none", Given = "given", Window = "window", Slice = "slice", Model = "model");
+level!(FileStrategy: None = "none", Given = "given", /** What they import, and what imports them. */ Imports = "imports", Model = "model");
+level!(ElementStrategy: None = "none", Given = "given", /** Their callers and callees. */ Calls = "calls", Model = "model");
+level!(LineStrategy: None = "none", Given = "given", Window = "window", Slice = "slice", Model = "model");
 
 /// It is written `FILES/ELEMENTS/LINES`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Recipe(pub Files, pub Elements, pub Lines);
+pub struct Recipe(pub FileStrategy, pub ElementStrategy, pub LineStrategy);
 
 impl Default for Recipe {
     fn default() -> Self {
-        Self(Files::Model, Elements::Model, Lines::Given)
+        Self(FileStrategy::Model, ElementStrategy::Model, LineStrategy::Given)
     }
 }
 
 impl Recipe {
     /// Without files there are no elements or lines, which leaves 61.
     pub fn all() -> Vec<Self> {
-        let pairs = Files::ALL.iter().flat_map(|&files| Elements::ALL.iter().map(move |&elements| (files, elements)));
-        let all = pairs.flat_map(|(files, elements)| Lines::ALL.iter().map(move |&lines| Self(files, elements, lines)));
+        let pairs = FileStrategy::ALL
+            .iter()
+            .flat_map(|&files| ElementStrategy::ALL.iter().map(move |&elements| (files, elements)));
+        let all = pairs
+            .flat_map(|(files, elements)| LineStrategy::ALL.iter().map(move |&lines| Self(files, elements, lines)));
         all.filter(|it| it.is_possible()).collect()
     }
 
     fn is_possible(self) -> bool {
-        self.0 != Files::None || (self.1, self.2) == (Elements::None, Lines::None)
+        self.0 != FileStrategy::None || (self.1, self.2) == (ElementStrategy::None, LineStrategy::None)
     }
 
     /// This one, and then others from narrow to broad, because bugs differ in what helps. It never ends.
     pub fn escalation(self) -> impl Iterator<Item = Self> {
         let others = [
-            Self(Files::Given, Elements::Given, Lines::Given),
-            Self(Files::Imports, Elements::Calls, Lines::Slice),
-            Self(Files::Model, Elements::Model, Lines::Model),
-            Self(Files::Model, Elements::Calls, Lines::Window),
+            Self(FileStrategy::Given, ElementStrategy::Given, LineStrategy::Given),
+            Self(FileStrategy::Imports, ElementStrategy::Calls, LineStrategy::Slice),
+            Self(FileStrategy::Model, ElementStrategy::Model, LineStrategy::Model),
+            Self(FileStrategy::Model, ElementStrategy::Calls, LineStrategy::Window),
         ];
         [self].into_iter().chain(others.into_iter().filter(move |it| *it != self)).cycle()
     }
@@ -69,7 +72,7 @@ impl FromStr for Recipe {
         let [files, elements, lines] = Vec::from_iter(text.split('/'))[..] else {
             return Err("a recipe is FILES/ELEMENTS/LINES, such as model/model/given".to_owned());
         };
-        let recipe = Self(Files::read(files)?, Elements::read(elements)?, Lines::read(lines)?);
+        let recipe = Self(FileStrategy::read(files)?, ElementStrategy::read(elements)?, LineStrategy::read(lines)?);
         recipe
             .is_possible()
             .then_some(recipe)

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::elements::{Element, elements};
 use crate::locate::clues;
 use crate::slice::slice;
-use crate::{Elements, Lines, Source, neighbours};
+use crate::{ElementStrategy, LineStrategy, SourceFile, import_neighbours};
 
 const WINDOW: u32 = 10;
 /// A model's choice is filled up to the first, and cut at the second.
@@ -15,7 +15,7 @@ const MAX_CALLED: usize = 40;
 
 /// Where the bug is known to be.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct BugLocation {
     /// Its index among the sources.
     pub file: usize,
     pub lines: Option<RangeInclusive<u32>>,
@@ -30,7 +30,7 @@ pub(crate) struct Tiers<T> {
 
 #[derive(Debug)]
 pub(crate) struct Chosen<'a> {
-    pub(crate) source: &'a Source,
+    pub(crate) source: &'a SourceFile,
     pub(crate) is_primary: bool,
     pub(crate) outline: Vec<Element>,
     pub(crate) elements: Tiers<usize>,
@@ -39,7 +39,7 @@ pub(crate) struct Chosen<'a> {
 
 #[derive(Debug)]
 pub struct Selection<'a> {
-    sources: &'a [Source],
+    sources: &'a [SourceFile],
     /// The primary ones first.
     pub(crate) files: Vec<Chosen<'a>>,
     /// Whether the primary tier is known, and not only likely.
@@ -55,16 +55,17 @@ impl<T: Ord> Tiers<T> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn none() -> Self {
+    pub fn empty() -> Self {
         Self { sources: &[], files: Vec::new(), is_given: false, notes: Vec::new() }
     }
 
     /// The primary tier. Without places that is the first source, at what the problem names of it.
-    pub fn new(problem: &str, sources: &'a [Source], places: &[Place]) -> Self {
-        let mut selection = Self { sources, is_given: !places.is_empty(), ..Self::none() };
+    pub fn new(problem: &str, sources: &'a [SourceFile], places: &[BugLocation]) -> Self {
+        let mut selection = Self { sources, is_given: !places.is_empty(), ..Self::empty() };
         let frame = clues::mentions(problem, sources).into_iter().find_map(|it| it.line.filter(|_| it.file == 0));
-        let likely = Vec::from_iter(sources.first().map(|_| Place { file: 0, lines: frame.map(|line| line..=line) }));
-        for Place { file, lines } in if selection.is_given { places } else { &likely } {
+        let likely =
+            Vec::from_iter(sources.first().map(|_| BugLocation { file: 0, lines: frame.map(|line| line..=line) }));
+        for BugLocation { file, lines } in if selection.is_given { places } else { &likely } {
             let (chosen, end) = (selection.add(*file, true), sources[*file].text.lines().count() as u32);
             chosen.lines.primary.extend(lines.iter().flat_map(|it| *it.start()..=end.min(*it.end())));
         }
@@ -106,7 +107,7 @@ impl<'a> Selection<'a> {
         self.files.iter().map(|it| it.source.path.as_str())
     }
 
-    pub fn has_other_elements(&self) -> bool {
+    pub fn has_non_primary_elements(&self) -> bool {
         self.files.iter().any(|it| it.outline.len() > it.elements.primary.len())
     }
 
@@ -118,7 +119,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The first of `ranked`, until there are enough. The sources' own order makes up for a short list.
-    pub fn add_ranked(&mut self, ranked: &[usize]) {
+    pub fn add_ranked_files(&mut self, ranked: &[usize]) {
         let spare = (0..self.sources.len()).map(|file| (file, FILES.0));
         for (file, most) in ranked.iter().map(|&file| (file, FILES.1)).chain(spare) {
             if self.files.len() < most {
@@ -127,22 +128,22 @@ impl<'a> Selection<'a> {
         }
     }
 
-    pub fn add_neighbours(&mut self) {
+    pub fn add_import_neighbours(&mut self) {
         let given = Vec::from_iter(
             (0..self.sources.len()).filter(|&file| self.paths().any(|it| it == self.sources[file].path)),
         );
-        for file in neighbours(self.sources, &given) {
+        for file in import_neighbours(self.sources, &given) {
             self.add(file, false);
         }
         if self.files.iter().any(|it| it.is_primary && !it.source.is_understood()) {
             self.note_languages("Imports are followed", "the best matches for its neighbours");
-            self.add_ranked(&[]);
+            self.add_ranked_files(&[]);
         }
     }
 
     /// Does what needs no model. Calls are matched by name, within the chosen files.
-    pub fn apply(&mut self, elements: Elements, lines: Lines) {
-        if elements == Elements::Calls {
+    pub fn apply_strategies(&mut self, elements: ElementStrategy, lines: LineStrategy) {
+        if elements == ElementStrategy::Calls {
             self.note_languages("Calls are followed", "only its given elements");
             let understood = self.files.iter().filter(|it| it.source.is_understood());
             let given = Vec::from_iter(
@@ -155,22 +156,22 @@ impl<'a> Selection<'a> {
                 elements.add((0..outline.len()).filter(|&it| is_linked(&outline[it])).take(MAX_CALLED));
             }
         }
-        if lines == Lines::Slice {
+        if lines == LineStrategy::Slice {
             self.note_languages("Slices are made", "a window of lines");
         }
         for file in &mut self.files {
             let (given, end) = (file.lines.primary.clone(), file.source.text.lines().count() as u32);
             match lines {
-                Lines::None => file.lines.primary.clear(),
-                Lines::Slice if file.source.is_understood() && !given.is_empty() => {
+                LineStrategy::None => file.lines.primary.clear(),
+                LineStrategy::Slice if file.source.is_understood() && !given.is_empty() => {
                     file.lines.add(slice(file.source, &given))
                 }
-                Lines::Window | Lines::Slice => {
+                LineStrategy::Window | LineStrategy::Slice => {
                     file.lines.add(given.iter().flat_map(|it| it.saturating_sub(WINDOW).max(1)..=end.min(it + WINDOW)))
                 }
-                Lines::Given | Lines::Model => {}
+                LineStrategy::Given | LineStrategy::Model => {}
             }
-            if elements == Elements::None {
+            if elements == ElementStrategy::None {
                 file.elements.primary.clear();
             }
         }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use tree_sitter::Node;
 
-use crate::Source;
+use crate::SourceFile;
 use crate::elements::lines_of;
 
 /// Beyond this, a slice is of no use and slow to find.
@@ -86,7 +86,7 @@ fn statements<'a>(root: Node<'_>, text: &'a str) -> Vec<Statement<'a>> {
 }
 
 /// It holds `seeds` too.
-pub(crate) fn slice(source: &Source, seeds: &BTreeSet<u32>) -> BTreeSet<u32> {
+pub(crate) fn slice(source: &SourceFile, seeds: &BTreeSet<u32>) -> BTreeSet<u32> {
     let Some(tree) = precedent_analysis::parse(&source.path, &source.text) else { return seeds.clone() };
     let all = statements(tree.root_node(), &source.text);
     let start = Vec::from_iter((0..all.len()).filter(|&it| !all[it].lines.is_disjoint(seeds)));

@@ -1,7 +1,7 @@
 //! What a language server knows about the names in a change.
 //!
 //! In the client, [`resolve`] plans queries for the changed lines, asks, and widens each answer to a [`Passage`]. In
-//! the gateway, [`Findings`] chooses among those for each excerpt.
+//! the gateway, [`LspResults`] chooses among those for each excerpt.
 
 mod checkout;
 mod lsp;
@@ -10,8 +10,9 @@ mod plan;
 mod resolve;
 mod select;
 
-pub use plan::Plan;
-pub use resolve::{Options, resolve};
+pub use crate::compat::semantic::*;
+pub use plan::QueryPlan;
+pub use resolve::{ResolveOptions, resolve};
 
 /// The most hits that one lookup keeps.
 pub const MAX_HITS: usize = 40;
@@ -20,7 +21,7 @@ pub const MAX_PASSAGE_BYTES: usize = 64 << 10;
 
 /// The API's `context.proto` documents each field.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Findings {
+pub struct LspResults {
     pub passages: Vec<Passage>,
     pub lookups: Vec<Lookup>,
 }

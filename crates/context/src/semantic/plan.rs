@@ -8,7 +8,7 @@ use super::LookupKind::{self, Definition, References, Search, TypeDefinition};
 use super::mentions::{self, Mention, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Plan {
+pub enum QueryPlan {
     /// The definition and the references of every name on a changed line.
     Exhaustive,
     /// Only the definitions of those.
@@ -29,7 +29,7 @@ pub(super) struct Query {
 }
 
 /// `old` and `new` are the whole file.
-pub(super) fn queries(plan: Plan, change: &FileChange, old: &str, new: &str) -> Vec<Query> {
+pub(super) fn queries(plan: QueryPlan, change: &FileChange, old: &str, new: &str) -> Vec<Query> {
     let [old_tree, new_tree] = [old, new].map(|text| precedent_analysis::parse(&change.path, text));
     let mut queries = Vec::new();
     for hunk in &change.hunks {
@@ -49,10 +49,10 @@ pub(super) fn queries(plan: Plan, change: &FileChange, old: &str, new: &str) -> 
             queries.extend(kinds.iter().chain(companion).map(query));
         };
         let kinds: &[_] = match plan {
-            Plan::Exhaustive => &[Definition, References],
-            Plan::Definitions => &[Definition],
-            Plan::References => &[References],
-            Plan::Changes => {
+            QueryPlan::Exhaustive => &[Definition, References],
+            QueryPlan::Definitions => &[Definition],
+            QueryPlan::References => &[References],
+            QueryPlan::Changes => {
                 let before = mentions::within(old_tree.as_ref(), old, &old_rows);
                 // An unchanged line's call or signature may go on over lines that did change.
                 let same_place: HashSet<_> =
@@ -114,7 +114,7 @@ mod tests {
     use super::*;
 
     /// `hunk` is a whole file as a diff. Gives the queries but for type definitions, which come with each definition.
-    fn planned(plan: Plan, path: &str, hunk: &str) -> String {
+    fn planned(plan: QueryPlan, path: &str, hunk: &str) -> String {
         let side = |other| {
             hunk.lines().filter(|it| !it.starts_with(other)).map(|it| format!("{}\n", &it[1..])).collect::<String>()
         };
@@ -139,8 +139,8 @@ mod tests {
     #[test]
     fn the_exhaustive_plan_asks_about_every_name_on_an_added_line() {
         let hunk = " func f() {\n-\ts.add(l)\n+\tif ok { s.add(\"x y\") }\n }";
-        assert_eq!(planned(Plan::Definitions, "a.go", hunk), "Definition ok, Definition s, Definition add");
-        assert_eq!(planned(Plan::Exhaustive, "a.rb", "+größe(2)"), "Definition größe, References größe");
+        assert_eq!(planned(QueryPlan::Definitions, "a.go", hunk), "Definition ok, Definition s, Definition add");
+        assert_eq!(planned(QueryPlan::Exhaustive, "a.rb", "+größe(2)"), "Definition größe, References größe");
     }
 
     #[test]
@@ -161,7 +161,7 @@ mod tests {
             (12, "-const n = 1\n+const n = 2".into(), "Definition n, References n"),
             (13, in_function("+\tmode = \"strict\""), "Definition mode, References mode, Search strict"),
         ] {
-            assert_eq!(planned(Plan::Changes, "a.go", &hunk), expected, "R{rule}");
+            assert_eq!(planned(QueryPlan::Changes, "a.go", &hunk), expected, "R{rule}");
         }
     }
 
@@ -181,7 +181,7 @@ mod tests {
             ),
             ("a.rs", "+impl Show for T {}", "Definition Show, References T, Definition T"),
         ] {
-            assert_eq!(planned(Plan::Changes, path, hunk), expected, "{path}");
+            assert_eq!(planned(QueryPlan::Changes, path, hunk), expected, "{path}");
         }
     }
 }

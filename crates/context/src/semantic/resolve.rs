@@ -10,14 +10,14 @@ use tokio::time::{Instant, timeout_at};
 
 use super::checkout::Checkout;
 use super::lsp::{Error, Location, Position, Server};
-use super::plan::{self, Plan, Query};
-use super::{Findings, Lookup, LookupKind, MAX_HITS, Passage};
+use super::plan::{self, Query, QueryPlan};
+use super::{Lookup, LookupKind, LspResults, MAX_HITS, Passage};
 
 const MAX_QUERIES: usize = 10_000;
 const MAX_TOTAL_BYTES: usize = 8 << 20;
 
-pub struct Options<'a> {
-    pub plan: Plan,
+pub struct ResolveOptions<'a> {
+    pub plan: QueryPlan,
     /// For each file extension, a program and its arguments.
     pub servers: &'a BTreeMap<String, Vec<String>>,
     /// For all servers together.
@@ -33,7 +33,7 @@ struct Subject<'a> {
 
 struct Resolver {
     checkout: Checkout,
-    findings: Findings,
+    findings: LspResults,
     passages: HashMap<Passage, usize>,
     bytes: usize,
     /// The index of each lookup, by all but its places.
@@ -45,13 +45,13 @@ pub async fn resolve(
     root: &Path,
     tracked: BTreeSet<String>,
     change: &ChangeSet,
-    options: Options<'_>,
-) -> (Findings, Vec<String>) {
+    options: ResolveOptions<'_>,
+) -> (LspResults, Vec<String>) {
     let checkout = Checkout::new(root.canonicalize().unwrap_or(root.to_owned()), tracked);
     let (by_server, mut notes) = subjects(&checkout, change, &options);
     let mut resolver = Resolver {
         checkout,
-        findings: Findings::default(),
+        findings: LspResults::default(),
         passages: HashMap::new(),
         bytes: 0,
         lookups: HashMap::new(),
@@ -80,7 +80,7 @@ pub async fn resolve(
 fn subjects<'a>(
     checkout: &Checkout,
     change: &'a ChangeSet,
-    options: &Options<'a>,
+    options: &ResolveOptions<'a>,
 ) -> (BTreeMap<&'a [String], Vec<Subject<'a>>>, Vec<String>) {
     let (mut by_server, mut stale, mut room) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), MAX_QUERIES);
     let has_code = |it: &&precedent_diff::FileChange| {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use precedent_review::{Excerpt, MAX_LINE_CHARS, Snippet, SnippetKind};
 use precedent_text::abbreviate;
 
-use super::{Findings, Lookup, LookupKind};
+use super::{Lookup, LookupKind, LspResults};
 use crate::file::File;
 use crate::{Shown, path_distance};
 
@@ -24,7 +24,7 @@ struct Block<'a> {
     anchors: Vec<u32>,
 }
 
-impl Findings {
+impl LspResults {
     pub(crate) fn select<'a>(
         &'a self,
         excerpt: &Excerpt,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::report::{Comparison, Share};
-use super::{Backtest, Past, Report, Split};
+use super::{Backtest, BacktestReport, Past, Split};
 
 const MAX_TEXT_CHARS: usize = 1000;
 /// Of the hunk, the judge sees the last lines, which the comment is on.
@@ -16,7 +16,7 @@ const SHOWN_LINES: usize = 12;
 
 /// One hunk that was commented on.
 #[derive(Clone, Serialize)]
-pub struct Trial {
+pub struct JudgeTrial {
     repo: String,
     pub(super) url: String,
     pub(super) path: String,
@@ -31,17 +31,17 @@ pub struct Trial {
 }
 
 #[derive(Serialize)]
-pub struct Judged {
+pub struct JudgeResults {
     pub(super) with_history: Share,
     pub(super) without_history: Share,
     pub(super) comparison: Comparison,
     /// Of the reviews with history.
-    pub(super) misses: Vec<Trial>,
+    pub(super) misses: Vec<JudgeTrial>,
 }
 
 impl Backtest {
     /// The first `count` test queries, from each repository in turn. Each repository's come with all that preceded them.
-    pub fn trials(&self, count: usize) -> Vec<(Vec<ReviewComment>, Vec<Trial>)> {
+    pub fn judge_trials(&self, count: usize) -> Vec<(Vec<ReviewComment>, Vec<JudgeTrial>)> {
         let is_usable =
             |it: &&Past| it.is_query && it.split == Split::Test && it.excerpt().iter().any(|line| line.0 != ' ');
         let all: Vec<Vec<_>> = self.repos.iter().map(|repo| repo.threads.iter().filter(is_usable).collect()).collect();
@@ -64,11 +64,11 @@ impl Backtest {
 }
 
 impl Past {
-    fn trial(&self, repo: &str) -> Trial {
+    fn trial(&self, repo: &str) -> JudgeTrial {
         let (lines, path) = (self.excerpt(), one_line(&self.comment.path));
         let [old, new] = ['+', '-'].map(|absent| lines.iter().filter(|(marker, _)| *marker != absent).count());
         let header = format!("--- a/{path}\n+++ b/{path}\n@@ -{},{old} +{},{new} @@\n", old.min(1), new.min(1));
-        Trial {
+        JudgeTrial {
             diff: lines.iter().fold(header, |diff, (marker, code)| format!("{diff}{marker}{code}\n")),
             repo: repo.to_owned(),
             url: self.comment.url.clone(),
@@ -81,7 +81,7 @@ impl Past {
 }
 
 /// The instructions, the input and the answer's schema.
-pub fn judge_prompt(trial: &Trial, findings: &[String]) -> (&'static str, String, Value) {
+pub fn judge_prompt(trial: &JudgeTrial, findings: &[String]) -> (&'static str, String, Value) {
     let lines: Vec<_> = trial.diff.lines().skip(3).map(|line| abbreviate(line, 200)).collect();
     let code = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
     let findings: Vec<_> = findings.iter().map(|it| abbreviate(&one_line(it), MAX_TEXT_CHARS)).collect();
@@ -99,10 +99,10 @@ pub fn read_judgement(answer: &str) -> Option<bool> {
     serde_json::from_str::<Value>(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()?["same_point"].as_bool()
 }
 
-impl Report {
-    pub fn judge(&mut self, generator: String, judge: String, trials: Vec<Trial>) {
+impl BacktestReport {
+    pub fn add_judge_results(&mut self, generator: String, judge: String, trials: Vec<JudgeTrial>) {
         self.models.extend([("generation", generator), ("judge", judge)]);
-        self.judged = Some(Judged {
+        self.judged = Some(JudgeResults {
             with_history: trials.iter().map(|it| it.matched[0]).collect(),
             without_history: trials.iter().map(|it| it.matched[1]).collect(),
             comparison: Comparison::new("with_history", "without_history", trials.iter().map(|it| it.matched.into())),
@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn a_trial_is_a_whole_diff_and_its_history_ends_before_it() {
         let comments = (1..=10).map(|day| comment(day, day, "lock", " a\n-b\n+lock ```")).collect();
-        let (history, trials) = Backtest::new(comments, 99).trials(2).remove(0);
+        let (history, trials) = Backtest::new(comments, 99).judge_trials(2).remove(0);
         assert_eq!((history.len(), trials.len()), (7, 2));
         assert_eq!(precedent_diff::parse(trials[0].diff.as_bytes()).unwrap().files[0].added(), 1);
         assert_eq!(

@@ -8,11 +8,13 @@ mod report;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::{DateTime, FixedOffset};
-pub use judging::{Judged, Trial, judge_prompt, read_judgement};
+pub use judging::{JudgeResults, JudgeTrial, judge_prompt, read_judgement};
 use precedent_history::{ReviewComment, Scale, Topic, prose};
 use precedent_review::MAX_EXCERPT_LINES;
 use precedent_text::{abbreviate, count};
-pub use report::Report;
+pub use report::BacktestReport;
+
+pub use crate::compat::backtest::*;
 
 /// The model whose cosines decide what is a hit. It is fixed, so that embedding models can be compared.
 pub const HIT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
@@ -24,7 +26,7 @@ const TUNE_SHARE: f64 = 0.7;
 const MAX_HUNK_CHARS: usize = 4000;
 
 /// Of unit length, by their texts.
-pub type Vectors = HashMap<String, Vec<f32>>;
+pub type Embeddings = HashMap<String, Vec<f32>>;
 
 pub struct Backtest {
     repos: Vec<Repo>,
@@ -97,19 +99,19 @@ impl Backtest {
     }
 
     /// Those of the test split.
-    pub fn queries(&self) -> usize {
+    pub fn test_query_count(&self) -> usize {
         self.threads().filter(|it| it.is_query && it.split == Split::Test).count()
     }
 
     /// What the embedding model has to embed.
-    pub fn texts(&self) -> BTreeSet<String> {
+    pub fn texts_to_embed(&self) -> BTreeSet<String> {
         let own = self.threads().flat_map(|it| [it.topic.words.clone(), it.topic.code.clone(), it.hunk()]);
         let lines = self.threads().filter(|it| it.is_query).flat_map(Past::changed_lines).map(|line| line.code);
         own.chain(lines).chain(Scale::PROBES.map(str::to_owned)).collect()
     }
 
     /// What [`HIT_MODEL`] has to embed. They are among the other texts.
-    pub fn proses(&self) -> BTreeSet<String> {
+    pub fn prose_to_embed(&self) -> BTreeSet<String> {
         self.threads().map(|it| it.prose.clone()).filter(|prose| !prose.is_empty()).collect()
     }
 
@@ -196,13 +198,13 @@ mod tests {
 
     /// Texts are the same if their first words are, and otherwise unrelated.
     pub(super) fn report(backtest: &Backtest) -> serde_json::Value {
-        let (texts, mut themes) = (backtest.texts(), HashMap::new());
+        let (texts, mut themes) = (backtest.texts_to_embed(), HashMap::new());
         let vectors = texts.iter().map(|text| {
             let (next, mut vector) = (themes.len(), vec![0.0; 64]);
             vector[*themes.entry(text.split(' ').next()).or_insert(next)] = 1.0;
             (text.clone(), vector)
         });
-        let vectors: Vectors = vectors.collect();
+        let vectors: Embeddings = vectors.collect();
         let report = backtest.run("<b>", "model", &vectors, &vectors, 0.3);
         assert!(!report.page().html().contains("<b>") && report.page().text().contains("McNemar"));
         serde_json::to_value(report).unwrap()

@@ -2,7 +2,7 @@
 
 use precedent_history::{Scale, Signature, Topic, cosine};
 
-use super::{Repo, Split, Vectors};
+use super::{Embeddings, Repo, Split};
 
 /// A past comment makes a query's point if their proses have this cosine.
 const HIT_COSINE: f32 = 0.6;
@@ -51,7 +51,7 @@ impl Query {
 
 impl Repo {
     /// `ruler` has the vectors that decide hits.
-    pub(super) fn rank(&self, vectors: &Vectors, ruler: &Vectors) -> Vec<Query> {
+    pub(super) fn rank(&self, vectors: &Embeddings, ruler: &Embeddings) -> Vec<Query> {
         let scale = Scale::new(&Scale::PROBES.map(|probe| vectors[probe].clone()));
         let sign = |topic: &Topic| Signature::of(topic, |text| vectors[text].clone());
         let threads: Vec<_> =

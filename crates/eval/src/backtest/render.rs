@@ -2,7 +2,7 @@
 
 use precedent_text::{abbreviate, count, inline, one_line};
 
-use super::Report;
+use super::BacktestReport;
 use super::ranking::{CUTOFFS, Method};
 use super::report::{Comparison, Share};
 use crate::page::{Page, Series, p_value, percent};
@@ -21,7 +21,7 @@ fn spaced(name: &str) -> String {
     name.replace('_', " ")
 }
 
-impl Report {
+impl BacktestReport {
     pub fn page(&self) -> Page {
         let series = self.test.methods.iter().map(|it| {
             let Share { share, interval, .. } = it.hit_at[&5];

@@ -6,14 +6,14 @@ use precedent_history::MAX_PRECEDENTS;
 use serde::Serialize;
 
 use super::ranking::{CUTOFFS, Method, Query};
-use super::{Backtest, HIT_MODEL, Judged, Split, Vectors};
+use super::{Backtest, Embeddings, HIT_MODEL, JudgeResults, Split};
 use crate::statistics::{interval, mcnemar};
 
 /// A floor is the highest that loses one in so many of the tune split's hits.
 const HITS_PER_LOSS: usize = 10;
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct BacktestReport {
     task: &'static str,
     pub(super) file: String,
     pub complete: bool,
@@ -30,7 +30,7 @@ pub struct Report {
     pub(super) tune: Summary,
     pub(super) repos: Vec<RepoSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) judged: Option<Judged>,
+    pub(super) judged: Option<JudgeResults>,
     pub notes: Vec<String>,
 }
 
@@ -128,10 +128,17 @@ fn summarise(queries: &[Query], floors: [f64; 3]) -> Summary {
 }
 
 impl Backtest {
-    /// `vectors` are `model`'s of [`Self::texts`], and `ruler` has those of [`Self::proses`].
+    /// `vectors` are `model`'s of [`Self::texts_to_embed`], and `ruler` has those of [`Self::proses`].
     ///
     /// `recall_floor` stands in for a floor that the tune split cannot give.
-    pub fn run(&self, file: &str, model: &str, vectors: &Vectors, ruler: &Vectors, recall_floor: f64) -> Report {
+    pub fn run(
+        &self,
+        file: &str,
+        model: &str,
+        vectors: &Embeddings,
+        ruler: &Embeddings,
+        recall_floor: f64,
+    ) -> BacktestReport {
         let (mut tune, mut test, mut repos, mut notes) = (Vec::new(), Vec::new(), Vec::new(), self.notes.clone());
         for repo in &self.repos {
             let (tested, tuned): (Vec<_>, Vec<_>) =
@@ -160,7 +167,7 @@ impl Backtest {
         let (is_calibrated, floors) = (floors[0].is_some(), floors.map(|floor| floor.unwrap_or(recall_floor)));
         let (tune, test) = (summarise(&tune, floors), summarise(&test, floors));
         let [ours, known, baseline] = &test.methods;
-        Report {
+        BacktestReport {
             task: "history",
             file: file.to_owned(),
             complete: true,

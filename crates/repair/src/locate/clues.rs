@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Source, regex};
+use crate::{SourceFile, regex};
 
 /// A path with an extension, and any line number as Python, most compilers or a forge's link put it.
 static PATH: LazyLock<Regex> =
@@ -32,7 +32,7 @@ pub(crate) struct Mention {
 struct Names<'a>(HashMap<&'a str, Vec<(usize, Vec<&'a str>)>>);
 
 impl<'a> Names<'a> {
-    fn new(sources: &'a [Source], parts_of: fn(&str) -> Vec<&str>) -> Self {
+    fn new(sources: &'a [SourceFile], parts_of: fn(&str) -> Vec<&str>) -> Self {
         let mut names = HashMap::<_, Vec<_>>::new();
         for (index, parts) in sources.iter().map(|it| parts_of(&it.path)).enumerate() {
             names.entry(parts.last().copied().unwrap_or_default()).or_default().push((index, parts));
@@ -63,7 +63,7 @@ fn module_parts(path: &str) -> Vec<&str> {
     parts
 }
 
-pub(crate) fn mentions(problem: &str, sources: &[Source]) -> Vec<Mention> {
+pub(crate) fn mentions(problem: &str, sources: &[SourceFile]) -> Vec<Mention> {
     let (paths, modules) = (Names::new(sources, path_parts), Names::new(sources, module_parts));
     let (mut found, mut is_python) = (Vec::new(), false);
     for it in PATH.captures_iter(problem) {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use precedent_analysis::Kind;
 use words::{Hits, Query};
 
-use crate::Source;
+use crate::SourceFile;
 
 /// A passage is about a function's length.
 const PASSAGE_LINES: usize = 40;
@@ -20,7 +20,7 @@ const WEIGHTS: [f32; 6] = [1.0, 0.6, 0.5, 0.4, 0.6, 0.3];
 const FUSION: f32 = 5.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Located {
+pub struct RankedFile {
     /// Its index among the sources.
     pub file: usize,
     pub score: f32,
@@ -48,14 +48,14 @@ fn by_rarity<T: Ord>(files: Vec<BTreeSet<T>>) -> Vec<f32> {
     files.iter().map(|own| own.iter().map(|it| 1.0 / holders[it]).sum::<f32>()).map(|sum| sum / (sum + 1.0)).collect()
 }
 
-fn ranked(scores: impl IntoIterator<Item = (usize, f32)>) -> Vec<Located> {
-    let mut ranking = Vec::from_iter(scores.into_iter().map(|(file, score)| Located { file, score }));
+fn ranked(scores: impl IntoIterator<Item = (usize, f32)>) -> Vec<RankedFile> {
+    let mut ranking = Vec::from_iter(scores.into_iter().map(|(file, score)| RankedFile { file, score }));
     ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
     ranking
 }
 
 /// Every source, best first.
-pub fn locate(problem: &str, sources: &[Source]) -> Vec<Located> {
+pub fn locate(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
     let (query, names) = (Query::of_problem(problem), clues::names(problem));
     let priors = Vec::from_iter(sources.iter().map(|it| prior(&it.path)));
     let mut scores = vec![0.0; sources.len()];
@@ -74,7 +74,7 @@ pub fn locate(problem: &str, sources: &[Source]) -> Vec<Located> {
     ranked((0..sources.len()).map(|file| (file, priors[file] * (scores[file] + WEIGHTS[4] * named[file] + 0.001))))
 }
 
-fn signals(query: &Query, problem: &Hits, names: &BTreeSet<&str>, sources: &[&Source]) -> [Vec<f32>; 5] {
+fn signals(query: &Query, problem: &Hits, names: &BTreeSet<&str>, sources: &[&SourceFile]) -> [Vec<f32>; 5] {
     let (mut passages, mut spans, mut quotes) = (Vec::new(), Vec::new(), Vec::new());
     let quotable = HashSet::<_>::from_iter(problem.words.windows(QUOTE_WORDS));
     for source in sources {
@@ -107,7 +107,7 @@ fn signals(query: &Query, problem: &Hits, names: &BTreeSet<&str>, sources: &[&So
 }
 
 /// The baseline: BM25 alone, over whole files of code that are not tests.
-pub fn bm25(problem: &str, sources: &[Source]) -> Vec<Located> {
+pub fn bm25(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
     let (query, files) =
         (Query::plain(problem), Vec::from_iter((0..sources.len()).filter(|&it| prior(&sources[it].path) == 1.0)));
     let scores = query.scores(&Vec::from_iter(files.iter().map(|&file| query.hits(&sources[file].text))));
@@ -115,7 +115,7 @@ pub fn bm25(problem: &str, sources: &[Source]) -> Vec<Located> {
 }
 
 /// One order of `count` files from several, each with its weight. A list need not have them all.
-pub fn fuse(count: usize, orders: &[(f32, Vec<usize>)]) -> Vec<usize> {
+pub fn fuse_rankings(count: usize, orders: &[(f32, Vec<usize>)]) -> Vec<usize> {
     let mut scores = vec![0.0; count];
     for (weight, order) in orders {
         order.iter().enumerate().for_each(|(rank, &file)| scores[file] += weight / (FUSION + rank as f32));

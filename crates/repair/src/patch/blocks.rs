@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Refusal;
+use super::PatchError;
 
 const MAX_DIVIDERS: usize = 16;
 
@@ -68,7 +68,7 @@ pub(super) fn search_and_replace<'a>(
     answer: &'a str,
     is_known: impl Fn(&str) -> bool,
     is_present: impl Fn(&Block<'_>) -> bool,
-) -> Result<Vec<Block<'a>>, Refusal> {
+) -> Result<Vec<Block<'a>>, PatchError> {
     let (mut blocks, mut path, mut above, mut lines) = (Vec::new(), None, "", answer.lines());
     while let Some(line) = lines.next() {
         if !is_marker(line, '<', "SEARCH") {
@@ -92,7 +92,7 @@ pub(super) fn search_and_replace<'a>(
             Vec::from_iter((0..body.len()).filter(|&at| body[at].trim_end() == "=======").take(MAX_DIVIDERS));
         let later = dividers.iter().skip(1).rev().copied().find(|&at| is_present(&split(at)));
         let divider = later.or(dividers.first().copied()).or_else(|| body.iter().position(|it| is_marker(it, '=', "")));
-        let mut block = split(divider.filter(|_| is_closed).ok_or(Refusal::Unfinished)?);
+        let mut block = split(divider.filter(|_| is_closed).ok_or(PatchError::Unfinished)?);
         // A new file's name need not look like a path.
         let is_name = !above.is_empty() && !above.ends_with('.') && (!above.contains(' ') || has_extension(above));
         if block.is_creation() && is_name {
@@ -105,7 +105,7 @@ pub(super) fn search_and_replace<'a>(
 }
 
 /// Models miscount, so a hunk's header is only a hint.
-pub(super) fn diff(answer: &str) -> Result<Vec<Block<'_>>, Refusal> {
+pub(super) fn diff(answer: &str) -> Result<Vec<Block<'_>>, PatchError> {
     let (mut blocks, mut path, mut is_open, mut lines) =
         (Vec::<Block<'_>>::new(), None, false, answer.lines().peekable());
     while let Some(line) = lines.next() {
@@ -115,7 +115,7 @@ pub(super) fn diff(answer: &str) -> Result<Vec<Block<'_>>, Refusal> {
                 name.strip_prefix(prefix).unwrap_or(name)
             });
             (path, is_open) = (Some(new).filter(|_| old == new || old == "/dev/null"), false);
-            path.ok_or(Refusal::Removal)?;
+            path.ok_or(PatchError::Removal)?;
         } else if let Some(header) = line.strip_prefix("@@") {
             let line = header.trim_start_matches([' ', '-']).split([',', ' ']).next().and_then(|it| it.parse().ok());
             blocks.push(Block { path, line, ..Block::default() });

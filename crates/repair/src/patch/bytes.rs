@@ -3,7 +3,7 @@
 use precedent_review::REDACTED;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::{Edited, Refusal};
+use super::{EditedFile, PatchError};
 
 const MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -12,7 +12,12 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
 }
 
 /// `shown` is `original` as the model saw it. Lines that are the same in `edited` keep their own bytes, secrets included.
-pub(super) fn transplant(path: &str, original: &[u8], shown: &[String], edited: &[String]) -> Result<Vec<u8>, Refusal> {
+pub(super) fn transplant(
+    path: &str,
+    original: &[u8],
+    shown: &[String],
+    edited: &[String],
+) -> Result<Vec<u8>, PatchError> {
     let (mark, body) = original.split_at(if original.starts_with(MARK) { MARK.len() } else { 0 });
     let (old, is_unicode) = (lines(body), str::from_utf8(body).is_ok());
     let ending: &[u8] =
@@ -20,16 +25,16 @@ pub(super) fn transplant(path: &str, original: &[u8], shown: &[String], edited: 
     let mut bytes = Vec::new();
     for edit in capture_diff_slices(Algorithm::Myers, shown, edited) {
         if edit.tag() == DiffTag::Equal {
-            bytes.extend(old.get(edit.old_range()).ok_or_else(|| Refusal::Hidden(path.to_owned()))?.concat());
+            bytes.extend(old.get(edit.old_range()).ok_or_else(|| PatchError::Hidden(path.to_owned()))?.concat());
             bytes.extend(if bytes.ends_with(b"\n") { &[][..] } else { ending });
             continue;
         }
         for line in &edited[edit.new_range()] {
             if line.contains(REDACTED) {
-                return Err(Refusal::Hidden(path.to_owned()));
+                return Err(PatchError::Hidden(path.to_owned()));
             }
             if line.contains(['\u{fffd}', '\0']) || !(is_unicode || line.is_ascii()) {
-                return Err(Refusal::Encoding(path.to_owned()));
+                return Err(PatchError::Encoding(path.to_owned()));
             }
             bytes.extend([line.as_bytes(), ending].concat());
         }
@@ -41,9 +46,9 @@ pub(super) fn transplant(path: &str, original: &[u8], shown: &[String], edited: 
 }
 
 /// As `git apply` takes it, at the repository's root.
-pub fn unified_diff(files: &[Edited]) -> Vec<u8> {
+pub fn unified_diff(files: &[EditedFile]) -> Vec<u8> {
     let mut patch = Vec::new();
-    for Edited { path, old, new } in files {
+    for EditedFile { path, old, new } in files {
         let tab = if path.contains(' ') { "\t" } else { "" };
         let from =
             if old.is_some() { format!("--- a/{path}{tab}") } else { "new file mode 100644\n--- /dev/null".to_owned() };

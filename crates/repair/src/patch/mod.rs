@@ -12,13 +12,13 @@ use matching::{Miss, margin};
 use precedent_analysis::adds_syntax_error;
 use precedent_text::{abbreviate, inline};
 
-use crate::Source;
+use crate::SourceFile;
 use crate::elements::{Element, elements};
 
 const MAX_PATH_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Edited {
+pub struct EditedFile {
     pub path: String,
     /// None for a new file.
     pub old: Option<Vec<u8>>,
@@ -26,7 +26,7 @@ pub struct Edited {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum PatchError {
     #[error("the answer has no SEARCH/REPLACE block and no diff")]
     NoEdit,
     #[error("a block lacks its ======= or its >>>>>>> REPLACE")]
@@ -56,7 +56,7 @@ pub enum Refusal {
 }
 
 /// By its text alone. Only whoever has the files can see a symbolic link.
-pub fn check_path(path: &str) -> Result<(), Refusal> {
+pub fn check_path(path: &str) -> Result<(), PatchError> {
     // Some file systems ignore case, dots and spaces at the end, or invisible characters, or have short names.
     let is_git = |part: &str| {
         let visible: String = part.chars().filter(char::is_ascii).collect();
@@ -65,7 +65,7 @@ pub fn check_path(path: &str) -> Result<(), Refusal> {
     let is_bad = path.split('/').any(|part| ["", ".", ".."].contains(&part) || is_git(part))
         || path.contains(|c: char| c.is_control() || "\\\":".contains(c))
         || path.len() > MAX_PATH_BYTES;
-    if is_bad { Err(Refusal::Outside(inline(&abbreviate(path, 200)))) } else { Ok(()) }
+    if is_bad { Err(PatchError::Outside(inline(&abbreviate(path, 200)))) } else { Ok(()) }
 }
 
 fn owned_lines(text: &str) -> Vec<String> {
@@ -73,7 +73,7 @@ fn owned_lines(text: &str) -> Vec<String> {
 }
 
 /// `shown` is what the model may have seen of each file, the likeliest first, and `originals` are their bytes.
-pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Result<Vec<Edited>, Refusal> {
+pub fn read_patch(answer: &str, shown: &[SourceFile], originals: &[Vec<u8>]) -> Result<Vec<EditedFile>, PatchError> {
     let (index_of, fenced) = (|path: &str| shown.iter().position(|it| it.path == path), blocks::fenced(answer));
     let is_present = |block: &Block<'_>| {
         let own = block.path.and_then(|path| index_of(path.strip_prefix("./").unwrap_or(path)));
@@ -84,8 +84,11 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
         edits = blocks::diff(answer)?;
     }
     if edits.is_empty() {
-        edits =
-            shown.first().map(|first| rewritten(first, &fenced)).filter(|it| !it.is_empty()).ok_or(Refusal::NoEdit)?;
+        edits = shown
+            .first()
+            .map(|first| rewritten(first, &fenced))
+            .filter(|it| !it.is_empty())
+            .ok_or(PatchError::NoEdit)?;
     }
     let mut texts = BTreeMap::<&str, Vec<String>>::new();
     for block in &edits {
@@ -95,13 +98,13 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
         };
         check_path(path)?;
         if block.has_gap() {
-            return Err(Refusal::Gap(path.to_owned()));
+            return Err(PatchError::Gap(path.to_owned()));
         }
         let is_creation = block.is_creation();
         let known = index_of(path)
             .map(|it| shown[it].text.as_str())
             .or((is_creation || texts.contains_key(path)).then_some(""));
-        let known = known.ok_or_else(|| Refusal::UnknownFile(path.to_owned()))?;
+        let known = known.ok_or_else(|| PatchError::UnknownFile(path.to_owned()))?;
         let lines = texts.entry(path).or_insert_with(|| owned_lines(known));
         let (range, new) = match is_creation && lines.is_empty() {
             true => (0..0, block.replace.iter().map(|&it| it.to_owned()).collect()),
@@ -111,7 +114,7 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
     }
     let folders = texts.keys().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
     if let Some(both) = folders.into_iter().find(|it| texts.contains_key(it)) {
-        return Err(Refusal::FileAndFolder(both.to_owned()));
+        return Err(PatchError::FileAndFolder(both.to_owned()));
     }
     let mut files = Vec::new();
     for (path, after) in texts {
@@ -120,33 +123,33 @@ pub fn read_patch(answer: &str, shown: &[Source], originals: &[Vec<u8>]) -> Resu
         if before != after || old.is_none() {
             let [was, is] = [&before, &after].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
             if adds_syntax_error(path, &was, &is, true) {
-                return Err(Refusal::Syntax(path.to_owned()));
+                return Err(PatchError::Syntax(path.to_owned()));
             }
-            files.push(Edited {
+            files.push(EditedFile {
                 path: path.to_owned(),
                 new: bytes::transplant(path, old.as_deref().unwrap_or_default(), &before, &after)?,
                 old,
             });
         }
     }
-    if files.is_empty() { Err(Refusal::Unchanged) } else { Ok(files) }
+    if files.is_empty() { Err(PatchError::Unchanged) } else { Ok(files) }
 }
 
-fn refusal(path: &str, block: &Block<'_>, miss: Miss) -> Refusal {
+fn refusal(path: &str, block: &Block<'_>, miss: Miss) -> PatchError {
     let first =
         inline(&abbreviate(block.search.iter().map(|it| it.trim()).find(|it| !it.is_empty()).unwrap_or_default(), 80));
     match miss {
-        Miss::Absent => Refusal::Absent(path.to_owned(), first),
-        Miss::Ambiguous(count) => Refusal::Ambiguous(path.to_owned(), first, count),
+        Miss::Absent => PatchError::Absent(path.to_owned(), first),
+        Miss::Ambiguous(count) => PatchError::Ambiguous(path.to_owned(), first, count),
     }
 }
 
-fn has(source: &Source, block: &Block<'_>) -> bool {
+fn has(source: &SourceFile, block: &Block<'_>) -> bool {
     !matches!(matching::place(&owned_lines(&source.text), block), Err(Miss::Absent))
 }
 
 /// The file of a block that names none.
-fn only_home<'a>(block: &Block<'_>, shown: &'a [Source]) -> Result<&'a Source, Refusal> {
+fn only_home<'a>(block: &Block<'_>, shown: &'a [SourceFile]) -> Result<&'a SourceFile, PatchError> {
     let homes = shown.iter().filter(|it| has(it, block));
     match Vec::from_iter(homes)[..] {
         [only] => Ok(only),
@@ -156,13 +159,15 @@ fn only_home<'a>(block: &Block<'_>, shown: &'a [Source]) -> Result<&'a Source, R
 }
 
 /// A small model often just writes a function out again. Its last version then replaces the one of that name.
-fn rewritten<'a>(source: &'a Source, fenced: &'a [String]) -> Vec<Block<'a>> {
+fn rewritten<'a>(source: &'a SourceFile, fenced: &'a [String]) -> Vec<Block<'a>> {
     let lines = |text: &'a str, it: &Element| {
         Vec::from_iter(text.lines().take(*it.lines.end() as usize).skip(*it.lines.start() as usize - 1))
     };
     let (known, mut blocks) = (elements(source), BTreeMap::new());
     for code in fenced {
-        for new in elements(&Source { path: source.path.clone(), text: code.clone() }).iter().filter(|it| !it.is_type) {
+        for new in
+            elements(&SourceFile { path: source.path.clone(), text: code.clone() }).iter().filter(|it| !it.is_type)
+        {
             if let [old] =
                 Vec::from_iter(known.iter().filter(|it| it.name == new.name || it.short_name() == new.name))[..]
             {
@@ -191,8 +196,8 @@ mod tests {
         format!("{path}\n<<<<<<< SEARCH\n{search}=======\n{replace}>>>>>>> REPLACE\n")
     }
 
-    fn edit(path: &str, original: &[u8], answer: &str) -> Result<Vec<u8>, Refusal> {
-        let mut shown = Source::new(path.to_owned(), original).unwrap();
+    fn edit(path: &str, original: &[u8], answer: &str) -> Result<Vec<u8>, PatchError> {
+        let mut shown = SourceFile::new(path.to_owned(), original).unwrap();
         shown.text = shown.text.replace("hunter2", precedent_review::REDACTED);
         Ok(read_patch(answer, &[shown], &[original.to_vec()])?.remove(0).new)
     }
@@ -233,7 +238,7 @@ mod tests {
         }
         assert_eq!(
             edit("a.py", PYTHON.as_bytes(), "--- a/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-class A:\n"),
-            Err(Refusal::Removal)
+            Err(PatchError::Removal)
         );
         let second =
             edit("a.py", PYTHON.as_bytes(), "--- a.py\n+++ a.py\n@@ -8 +8 @@\n-        x = 1\n+        x = 2\n")
@@ -256,12 +261,12 @@ mod tests {
     #[test]
     fn a_new_file_may_have_any_name_and_be_empty() {
         for (path, text) in [("Makefile", "all:\n"), ("my notes.txt", "a\n"), ("p/__init__.py", "")] {
-            let shown = Source::new("a.py".to_owned(), PYTHON.as_bytes()).unwrap();
+            let shown = SourceFile::new("a.py".to_owned(), PYTHON.as_bytes()).unwrap();
             let answer = block("a.py", "return x\n", "return 2\n") + &block(path, "", text);
             let files = read_patch(&answer, &[shown], &[PYTHON.into()]).unwrap();
-            assert!(files.contains(&Edited { path: path.into(), old: None, new: text.into() }), "{files:?}");
+            assert!(files.contains(&EditedFile { path: path.into(), old: None, new: text.into() }), "{files:?}");
         }
-        let empty = unified_diff(&[Edited { path: "a".into(), old: None, new: Vec::new() }]);
+        let empty = unified_diff(&[EditedFile { path: "a".into(), old: None, new: Vec::new() }]);
         assert_eq!(empty, b"diff --git a/a b/a\nnew file mode 100644\n");
     }
 
@@ -278,7 +283,7 @@ mod tests {
             "a\\..\\b.py",
             "C:/a.py",
         ] {
-            assert!(matches!(edit("a.py", b"", &block(path, "", "x = 1\n")), Err(Refusal::Outside(_))), "{path}");
+            assert!(matches!(edit("a.py", b"", &block(path, "", "x = 1\n")), Err(PatchError::Outside(_))), "{path}");
         }
         assert_eq!([".github/a b.yml", "größe.py", ".gitignore"].map(check_path), [Ok(()), Ok(()), Ok(())]);
     }
@@ -296,6 +301,6 @@ mod tests {
         };
         assert_eq!(edit("a.go", &file("\tf()\r\n"), &answer), Ok(file("\tif k {\r\n\t\tf()\r\n\t}\r\n")));
         let moved = block("a.go", "f()\n", "f(\"<redacted>\")\n");
-        assert_eq!(edit("a.go", &file("\tf()\r\n"), &moved), Err(Refusal::Hidden("a.go".into())));
+        assert_eq!(edit("a.go", &file("\tf()\r\n"), &moved), Err(PatchError::Hidden("a.go".into())));
     }
 }
