@@ -10,11 +10,11 @@ use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
 use crate::mattermost::{PATIENCE, text};
-use crate::{Error, Intent, Mattermost, Message, Origin};
+use crate::{Error, Intent, Mattermost, Message, ReplyTarget};
 
 const MAX_EVENT_BYTES: usize = 4 << 20;
 
-pub struct Events {
+pub struct MessageStream {
     socket: WebSocketStream<Upgraded>,
     /// Its id and its name.
     bot: (String, String),
@@ -22,7 +22,7 @@ pub struct Events {
 
 impl Mattermost {
     /// The handshake is an ordinary request, so the proxy and the private authorities are the same as for any other.
-    pub async fn listen(&self) -> Result<Events, Error> {
+    pub async fn listen(&self) -> Result<MessageStream, Error> {
         let bot = self.bot().await?;
         let request = self.api(Method::GET, &["websocket"]).header(CONNECTION, "Upgrade").header(UPGRADE, "websocket");
         let request = request.header(SEC_WEBSOCKET_VERSION, "13").header(SEC_WEBSOCKET_KEY, generate_key());
@@ -33,7 +33,7 @@ impl Mattermost {
         }
         let stream = response.upgrade().await.map_err(|error| self.silent(error))?;
         let config = WebSocketConfig::default().max_message_size(Some(MAX_EVENT_BYTES));
-        Ok(Events { socket: WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await, bot })
+        Ok(MessageStream { socket: WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await, bot })
     }
 }
 
@@ -41,7 +41,7 @@ fn lost(cause: impl std::fmt::Display) -> Error {
     Error::Failed(format!("Mattermost's WebSocket failed: {cause}"))
 }
 
-impl Events {
+impl MessageStream {
     /// The next message that the bot has something to say to.
     pub async fn next(&mut self) -> Result<Message, Error> {
         let mut is_pinged = false;
@@ -71,6 +71,6 @@ impl Events {
         let intent = Intent::of(post["message"].as_str()?, &self.bot.1, event["data"]["channel_type"] == "D")?;
         let id = text(&post["id"]);
         let root = Some(text(&post["root_id"])).filter(|it| !it.is_empty()).unwrap_or_else(|| id.clone());
-        Some(Message { id, origin: Origin::Thread { channel: text(&post["channel_id"]), root }, intent })
+        Some(Message { id, origin: ReplyTarget::Thread { channel: text(&post["channel_id"]), root }, intent })
     }
 }

@@ -32,7 +32,7 @@ fn regex(source: &str) -> Regex {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Wish {
+pub enum IntentKind {
     /// To merge, deploy or otherwise change something.
     Change,
     Teaser,
@@ -42,7 +42,7 @@ pub enum Wish {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Intent {
-    pub wish: Wish,
+    pub wish: IntentKind,
     /// What look like addresses of pull requests.
     pub links: Vec<String>,
     /// Whether it is said to the bot, which then owes an answer even if it can do nothing.
@@ -50,7 +50,7 @@ pub struct Intent {
 }
 
 /// The first few that look like those of pull requests.
-pub fn links(text: &str) -> Vec<String> {
+pub fn pull_request_links(text: &str) -> Vec<String> {
     let mut links = Vec::new();
     for link in LINK.find_iter(text).map(|it| it.as_str().to_owned()) {
         if links.len() < MAX_LINKS && !links.contains(&link) {
@@ -63,7 +63,7 @@ pub fn links(text: &str) -> Vec<String> {
 impl Intent {
     /// None if the bot has nothing to say. `is_direct` is for a slash command or a direct message.
     pub(crate) fn of(text: &str, bot: &str, is_direct: bool) -> Option<Self> {
-        let (links, words) = (links(text), LINK.replace_all(text, "http"));
+        let (links, words) = (pull_request_links(text), LINK.replace_all(text, "http"));
         let mentions: Vec<_> = MENTION.captures_iter(&words).map(|it| it[1].eq_ignore_ascii_case(bot)).collect();
         let is_addressed = is_direct || mentions.contains(&true);
         let may_be_for_us = is_addressed || mentions.is_empty();
@@ -71,10 +71,10 @@ impl Intent {
         let is_ask = may_be_for_us && (PLAIN_ASK.is_match(&words) || (is_addressed && ADDRESSED_ASK.is_match(&words)));
         let wish = match () {
             () if !is_addressed && !is_ask && links.is_empty() => return None,
-            () if may_be_for_us && requested_change(text, is_addressed).is_some() => Wish::Change,
-            () if is_ask => Wish::Review,
-            () if links.is_empty() => Wish::Help,
-            () => Wish::Teaser,
+            () if may_be_for_us && requested_change(text, is_addressed).is_some() => IntentKind::Change,
+            () if is_ask => IntentKind::Review,
+            () if links.is_empty() => IntentKind::Help,
+            () => IntentKind::Teaser,
         };
         Some(Self { wish, links, is_addressed })
     }
@@ -87,24 +87,24 @@ mod tests {
     #[test]
     fn the_bot_speaks_only_to_a_link_to_its_name_or_to_a_plain_ask() {
         for (text, wish) in [
-            ("LINK", Some(Wish::Teaser)),
-            ("can someone review [this](LINK/files)?", Some(Wish::Teaser)),
-            ("@lead could you merge LINK?", Some(Wish::Teaser)),
-            ("the helm upgrade failed after LINK", Some(Wish::Teaser)),
-            ("@Review-Bot LINK", Some(Wish::Teaser)),
-            ("@review-bot, review LINK.", Some(Wish::Review)),
-            ("Give me the full review", Some(Wish::Review)),
-            ("what did you find?", Some(Wish::Review)),
-            ("@review-bot review LINK and merge it", Some(Wish::Change)),
-            ("could you merge LINK?", Some(Wish::Change)),
-            ("@review-bot run helm upgrade", Some(Wish::Change)),
-            ("@review-bot the helm upgrade failed", Some(Wish::Help)),
-            ("LINK @review-bot merge", Some(Wish::Change)),
-            ("Close file handles on error LINK", Some(Wish::Teaser)),
-            ("Please review and approve LINK", Some(Wish::Teaser)),
-            ("Team, could you merge LINK?", Some(Wish::Teaser)),
-            ("no need for a full review LINK", Some(Wish::Teaser)),
-            ("full review of LINK/diffs, please", Some(Wish::Review)),
+            ("LINK", Some(IntentKind::Teaser)),
+            ("can someone review [this](LINK/files)?", Some(IntentKind::Teaser)),
+            ("@lead could you merge LINK?", Some(IntentKind::Teaser)),
+            ("the helm upgrade failed after LINK", Some(IntentKind::Teaser)),
+            ("@Review-Bot LINK", Some(IntentKind::Teaser)),
+            ("@review-bot, review LINK.", Some(IntentKind::Review)),
+            ("Give me the full review", Some(IntentKind::Review)),
+            ("what did you find?", Some(IntentKind::Review)),
+            ("@review-bot review LINK and merge it", Some(IntentKind::Change)),
+            ("could you merge LINK?", Some(IntentKind::Change)),
+            ("@review-bot run helm upgrade", Some(IntentKind::Change)),
+            ("@review-bot the helm upgrade failed", Some(IntentKind::Help)),
+            ("LINK @review-bot merge", Some(IntentKind::Change)),
+            ("Close file handles on error LINK", Some(IntentKind::Teaser)),
+            ("Please review and approve LINK", Some(IntentKind::Teaser)),
+            ("Team, could you merge LINK?", Some(IntentKind::Teaser)),
+            ("no need for a full review LINK", Some(IntentKind::Teaser)),
+            ("full review of LINK/diffs, please", Some(IntentKind::Review)),
             ("what did you find in the logs?", None),
             ("Team, what did you find?", None),
             ("@lead what did you find?", None),

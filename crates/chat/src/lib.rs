@@ -1,12 +1,14 @@
 //! What a chat message asks for, and talking to Mattermost. No model has a part in either.
 
+mod compat;
 mod events;
 mod guard;
 mod intent;
 mod mattermost;
 mod slash;
 
-pub use events::Events;
-pub use intent::{Intent, Wish, links};
-pub use mattermost::{Error, MAX_POST_BYTES, Mattermost, Message, Origin};
-pub use slash::{read_slash_command, slash_answer};
+pub use compat::*;
+pub use events::MessageStream;
+pub use intent::{Intent, IntentKind, pull_request_links};
+pub use mattermost::{Error, MAX_POST_BYTES, Mattermost, Message, ReplyTarget};
+pub use slash::{ephemeral_response, read_slash_command};

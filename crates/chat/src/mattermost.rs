@@ -36,21 +36,21 @@ pub enum Error {
 pub struct Message {
     /// The same on every gateway that hears it.
     pub id: String,
-    pub origin: Origin,
+    pub origin: ReplyTarget,
     pub intent: Intent,
 }
 
 /// Where an answer goes. It is stored with a job.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum ReplyTarget {
     /// `root` is the first post of the thread.
     Thread { channel: String, root: String },
     /// `hook` ends the command's response URL.
     Command { channel: String, hook: String },
 }
 
-impl Origin {
+impl ReplyTarget {
     pub fn channel(&self) -> &str {
         let (Self::Thread { channel, .. } | Self::Command { channel, .. }) = self;
         channel
@@ -87,9 +87,9 @@ impl Mattermost {
     }
 
     /// What was said before: in the thread and then in the channel, each with the latest first.
-    pub async fn earlier(&self, origin: &Origin) -> Result<Vec<String>, Error> {
+    pub async fn earlier_messages(&self, origin: &ReplyTarget) -> Result<Vec<String>, Error> {
         let mut posts = Vec::new();
-        if let Origin::Thread { root, .. } = origin {
+        if let ReplyTarget::Thread { root, .. } = origin {
             posts = self.posts(&["posts", root, "thread"]).await?;
         }
         if self.has_bot() {
@@ -103,15 +103,15 @@ impl Mattermost {
     }
 
     /// In a thread, nothing is posted if an earlier try has posted under the same `key`.
-    pub async fn answer(&self, origin: &Origin, key: &str, message: &str) -> Result<(), Error> {
+    pub async fn reply(&self, origin: &ReplyTarget, key: &str, message: &str) -> Result<(), Error> {
         match origin {
-            Origin::Thread { channel, root } => {
+            ReplyTarget::Thread { channel, root } => {
                 if self.posts(&["posts", root, "thread"]).await?.iter().all(|post| post["props"][KEY] != key) {
                     let post = json!({"channel_id": channel, "root_id": root, "message": message, "props": {KEY: key}});
                     self.send(|| self.api(Method::POST, &["posts"]).json(&post)).await?;
                 }
             }
-            Origin::Command { hook, .. } => {
+            ReplyTarget::Command { hook, .. } => {
                 let answer = json!({"response_type": "in_channel", "text": message, "skip_slack_parsing": true});
                 self.send(|| self.client.post(self.url.join(["hooks", "commands", hook])).json(&answer)).await?;
             }

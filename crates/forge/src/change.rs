@@ -23,7 +23,7 @@ const MAX_LISTED_FOLDERS: usize = 200;
 const MAX_TOTAL_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone)]
-pub struct Pull {
+pub struct PullRequest {
     pub number: u32,
     pub head: String,
     /// The commit of the target branch.
@@ -53,7 +53,7 @@ pub struct Diff {
 
 /// A pull request at one head.
 pub struct Revision {
-    pub pull: Pull,
+    pub pull: PullRequest,
     pub diff: Diff,
     /// Oldest first.
     pub commits: Vec<Commit>,
@@ -62,15 +62,15 @@ pub struct Revision {
 #[async_trait]
 pub trait Changes: Send + Sync {
     /// None if there is no such pull request.
-    async fn pull(&self, number: u32) -> Result<Option<Pull>, Error>;
+    async fn pull(&self, number: u32) -> Result<Option<PullRequest>, Error>;
 
-    async fn diff(&self, pull: &Pull) -> Result<Diff, Error>;
+    async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error>;
 
     /// Oldest first.
-    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error>;
+    async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error>;
 
     /// The latest of the target branch.
-    async fn base_commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error>;
+    async fn base_commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error>;
 
     /// None if it is missing or too large.
     async fn file(&self, path: &str, commit: &str) -> Result<Option<Vec<u8>>, Error>;
@@ -79,32 +79,33 @@ pub trait Changes: Send + Sync {
     async fn folder(&self, path: &str, commit: &str) -> Result<Vec<String>, Error>;
 
     /// The name of each CI job on the head, and the forge's word for its state.
-    async fn checks(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error>;
+    async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error>;
 
     /// Logins and the forge's word for what each has done, in the order of events.
-    async fn reviewers(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error>;
+    async fn reviewers(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error>;
 }
 
 impl Project {
-    pub async fn pull(&self, number: u32) -> Result<Pull, Error> {
+    pub async fn pull_request(&self, number: u32) -> Result<PullRequest, Error> {
         let advice = format!("check the address and, if it is private, `{}.token`", self.kind.name());
-        let missing = || Error::Refused(404, format!("the forge does not show {}; {advice}", self.link(number)));
+        let missing =
+            || Error::Refused(404, format!("the forge does not show {}; {advice}", self.pull_request_url(number)));
         self.forge.pull(number).await?.ok_or_else(missing)
     }
 
     /// The diff and the commits come from one and the same head.
-    pub async fn revision(&self, mut pull: Pull) -> Result<Revision, Error> {
+    pub async fn revision(&self, mut pull: PullRequest) -> Result<Revision, Error> {
         for tries in 1..=TRIES_TO_SETTLE {
             let commits = self.forge.commits(&pull).await?;
             let has_head = commits.iter().any(|it| it.id == pull.head) || !(1..MAX_COMMITS).contains(&commits.len());
             if !pull.base.is_empty() && (has_head || !pull.is_open) {
                 let diff = self.forge.diff(&pull).await?;
-                if self.pull(pull.number).await?.head == pull.head {
+                if self.pull_request(pull.number).await?.head == pull.head {
                     return Ok(Revision { pull, diff, commits });
                 }
             }
             tokio::time::sleep(Duration::from_millis(500 * tries)).await;
-            pull = self.pull(pull.number).await?;
+            pull = self.pull_request(pull.number).await?;
         }
         Err(Error::Failed(
             "the forge has not yet worked out the diff of the last push; try again, or push again".to_owned(),
@@ -125,7 +126,7 @@ impl Project {
     }
 
     /// Those of many likely names that exist, at one request for each folder. The shallowest folders come first.
-    pub async fn existing(&self, mut paths: Vec<String>, commit: &str) -> Result<Vec<String>, Error> {
+    pub async fn existing_paths(&self, mut paths: Vec<String>, commit: &str) -> Result<Vec<String>, Error> {
         let folder_of = |path: &String| path.rsplit_once('/').map_or("", |it| it.0).to_owned();
         let folders: BTreeSet<_> = paths.iter().map(|it| (it.matches('/').count(), folder_of(it))).collect();
         let list = |(_, folder): (usize, String)| async move {
@@ -139,7 +140,7 @@ impl Project {
     }
 
     /// Two sentences, on CI and on the reviewers. A review stands without them, so a failure is only mentioned.
-    pub async fn standing(&self, pull: &Pull) -> String {
+    pub async fn ci_and_review_status(&self, pull: &PullRequest) -> String {
         let (checks, reviewers) = tokio::join!(self.forge.checks(pull), self.forge.reviewers(pull));
         let sentence = |subject, told: Result<String, Error>| match told {
             Ok(told) if told.is_empty() => format!("{subject}: none."),
@@ -189,7 +190,7 @@ fn tally_reviewers(events: Vec<(String, String)>) -> String {
 }
 
 /// What follows is in the shape that GitHub and Gitea share.
-impl Pull {
+impl PullRequest {
     pub(crate) fn read(number: u32, row: Value) -> Self {
         let (head, base) = (text(&row["head"]["sha"]), text(&row["base"]["sha"]));
         Self { number, head, base, is_open: row["state"] == "open", is_draft: row["draft"] == true, row }
@@ -216,7 +217,7 @@ pub(crate) fn pairs(list: &Value, first: &str, second: &str) -> Vec<(String, Str
 }
 
 /// The people among a list of reviews, without the author, whose replies are reviews too.
-pub(crate) fn reviewers_in(reviews: &[Value], pull: &Pull) -> Vec<(String, String)> {
+pub(crate) fn reviewers_in(reviews: &[Value], pull: &PullRequest) -> Vec<(String, String)> {
     let is_ours = |it: &Value| text(&it["body"]).contains(precedent_history::OWN_MARK);
     let own: Vec<_> =
         reviews.iter().filter(|it| is_ours(it)).map(|it| &it["user"]).chain([&pull.row["user"]]).collect();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::Api;
 use crate::row::text;
-use crate::{Error, Note, Pull};
+use crate::{Error, LineComment, PullRequest};
 
 /// Whose comments are ours.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Account {
 
 /// A comment on the pull request as a whole.
 #[derive(Debug, Clone)]
-pub struct Remark {
+pub struct GeneralComment {
     pub id: String,
     pub author: String,
     pub by_bot: bool,
@@ -31,7 +31,7 @@ pub struct Remark {
 
 /// A comment to make on lines of the diff.
 #[derive(Debug, Clone)]
-pub struct Inline {
+pub struct PendingLineComment {
     pub path: String,
     /// The same, unless the file was renamed.
     pub old_path: String,
@@ -54,7 +54,7 @@ pub trait Comments: Send + Sync {
     async fn may_write(&self, login: &str) -> Result<bool, Error>;
 
     /// Oldest first.
-    async fn remarks(&self, number: u32) -> Result<Vec<Remark>, Error>;
+    async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error>;
 
     /// Gives its id.
     async fn add_remark(&self, number: u32, body: &str) -> Result<String, Error>;
@@ -62,20 +62,25 @@ pub trait Comments: Send + Sync {
     async fn edit_remark(&self, number: u32, id: &str, body: &str) -> Result<(), Error>;
 
     /// As one review without a verdict, where the forge has those. Gives the indices of the comments that it refused.
-    async fn add_inline(&self, pull: &Pull, heading: &str, comments: &[Inline]) -> Result<Vec<usize>, Error>;
+    async fn add_inline(
+        &self,
+        pull: &PullRequest,
+        heading: &str,
+        comments: &[PendingLineComment],
+    ) -> Result<Vec<usize>, Error>;
 
     /// `thread` is the first comment of one.
-    async fn reply(&self, number: u32, thread: &Note, body: &str) -> Result<(), Error>;
+    async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error>;
 
     /// Thumbs up and down.
-    async fn reactions(&self, number: u32, note: &Note) -> Result<Vec<Reaction>, Error>;
+    async fn reactions(&self, number: u32, note: &LineComment) -> Result<Vec<Reaction>, Error>;
 
     /// Who has resolved each thread, by the id of its first comment.
-    async fn resolvers(&self, number: u32, notes: &[Note]) -> Result<HashMap<String, String>, Error>;
+    async fn resolvers(&self, number: u32, notes: &[LineComment]) -> Result<HashMap<String, String>, Error>;
 }
 
 impl Account {
-    pub fn wrote(&self, author: &str, by_bot: bool) -> bool {
+    pub fn is_author(&self, author: &str, by_bot: bool) -> bool {
         match self {
             Self::Login(login) => login.eq_ignore_ascii_case(author),
             Self::SomeBot => by_bot,
@@ -89,7 +94,7 @@ impl Account {
     }
 }
 
-impl Remark {
+impl GeneralComment {
     /// In the shape that GitHub and Gitea share.
     pub(crate) fn read(row: Value) -> Self {
         Self {

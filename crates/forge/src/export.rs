@@ -6,6 +6,7 @@ use precedent_history::ReviewComment;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use crate::compat::export::*;
 use crate::row::{read_row, repo_of};
 use crate::{Repo, gitea};
 
@@ -26,10 +27,12 @@ const MAX_REPLY_DEPTH: usize = 200;
 
 /// What a file held.
 #[derive(Debug, Default, PartialEq)]
-pub struct Export {
+pub struct ParsedExport {
     /// Each comment, with the repository that its row names. Replies come last.
     pub comments: Vec<(Option<Repo>, ReviewComment)>,
     pub bad_rows: Vec<BadRow>,
+    /// Whether some bytes were not valid text. The caller should name the file in a warning.
+    pub had_invalid_bytes: bool,
 }
 
 /// A row that is not a review comment. It costs no other row.
@@ -57,7 +60,7 @@ pub enum ExportError {
 }
 
 /// Reads a JSON array, JSON Lines, or the arrays that `gh api --paginate` prints back to back.
-pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
+pub fn parse_export(bytes: &[u8]) -> Result<ParsedExport, ExportError> {
     let bytes = &*precedent_text::unpack(bytes, MAX_EXPORT_BYTES).map_err(ExportError::Archive)?;
     if bytes.len() > MAX_EXPORT_BYTES {
         return Err(ExportError::TooLarge);
@@ -69,7 +72,7 @@ pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
     if text.trim_start().starts_with('<') {
         return Err(ExportError::Html);
     }
-    let mut reader = Reader { text: &text, export: Export::default(), places: Vec::new(), counted: 0, line: 1 };
+    let mut reader = Reader { text: &text, export: ParsedExport::default(), places: Vec::new(), counted: 0, line: 1 };
     let (mut rest, mut syntax_errors) = (text.as_str(), 0);
     loop {
         // Files that were joined keep their byte order marks.
@@ -108,7 +111,7 @@ pub fn read_export(bytes: &[u8]) -> Result<Export, ExportError> {
 
 struct Reader<'a> {
     text: &'a str,
-    export: Export,
+    export: ParsedExport,
     /// For each comment, if it is Gitea's.
     places: Vec<Option<String>>,
     /// Line feeds have been counted up to this offset, which is on `line`.
@@ -193,7 +196,7 @@ mod tests {
     #[test]
     fn every_form_gives_the_same_comments() {
         let (a, b) = (row(1), row(2));
-        let expected = read_export(format!("[{a},{b}]").as_bytes()).unwrap();
+        let expected = parse_export(format!("[{a},{b}]").as_bytes()).unwrap();
         assert_eq!(expected.comments.len(), 2);
         assert_eq!(expected.comments[1].0.as_ref().unwrap().as_str(), "github.com/acme/pull");
         assert_eq!((&*expected.comments[1].1.id, &*expected.comments[1].1.body), ("2", "Größe?"));
@@ -204,9 +207,9 @@ mod tests {
             format!("[[{a}],[{b}]]"),
             format!("{a:#}\n{b:#}"),
         ] {
-            assert_eq!(read_export(form.as_bytes()).unwrap(), expected, "{form}");
+            assert_eq!(parse_export(form.as_bytes()).unwrap(), expected, "{form}");
             let utf16: Vec<u8> = form.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            assert_eq!(read_export(&utf16).unwrap(), expected, "{form}");
+            assert_eq!(parse_export(&utf16).unwrap(), expected, "{form}");
         }
     }
 
@@ -217,7 +220,7 @@ mod tests {
             row(1),
             row(6)
         );
-        let export = read_export(text.as_bytes()).unwrap();
+        let export = parse_export(text.as_bytes()).unwrap();
         assert_eq!(export.comments.len(), 2);
         assert_eq!(
             export.bad_rows.iter().map(|bad| (bad.line, &*bad.cause)).collect::<Vec<_>>(),
@@ -232,17 +235,17 @@ mod tests {
 
     #[test]
     fn a_file_that_cannot_be_trusted_is_refused() {
-        assert_eq!(read_export(format!("[]\n[{},", row(1)).as_bytes()), Err(ExportError::Truncated(2)));
-        assert_eq!(read_export(b"[\n{},\n}"), Err(ExportError::Syntax(3)));
-        assert_eq!(read_export(b"<!DOCTYPE html>"), Err(ExportError::Html));
-        assert!(matches!(read_export(b"\x1f\x8b\x08"), Err(ExportError::Archive(_))));
-        assert_eq!(read_export("{\"a\":\n".repeat(1000).as_bytes()), Err(ExportError::Syntax(1)));
+        assert_eq!(parse_export(format!("[]\n[{},", row(1)).as_bytes()), Err(ExportError::Truncated(2)));
+        assert_eq!(parse_export(b"[\n{},\n}"), Err(ExportError::Syntax(3)));
+        assert_eq!(parse_export(b"<!DOCTYPE html>"), Err(ExportError::Html));
+        assert!(matches!(parse_export(b"\x1f\x8b\x08"), Err(ExportError::Archive(_))));
+        assert_eq!(parse_export("{\"a\":\n".repeat(1000).as_bytes()), Err(ExportError::Syntax(1)));
     }
 
     #[test]
     fn replies_join_their_thread_in_any_order() {
         let threads = |rows: Value| {
-            let comments = read_export(rows.to_string().as_bytes()).unwrap().comments;
+            let comments = parse_export(rows.to_string().as_bytes()).unwrap().comments;
             comments.into_iter().map(|(_, it)| format!("{}<{}", it.in_reply_to, it.id)).collect::<Vec<_>>().join(" ")
         };
         let github = |id, to: Option<u32>| json!({"id": id, "in_reply_to_id": to, "path": "a", "body": "b"});
@@ -262,7 +265,7 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_one_bad_row() {
-        let export = read_export(("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes()).unwrap();
+        let export = parse_export(("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes()).unwrap();
         assert_eq!((export.comments.len(), export.bad_rows.len()), (0, 1));
     }
 }

@@ -20,9 +20,9 @@ mod site;
 pub mod webhook;
 
 pub use api::Error;
-pub use change::{Changes, Commit, Diff, Pull, Revision};
-pub use comments::{Account, Comments, Inline, Reaction, Remark};
+pub use change::{Changes, Commit, Diff, PullRequest, Revision};
+pub use comments::{Account, Comments, GeneralComment, PendingLineComment, Reaction};
 pub use compat::*;
-pub use project::{Discussion, Note, Project, Synced};
-pub use row::write_row;
-pub use site::{Forges, Kind};
+pub use project::{Discussion, LineComment, Project, SyncState};
+pub use row::to_export_row;
+pub use site::{ForgeKind, Forges};

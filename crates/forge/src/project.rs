@@ -7,14 +7,14 @@ use async_trait::async_trait;
 use precedent_history::{Exclusion, Outcome, ReviewComment, Versions};
 
 use crate::api::Error;
-use crate::{Changes, Comments, Kind, Repo};
+use crate::{Changes, Comments, ForgeKind, Repo};
 
 /// The lines that a comment is stored with, if its forge gives it none.
 const HUNK_LINES: usize = 8;
 
 pub struct Project {
     pub repo: Repo,
-    pub kind: Kind,
+    pub kind: ForgeKind,
     /// Its page.
     pub(crate) url: String,
     pub(crate) forge: Box<dyn Forge>,
@@ -22,7 +22,7 @@ pub struct Project {
 
 /// What earlier syncs have recorded.
 #[derive(Debug, Default)]
-pub struct Synced {
+pub struct SyncState {
     /// By pull request. That of an open one is empty, so it is never up to date.
     pub versions: BTreeMap<u32, String>,
     pub cursor: String,
@@ -43,23 +43,23 @@ pub struct Discussion {
 #[async_trait]
 pub(crate) trait Forge: Changes + Comments {
     /// The version of every pull request that may have comments, and a cursor that makes the next listing cheaper.
-    async fn survey(&self, synced: &Synced) -> Result<Synced, Error>;
+    async fn survey(&self, synced: &SyncState) -> Result<SyncState, Error>;
 
     /// None if it has been deleted.
-    async fn pull_request(&self, number: u32) -> Result<Option<PullRequest>, Error>;
+    async fn pull_request(&self, number: u32) -> Result<Option<PullRequestComments>, Error>;
 }
 
-pub(crate) struct PullRequest {
+pub(crate) struct PullRequestComments {
     pub(crate) version: String,
     pub(crate) url: String,
     pub(crate) author: String,
     /// Its last commit, if it was merged.
     pub(crate) merged_head: Option<String>,
-    pub(crate) notes: Vec<Result<Note, String>>,
+    pub(crate) notes: Vec<Result<LineComment, String>>,
 }
 
 /// A comment, and the lines of one commit that it is on.
-pub struct Note {
+pub struct LineComment {
     pub comment: ReviewComment,
     pub commit: String,
     /// The file's name in that commit.
@@ -81,29 +81,29 @@ impl Project {
     }
 
     /// The page of one of its pull requests.
-    pub fn link(&self, number: u32) -> String {
+    pub fn pull_request_url(&self, number: u32) -> String {
         let part = match self.kind {
-            Kind::GitHub => "pull",
-            Kind::GitLab => "-/merge_requests",
-            Kind::Gitea => "pulls",
+            ForgeKind::GitHub => "pull",
+            ForgeKind::GitLab => "-/merge_requests",
+            ForgeKind::Gitea => "pulls",
         };
         format!("{}/{part}/{number}", self.url)
     }
 
     /// The comments on a pull request's lines, as they are.
-    pub async fn notes(&self, number: u32) -> Result<Vec<Note>, Error> {
-        let gone = || Error::Refused(404, format!("{} is gone", self.link(number)));
+    pub async fn line_comments(&self, number: u32) -> Result<Vec<LineComment>, Error> {
+        let gone = || Error::Refused(404, format!("{} is gone", self.pull_request_url(number)));
         Ok(self.forge.pull_request(number).await?.ok_or_else(gone)?.notes.into_iter().flatten().collect())
     }
 
     /// None if it is missing, binary or too large.
-    pub async fn text(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+    pub async fn file_text(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
         Ok(self.forge.file(path, commit).await?.map(|it| precedent_text::decode(&it)).filter(|it| !it.contains('\0')))
     }
 
     /// The pull requests to read again, newest first, and the cursor to record once that is done.
-    pub async fn stale(&self, synced: &Synced, all: bool) -> Result<(Vec<u32>, String), Error> {
-        let nothing = Synced::default();
+    pub async fn stale_pull_requests(&self, synced: &SyncState, all: bool) -> Result<(Vec<u32>, String), Error> {
+        let nothing = SyncState::default();
         let now = self.forge.survey(if all { &nothing } else { synced }).await?;
         let numbers: BTreeSet<_> = now.versions.keys().chain(synced.versions.keys()).copied().collect();
         let is_stale = |number: &u32| match (synced.versions.get(number), now.versions.get(number)) {
@@ -114,7 +114,7 @@ impl Project {
     }
 
     pub async fn discussion(&self, number: u32) -> Result<Discussion, Error> {
-        let Some(PullRequest { version, url, author, merged_head, mut notes }) =
+        let Some(PullRequestComments { version, url, author, merged_head, mut notes }) =
             self.forge.pull_request(number).await?
         else {
             return Ok(Discussion {
@@ -133,13 +133,14 @@ impl Project {
             }
         }
         for ((path, commit), mut notes) in by_file {
-            let is_thread =
-                |it: &&mut Note| !it.comment.is_reply() && it.comment.exclusion().is_none() && *it.lines.end() > 0;
+            let is_thread = |it: &&mut LineComment| {
+                !it.comment.is_reply() && it.comment.exclusion().is_none() && *it.lines.end() > 0
+            };
             if !commit.is_empty() {
                 self.complete(&path, &commit, merged_head.as_deref(), notes.iter_mut().filter(is_thread).collect())
                     .await?;
             }
-            discussion.comments.extend(notes.into_iter().map(|Note { comment, .. }| ReviewComment {
+            discussion.comments.extend(notes.into_iter().map(|LineComment { comment, .. }| ReviewComment {
                 pull_request: number,
                 by_pull_request_author: !author.is_empty() && comment.author == author,
                 ..comment
@@ -155,12 +156,12 @@ impl Project {
         path: &str,
         commit: &str,
         merged: Option<&str>,
-        mut notes: Vec<&mut Note>,
+        mut notes: Vec<&mut LineComment>,
     ) -> Result<(), Error> {
         let merged = merged.filter(|_| notes.iter().any(|note| note.marker != '-'));
         let needs_file =
             merged.is_some_and(|it| it != commit) || notes.iter().any(|it| it.comment.diff_hunk.is_empty());
-        let commented = if needs_file { self.text(path, commit).await? } else { None };
+        let commented = if needs_file { self.file_text(path, commit).await? } else { None };
         for note in notes.iter_mut().filter(|note| note.comment.diff_hunk.is_empty()) {
             note.comment.diff_hunk = commented.as_deref().and_then(|text| note.hunk_in(text)).unwrap_or_default();
         }
@@ -170,9 +171,9 @@ impl Project {
                 notes.iter_mut().for_each(|it| it.comment.outcome = Outcome::Unchanged)
             }
             (Some(merged), Some(commented)) => {
-                let Some(merged) = self.text(path, merged).await? else { return Ok(()) };
+                let Some(merged) = self.file_text(path, merged).await? else { return Ok(()) };
                 let versions = Versions::new(commented, &merged);
-                for Note { comment, lines, .. } in notes {
+                for LineComment { comment, lines, .. } in notes {
                     let outcome = comment.lines().next_back().map(|(_, last)| versions.outcome(lines.clone(), last));
                     (comment.outcome, comment.fix) = outcome.unwrap_or_default();
                 }
@@ -203,7 +204,7 @@ fn promote_replies(mut comments: Vec<&mut ReviewComment>) {
 /// The version of a pull request that has been deleted, or on GitHub has lost all its comments.
 pub(crate) const GONE: &str = "gone";
 
-impl Note {
+impl LineComment {
     /// Only the commented line's marker is known.
     fn hunk_in(&self, text: &str) -> Option<String> {
         let last = *self.lines.end() as usize;

@@ -90,7 +90,7 @@ pub(crate) fn link(url: &str) -> Option<(&str, u32)> {
 }
 
 /// Importing the row gives the comment again.
-pub fn write_row(repo: &str, comment: ReviewComment) -> Value {
+pub fn to_export_row(repo: &str, comment: ReviewComment) -> Value {
     let own = Own { format: FORMAT, repo: repo.to_owned(), outcome: comment.outcome, fix: comment.fix };
     let id = |id: String| id.parse::<u64>().ok().filter(|it| it.to_string() == id).map_or(json!(id), Value::from);
     let mut row = json!({
@@ -134,7 +134,7 @@ mod tests {
             outcome: Outcome::Changed,
             fix: Some(Fix { old: "x".into(), new: String::new() }),
         };
-        let mut row = write_row("local/fork", comment.clone());
+        let mut row = to_export_row("local/fork", comment.clone());
         assert_eq!((read_row(&row), repo_of(&row)), (Ok(comment), "fork".parse().ok()));
         row["precedent"] = json!({"format": 2});
         assert_eq!(repo_of(&row).unwrap().as_str(), "git.example.com/a/pull");

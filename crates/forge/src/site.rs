@@ -17,7 +17,7 @@ use crate::row::link;
 use crate::{Account, Repo};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ForgeKind {
     GitHub,
     GitLab,
     Gitea,
@@ -26,7 +26,7 @@ pub enum Kind {
 pub struct Forges(Vec<Site>);
 
 pub(crate) struct Site {
-    pub(crate) kind: Kind,
+    pub(crate) kind: ForgeKind,
     pub(crate) url: HttpUrl,
     pub(crate) webhook_secret: Option<Secret>,
     /// How the names of its repositories start.
@@ -36,7 +36,7 @@ pub(crate) struct Site {
     client: OnceLock<Result<Client, String>>,
 }
 
-impl Kind {
+impl ForgeKind {
     pub const ALL: [Self; 3] = [Self::GitHub, Self::GitLab, Self::Gitea];
 
     /// Also its section of the settings.
@@ -68,9 +68,9 @@ impl Forges {
         };
         let mut sites = Vec::new();
         for (kind, settings::Forge { url, token, webhook_secret }, app, public) in [
-            (Kind::GitHub, &settings.github.forge, app, Some("https://github.com")),
-            (Kind::GitLab, &settings.gitlab, None, Some("https://gitlab.com")),
-            (Kind::Gitea, &settings.gitea, None, None),
+            (ForgeKind::GitHub, &settings.github.forge, app, Some("https://github.com")),
+            (ForgeKind::GitLab, &settings.gitlab, None, Some("https://gitlab.com")),
+            (ForgeKind::Gitea, &settings.gitea, None, None),
         ] {
             let credential =
                 app.map(Credential::App).or(token.as_ref().map(|it| Credential::Token(it.expose().into())));
@@ -100,7 +100,7 @@ impl Forges {
         self.0.is_empty()
     }
 
-    pub(crate) fn site(&self, kind: Kind) -> Option<&Site> {
+    pub(crate) fn site(&self, kind: ForgeKind) -> Option<&Site> {
         self.0.iter().find(|site| site.kind == kind)
     }
 
@@ -118,12 +118,12 @@ impl Forges {
             Error::Usage(format!("no forge is set up for {name}{known}; {advice}"))
         })?;
         let parts = name.as_str()[site.front.len()..].split('/');
-        let parts: Vec<_> = parts.take(if site.kind == Kind::GitLab { usize::MAX } else { 2 }).collect();
+        let parts: Vec<_> = parts.take(if site.kind == ForgeKind::GitLab { usize::MAX } else { 2 }).collect();
         let path = parts.join("/");
         let repo = format!("{}{path}", site.front).parse().ok().filter(|_| parts.len() > 1);
         let repo = repo.ok_or_else(|| Error::Usage(format!("{name} is an owner, not a repository")))?;
         let in_api =
-            if site.kind == Kind::GitLab { vec!["projects", &path] } else { [&["repos"], &parts[..]].concat() };
+            if site.kind == ForgeKind::GitLab { vec!["projects", &path] } else { [&["repos"], &parts[..]].concat() };
         Ok(Project {
             repo,
             kind: site.kind,
@@ -157,20 +157,20 @@ impl Forges {
 impl Site {
     fn forge(&self, repo: &[&str], deadline: Instant) -> Result<Box<dyn Forge>, Error> {
         let (base, prefix): (_, &[_]) = match self.kind {
-            Kind::GitHub if self.front == "github.com/" => {
+            ForgeKind::GitHub if self.front == "github.com/" => {
                 ("https://api.github.com".parse().map_err(Error::Usage)?, &[])
             }
-            Kind::GitHub => (self.url.clone(), &["api", "v3"]),
-            Kind::GitLab => (self.url.clone(), &["api", "v4"]),
-            Kind::Gitea => (self.url.clone(), &["api", "v1"]),
+            ForgeKind::GitHub => (self.url.clone(), &["api", "v3"]),
+            ForgeKind::GitLab => (self.url.clone(), &["api", "v4"]),
+            ForgeKind::Gitea => (self.url.clone(), &["api", "v1"]),
         };
         let client = self.client.get_or_init(|| http::client(&base, &self.tls)).clone().map_err(Error::Usage)?;
         let (repo, credential) = (repo.iter().map(|&part| part.to_owned()).collect(), self.credential.clone());
         let api = Api { client, base, prefix, repo, section: self.kind.name(), credential, deadline };
         Ok(match self.kind {
-            Kind::GitHub => Box::new(GitHub(api)),
-            Kind::GitLab => Box::new(GitLab(api)),
-            Kind::Gitea => Box::new(Gitea(api)),
+            ForgeKind::GitHub => Box::new(GitHub(api)),
+            ForgeKind::GitLab => Box::new(GitLab(api)),
+            ForgeKind::Gitea => Box::new(Gitea(api)),
         })
     }
 }

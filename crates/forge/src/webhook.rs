@@ -9,8 +9,9 @@ use ring::hmac;
 use serde_json::Value;
 
 use crate::answer::header;
+pub use crate::compat::webhook::*;
 use crate::row::{number, text};
-use crate::{Forges, Kind};
+use crate::{ForgeKind, Forges};
 
 /// GitHub sends none that is larger.
 pub const MAX_BYTES: usize = 25 << 20;
@@ -34,19 +35,19 @@ pub enum Event {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Rejection {
+pub enum WebhookError {
     #[error("this gateway has no `{}.webhook_secret`", .0.name())]
-    NotSetUp(Kind),
+    NotConfigured(ForgeKind),
     #[error("the signature or token does not fit `{}.webhook_secret`", .0.name())]
-    Unsigned(Kind),
-    #[error("the body is not this forge's JSON")]
-    Garbled,
+    BadSignature(ForgeKind),
+    #[error("the body is not this forge's JSON: {0}")]
+    InvalidPayload(String),
 }
 
 impl Forges {
-    pub fn receive(&self, kind: Kind, headers: &HeaderMap, body: &[u8]) -> Result<Delivery, Rejection> {
+    pub fn receive_webhook(&self, kind: ForgeKind, headers: &HeaderMap, body: &[u8]) -> Result<Delivery, WebhookError> {
         let site = self.site(kind).and_then(|site| Some((&site.url, site.webhook_secret.as_ref()?.expose())));
-        let (url, secret) = site.ok_or(Rejection::NotSetUp(kind))?;
+        let (url, secret) = site.ok_or(WebhookError::NotConfigured(kind))?;
         let get = |name| header(headers, name).unwrap_or_default();
         let is_form = get("content-type").starts_with("application/x-www-form-urlencoded");
         let field = is_form.then(|| url::form_urlencoded::parse(body).find(|it| it.0 == "payload")).flatten();
@@ -56,18 +57,19 @@ impl Forges {
             hex::decode(signature).is_ok_and(|tag| hmac::verify(&key, signed, &tag).is_ok())
         };
         let (is_genuine, id) = match kind {
-            Kind::GitHub => {
+            ForgeKind::GitHub => {
                 (signs(get("x-hub-signature-256").trim_start_matches("sha256="), body), "x-github-delivery")
             }
-            Kind::GitLab => (digest(get("x-gitlab-token")) == digest(secret), "idempotency-key"),
-            Kind::Gitea => (signs(get("x-gitea-signature"), payload), "x-gitea-delivery"),
+            ForgeKind::GitLab => (digest(get("x-gitlab-token")) == digest(secret), "idempotency-key"),
+            ForgeKind::Gitea => (signs(get("x-gitea-signature"), payload), "x-gitea-delivery"),
         };
-        is_genuine.then_some(()).ok_or(Rejection::Unsigned(kind))?;
-        let row = crate::payload::read(payload).ok_or(Rejection::Garbled)?;
+        is_genuine.then_some(()).ok_or(WebhookError::BadSignature(kind))?;
+        let row =
+            crate::payload::read(payload).ok_or(WebhookError::InvalidPayload("it is not an object".to_owned()))?;
         let event = match kind {
-            Kind::GitHub => github_or_gitea(get("x-github-event"), &row),
-            Kind::GitLab => gitlab(&row),
-            Kind::Gitea => github_or_gitea(get("x-gitea-event"), &row),
+            ForgeKind::GitHub => github_or_gitea(get("x-github-event"), &row),
+            ForgeKind::GitLab => gitlab(&row),
+            ForgeKind::Gitea => github_or_gitea(get("x-gitea-event"), &row),
         };
         // The host is the configured one, whatever the payload says.
         let page = |part: &str| format!("{url}/{part}");
@@ -132,12 +134,15 @@ mod tests {
 
     use super::*;
 
-    fn receive(kind: Kind, headers: &[(&'static str, &str)], body: &str) -> Result<Event, Rejection> {
+    fn receive(kind: ForgeKind, headers: &[(&'static str, &str)], body: &str) -> Result<Event, WebhookError> {
         let flags = [("gitea.url", "https://example.com/git"), ("gitea.token", "t"), ("gitea.webhook_secret", "s")];
         let flags = flags.into_iter().chain([("github.token", "t"), ("github.webhook_secret", "s")]);
         let settings = Sources { flags: flags.map(|it| (it.0, it.1.to_owned())).collect(), ..Sources::default() };
         let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        Ok(Forges::configured(&settings.load().unwrap()).unwrap().receive(kind, &headers, body.as_bytes())?.event)
+        Ok(Forges::configured(&settings.load().unwrap())
+            .unwrap()
+            .receive_webhook(kind, &headers, body.as_bytes())?
+            .event)
     }
 
     #[test]
@@ -156,11 +161,17 @@ mod tests {
             ];
             receive(kind, &headers, &form)
         };
-        assert_eq!(check(Kind::Gitea, &json), Ok(Event::Changed("https://example.com/git/a/b/pulls/3".into())));
-        assert_eq!(check(Kind::GitHub, &form), Ok(Event::Changed("https://github.com/a/b/pulls/3".into())));
-        assert_eq!(check(Kind::GitHub, &json), Err(Rejection::Unsigned(Kind::GitHub)));
-        assert_eq!(receive(Kind::Gitea, &[("x-gitea-signature", "")], &json), Err(Rejection::Unsigned(Kind::Gitea)));
-        assert_eq!(receive(Kind::GitLab, &[("x-gitlab-token", "")], &json), Err(Rejection::NotSetUp(Kind::GitLab)));
+        assert_eq!(check(ForgeKind::Gitea, &json), Ok(Event::Changed("https://example.com/git/a/b/pulls/3".into())));
+        assert_eq!(check(ForgeKind::GitHub, &form), Ok(Event::Changed("https://github.com/a/b/pulls/3".into())));
+        assert_eq!(check(ForgeKind::GitHub, &json), Err(WebhookError::BadSignature(ForgeKind::GitHub)));
+        assert_eq!(
+            receive(ForgeKind::Gitea, &[("x-gitea-signature", "")], &json),
+            Err(WebhookError::BadSignature(ForgeKind::Gitea))
+        );
+        assert_eq!(
+            receive(ForgeKind::GitLab, &[("x-gitlab-token", "")], &json),
+            Err(WebhookError::NotConfigured(ForgeKind::GitLab))
+        );
     }
 
     #[test]

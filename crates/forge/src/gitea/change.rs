@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{FULL_PAGES, Gitea};
 use crate::change::{BASE_COMMITS, pairs, reviewers_in};
-use crate::{Changes, Commit, Diff, Error, Pull};
+use crate::{Changes, Commit, Diff, Error, PullRequest};
 
 const WITHOUT_FILES: (&str, &str) = ("files", "false");
 
@@ -14,20 +14,20 @@ fn below<'a>(first: &'a str, path: &'a str) -> Vec<&'a str> {
 
 #[async_trait]
 impl Changes for Gitea {
-    async fn pull(&self, number: u32) -> Result<Option<Pull>, Error> {
-        Ok(self.0.object(&["pulls", &number.to_string()]).await?.map(|row| Pull::read(number, row)))
+    async fn pull(&self, number: u32) -> Result<Option<PullRequest>, Error> {
+        Ok(self.0.object(&["pulls", &number.to_string()]).await?.map(|row| PullRequest::read(number, row)))
     }
 
-    async fn diff(&self, pull: &Pull) -> Result<Diff, Error> {
+    async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {
         Ok(Diff { bytes: self.0.diff(&["pulls", &format!("{}.diff", pull.number)], "*/*").await?, ..Diff::default() })
     }
 
-    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         let path = ["pulls", &pull.number.to_string(), "commits"];
         Ok(self.0.list(&path, &[FULL_PAGES, WITHOUT_FILES], Commit::read).await?.into_iter().rev().collect())
     }
 
-    async fn base_commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn base_commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         let query = [("sha", pull.base.as_str()), ("limit", BASE_COMMITS), ("stat", "false"), WITHOUT_FILES];
         Ok(self.0.page(&["commits"], &query).await?.items.into_iter().map(Commit::read).collect())
     }
@@ -41,12 +41,12 @@ impl Changes for Gitea {
         Ok(pairs(&listing, "name", "type").into_iter().map(|it| it.0).collect())
     }
 
-    async fn checks(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         let combined = self.0.find(&["commits", &pull.head, "status"], &[FULL_PAGES]).await?.unwrap_or_default();
         Ok(pairs(&combined["statuses"], "context", "status"))
     }
 
-    async fn reviewers(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn reviewers(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         let reviews = self.0.list(&["pulls", &pull.number.to_string(), "reviews"], &[FULL_PAGES], |it| it).await?;
         Ok(reviewers_in(&Vec::from_iter(reviews.into_iter().filter(|it| it["dismissed"] != true)), pull))
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{FULL_PAGES, Gitea};
 use crate::comments::{Issue, is_rejection};
 use crate::row::text;
-use crate::{Account, Comments, Error, Inline, Note, Pull, Reaction, Remark};
+use crate::{Account, Comments, Error, GeneralComment, LineComment, PendingLineComment, PullRequest, Reaction};
 
 impl Gitea {
     /// Gitea adds comments one by one to the account's pending review, and then submits that. So what an earlier try left
@@ -19,8 +19,9 @@ impl Gitea {
     async fn review(&self, number: u32, commit: &str, heading: &str, comments: Value) -> Result<Value, Error> {
         let (index, account) = (number.to_string(), self.account().await?);
         let reviews = self.0.list(&["pulls", &index, "reviews"], &[FULL_PAGES], |it| it).await?;
-        for it in
-            reviews.iter().filter(|it| it["state"] == "PENDING" && account.wrote(&text(&it["user"]["login"]), false))
+        for it in reviews
+            .iter()
+            .filter(|it| it["state"] == "PENDING" && account.is_author(&text(&it["user"]["login"]), false))
         {
             let path = ["pulls", &index, "reviews", &text(&it["id"]), "comments"];
             if self.0.page(&path, &[]).await?.items.iter().any(|it| !text(&it["body"]).contains(OWN_MARK)) {
@@ -79,9 +80,9 @@ impl Comments for Gitea {
     }
 
     /// This list has no pages.
-    async fn remarks(&self, number: u32) -> Result<Vec<Remark>, Error> {
+    async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {
         let rows = self.0.page(&["issues", &number.to_string(), "comments"], &[]).await?.items;
-        Ok(rows.into_iter().map(Remark::read).collect())
+        Ok(rows.into_iter().map(GeneralComment::read).collect())
     }
 
     async fn add_remark(&self, number: u32, body: &str) -> Result<String, Error> {
@@ -92,8 +93,13 @@ impl Comments for Gitea {
         Issue(&self.0, number).edit(id, body).await
     }
 
-    async fn add_inline(&self, pull: &Pull, heading: &str, comments: &[Inline]) -> Result<Vec<usize>, Error> {
-        let list = comments.iter().map(|Inline { path, body, place, .. }| match *place {
+    async fn add_inline(
+        &self,
+        pull: &PullRequest,
+        heading: &str,
+        comments: &[PendingLineComment],
+    ) -> Result<Vec<usize>, Error> {
+        let list = comments.iter().map(|PendingLineComment { path, body, place, .. }| match *place {
             Place::Removed(old) => json!({"path": path, "body": body, "old_position": old.0}),
             Place::Added(new) | Place::Context(_, new) => json!({"path": path, "body": body, "new_position": new.0}),
         });
@@ -102,18 +108,24 @@ impl Comments for Gitea {
     }
 
     /// A comment in the same place is a reply.
-    async fn reply(&self, number: u32, Note { path, commit, row, .. }: &Note, body: &str) -> Result<(), Error> {
+    async fn reply(
+        &self,
+        number: u32,
+        LineComment { path, commit, row, .. }: &LineComment,
+        body: &str,
+    ) -> Result<(), Error> {
         let comment = json!({"path": path, "body": body, "new_position": row["position"], "old_position": row["original_position"]});
         self.review(number, commit, &format!("{OWN_MARK} -->"), json!([comment])).await.map(drop)
     }
 
-    async fn reactions(&self, _: u32, note: &Note) -> Result<Vec<Reaction>, Error> {
+    async fn reactions(&self, _: u32, note: &LineComment) -> Result<Vec<Reaction>, Error> {
         let rows = self.0.page(&["issues", "comments", &note.comment.id, "reactions"], &[]).await?.items;
         Ok(rows.iter().filter_map(|it| Reaction::read(&it["user"]["login"], &it["content"])).collect())
     }
 
-    async fn resolvers(&self, _: u32, notes: &[Note]) -> Result<HashMap<String, String>, Error> {
-        let resolver = |it: &Note| Some((it.comment.id.clone(), it.row["resolver"]["login"].as_str()?.to_owned()));
+    async fn resolvers(&self, _: u32, notes: &[LineComment]) -> Result<HashMap<String, String>, Error> {
+        let resolver =
+            |it: &LineComment| Some((it.comment.id.clone(), it.row["resolver"]["login"].as_str()?.to_owned()));
         Ok(notes.iter().filter_map(resolver).collect())
     }
 }

@@ -10,7 +10,7 @@ use precedent_history::ReviewComment;
 use serde_json::Value;
 
 use crate::api::{Api, Error};
-use crate::project::{Forge, Note, PullRequest, Synced};
+use crate::project::{Forge, LineComment, PullRequestComments, SyncState};
 use crate::row::{number, read_row, text};
 
 const FULL_PAGES: (&str, &str) = ("limit", "50");
@@ -29,7 +29,7 @@ fn version(pull: &Value) -> String {
 
 #[async_trait]
 impl Forge for Gitea {
-    async fn survey(&self, synced: &Synced) -> Result<Synced, Error> {
+    async fn survey(&self, synced: &SyncState) -> Result<SyncState, Error> {
         let query = [FULL_PAGES, ("state", "all"), ("sort", "oldest")];
         let read = |it: Value| (number(&it["number"]), version(&it), number(&it["review_comments"]) > 0);
         let pulls = self.0.list(&["pulls"], &query, read).await?;
@@ -39,10 +39,10 @@ impl Forge for Gitea {
         due.truncate(REVISITS);
         let versions = pulls.into_iter().map(|(number, version, _)| (number, version));
         let versions = versions.chain(due.iter().map(|&number| (number, String::new()))).collect();
-        Ok(Synced { versions, cursor: due.last().map(u32::to_string).unwrap_or_default() })
+        Ok(SyncState { versions, cursor: due.last().map(u32::to_string).unwrap_or_default() })
     }
 
-    async fn pull_request(&self, index: u32) -> Result<Option<PullRequest>, Error> {
+    async fn pull_request(&self, index: u32) -> Result<Option<PullRequestComments>, Error> {
         let index = index.to_string();
         let Some(pull) = self.0.object(&["pulls", &index]).await? else { return Ok(None) };
         let reviews = self.0.list(&["pulls", &index, "reviews"], &[FULL_PAGES], |it| it).await?;
@@ -53,7 +53,7 @@ impl Forge for Gitea {
                     let (line, path) = (number(&row["position"]), comment.path.clone());
                     let marker = comment.lines().next_back().map_or(' ', |(marker, _)| marker);
                     places.push(place(&row, &comment).unwrap_or_else(|| comment.id.clone()));
-                    Note {
+                    LineComment {
                         commit: text(&review["commit_id"]),
                         path,
                         lines: line..=line,
@@ -66,7 +66,7 @@ impl Forge for Gitea {
             }
         }
         join_by_place(notes.iter_mut().flatten().map(|note| &mut note.comment).zip(places));
-        Ok(Some(PullRequest {
+        Ok(Some(PullRequestComments {
             version: version(&pull),
             url: text(&pull["html_url"]),
             author: text(&pull["user"]["login"]),

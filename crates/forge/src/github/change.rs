@@ -7,7 +7,7 @@ use super::{FULL_PAGES, GitHub};
 use crate::change::{BASE_COMMITS, pairs, reviewers_in};
 use crate::patches::{self, Hunks, Patch};
 use crate::row::{number, text};
-use crate::{Changes, Commit, Diff, Error, Pull};
+use crate::{Changes, Commit, Diff, Error, PullRequest};
 
 fn contents(path: &str) -> Vec<&str> {
     ["contents"].into_iter().chain(path.split_terminator('/')).collect()
@@ -27,12 +27,12 @@ fn patch(row: Value) -> Patch {
 
 #[async_trait]
 impl Changes for GitHub {
-    async fn pull(&self, number: u32) -> Result<Option<Pull>, Error> {
-        Ok(self.0.object(&["pulls", &number.to_string()]).await?.map(|row| Pull::read(number, row)))
+    async fn pull(&self, number: u32) -> Result<Option<PullRequest>, Error> {
+        Ok(self.0.object(&["pulls", &number.to_string()]).await?.map(|row| PullRequest::read(number, row)))
     }
 
     /// Above 300 files or 20,000 lines there is only the list of files.
-    async fn diff(&self, pull: &Pull) -> Result<Diff, Error> {
+    async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {
         let index = pull.number.to_string();
         match self.0.diff(&["pulls", &index], "application/vnd.github.diff").await {
             Err(Error::Refused(406 | 422, _)) => {}
@@ -49,11 +49,11 @@ impl Changes for GitHub {
         })
     }
 
-    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         self.0.list(&["pulls", &pull.number.to_string(), "commits"], &[FULL_PAGES], Commit::read).await
     }
 
-    async fn base_commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn base_commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         let page = self.0.page(&["commits"], &[("sha", &pull.base), ("per_page", BASE_COMMITS)]).await?;
         Ok(page.items.into_iter().map(Commit::read).collect())
     }
@@ -67,7 +67,7 @@ impl Changes for GitHub {
         Ok(pairs(&listing, "name", "type").into_iter().map(|it| it.0).collect())
     }
 
-    async fn checks(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         let read = async |what| {
             self.0.find(&["commits", &pull.head, what], &[FULL_PAGES]).await.map(Option::unwrap_or_default)
         };
@@ -76,7 +76,7 @@ impl Changes for GitHub {
             .concat())
     }
 
-    async fn reviewers(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn reviewers(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         let reviews = self.0.list(&["pulls", &pull.number.to_string(), "reviews"], &[FULL_PAGES], |it| it).await?;
         let requested = [("requested_reviewers", "login"), ("requested_teams", "slug")];
         let requested = requested.into_iter().flat_map(|(list, name)| pairs(&pull.row[list], name, name));

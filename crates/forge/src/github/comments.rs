@@ -11,7 +11,7 @@ use super::{FULL_PAGES, GitHub};
 use crate::api::{Api, Credential};
 use crate::comments::{Issue, is_rejection};
 use crate::row::text;
-use crate::{Account, Comments, Error, Inline, Note, Pull, Reaction, Remark};
+use crate::{Account, Comments, Error, GeneralComment, LineComment, PendingLineComment, PullRequest, Reaction};
 
 /// REST does not say which threads are resolved.
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -20,7 +20,7 @@ const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $af
     nodes { isResolved resolvedBy { login } comments(first: 1) { nodes { url } } } } } } }";
 const MAX_THREAD_PAGES: usize = 50;
 
-fn inline(Inline { path, place, start, body, .. }: &Inline) -> Value {
+fn inline(PendingLineComment { path, place, start, body, .. }: &PendingLineComment) -> Value {
     let (side, line) = match *place {
         Place::Removed(old) => ("LEFT", old.0),
         Place::Added(new) | Place::Context(_, new) => ("RIGHT", new.0),
@@ -50,8 +50,8 @@ impl Comments for GitHub {
         Ok(access["permission"] == "write" || access["permission"] == "admin")
     }
 
-    async fn remarks(&self, number: u32) -> Result<Vec<Remark>, Error> {
-        self.0.list(&["issues", &number.to_string(), "comments"], &[FULL_PAGES], Remark::read).await
+    async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {
+        self.0.list(&["issues", &number.to_string(), "comments"], &[FULL_PAGES], GeneralComment::read).await
     }
 
     async fn add_remark(&self, number: u32, body: &str) -> Result<String, Error> {
@@ -63,19 +63,24 @@ impl Comments for GitHub {
     }
 
     /// One bad comment makes GitHub refuse them all, without saying which.
-    async fn add_inline(&self, pull: &Pull, heading: &str, comments: &[Inline]) -> Result<Vec<usize>, Error> {
+    async fn add_inline(
+        &self,
+        pull: &PullRequest,
+        heading: &str,
+        comments: &[PendingLineComment],
+    ) -> Result<Vec<usize>, Error> {
         let list = Value::from_iter(comments.iter().map(inline));
         let review = json!({"commit_id": pull.head, "event": "COMMENT", "body": heading, "comments": list});
         let is_refused = is_rejection(self.0.create(&["pulls", &pull.number.to_string(), "reviews"], review).await)?;
         Ok((0..comments.len()).filter(|_| is_refused).collect())
     }
 
-    async fn reply(&self, number: u32, thread: &Note, body: &str) -> Result<(), Error> {
+    async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error> {
         let path = ["pulls", &number.to_string(), "comments", &thread.comment.id, "replies"];
         self.0.create(&path, json!({"body": body})).await.map(drop)
     }
 
-    async fn reactions(&self, _: u32, note: &Note) -> Result<Vec<Reaction>, Error> {
+    async fn reactions(&self, _: u32, note: &LineComment) -> Result<Vec<Reaction>, Error> {
         if note.row["reactions"]["total_count"] == 0 {
             return Ok(Vec::new());
         }
@@ -84,7 +89,7 @@ impl Comments for GitHub {
         Ok(all.into_iter().flatten().collect())
     }
 
-    async fn resolvers(&self, number: u32, _: &[Note]) -> Result<HashMap<String, String>, Error> {
+    async fn resolvers(&self, number: u32, _: &[LineComment]) -> Result<HashMap<String, String>, Error> {
         let credential = match &self.0.credential {
             Credential::App(app) => Credential::Token(app.token(&self.0).await?),
             other => other.clone(),

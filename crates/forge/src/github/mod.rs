@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::{Api, Error, Query};
-use crate::project::{Forge, GONE, Note, PullRequest, Synced};
+use crate::project::{Forge, GONE, LineComment, PullRequestComments, SyncState};
 use crate::row::{number, read_row, text};
 
 const ALL_COMMENTS: &[&str] = &["pulls", "comments"];
@@ -63,7 +63,7 @@ impl GitHub {
     }
 
     /// What is new or edited since the cursor. Nothing lists deletions, so this gives up if the count does not add up.
-    async fn news(&self, synced: &Synced) -> Result<Option<(BTreeMap<u32, String>, Cursor)>, Error> {
+    async fn news(&self, synced: &SyncState) -> Result<Option<(BTreeMap<u32, String>, Cursor)>, Error> {
         let Some(then) = serde_json::from_str::<Cursor>(&synced.cursor).ok().filter(|it| it.count > 0) else {
             return Ok(None);
         };
@@ -80,7 +80,7 @@ impl GitHub {
 
 #[async_trait]
 impl Forge for GitHub {
-    async fn survey(&self, synced: &Synced) -> Result<Synced, Error> {
+    async fn survey(&self, synced: &SyncState) -> Result<SyncState, Error> {
         let (versions, cursor) = match self.news(synced).await? {
             Some(news) => news,
             None => {
@@ -90,15 +90,15 @@ impl Forge for GitHub {
                 (groups.map(|it| (it[0].pull_request, version(it))).collect(), Cursor::default().after(&stamps))
             }
         };
-        Ok(Synced { versions, cursor: serde_json::json!(cursor).to_string() })
+        Ok(SyncState { versions, cursor: serde_json::json!(cursor).to_string() })
     }
 
-    async fn pull_request(&self, number: u32) -> Result<Option<PullRequest>, Error> {
+    async fn pull_request(&self, number: u32) -> Result<Option<PullRequestComments>, Error> {
         let number = number.to_string();
         let Some(pull) = self.0.object(&["pulls", &number]).await? else { return Ok(None) };
         let rows = self.0.list(&["pulls", &number, "comments"], &[FULL_PAGES], |row| row).await?;
         let stamps: Vec<_> = rows.iter().map(Stamp::of).collect();
-        Ok(Some(PullRequest {
+        Ok(Some(PullRequestComments {
             version: if pull["state"] == "open" && !rows.is_empty() { String::new() } else { version(&stamps) },
             url: text(&pull["html_url"]),
             author: text(&pull["user"]["login"]),
@@ -108,13 +108,13 @@ impl Forge for GitHub {
     }
 }
 
-fn note(row: &Value) -> Result<Note, String> {
+fn note(row: &Value) -> Result<LineComment, String> {
     let comment = read_row(row)?;
     let marker = comment.lines().next_back().map_or(' ', |(marker, _)| marker);
     // Old comments have no line, and the nearest one with their text is then taken.
     let last = if comment.diff_hunk.is_empty() { 0 } else { number(&row["original_line"]).max(1) };
     let first = Some(number(&row["original_start_line"])).filter(|first| (1..last).contains(first)).unwrap_or(last);
-    Ok(Note {
+    Ok(LineComment {
         commit: text(&row["original_commit_id"]),
         path: comment.path.clone(),
         lines: first..=last,

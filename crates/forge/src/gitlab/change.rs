@@ -7,7 +7,7 @@ use super::{FULL_PAGES, GitLab};
 use crate::change::BASE_COMMITS;
 use crate::patches::{self, Hunks, Patch};
 use crate::row::text;
-use crate::{Changes, Commit, Diff, Error, Pull};
+use crate::{Changes, Commit, Diff, Error, PullRequest};
 
 fn commit(row: Value) -> Commit {
     let (id, message) = (text(&row["id"]), text(&row["message"]).trim_end().to_owned());
@@ -38,8 +38,8 @@ fn patch(row: Value) -> Patch {
 #[async_trait]
 impl Changes for GitLab {
     /// It has no base until GitLab has worked out the diff of its head.
-    async fn pull(&self, number: u32) -> Result<Option<Pull>, Error> {
-        Ok(self.0.object(&["merge_requests", &number.to_string()]).await?.map(|row| Pull {
+    async fn pull(&self, number: u32) -> Result<Option<PullRequest>, Error> {
+        Ok(self.0.object(&["merge_requests", &number.to_string()]).await?.map(|row| PullRequest {
             number,
             head: text(&row["sha"]),
             base: if row["diff_refs"]["head_sha"] == row["sha"] {
@@ -53,7 +53,7 @@ impl Changes for GitLab {
         }))
     }
 
-    async fn diff(&self, pull: &Pull) -> Result<Diff, Error> {
+    async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {
         // Larger pages make some versions fail.
         let files =
             self.0.list(&["merge_requests", &pull.number.to_string(), "diffs"], &[("per_page", "30")], patch).await?;
@@ -61,13 +61,13 @@ impl Changes for GitLab {
         Ok(Diff { is_cut: text(&pull.row["changes_count"]).ends_with('+'), ..diff })
     }
 
-    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         let commits =
             self.0.list(&["merge_requests", &pull.number.to_string(), "commits"], &[FULL_PAGES], commit).await?;
         Ok(commits.into_iter().rev().collect())
     }
 
-    async fn base_commits(&self, pull: &Pull) -> Result<Vec<Commit>, Error> {
+    async fn base_commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
         let page =
             self.0.page(&["repository", "commits"], &[("ref_name", &pull.base), ("per_page", BASE_COMMITS)]).await?;
         Ok(page.items.into_iter().map(commit).collect())
@@ -85,13 +85,13 @@ impl Changes for GitLab {
         }
     }
 
-    async fn checks(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         Ok(Vec::from_iter(
             pull.row["head_pipeline"]["status"].as_str().map(|it| ("pipeline".to_owned(), it.to_owned())),
         ))
     }
 
-    async fn reviewers(&self, pull: &Pull) -> Result<Vec<(String, String)>, Error> {
+    async fn reviewers(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {
         let read = |it: Value| (text(&it["user"]["username"]), text(&it["state"]));
         self.0.list(&["merge_requests", &pull.number.to_string(), "reviewers"], &[FULL_PAGES], read).await
     }

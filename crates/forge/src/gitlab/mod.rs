@@ -8,7 +8,7 @@ use precedent_history::ReviewComment;
 use serde_json::Value;
 
 use crate::api::{Api, Error};
-use crate::project::{Forge, Note, PullRequest, Synced};
+use crate::project::{Forge, LineComment, PullRequestComments, SyncState};
 use crate::row::{number, text};
 
 const FULL_PAGES: (&str, &str) = ("per_page", "100");
@@ -27,13 +27,13 @@ fn is_public(note: &&Value) -> bool {
 
 #[async_trait]
 impl Forge for GitLab {
-    async fn survey(&self, _: &Synced) -> Result<Synced, Error> {
+    async fn survey(&self, _: &SyncState) -> Result<SyncState, Error> {
         let query = [FULL_PAGES, ("state", "all"), ("order_by", "created_at"), ("sort", "asc")];
         let versions = self.0.list(&["merge_requests"], &query, |it| (number(&it["iid"]), version(&it))).await?;
-        Ok(Synced { versions: versions.into_iter().collect(), cursor: String::new() })
+        Ok(SyncState { versions: versions.into_iter().collect(), cursor: String::new() })
     }
 
-    async fn pull_request(&self, number: u32) -> Result<Option<PullRequest>, Error> {
+    async fn pull_request(&self, number: u32) -> Result<Option<PullRequestComments>, Error> {
         let number = number.to_string();
         let Some(request) = self.0.object(&["merge_requests", &number]).await? else { return Ok(None) };
         let threads = self.0.list(&["merge_requests", &number, "discussions"], &[FULL_PAGES], |it| it).await?;
@@ -42,7 +42,7 @@ impl Forge for GitLab {
             let first = notes.iter().find(is_public).filter(|first| first["position"].is_object());
             notes.iter().filter(is_public).filter_map(move |row| Some((thread, first?, row)))
         });
-        Ok(Some(PullRequest {
+        Ok(Some(PullRequestComments {
             version: version(&request),
             url: text(&request["web_url"]),
             author: text(&request["author"]["username"]),
@@ -53,7 +53,7 @@ impl Forge for GitLab {
 }
 
 /// `first` is the first note of its thread.
-fn note(page: &str, thread: &Value, first: &Value, row: &Value) -> Result<Note, String> {
+fn note(page: &str, thread: &Value, first: &Value, row: &Value) -> Result<LineComment, String> {
     let (position, id) = (&first["position"], text(&row["id"]));
     let (marker, [line, path, commit]) = match (number(&position["old_line"]), number(&position["new_line"])) {
         (1.., 0) => ('-', ["old_line", "old_path", "base_sha"]),
@@ -81,5 +81,12 @@ fn note(page: &str, thread: &Value, first: &Value, row: &Value) -> Result<Note, 
         Some(number(&position["line_range"]["start"][line])).filter(|it| (1..last).contains(it)).unwrap_or(last);
     let mut row = row.clone();
     row["discussion_id"] = thread.clone();
-    Ok(Note { commit: text(&position[commit]), path: comment.path.clone(), lines: start..=last, marker, comment, row })
+    Ok(LineComment {
+        commit: text(&position[commit]),
+        path: comment.path.clone(),
+        lines: start..=last,
+        marker,
+        comment,
+        row,
+    })
 }
