@@ -1,6 +1,6 @@
 //! Comments travel both ways, so both ends share these conversions.
 
-use precedent_history::{Fix, Outcome, ReviewComment};
+use precedent_domain::{Fix, Outcome, ReviewComment};
 
 use crate::v1;
 

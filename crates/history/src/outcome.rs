@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use similar::{DiffOp, DiffTag, TextDiff};
 
-use crate::{Fix, Outcome};
+use precedent_domain::{Fix, Outcome};
 
 /// A fix is often a line just above or below the commented ones, such as a check or a `defer`.
 const NEARBY_LINES: usize = 2;
@@ -16,13 +16,13 @@ const MAX_FIX_BYTES: usize = 8 << 10;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A file as it was commented on, and as it was merged.
-pub struct Versions<'a> {
+pub struct FileVersions<'a> {
     old: Vec<&'a str>,
     new: Vec<&'a str>,
     edits: Vec<DiffOp>,
 }
 
-impl<'a> Versions<'a> {
+impl<'a> FileVersions<'a> {
     pub fn new(commented: &'a str, merged: &'a str) -> Self {
         let [old, new] = [commented, merged].map(|text| text.lines().collect::<Vec<_>>());
         let edits = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).ops().to_vec();
@@ -61,7 +61,7 @@ mod tests {
     fn only_an_edit_at_or_beside_the_commented_lines_is_their_fix() {
         let of = |merged: &str, lines, last| {
             let [old, new] = ["a b c d e f g h", merged].map(|it| it.replace(' ', "\r\n"));
-            let (outcome, fix) = Versions::new(&old, &new).outcome(lines, last);
+            let (outcome, fix) = FileVersions::new(&old, &new).outcome(lines, last);
             (outcome, fix.map(|Fix { old, new }| format!("{old}>{new}").replace('\n', "")).unwrap_or_default())
         };
         assert_eq!(of("x y a b c D e f g h", 4..=4, "d"), (Outcome::Changed, "d>D".into()));

@@ -1,13 +1,10 @@
 //! Keeps the candidates that lead to an edit of their own.
 
-use crate::finding::fingerprint;
-use crate::patch::Intent;
-use crate::{
-    Anchor, Candidate, Category, Edit, Excerpt, Fate, Finding, Severity, Side, Source, Suggestion, Target, Verdict,
-};
+use precedent_domain::{Candidate, Category, Excerpt, Fate, Finding, Severity, Suggestion, Verdict};
+use precedent_patch::{Edit, Intent, PatchTarget};
 
-pub struct Pruning<'a> {
-    pub target: Target<'a>,
+pub struct Pruner<'a> {
+    pub target: PatchTarget<'a>,
     pub min_severity: Severity,
     /// For one excerpt. A critical finding is kept beyond it.
     pub max_findings: usize,
@@ -23,7 +20,7 @@ struct Survivor {
     outcome: Option<String>,
 }
 
-impl Pruning<'_> {
+impl Pruner<'_> {
     /// Takes the candidates in order, each with the refiner's rewrite of its window, and gives a verdict for each.
     ///
     /// One without a rewrite could not be put to the test, and is kept without a patch.
@@ -33,7 +30,7 @@ impl Pruning<'_> {
             let (edit, outcome) = self.try_out(excerpt, &candidate, rewrite.as_deref());
             // Its mend may lie outside the lines that the refiner saw.
             let is_spared =
-                candidate.severity == Severity::Critical && candidate.category.is_functional() && !self.is_strict;
+                candidate.severity == Severity::Critical && candidate.category.is_defect() && !self.is_strict;
             let (fate, reason, suggestion) = match edit {
                 _ if candidate.severity < self.min_severity => (Fate::BelowSeverity, String::new(), None),
                 Some(Edit::Nothing) if is_spared => {
@@ -45,7 +42,7 @@ impl Pruning<'_> {
                 None => (Fate::Kept, "no patch: there is no revision".to_owned(), None),
             };
             let mut verdict = verdict(&candidate, fate, reason, suggestion.clone());
-            let new = Survivor { finding: finding(excerpt, candidate, suggestion), index: verdicts.len(), outcome };
+            let new = Survivor { finding: candidate.into_finding(excerpt, suggestion), index: verdicts.len(), outcome };
             match survivors.iter_mut().find(|earlier| earlier.is_repeated_by(&new)) {
                 _ if fate != Fate::Kept => {}
                 Some(earlier) => {
@@ -76,8 +73,8 @@ impl Pruning<'_> {
         rewrite: Option<&str>,
     ) -> (Option<Edit>, Option<String>) {
         let Some((window, rewrite)) = excerpt.window(candidate.anchor).zip(rewrite) else { return (None, None) };
-        let (style, old) = (&self.target.style, excerpt.new_lines());
-        let words = Intent::of(&candidate.message);
+        let old = excerpt.new_lines();
+        let words = Intent::from_comment(&candidate.message);
         let intent = Intent {
             is_about_layout: candidate.category == Category::Layout,
             may_shrink: words.may_shrink || candidate.category == Category::Organization,
@@ -86,10 +83,10 @@ impl Pruning<'_> {
         let edit = self.target.edit(&window, rewrite, intent);
         let outcome = match &edit {
             Edit::Nothing => None,
-            Edit::Withheld(_) => Some(style.essence(&rewrite.lines().collect::<Vec<_>>())),
+            Edit::Withheld(_) => Some(self.target.normalize(&rewrite.lines().collect::<Vec<_>>())),
             Edit::Patch(patch) => patch.apply(excerpt.span().start, &old).map(|new| {
-                Some(style.essence(&new))
-                    .filter(|essence| *essence != style.essence(&old))
+                Some(self.target.normalize(&new))
+                    .filter(|essence| *essence != self.target.normalize(&old))
                     .unwrap_or_else(|| new.join("\n"))
             }),
         };
@@ -120,33 +117,11 @@ fn verdict(candidate: &Candidate, fate: Fate, reason: String, suggestion: Option
     }
 }
 
-fn finding(excerpt: &Excerpt, candidate: Candidate, suggestion: Option<Suggestion>) -> Finding {
-    let Candidate { anchor, category, severity, confidence, message, check, .. } = candidate;
-    let code = excerpt.code_at(anchor);
-    Finding {
-        path: excerpt.path.clone(),
-        line: anchor.number(),
-        end_line: anchor.number(),
-        side: if matches!(anchor, Anchor::Added(_)) { Side::New } else { Side::Old },
-        near_line: excerpt.line_near(anchor).map(|line| line.0),
-        source: Source::Model,
-        rule_id: None,
-        category: category.name().to_owned(),
-        severity,
-        confidence,
-        message,
-        check,
-        fingerprint: fingerprint(&excerpt.path, category.name(), code),
-        code: precedent_text::abbreviate(code, crate::excerpt::MAX_LINE_CHARS),
-        suggestion,
-        precedents: Vec::new(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixture::{candidate, go_excerpt, pruning};
+    use crate::fixtures::pruner;
+    use precedent_domain::fixtures::{candidate, go_excerpt};
 
     const UNCHANGED: Option<&str> = Some("  log.Print( data )");
 
@@ -157,11 +132,11 @@ mod tests {
         let code = excerpt.window(excerpt.anchor(11).unwrap()).unwrap().code();
         let revised = cases.iter().map(|&(line, message, replacement)| {
             let (category, severity) = message.split_once(' ').unwrap_or(("check", "warning"));
-            let (category, severity) = (Category::named(category), severity.to_owned().try_into().unwrap());
+            let (category, severity) = (Category::from_name(category), severity.to_owned().try_into().unwrap());
             let rewrite = replacement.map(|text| code.replace("log.Print(data)", text));
             (Candidate { category, severity, ..candidate(&excerpt, line, message) }, rewrite)
         });
-        let pruning = Pruning { is_strict, max_findings: 3, min_severity: Severity::Warning, ..pruning(&excerpt) };
+        let pruning = Pruner { is_strict, max_findings: 3, min_severity: Severity::Warning, ..pruner(&excerpt) };
         let (findings, verdicts) = pruning.prune(&excerpt, revised.collect());
         let fates = verdicts.iter().map(|it| it.fate.as_str()).collect::<Vec<_>>().join(" ");
         (fates, findings.into_iter().map(|it| (it.severity, it.suggestion.map(|it| it.text))).collect())

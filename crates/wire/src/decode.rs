@@ -2,11 +2,11 @@
 //!
 //! A newer gateway may send or store values that this program does not know. Each is read as the cautious choice.
 
-use precedent_proto::v1;
-use precedent_review::{
+use precedent_domain::{
     Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
     Snippet, Source, StageUsage, Status, Suggestion, Verdict,
 };
+use precedent_proto::v1;
 
 pub fn review(review: v1::Review) -> Review {
     let status = match review.status() {

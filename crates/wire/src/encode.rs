@@ -1,10 +1,10 @@
 //! To the API's messages.
 
-use precedent_proto::v1;
-use precedent_review::{
+use precedent_domain::{
     Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Review, Severity, Side, Snippet,
     Source, StageUsage, Status, Suggestion, Verdict,
 };
+use precedent_proto::v1;
 
 pub fn review(review: Review) -> v1::Review {
     let status = match review.status {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use precedent_text::inline;
 
-use crate::{FileChange, FileOutcome, Finding, Review, Side, Status};
+use precedent_domain::{FileChange, FileOutcome, Finding, Review, Side, Status};
 
 /// The name under which a review reports that it is not complete.
 pub(super) const INCOMPLETE: &str = "incomplete-review";

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::annotation::{INCOMPLETE, annotations, shortfall};
-use crate::{Review, Severity};
+use precedent_domain::{Review, Severity};
 
 pub fn codequality(review: &Review) -> String {
     let issue = |name: &str, fingerprint: &str, severity: &str, description: &str, path: &str, line: u32| {

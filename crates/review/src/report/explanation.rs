@@ -3,7 +3,7 @@
 use precedent_text::{count, inline, printable};
 
 use super::text::{BOLD, DIM, labelled, paint};
-use crate::{Explanation, PassReport, Review, Verdict};
+use precedent_domain::{Explanation, PassReport, Review, Verdict};
 
 pub fn explanation(review: &Review) -> String {
     review.explanation.iter().flat_map(hunk).map(|line| line + "\n").collect()
@@ -25,7 +25,7 @@ fn pass(pass: &PassReport) -> Vec<String> {
     for snippet in &pass.context {
         lines.push(format!(
             "    {}",
-            labelled(DIM, &inline(&snippet.kind), &format!("{} ({})", snippet.title, snippet.place()))
+            labelled(DIM, &inline(&snippet.kind), &format!("{} ({})", snippet.title, snippet.location()))
         ));
         lines.extend(printable(&snippet.text).lines().map(|line| paint(DIM, &format!("      │{line}"))));
     }
@@ -34,7 +34,7 @@ fn pass(pass: &PassReport) -> Vec<String> {
 
 fn candidate((number, it): (usize, &Verdict)) -> [String; 2] {
     let reason = if it.reason.is_empty() { String::new() } else { format!(" ({})", inline(&it.reason)) };
-    let severity = it.severity.map_or("", crate::Severity::name);
+    let severity = it.severity.map_or("", precedent_domain::Severity::name);
     let about = inline(&format!("{} pass, line {}, {severity} {}", it.pass, it.line, it.category));
     [
         format!(

@@ -3,7 +3,7 @@
 use precedent_text::{inline, printable};
 
 use super::annotation::{annotations, shortfall};
-use crate::{Review, Severity};
+use precedent_domain::{Review, Severity};
 
 pub fn github(review: &Review) -> String {
     // A step shows only its first ten errors, so this one comes first.

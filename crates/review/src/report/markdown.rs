@@ -2,7 +2,7 @@
 
 use precedent_text::markdown::{code_block, code_span, link, text};
 
-use crate::{FileOutcome, Finding, Review, Side, Suggestion};
+use precedent_domain::{FileOutcome, Finding, Review, Side, Suggestion};
 
 /// The most files that are named as not reviewed.
 const MAX_LISTED_FILES: usize = 50;
@@ -60,7 +60,7 @@ pub(super) fn closing(review: &Review) -> Vec<String> {
 }
 
 pub(super) fn finding(finding: &Finding) -> String {
-    let place = code_span(&finding.place());
+    let place = code_span(&finding.location());
     let removed = if finding.side == Side::Old { ", removed" } else { "" };
     let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
     let code = marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n");
@@ -90,7 +90,7 @@ pub(super) fn comment(finding: &Finding) -> String {
         let quote = text(&precedent_text::abbreviate(&precedent.comment, 200));
         let fix = precedent.fix.as_ref().map(|fix| format!("\n\n{}", edit(&fix.old, &fix.new))).unwrap_or_default();
         let place = link(&code_span(&precedent.path), &precedent.url);
-        format!("**Precedent** in {place} ({}): {quote}{fix}", precedent.standing())
+        format!("**Precedent** in {place} ({}): {quote}{fix}", precedent.similarity_and_outcome())
     });
     [text(&finding.message)].into_iter().chain(check).chain(precedents).collect::<Vec<_>>().join("\n\n")
 }

@@ -14,13 +14,18 @@ pub use codequality::codequality;
 pub use explanation::explanation;
 pub use github::github;
 pub use markdown::{markdown, markdown_within};
-pub use posted::{Dialect, Placed, heading, inline, progress, refinement, stopped, summary};
+pub use posted::{
+    Dialect, InlineComment, heading_comment, inline_comment, progress_comment, refinement_comment, stopped_comment,
+    summary_comment,
+};
 pub use rdjson::rdjson;
 pub use sarif::sarif;
 use serde::Serialize;
 pub use text::{headline, patch, precedents, text};
 
-use crate::Review;
+use precedent_domain::Review;
+
+pub use crate::compat::report::*;
 
 /// Raised only if a field's meaning changes. Fields may be added under the same version.
 const SCHEMA_VERSION: u32 = 1;
@@ -49,16 +54,17 @@ fn document(value: &impl Serialize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use precedent_history::{Fix, Outcome};
+    use precedent_domain::{Fix, Outcome};
 
     use super::*;
-    use crate::fixture::{candidate, prune};
-    use crate::{HunkOutcome, Loss, Precedent, Problem, Stage};
+    use crate::fixtures::prune;
+    use precedent_domain::fixtures::candidate;
+    use precedent_domain::{FailureReason, HunkOutcome, Precedent, Problem, Stage};
 
     fn review() -> Review {
         let diff = "--- a/a.go\n+++ b/a.go\n@@ -9,2 +9,3 @@ func f() {\n \tf, err := open()\n+\tdefer f.Close()\n }\n\
                     --- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-x\n+y\nBinary files a/logo.png and b/logo.png differ\n";
-        let (mut draft, excerpts) = crate::fixture::draft(diff);
+        let (mut draft, excerpts) = precedent_domain::fixtures::builder(diff);
         let mut candidate = candidate(&excerpts[0], 10, "`f` is nil if open fails.\n\x1b[2JCheck `err` first.");
         candidate.check = "Open a missing file.".into();
         let revised = "\tf, err := open()\n\tif err == nil {\n\t\tdefer f.Close()\n\t}\n}".to_owned();
@@ -74,9 +80,10 @@ mod tests {
             fix: Some(Fix { old: "defer g.Close()".into(), new: "check(err)\n::error::```\x1b[2J".into() }),
         });
         draft.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
-        draft.note("Dropped 1 comment on lines that the diff does not change.");
+        draft.add_note("Dropped 1 comment on lines that the diff does not change.");
         let problems = vec![Problem::new(Stage::Generation, "the model server answered HTTP 500")];
-        draft.record(&excerpts[1], HunkOutcome { problems, loss: Some(Loss::Error), ..HunkOutcome::default() });
+        draft
+            .record(&excerpts[1], HunkOutcome { problems, loss: Some(FailureReason::Error), ..HunkOutcome::default() });
         let timings = [("generation_ms".to_owned(), 61_500), ("total_ms".to_owned(), 62_040)].into();
         Review { id: "1".into(), repo: "git.example.com/acme/widgets".into(), timings, ..draft.finish(10) }
     }
@@ -90,7 +97,7 @@ mod tests {
     fn awkward_review() -> Review {
         let diff =
             "--- \"a/x: 100%,\\n::y.go\"\n+++ \"b/x: 100%,\\n::y.go\"\n@@ -4,4 +4,2 @@\n a\n-unlock()\n b\n-unlock()\n";
-        let excerpt = crate::fixture::draft(diff).1.remove(0);
+        let excerpt = precedent_domain::fixtures::builder(diff).1.remove(0);
         let message = "/approve @all [a](b) {0} <b> 5%\n::error::x ##[add-mask]y";
         let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(&excerpt, line, text), None));
         let mut review = review();
@@ -117,9 +124,9 @@ mod tests {
     #[test]
     fn no_format_shows_a_failed_review_as_clean() {
         for (name, format) in CI_FORMATS {
-            let failed = format(&Review::lost(Problem::new(Stage::Gateway, "it is down"), Vec::new()));
+            let failed = format(&Review::interrupted(Problem::new(Stage::Gateway, "it is down"), Vec::new()));
             assert!(failed.contains("Review failed") && failed.contains("it is down"), "{name}: {failed}");
-            let clean = format(&crate::fixture::draft("").0.finish(1)).to_lowercase();
+            let clean = format(&precedent_domain::fixtures::builder("").0.finish(1)).to_lowercase();
             assert!(!clean.contains("error") && !clean.contains("incomplete"), "{name}: {clean}");
         }
     }

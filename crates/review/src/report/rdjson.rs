@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::annotation::{Annotation, INCOMPLETE, annotations, shortfall};
 use super::markdown::comment;
-use crate::{Review, Severity};
+use precedent_domain::{Review, Severity};
 
 pub fn rdjson(review: &Review) -> String {
     let shortfall = shortfall(review).map(|(path, cause)| {

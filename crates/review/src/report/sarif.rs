@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, annotations, shortfall};
-use crate::{Review, Severity, Suggestion};
+use precedent_domain::{Review, Severity, Suggestion};
 
 /// A colon is escaped too, or the start of a path could pass for a URI's scheme.
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use precedent_text::{abbreviate, count, inline, one_line, printable};
 
-use crate::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion};
+use precedent_domain::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -56,7 +56,7 @@ pub fn headline(finding: &Finding) -> String {
     };
     // At the start of a line, two colons would be a command to a CI runner.
     let folder = if finding.path.trim_start().starts_with("::") { "./" } else { "" };
-    let place = paint(BOLD, &format!("{folder}{}:", inline(&finding.place())));
+    let place = paint(BOLD, &format!("{folder}{}:", inline(&finding.location())));
     format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(finding.kind()))
 }
 
@@ -93,7 +93,8 @@ pub fn precedents(precedents: &[Precedent]) -> String {
 fn precedent_lines(precedent: &Precedent) -> Vec<String> {
     let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
     let quote = abbreviate(&one_line(&precedent.comment), 160);
-    let mut lines = vec![labelled(DIM, "precedent", &format!("\"{quote}\" {source} ({})", precedent.standing()))];
+    let mut lines =
+        vec![labelled(DIM, "precedent", &format!("\"{quote}\" {source} ({})", precedent.similarity_and_outcome()))];
     for (style, marker, code) in precedent.fix.iter().flat_map(|fix| [(RED, '-', &fix.old), (GREEN, '+', &fix.new)]) {
         lines.extend(code.lines().take(MAX_FIX_LINES).map(|code| row(0, style, None, marker, code)));
         lines.extend(code.lines().nth(MAX_FIX_LINES).map(|_| row(0, style, None, marker, "…")));
