@@ -2,23 +2,30 @@
 
 use std::collections::BTreeSet;
 
+/// A kind of file that configures reviews. It is read from the base revision, so a change cannot loosen its own review.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BaseFile {
+    /// The repository's `.precedent.toml`.
     Settings,
+    /// The repository's `.precedentignore`.
     Ignore,
+    /// A `.gitattributes`.
     Attributes,
+    /// The team's instructions to reviewers, such as an `AGENTS.md`.
     Guidance,
-    /// Only its presence matters.
+    /// The configuration of a linter for commit messages. Only its presence matters.
     CommitLint,
 }
 
-/// These count in any folder, for the files below it.
+/// The file names that count in any folder, for the files below that folder.
 const IN_ANY_FOLDER: [(&str, BaseFile); 4] = [
     (".gitattributes", BaseFile::Attributes),
     ("AGENTS.md", BaseFile::Guidance),
     ("CLAUDE.md", BaseFile::Guidance),
     ("REVIEW.md", BaseFile::Guidance),
 ];
+
+/// The paths that count only at the repository's root.
 const AT_THE_ROOT: [(&str, BaseFile); 14] = [
     (".precedent.toml", BaseFile::Settings),
     (".precedentignore", BaseFile::Ignore),
@@ -37,23 +44,34 @@ const AT_THE_ROOT: [(&str, BaseFile); 14] = [
 ];
 
 impl BaseFile {
-    /// The most that one request may carry.
+    /// The most base files that one request may carry.
     pub const MAX_PER_REQUEST: usize = 1000;
 
-    /// What the file at `path` is, and the folder that it governs: empty, or ending in a slash.
+    /// Returns the kind of base file at `path`, if it is one, and the folder that it governs.
+    ///
+    /// The folder is empty for the root, and ends in a slash otherwise. Names are compared without regard to case.
     pub fn classify(path: &str) -> Option<(Self, &str)> {
-        let find =
-            |known: &[(&str, Self)], name: &str| Some(known.iter().find(|(it, _)| it.eq_ignore_ascii_case(name))?.1);
+        if let Some(kind) = look_up(&AT_THE_ROOT, path) {
+            return Some((kind, ""));
+        }
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-        find(&AT_THE_ROOT, path).map(|kind| (kind, "")).or_else(|| Some((find(&IN_ANY_FOLDER, name)?, folder)))
+        look_up(&IN_ANY_FOLDER, name).map(|kind| (kind, folder))
     }
 
-    /// The paths that could hold one for a change to these files, the root's first.
+    /// Returns every path at which a base file could govern one of the `changed` paths, starting with the root's.
     pub fn candidate_paths<'a>(changed: impl Iterator<Item = &'a str>) -> Vec<String> {
-        let folders: BTreeSet<_> =
-            changed.flat_map(|path| path.match_indices('/').map(move |(at, _)| &path[..=at])).collect();
-        let nested =
-            [""].into_iter().chain(folders).flat_map(|folder| IN_ANY_FOLDER.map(|(name, _)| format!("{folder}{name}")));
-        AT_THE_ROOT.into_iter().map(|(path, _)| path.to_owned()).chain(nested).collect()
+        let mut folders = BTreeSet::from([""]);
+        for path in changed {
+            folders.extend(path.match_indices('/').map(|(slash, _)| &path[..=slash]));
+        }
+        let mut paths = Vec::from(AT_THE_ROOT.map(|(path, _)| path.to_owned()));
+        for folder in folders {
+            paths.extend(IN_ANY_FOLDER.map(|(name, _)| format!("{folder}{name}")));
+        }
+        paths
     }
+}
+
+fn look_up(table: &[(&str, BaseFile)], name: &str) -> Option<BaseFile> {
+    table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, kind)| *kind)
 }

@@ -1,39 +1,51 @@
-//! A problem that a model raised, before it is pruned.
+//! A problem that a model has raised, before it is pruned.
 
-use crate::{Anchor, Category, Excerpt, Finding, Pass, Severity, Side, Source, Suggestion, fingerprint};
+use precedent_text::abbreviate;
 
-/// A problem that a model raised. It becomes a finding if it leads to an edit.
+use crate::{
+    Anchor, Category, Excerpt, Finding, MAX_LINE_CHARS, Pass, Severity, Side, Source, Suggestion, fingerprint,
+};
+
+/// A problem that a model has raised on an excerpt. It becomes a [`Finding`] if it leads to an edit.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Candidate {
+    /// The pass that raised the problem.
     pub pass: Pass,
+    /// The changed line that the problem is on.
     pub anchor: Anchor,
     pub category: Category,
     pub severity: Severity,
+    /// The model's own confidence, from 0 to 1.
     pub confidence: f64,
+    /// The comment, which says what is wrong and how to mend it.
     pub message: String,
+    /// A step by which a reader can confirm the problem.
     pub check: String,
 }
 
 impl Candidate {
-    /// Makes the finding that reports this candidate of `excerpt`.
+    /// Makes the finding that reports this candidate. `excerpt` is the one that it was raised on.
     pub fn into_finding(self, excerpt: &Excerpt, suggestion: Option<Suggestion>) -> Finding {
-        let Self { anchor, category, severity, confidence, message, check, .. } = self;
-        let code = excerpt.code_at(anchor);
+        let code = excerpt.code_at(self.anchor);
+        let side = match self.anchor {
+            Anchor::Added(_) => Side::New,
+            Anchor::Removed(_) => Side::Old,
+        };
         Finding {
             path: excerpt.path.clone(),
-            line: anchor.number(),
-            end_line: anchor.number(),
-            side: if matches!(anchor, Anchor::Added(_)) { Side::New } else { Side::Old },
-            near_line: excerpt.line_near(anchor).map(|line| line.0),
+            line: self.anchor.number(),
+            end_line: self.anchor.number(),
+            side,
+            near_line: excerpt.line_near(self.anchor).map(|line| line.0),
             source: Source::Model,
             rule_id: None,
-            category: category.name().to_owned(),
-            severity,
-            confidence,
-            message,
-            check,
-            fingerprint: fingerprint(&excerpt.path, category.name(), code),
-            code: precedent_text::abbreviate(code, crate::excerpt::MAX_LINE_CHARS),
+            category: self.category.name().to_owned(),
+            severity: self.severity,
+            confidence: self.confidence,
+            message: self.message,
+            check: self.check,
+            fingerprint: fingerprint(&excerpt.path, self.category.name(), code),
+            code: abbreviate(code, MAX_LINE_CHARS),
             suggestion,
             precedents: Vec::new(),
         }

@@ -1,6 +1,8 @@
 //! The kinds of problem that a model is asked to look for.
 
-/// Seven kinds of defect, then six kinds of harm to maintenance.
+/// A kind of problem. The first seven are defects, and the next six make code harder to maintain.
+///
+/// [`Self::CHECKLIST`] gives the meaning of each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Category {
@@ -17,7 +19,7 @@ pub enum Category {
     Naming,
     Layout,
     Documentation,
-    /// Never offered. It stands for any name that a model made up.
+    /// Any category that a model made up. Models are never offered this one.
     Other,
 }
 

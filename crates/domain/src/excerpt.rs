@@ -1,23 +1,19 @@
-//! The unit of model work: one hunk, or one piece of a long hunk.
+//! The unit of a model's work: one hunk, or one part of a long hunk.
 
 use std::ops::Range;
 
-use precedent_diff::{Hunk, NewLine, OldLine, Place, code_of};
+use precedent_diff::{Hunk, Line, NewLine, OldLine, Place, code_of};
 
-use crate::Finding;
+use crate::{Finding, MAX_LINE_CHARS, Window};
 
-/// The most lines of a diff that one prompt shows.
-pub const MAX_EXCERPT_LINES: usize = 80;
+/// The most lines in a [`Window`], which a refiner writes out again for each candidate. Writing is the slowest work
+/// of a review.
+const MAX_WINDOW_LINES: usize = 24;
 
-/// The most lines that a refiner writes out again for one candidate. Writing is the slowest work of a review.
-const WINDOW_LINES: usize = 24;
-
-/// A longer line is data or minified code. Models are shown its start, and never asked to rewrite it.
-pub const MAX_LINE_CHARS: usize = 400;
-
+/// A hunk, or a part of a long one, that a model reviews in one prompt.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Excerpt {
-    /// The file's place in the change.
+    /// The index of the file among those of the change.
     pub(crate) file: usize,
     pub path: String,
     pub hunk: Hunk,
@@ -30,24 +26,16 @@ pub enum Anchor {
     Removed(OldLine),
 }
 
-/// Consecutive lines of the new file, for a refiner to revise.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Window<'a> {
-    pub start: NewLine,
-    /// The index of the commented line, or of the one after it if it was removed. None if all are meant.
-    pub focus: Option<usize>,
-    /// As the diff has them, with any carriage return or byte order mark.
-    pub lines: Vec<&'a str>,
-}
-
 impl Anchor {
+    /// Returns the line's number on its own side of the diff.
     pub fn number(self) -> u32 {
         match self {
             Self::Added(NewLine(number)) | Self::Removed(OldLine(number)) => number,
         }
     }
 
-    fn place(self) -> Place {
+    /// Returns the line's position in its hunk.
+    pub fn place(self) -> Place {
         match self {
             Self::Added(line) => Place::Added(line),
             Self::Removed(line) => Place::Removed(line),
@@ -56,109 +44,120 @@ impl Anchor {
 }
 
 impl Excerpt {
-    /// Its lines, unchanged ones included.
-    #[expect(clippy::len_without_is_empty, reason = "it never is")]
+    /// Returns the number of lines, unchanged ones included.
+    #[expect(clippy::len_without_is_empty, reason = "an excerpt is never empty")]
     pub fn len(&self) -> usize {
         self.hunk.lines().count()
     }
 
-    /// Whether a model is shown only the start of some line.
+    /// Returns whether some line is so long that a model is shown only its start.
     pub fn has_long_lines(&self) -> bool {
-        self.hunk.lines().any(|line| line.code().chars().nth(MAX_LINE_CHARS).is_some())
+        self.hunk.lines().any(|line| is_too_long(line.code()))
     }
 
-    /// The numbers of its lines in the new file.
+    /// Returns the numbers that the excerpt's lines have in the new file.
     pub fn span(&self) -> Range<u32> {
         let start = self.hunk.new_start().0;
-        start..start + self.new_lines().len() as u32
+        start..start + self.new_side().count() as u32
     }
 
-    /// Its side of the new file.
+    /// Returns the code of the added and the unchanged lines.
     pub fn new_lines(&self) -> Vec<&str> {
-        self.hunk.lines().filter(|line| line.place.new_line().is_some()).map(|line| line.code()).collect()
+        self.new_side().map(|line| line.code()).collect()
     }
 
-    /// The number of the first line that a finding can sit on. The others move with it.
+    /// Returns the number of the first line that a finding can sit on.
+    ///
+    /// When an excerpt moves between pushes, all of its anchors move as far as this one.
     pub fn first_anchor(&self) -> u32 {
         self.anchors().first().map_or(0, |anchor| anchor.number())
     }
 
-    /// The added lines with code on them, or else the removed ones. All are on one side, so a number names one line.
+    /// Returns the lines that a finding can sit on. All are on one side of the diff, so a number names one line.
+    ///
+    /// They are the added lines that hold code, or else the removed ones. Blank lines count only if no other changed.
     pub fn anchors(&self) -> Vec<Anchor> {
-        let changed = self.hunk.lines().filter_map(|line| {
+        let mut changed = Vec::new();
+        for line in self.hunk.lines() {
+            let anchor = match line.place {
+                Place::Added(number) => Anchor::Added(number),
+                Place::Removed(number) => Anchor::Removed(number),
+                Place::Context(..) => continue,
+            };
             let is_blank = line.text.trim().is_empty();
-            match line.place {
-                Place::Added(number) => Some(((is_blank, false), Anchor::Added(number))),
-                Place::Removed(number) => Some(((is_blank, true), Anchor::Removed(number))),
-                Place::Context(..) => None,
-            }
-        });
-        let changed: Vec<_> = changed.collect();
-        let best = changed.iter().map(|(class, _)| *class).min();
-        changed.into_iter().filter(|(class, _)| Some(*class) == best).map(|(_, anchor)| anchor).collect()
+            let is_removed = matches!(anchor, Anchor::Removed(_));
+            changed.push(((is_blank, is_removed), anchor));
+        }
+        let best_rank = changed.iter().map(|(rank, _)| *rank).min();
+        changed.into_iter().filter(|(rank, _)| Some(*rank) == best_rank).map(|(_, anchor)| anchor).collect()
     }
 
+    /// Returns the anchor that has this line number, if there is one.
     pub fn anchor(&self, number: u32) -> Option<Anchor> {
         self.anchors().into_iter().find(|anchor| anchor.number() == number)
     }
 
+    /// Returns the code of the anchored line.
     pub fn code_at(&self, anchor: Anchor) -> &str {
         self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| code_of(line.text))
     }
 
-    /// For a removed line, the line of the new file just above the gap, or else the file's first.
+    /// Returns the line of the new file just above a removed line, or the file's first line if none is above.
+    ///
+    /// Returns `None` for an added line, which is in the new file itself.
     pub fn line_near(&self, anchor: Anchor) -> Option<NewLine> {
-        let before = self.hunk.lines().take_while(|line| line.place != anchor.place());
-        let above = before.filter_map(|line| line.place.new_line()).last();
-        let above = above.unwrap_or(NewLine(self.hunk.new_start().0.saturating_sub(1).max(1)));
-        matches!(anchor, Anchor::Removed(_)).then_some(above)
+        if matches!(anchor, Anchor::Added(_)) {
+            return None;
+        }
+        let above_hunk = NewLine(self.hunk.new_start().0.saturating_sub(1).max(1));
+        Some(self.new_lines_above(anchor).last().unwrap_or(above_hunk))
     }
 
-    /// The code of the lines that a finding can sit on.
+    /// Returns the code of the lines that a finding can sit on.
     pub fn changed_lines(&self) -> Vec<&str> {
         self.anchors().into_iter().map(|anchor| self.code_at(anchor)).collect()
     }
 
-    /// The code of its lines, up to and including the one that `finding` is on.
+    /// Returns the code of the excerpt's lines, up to and including the one that `finding` is on.
     pub fn lines_up_to(&self, finding: &Finding) -> Vec<&str> {
         let place = self.anchor(finding.line).map(Anchor::place);
         let end = self.hunk.lines().position(|line| Some(line.place) == place).map_or(0, |index| index + 1);
         self.hunk.lines().take(end).map(|line| line.code()).collect()
     }
 
-    /// The new lines around `anchor`, if there are any that a model can write out again.
+    /// Returns the new lines around `anchor`, or `None` if there are none that a model can write out again.
+    ///
+    /// The window is centred on the anchor as far as the excerpt allows, and includes no overlong line.
     pub fn window(&self, anchor: Anchor) -> Option<Window<'_>> {
-        let new_lines = || self.hunk.lines().filter(|line| line.place.new_line().is_some());
-        let lines: Vec<_> = new_lines().map(|line| line.text).collect();
-        let before = self.hunk.lines().take_while(|line| line.place != anchor.place());
-        let centre = before.filter(|line| line.place.new_line().is_some()).count().min(lines.len().checked_sub(1)?);
+        let lines: Vec<_> = self.new_side().map(|line| line.text).collect();
+        let last = lines.len().checked_sub(1)?;
+        let centre = self.new_lines_above(anchor).count().min(last);
 
-        let too_long = |line: &&str| line.chars().nth(MAX_LINE_CHARS).is_some();
-        let floor = lines[..=centre].iter().rposition(too_long).map_or(0, |index| index + 1);
-        let ceiling = lines[centre..].iter().position(too_long).map_or(lines.len(), |offset| centre + offset);
-        let first = centre.saturating_sub(WINDOW_LINES / 2).min(ceiling.saturating_sub(WINDOW_LINES)).max(floor);
-        let lines = lines.get(first..ceiling.min(first + WINDOW_LINES))?.to_vec();
-        let start = new_lines().nth(first)?.place.new_line()?;
-        lines.iter().any(|line| !line.trim().is_empty()).then(|| Window { start, focus: Some(centre - first), lines })
+        let long_above = lines[..=centre].iter().rposition(|line| is_too_long(line));
+        let long_below = lines[centre..].iter().position(|line| is_too_long(line));
+        let min_first = long_above.map_or(0, |index| index + 1);
+        let max_end = long_below.map_or(lines.len(), |offset| centre + offset);
+
+        let centred_first = centre.saturating_sub(MAX_WINDOW_LINES / 2);
+        let first = centred_first.min(max_end.saturating_sub(MAX_WINDOW_LINES)).max(min_first);
+        let end = max_end.min(first + MAX_WINDOW_LINES);
+
+        let start = self.new_side().nth(first)?.place.new_line()?;
+        let window = Window::whole(start, lines.get(first..end)?.to_vec())?;
+        Some(Window { focus: Some(centre - first), ..window })
+    }
+
+    fn new_side(&self) -> impl Iterator<Item = Line<'_>> {
+        self.hunk.lines().filter(|line| line.place.new_line().is_some())
+    }
+
+    fn new_lines_above(&self, anchor: Anchor) -> impl Iterator<Item = NewLine> {
+        self.hunk.lines().take_while(move |line| line.place != anchor.place()).filter_map(|line| line.place.new_line())
     }
 }
 
-impl<'a> Window<'a> {
-    /// Lines that a comment is about as a whole, unless they are all blank.
-    pub fn whole(start: NewLine, lines: Vec<&'a str>) -> Option<Self> {
-        lines.iter().any(|line| !line.trim().is_empty()).then_some(Self { start, focus: None, lines })
-    }
-
-    /// That of most of its lines.
-    pub fn line_ending(&self) -> &'static str {
-        let with_return = self.lines.iter().filter(|line| line.ends_with('\r')).count();
-        if with_return * 2 >= self.lines.len() { "\r\n" } else { "\n" }
-    }
-
-    /// The lines as a model should see them.
-    pub fn code(&self) -> String {
-        self.lines.iter().map(|line| code_of(line)).collect::<Vec<_>>().join("\n")
-    }
+fn is_too_long(line: &str) -> bool {
+    line.chars().nth(MAX_LINE_CHARS).is_some()
 }
 
 #[cfg(test)]
@@ -176,18 +175,25 @@ mod tests {
     #[test]
     fn a_window_surrounds_its_anchor_and_stops_at_overlong_lines() {
         let line = |number| if number == 50 { format!("+{}\n", "x".repeat(401)) } else { format!("+line {number}\n") };
-        let excerpt = excerpt("a.js", &format!("@@ -0,0 +1,60 @@\n{}", (1..=60).map(line).collect::<String>()));
-        let span = |number| excerpt.window(Anchor::Added(NewLine(number))).map(|it| (it.start.0, it.lines.len()));
-        assert_eq!([1, 20, 49, 50, 51].map(span), [Some((1, 24)), Some((8, 24)), Some((26, 24)), None, Some((51, 10))]);
+        let added: String = (1..=60).map(line).collect();
+        let excerpt = excerpt("a.js", &format!("@@ -0,0 +1,60 @@\n{added}"));
+        let start_and_length = |number| {
+            let window = excerpt.window(Anchor::Added(NewLine(number)))?;
+            Some((window.start.0, window.lines.len()))
+        };
+        assert_eq!(start_and_length(1), Some((1, 24)));
+        assert_eq!(start_and_length(20), Some((8, 24)));
+        assert_eq!(start_and_length(49), Some((26, 24)));
+        assert_eq!(start_and_length(50), None);
+        assert_eq!(start_and_length(51), Some((51, 10)));
     }
 
     #[test]
     fn a_removed_line_is_near_the_new_line_above_it() {
-        for (hunk, line, near) in
-            [("@@ -8,3 +4,2 @@\n a\n-b\n c\n", 9, 4), ("@@ -9 +4,0 @@\n-b\n", 9, 4), ("@@ -1,2 +1 @@\n-b\n c\n", 1, 1)]
-        {
-            assert_eq!(excerpt("a.c", hunk).line_near(Anchor::Removed(OldLine(line))), Some(NewLine(near)), "{hunk}");
-        }
+        let near = |hunk, removed| excerpt("a.c", hunk).line_near(Anchor::Removed(OldLine(removed)));
+        assert_eq!(near("@@ -8,3 +4,2 @@\n a\n-b\n c\n", 9), Some(NewLine(4)));
+        assert_eq!(near("@@ -9 +4,0 @@\n-b\n", 9), Some(NewLine(4)));
+        assert_eq!(near("@@ -1,2 +1 @@\n-b\n c\n", 1), Some(NewLine(1)));
     }
 
     #[test]

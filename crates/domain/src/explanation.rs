@@ -1,66 +1,92 @@
-//! What the models were shown for a hunk, and what became of each thing that they said.
-//!
-//! The API's `review.proto` documents each field.
+//! What the models were shown for a hunk, and what became of each thing that they said. `--explain` prints this.
 
 use serde::Serialize;
 
-use crate::{Review, Severity, Snippet, Suggestion};
+use crate::{Severity, Snippet, Suggestion};
 
+/// The record of how one excerpt was reviewed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Explanation {
     pub path: String,
+    /// The excerpt's first line in the new file.
     pub line: u32,
+    /// The excerpt's last line in the new file.
     pub end_line: u32,
     pub passes: Vec<PassReport>,
+    /// The verdict on each candidate, in the order in which they were pruned.
     pub candidates: Vec<Verdict>,
 }
 
+/// The record of one request for an issue list.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct PassReport {
+    /// The name of the [`Pass`].
     pub name: String,
+    /// Whether the answer came from the cache.
     pub cached: bool,
+    /// The snippets that the prompt showed besides the excerpt.
     pub context: Vec<Snippet>,
+    /// The whole user message.
     pub prompt: String,
 }
 
+/// A candidate, and the decision that was made on it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Verdict {
+    /// The name of the [`Pass`] that raised the candidate.
     pub pass: String,
     pub line: u32,
     pub category: String,
-    /// None if it is off the diff.
+    /// The candidate's severity. A candidate that is off the diff has none.
     pub severity: Option<Severity>,
     pub message: String,
+    /// The name of the candidate's [`Fate`].
     pub fate: String,
+    /// The reason for that fate, or for the lack of a patch.
     pub reason: String,
+    /// The candidate's checked patch, even if the candidate was dropped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<Suggestion>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// One of the two requests for an excerpt's issue list.
+///
+/// Context finds more problems, but also distracts from what the hunk alone shows, so a review asks both ways.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Pass {
+    /// The prompt shows the excerpt and its context.
     Context,
+    /// The prompt shows the excerpt alone.
     Plain,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The decision on a candidate: it is kept as a finding, or dropped for one of these reasons.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Fate {
+    /// The candidate became a finding.
     Kept,
+    /// The refiner's revision changes nothing.
     Unchanged,
+    /// The candidate repeats an earlier one.
     Duplicate,
+    /// The candidate is under the repository's `min_severity`.
     BelowSeverity,
+    /// The candidate names an unchanged line, which only a model server that ignores the schema allows.
     OffDiff,
+    /// The team has dismissed similar findings.
     HeldBack,
+    /// The excerpt already has `review.max_hunk_findings` findings.
     OverHunkCap,
+    /// The review has `review.max_findings` findings that rank higher.
     OverReviewCap,
 }
 
 impl Pass {
+    /// Returns the name that results use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Context => "context",
-            Self::Plain => "plain",
-        }
+        self.into()
     }
 }
 
@@ -76,22 +102,14 @@ impl Fate {
         Self::OverReviewCap,
     ];
 
+    /// Returns the name that results and metrics use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Kept => "kept",
-            Self::Unchanged => "unchanged",
-            Self::Duplicate => "duplicate",
-            Self::BelowSeverity => "below_severity",
-            Self::OffDiff => "off_diff",
-            Self::HeldBack => "held_back",
-            Self::OverHunkCap => "over_hunk_cap",
-            Self::OverReviewCap => "over_review_cap",
-        }
+        self.into()
     }
 }
 
 impl Verdict {
-    /// For an issue on a line that the excerpt does not change.
+    /// Makes the verdict on an issue whose line the excerpt does not change.
     pub fn off_diff(pass: Pass, line: u32, message: String) -> Self {
         Self { pass: pass.name().to_owned(), line, message, fate: Fate::OffDiff.name().to_owned(), ..Self::default() }
     }
@@ -99,10 +117,8 @@ impl Verdict {
     pub fn has_fate(&self, fate: Fate) -> bool {
         self.fate == fate.name()
     }
-}
 
-impl Review {
-    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
-        self.explanation.iter().flat_map(|hunk| &hunk.candidates)
+    pub fn set_fate(&mut self, fate: Fate) {
+        self.fate = fate.name().to_owned();
     }
 }

@@ -12,30 +12,46 @@ mod category;
 mod compat;
 mod excerpt;
 mod explanation;
+mod file_report;
 mod finding;
 #[cfg(any(test, feature = "fixtures"))]
 pub mod fixtures;
 mod history;
+mod hunk_outcome;
+mod limits;
+mod precedent;
+mod problem;
 mod repo;
 mod review;
+mod severity;
 mod snippet;
+mod suggestion;
 mod summary;
+mod window;
 
 pub use answer::{UnreadableAnswer, json_objects};
 pub use base_file::BaseFile;
-pub use builder::{FailureReason, HunkOutcome, ReviewBuilder, SkipReason};
+pub use builder::ReviewBuilder;
 pub use candidate::Candidate;
 pub use category::Category;
-pub use excerpt::{Anchor, Excerpt, MAX_EXCERPT_LINES, MAX_LINE_CHARS, Window};
+pub use excerpt::{Anchor, Excerpt};
 pub use explanation::{Explanation, Fate, Pass, PassReport, Verdict};
-pub use finding::{Finding, Precedent, Severity, Side, Source, Suggestion, fingerprint};
+pub use file_report::{FailureReason, FileChange, FileOutcome, FileReport, SkipReason};
+pub use finding::{Finding, Side, Source, fingerprint};
 pub use history::{
     Evidence, Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Terms, Thread, Topic, parse_command, prose,
 };
+pub use hunk_outcome::HunkOutcome;
+pub use limits::{MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_line};
+pub use precedent::Precedent;
+pub use problem::{Problem, Stage};
 pub use repo::{InvalidRepo, Repo};
-pub use review::{FileChange, FileOutcome, FileReport, Problem, Review, Stage, StageUsage, Status};
-pub use snippet::{Snippet, SnippetKind, short_line};
+pub use review::{Review, StageUsage, Status};
+pub use severity::Severity;
+pub use snippet::{Snippet, SnippetKind};
+pub use suggestion::Suggestion;
 pub use summary::{ChangeSummary, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS};
+pub use window::Window;
 
 /// The text that stands in place of a secret after redaction.
 pub const REDACTED: &str = "<redacted>";

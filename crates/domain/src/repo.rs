@@ -3,13 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-const MAX_LENGTH: usize = 255;
+const MAX_NAME_BYTES: usize = 255;
 
 /// A repository's normalised `host/path`: lower case, without scheme, credentials, port or `.git`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Repo(String);
 
-/// The input is not repeated, because a clone URL may hold a token.
+/// The reason why a text names no repository. The message does not repeat the text, because a clone URL may hold a token.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the repository name {0}; give it as `host/path`, such as github.com/acme/widgets, or as a clone URL")]
 pub struct InvalidRepo(&'static str);
@@ -23,20 +23,14 @@ impl Repo {
 impl FromStr for Repo {
     type Err = InvalidRepo;
 
-    /// Takes `host/path`, a URL, or ssh's `user@host:path`. A single word is a name under `local/`.
+    /// Parses `host/path`, a URL, or ssh's `user@host:path`. A single word is a name under `local/`.
     fn from_str(text: &str) -> Result<Self, InvalidRepo> {
         let text = text.trim().to_lowercase();
-        let (is_url, rest) = text.split_once("://").map_or((false, &*text), |(_, rest)| (true, rest));
-        let rest = rest.split(['?', '#']).next().unwrap_or(rest);
-        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let host = authority.rsplit('@').next().unwrap_or(authority);
-        let (host, after_colon) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
-        // After a user and without a scheme, the colon starts the path, even if an owner's name is a number.
-        let is_port = after_colon.bytes().all(|byte| byte.is_ascii_digit()) && (is_url || !authority.contains('@'));
-        let path = format!("{}/{path}", if is_port { "" } else { after_colon });
+        let (host, path) = split_host_and_path(&text);
         let path = path.trim_end_matches('/');
+        let path = path.strip_suffix(".git").unwrap_or(path);
         let mut parts = vec![host];
-        parts.extend(path.strip_suffix(".git").unwrap_or(path).split('/').filter(|part| !part.is_empty()));
+        parts.extend(path.split('/').filter(|part| !part.is_empty()));
 
         if text.is_empty() {
             return Err(InvalidRepo("is empty"));
@@ -51,7 +45,7 @@ impl FromStr for Repo {
             parts.insert(0, "local");
         }
         let name = parts.join("/");
-        if name.len() > MAX_LENGTH {
+        if name.len() > MAX_NAME_BYTES {
             return Err(InvalidRepo("is longer than 255 bytes"));
         }
         if name.contains('*') {
@@ -62,6 +56,22 @@ impl FromStr for Repo {
         }
         Ok(Self(name))
     }
+}
+
+/// Splits an address into its host and its path, and drops any scheme, credentials, port, query and fragment.
+fn split_host_and_path(address: &str) -> (&str, String) {
+    let after_scheme = address.split_once("://").map(|(_, rest)| rest);
+    let rest = after_scheme.unwrap_or(address);
+    let rest = rest.split(['?', '#']).next().unwrap_or(rest);
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let is_bare_ipv6 = host.ends_with(']');
+    let (host, after_colon) = host.rsplit_once(':').filter(|_| !is_bare_ipv6).unwrap_or((host, ""));
+    // After a user and without a scheme, the colon starts the path, even if an owner's name is a number.
+    let is_scp_style = after_scheme.is_none() && authority.contains('@');
+    let is_port = !is_scp_style && after_colon.bytes().all(|byte| byte.is_ascii_digit());
+    let path = if is_port { path.to_owned() } else { format!("{after_colon}/{path}") };
+    (host, path)
 }
 
 impl fmt::Display for Repo {
@@ -98,7 +108,7 @@ mod tests {
     }
 
     #[test]
-    fn what_names_no_repository_is_refused() {
+    fn a_text_that_names_no_repository_is_refused() {
         assert_eq!(name(" "), Err("is empty"));
         for folder in ["/srv/git/widgets", "../widgets", "file:///srv/widgets", "C:\\src\\widgets"] {
             assert_eq!(name(folder), Err("is a folder"), "{folder}");

@@ -1,155 +1,204 @@
-//! A finished review. The API's `review.proto` documents each field.
+//! A finished review, and the sentences that sum it up.
+//!
+//! The facts in the teaser and the summary always come from code. A model's words are only appended to them, so a
+//! model can hide nothing.
 
 use std::collections::BTreeMap;
 
+use precedent_text::count;
 use serde::Serialize;
 
-use crate::{Explanation, Finding};
+use crate::{ChangeSummary, Explanation, FileOutcome, FileReport, Finding, Problem, Severity, Verdict, short_line};
 
+/// The most characters of a critical finding's message that the teaser quotes.
+const MAX_TEASER_MESSAGE_CHARS: usize = 80;
+/// The most characters of that finding's location that the teaser gives.
+const MAX_TEASER_LOCATION_CHARS: usize = 120;
+
+/// The result of reviewing one change. A [`ReviewBuilder`](crate::ReviewBuilder) makes it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Review {
+    /// The key under which the result is stored.
     pub id: String,
+    /// The repository as `host/path`, if the request named one.
     pub repo: String,
+    /// The reviewed commit, if the request named one.
     pub head: String,
+    /// The address of the reviewed pull request, if the change was one.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub pull_request: String,
     pub status: Status,
+    /// The outcome in a few sentences.
     pub summary: String,
+    /// The outcome in one line.
     pub teaser: String,
+    /// An outline of the change.
     pub digest: String,
+    /// Every file of the diff, in the diff's order.
     pub files: Vec<FileReport>,
+    /// The findings, ordered by [`Finding::cmp_by_rank`].
     pub findings: Vec<Finding>,
+    /// The number of findings that the cap left out. None of them is critical.
     pub omitted_findings: u32,
+    /// The failures that kept the review from being complete.
     pub problems: Vec<Problem>,
+    /// Remarks for the reader that do not affect the status.
     pub notes: Vec<String>,
+    /// The kinds of context that were available, or that some prompt showed.
     pub context: Vec<String>,
+    /// The calls and tokens of each stage that was called, by the stage's name.
     pub usage: BTreeMap<String, StageUsage>,
+    /// Durations in milliseconds, under `total_ms` and one `_ms` key for each stage.
     pub timings: BTreeMap<String, u32>,
+    /// The record of each excerpt, if the request asked for it. It is not stored.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub explanation: Vec<Explanation>,
 }
 
-/// The default is the safe one: a review has failed until shown otherwise.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+/// The extent to which a change was reviewed. The default is the safe one: a review has failed until shown otherwise.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
+    /// Every file was reviewed, or skipped by policy.
     Complete,
+    /// Some work was lost to an error, the deadline or the token budget.
     Partial,
+    /// No hunk was reviewed.
     #[default]
     Failed,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct FileReport {
-    pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub old_path: Option<String>,
-    pub change: FileChange,
-    pub added: u32,
-    pub removed: u32,
-    pub outcome: FileOutcome,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FileChange {
-    Added,
-    Deleted,
-    Modified,
-    Renamed,
-    Copied,
-    TypeChanged,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FileOutcome {
-    Reviewed,
-    Skipped,
-    Failed,
-}
-
-/// Something that kept a review from being complete.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Problem {
-    pub stage: String,
-    pub message: String,
-}
-
-/// Where time is spent and problems arise.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Gateway,
-    Budget,
-    Forge,
-    Context,
-    Store,
-    Embedding,
-    Search,
-    Generation,
-    Refinement,
-}
-
+/// The calls and tokens that one stage of a review used.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct StageUsage {
+    /// The stage's model, if it has one and any call was answered.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub model: String,
+    /// The number of calls that were made, failed ones included.
     pub calls: u32,
+    /// The number of calls that the cache saved.
     pub cached_calls: u32,
     pub input_tokens: u32,
     pub output_tokens: u32,
 }
 
 impl Status {
+    /// Returns the name that results and metrics use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Complete => "complete",
-            Self::Partial => "partial",
-            Self::Failed => "failed",
-        }
-    }
-}
-
-impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Gateway => "gateway",
-            Self::Budget => "budget",
-            Self::Forge => "forge",
-            Self::Context => "context",
-            Self::Store => "store",
-            Self::Embedding => "embedding",
-            Self::Search => "search",
-            Self::Generation => "generation",
-            Self::Refinement => "refinement",
-        }
-    }
-}
-
-impl Problem {
-    pub fn new(stage: Stage, message: impl Into<String>) -> Self {
-        Self { stage: stage.name().to_owned(), message: message.into() }
+        self.into()
     }
 }
 
 impl Review {
-    /// Stands in for a result that never came, with the provisional findings that did.
+    /// Makes a stand-in for a result that never arrived, from the provisional findings that did.
     pub fn interrupted(problem: Problem, mut findings: Vec<Finding>) -> Self {
         findings.sort_by(Finding::cmp_by_rank);
         let status = if findings.is_empty() { Status::Failed } else { Status::Partial };
         let mut review = Self { status, findings, problems: vec![problem], ..Self::default() };
-        review.summarise();
+        review.write_summary();
         review
     }
 
-    /// Records what went wrong after the review was finished.
+    /// Records a problem that arose after the review was finished. A complete review becomes partial.
     pub fn add_problem(&mut self, problem: Problem) {
         self.problems.push(problem);
         if self.status == Status::Complete {
             self.status = Status::Partial;
-            self.summarise();
+            self.write_summary();
         }
+    }
+
+    /// Appends a model's account of the change to the summary and the teaser.
+    pub fn append_summary(&mut self, change: &ChangeSummary) {
+        self.summary += &format!(" {}", change.summary);
+        self.teaser += &format!(" {}", change.teaser);
+    }
+
+    /// Returns the verdicts on the candidates of every excerpt.
+    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.explanation.iter().flat_map(|hunk| &hunk.candidates)
+    }
+
+    /// Writes the teaser and the summary from the other fields. The findings must be in their final order.
+    pub(crate) fn write_summary(&mut self) {
+        self.teaser = self.status_sentence();
+        if let Some(worst) = self.findings.first().filter(|finding| finding.severity == Severity::Critical) {
+            self.teaser += &format!(" {}", critical_sentence(worst));
+        }
+        self.summary = self.teaser.clone();
+        if !self.files.is_empty() {
+            self.summary += &format!(" {}", files_sentence(&self.files));
+        }
+        if self.omitted_findings > 0 {
+            self.summary += &format!(" The cap left out {}.", count(self.omitted_findings as usize, "lesser finding"));
+        }
+    }
+
+    fn status_sentence(&self) -> String {
+        let findings = findings_phrase(&self.findings);
+        match self.status {
+            Status::Complete if self.files.is_empty() && self.findings.is_empty() => {
+                "Nothing to review: the change is empty.".to_owned()
+            }
+            Status::Complete => format!("Review complete: {findings}."),
+            Status::Partial => format!("Review incomplete: {findings} so far."),
+            Status::Failed if self.findings.is_empty() => "Review failed: nothing was reviewed.".to_owned(),
+            Status::Failed => format!("Review failed: no model read the change. The rules had {findings}."),
+        }
+    }
+}
+
+/// Returns a phrase such as "3 findings (1 critical, 2 info)".
+fn findings_phrase(findings: &[Finding]) -> String {
+    if findings.is_empty() {
+        return "no findings".to_owned();
+    }
+    let with_severity = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let severities = list_counts(Severity::ALL.map(|severity| (with_severity(severity), severity.name())));
+    format!("{} ({severities})", count(findings.len(), "finding"))
+}
+
+fn critical_sentence(finding: &Finding) -> String {
+    let subject = match &finding.rule_id {
+        Some(rule_id) => rule_id.clone(),
+        None => format!("\"{}\"", short_line(&finding.message, MAX_TEASER_MESSAGE_CHARS)),
+    };
+    format!("Critical: {subject} in {}.", short_line(&finding.location(), MAX_TEASER_LOCATION_CHARS))
+}
+
+fn files_sentence(files: &[FileReport]) -> String {
+    let added: u64 = files.iter().map(|file| u64::from(file.added)).sum();
+    let removed: u64 = files.iter().map(|file| u64::from(file.removed)).sum();
+    let with_outcome = |outcome| files.iter().filter(|file| file.outcome == outcome).count();
+    let outcomes = list_counts([
+        (with_outcome(FileOutcome::Reviewed), "reviewed"),
+        (with_outcome(FileOutcome::Skipped), "skipped"),
+        (with_outcome(FileOutcome::Failed), "failed"),
+    ]);
+    format!("{} changed (+{added} -{removed}): {outcomes}.", count(files.len(), "file"))
+}
+
+/// Lists the counts that are not zero, each before its label.
+fn list_counts(counts: [(usize, &str); 3]) -> String {
+    let nonzero = counts.into_iter().filter(|(number, _)| *number > 0);
+    nonzero.map(|(number, label)| format!("{number} {label}")).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_critical_finding_is_in_the_teaser_whatever_the_model_says() {
+        let finding = Finding::from_rule("private-key", Severity::Critical, "This is a key.".into(), "id.pem", 1, "");
+        let mut review = Review { status: Status::Complete, findings: vec![finding], ..Review::default() };
+        review.write_summary();
+        let answer = "```json\n{\"summary\": \"Fine.\", \"teaser\": \"All\\nis well.\"}\n```";
+        review.append_summary(&ChangeSummary::parse(answer).unwrap());
+        assert_eq!(
+            review.teaser,
+            "Review complete: 1 finding (1 critical). Critical: private-key in id.pem:1. All is well."
+        );
     }
 }

@@ -1,90 +1,105 @@
-//! One piece of context for a prompt.
+//! One piece of context that a prompt shows beside a hunk.
 
 use std::ops::Range;
 
-use precedent_text::{abbreviate, one_line};
 use serde::Serialize;
 
-use crate::Thread;
-use crate::excerpt::MAX_LINE_CHARS;
-use crate::finding::sequel;
+use crate::{MAX_LINE_CHARS, Thread, short_line};
 
+/// The most characters of a past thread's first comment that a prompt shows. Each other part gets half as many.
 const MAX_PRECEDENT_CHARS: usize = 400;
+/// The most replies of a past thread that a prompt shows.
 const MAX_REPLIES: usize = 2;
+/// The approximate size of the fences and punctuation around a snippet in a prompt.
+const FRAMING_BYTES: usize = 32;
 
-/// The API's `review.proto` documents each field.
+/// Related code, or a past comment, that helps a model to judge a hunk.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Snippet {
+    /// The name of the [`SnippetKind`].
     pub kind: String,
+    /// A phrase that says what the snippet has to do with the hunk.
     pub title: String,
     pub path: String,
+    /// The first line in the new file, or 0 for a past comment.
     pub line: u32,
+    /// The last line in the new file, or 0 for a past comment.
     pub end_line: u32,
+    /// Code in the form of a unified diff, or the text of a past comment.
     pub text: String,
 }
 
-/// In the order in which they deserve room in a prompt.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The way in which a snippet was found. An earlier variant has the better claim to room in a prompt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum SnippetKind {
+    /// A past comment on similar code.
     Precedent,
+    /// The code around the hunk.
     Neighbouring,
+    /// Code that a language server relates to the hunk, such as a definition.
     Semantic,
+    /// Code in the change's files that resembles the hunk.
     Similar,
+    /// Arbitrary code, which is the baseline for measuring the other kinds.
     Random,
 }
 
 impl SnippetKind {
     pub const ALL: [Self; 5] = [Self::Precedent, Self::Neighbouring, Self::Semantic, Self::Similar, Self::Random];
 
+    /// Returns the name that results and metrics use.
     pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn default_title(self) -> &'static str {
         match self {
-            Self::Precedent => "precedent",
-            Self::Neighbouring => "neighbouring",
-            Self::Semantic => "semantic",
-            Self::Similar => "similar",
-            Self::Random => "random",
+            Self::Precedent => "A past comment",
+            Self::Neighbouring => "The code around the hunk",
+            Self::Similar => "Similar code in this change's files",
+            Self::Semantic | Self::Random => "Other code",
         }
     }
 }
 
 impl Snippet {
-    /// Each line of `text` starts as one in a unified diff does. An empty title stands for the kind's own.
+    /// Makes a snippet of code. An empty `title` is replaced by the default for `kind`.
+    ///
+    /// Each line of `text` must start with a marker, as a line of a unified diff does.
     pub fn new(kind: SnippetKind, title: String, path: &str, lines: Range<u32>, text: String) -> Self {
-        let title = match kind {
-            _ if !title.is_empty() => title,
-            SnippetKind::Precedent => "A past comment".to_owned(),
-            SnippetKind::Neighbouring => "The code around the hunk".to_owned(),
-            SnippetKind::Similar => "Similar code in this change's files".to_owned(),
-            SnippetKind::Semantic | SnippetKind::Random => "Other code".to_owned(),
-        };
-        let (kind, path) = (kind.name().to_owned(), path.to_owned());
-        Self { kind, title, path, line: lines.start, end_line: lines.end.saturating_sub(1), text }
+        Self {
+            kind: kind.name().to_owned(),
+            title: if title.is_empty() { kind.default_title().to_owned() } else { title },
+            path: path.to_owned(),
+            line: lines.start,
+            end_line: lines.end.saturating_sub(1),
+            text,
+        }
     }
 
-    /// The first comment, and below it the code, the last replies and what came of it.
+    /// Makes a snippet of a past thread: its first comment, its code, its last replies, its outcome and its fix.
     pub fn from_thread(Thread { first, replies }: &Thread) -> Self {
-        let brief = |label: &str, text: &str| format!("  {label}: {}", short_line(text, MAX_PRECEDENT_CHARS / 2));
+        let detail = |label: &str, text: &str| format!("  {label}: {}", short_line(text, MAX_PRECEDENT_CHARS / 2));
+        let last_replies = &replies[replies.len().saturating_sub(MAX_REPLIES)..];
+        let fix = first.fix.as_ref().filter(|fix| !fix.new.is_empty());
+
         let mut lines = vec![short_line(&first.body, MAX_PRECEDENT_CHARS)];
-        lines.extend(first.topic().map(|topic| brief("It was about", &topic.code)));
-        lines.extend(replies[replies.len().saturating_sub(MAX_REPLIES)..].iter().map(|it| brief("A reply", &it.body)));
-        lines.extend(sequel(first.outcome).map(|it| brief("Outcome", it)));
-        lines.extend(first.fix.iter().filter(|fix| !fix.new.is_empty()).map(|fix| brief("It became", &fix.new)));
+        lines.extend(first.topic().map(|topic| detail("It was about", &topic.code)));
+        lines.extend(last_replies.iter().map(|reply| detail("A reply", &reply.body)));
+        lines.extend(first.outcome.description().map(|outcome| detail("Outcome", outcome)));
+        lines.extend(fix.map(|fix| detail("It became", &fix.new)));
         Self::new(SnippetKind::Precedent, String::new(), &first.path, 0..0, lines.join("\n"))
     }
 
-    /// About what it adds to a prompt, in bytes.
+    /// Returns roughly how many bytes the snippet adds to a prompt.
     pub fn size(&self) -> usize {
-        self.title.len() + self.path.len() + self.text.len() + 32
+        self.title.len() + self.path.len() + self.text.len() + FRAMING_BYTES
     }
 
-    /// `path:line-end_line`, or the path alone.
+    /// Returns `path:line-end_line`, or the path alone if the snippet has no lines.
     pub fn location(&self) -> String {
-        let lines = if self.line > 0 { format!(":{}-{}", self.line, self.end_line) } else { String::new() };
-        short_line(&self.path, MAX_LINE_CHARS) + &lines
+        let path = short_line(&self.path, MAX_LINE_CHARS);
+        if self.line == 0 { path } else { format!("{path}:{}-{}", self.line, self.end_line) }
     }
-}
-
-/// Joins `text` into one line, and cuts that to `limit` characters.
-pub fn short_line(text: &str, limit: usize) -> String {
-    abbreviate(&one_line(text), limit)
 }

@@ -1,101 +1,68 @@
 //! A past review comment, whichever forge it came from.
 
-use serde::{Deserialize, Serialize};
-
+use super::outcome::{Fix, Outcome};
+use super::topic::Topic;
 use super::wording::{is_acknowledgement, reports_fix};
-use crate::Topic;
 
-/// Everything that Precedent posts has an HTML comment that starts like this.
+/// The start of the HTML comment that ends everything that Precedent posts.
 pub const MARKER_PREFIX: &str = "<!-- precedent";
 
-/// A comment that someone left on a line of a pull request. The API's `history.proto` documents each field.
+/// A comment that someone left on a line of a pull request.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReviewComment {
+    /// The comment's id, which is unique within its repository.
     pub id: String,
+    /// The id of the thread's first comment. It is empty in that comment itself.
     pub in_reply_to: String,
     pub path: String,
-    /// Ends at the commented line, whatever its header counts.
+    /// The diff above the comment. It ends at the commented line, whatever its header counts.
     pub diff_hunk: String,
+    /// The comment's text, in Markdown.
     pub body: String,
+    /// The author's login.
     pub author: String,
     pub url: String,
+    /// The time of posting, in RFC 3339.
     pub created_at: String,
+    /// The time of the last edit, in RFC 3339.
     pub updated_at: String,
+    /// The number of the pull request.
     pub pull_request: u32,
+    /// Whether the forge calls the author a bot.
     pub by_bot: bool,
     pub by_pull_request_author: bool,
     pub outcome: Outcome,
     pub fix: Option<Fix>,
 }
 
-/// What became of the lines that a thread was about. Of two accounts, the later variant stands.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    #[default]
-    Unknown,
-    /// They were merged as they were.
-    Unchanged,
-    /// A reply says so. The fix may be elsewhere.
-    ReportedFixed,
-    Changed,
-}
-
-/// Whole lines, as they were commented on and as they were merged.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fix {
-    pub old: String,
-    pub new: String,
-}
-
-/// A first comment, and the replies to it, oldest first.
+/// A first comment and the replies to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Thread {
     pub first: ReviewComment,
+    /// The replies, the oldest first.
     pub replies: Vec<ReviewComment>,
 }
 
-/// Why a comment is no part of a team's history.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// The reason why a comment is left out of a team's history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Exclusion {
+    /// The forge calls the author a bot, or the login looks like a bot's.
     Bot,
+    /// Precedent posted the comment, or it is a command to Precedent.
     Own,
+    /// The comment only agrees, thanks or reports a fix.
     Acknowledgement,
+    /// The author or the repository has been forgotten with `precedent history forget`.
     Forgotten,
-}
-
-impl Outcome {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::ReportedFixed => "reported_fixed",
-            Self::Unchanged => "unchanged",
-            Self::Changed => "changed",
-        }
-    }
-
-    pub fn from_name(name: &str) -> Self {
-        [Self::ReportedFixed, Self::Unchanged, Self::Changed]
-            .into_iter()
-            .find(|it| it.name() == name)
-            .unwrap_or_default()
-    }
-
-    pub fn is_acted_on(self) -> bool {
-        matches!(self, Self::ReportedFixed | Self::Changed)
-    }
 }
 
 impl Exclusion {
     pub const ALL: [Self; 4] = [Self::Bot, Self::Own, Self::Acknowledgement, Self::Forgotten];
 
+    /// Returns the name that reports and metrics use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Bot => "bot",
-            Self::Own => "own",
-            Self::Acknowledgement => "acknowledgement",
-            Self::Forgotten => "forgotten",
-        }
+        self.into()
     }
 }
 
@@ -104,32 +71,41 @@ impl ReviewComment {
         !self.in_reply_to.is_empty()
     }
 
-    /// The marker and the code of each line of its hunk.
+    /// Returns the diff marker (`+`, `-` or a space) and the code of each line of the comment's hunk.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (char, &str)> {
-        self.diff_hunk.lines().filter(|line| !line.starts_with("@@") && !line.starts_with('\\')).map(|line| {
-            let marker = line.chars().next().filter(|marker| matches!(marker, '+' | '-' | ' '));
-            marker.map_or((' ', line), |marker| (marker, &line[1..]))
+        let code_lines = self.diff_hunk.lines().filter(|line| !line.starts_with("@@") && !line.starts_with('\\'));
+        code_lines.map(|line| match line.chars().next() {
+            Some(marker @ ('+' | '-' | ' ')) => (marker, &line[1..]),
+            _ => (' ', line),
         })
     }
 
-    /// What its thread is recalled by. A reply has none, nor has a comment on a whole file.
+    /// Returns the topic by which the comment's thread is recalled. Replies and comments on a whole file have none.
     pub fn topic(&self) -> Option<Topic> {
-        let topic = (!self.is_reply()).then(|| Topic::from_comment(&self.body, self.lines().map(|(_, code)| code)));
-        topic.filter(|topic| !topic.code.is_empty())
+        if self.is_reply() {
+            return None;
+        }
+        let topic = Topic::from_comment(&self.body, self.lines().map(|(_, code)| code));
+        (!topic.code.is_empty()).then_some(topic)
     }
 
-    /// Only the store knows who is forgotten.
+    /// Returns the reason to leave the comment out of the history, if there is one.
+    ///
+    /// The reason is never [`Exclusion::Forgotten`], because only the store knows who is forgotten.
     pub fn exclusion(&self) -> Option<Exclusion> {
-        let is_own =
-            self.body.lines().any(|line| line.starts_with(MARKER_PREFIX)) || parse_command(&self.body).is_some();
-        match () {
-            () if is_own => Some(Exclusion::Own),
-            () if self.by_bot || is_bot_login(&self.author) => Some(Exclusion::Bot),
-            () => is_acknowledgement(&self.body, self.is_reply()).then_some(Exclusion::Acknowledgement),
+        let has_marker = self.body.lines().any(|line| line.starts_with(MARKER_PREFIX));
+        if has_marker || parse_command(&self.body).is_some() {
+            Some(Exclusion::Own)
+        } else if self.by_bot || is_bot_login(&self.author) {
+            Some(Exclusion::Bot)
+        } else if is_acknowledgement(&self.body, self.is_reply()) {
+            Some(Exclusion::Acknowledgement)
+        } else {
+            None
         }
     }
 
-    /// Whether this is a person's reply that says that its thread's point has been dealt with.
+    /// Returns whether this is a person's reply which says that the thread's point has been dealt with.
     pub fn reports_fix(&self) -> bool {
         self.is_reply()
             && matches!(self.exclusion(), None | Some(Exclusion::Acknowledgement))
@@ -137,12 +113,15 @@ impl ReviewComment {
     }
 }
 
-/// What follows `/precedent`, if a comment starts with that.
+/// Returns the text after `/precedent`, if a comment's body starts with that word.
 pub fn parse_command(body: &str) -> Option<&str> {
-    let (first, rest) = body.trim().split_once(char::is_whitespace).unwrap_or((body.trim(), ""));
-    first.eq_ignore_ascii_case("/precedent").then_some(rest.trim_start())
+    let body = body.trim();
+    let (first_word, rest) = body.split_once(char::is_whitespace).unwrap_or((body, ""));
+    first_word.eq_ignore_ascii_case("/precedent").then_some(rest.trim_start())
 }
 
+/// Returns whether a login has `bot` or `robot` after a separator, or is that of Gitea's Actions.
+///
 /// GitHub's apps end in `[bot]`, GitLab's tokens are `project_1_bot_…`, and teams name their own `ci-bot`.
 fn is_bot_login(login: &str) -> bool {
     let login = login.to_lowercase();
@@ -153,17 +132,18 @@ fn is_bot_login(login: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn exclusion(author: &str, body: &str) -> Option<Exclusion> {
+        ReviewComment { author: author.into(), body: body.into(), ..ReviewComment::default() }.exclusion()
+    }
+
     #[test]
     fn bots_our_own_comments_and_bare_acknowledgements_are_left_out() {
-        let of = |author: &str, body: &str| {
-            ReviewComment { author: author.into(), body: body.into(), ..ReviewComment::default() }.exclusion()
-        };
         for bot in ["dependabot[bot]", "project_12_bot_3f", "k8s-ci-robot", "Gitea-Actions"] {
-            assert_eq!(of(bot, "Close the file."), Some(Exclusion::Bot), "{bot}");
+            assert_eq!(exclusion(bot, "Close the file."), Some(Exclusion::Bot), "{bot}");
         }
-        assert_eq!(of("talbot", "Close the file."), None);
-        assert_eq!(of("login", "Close the file.\n<!-- precedent:finding 12 -->"), Some(Exclusion::Own));
-        assert_eq!(of("login", "> <!-- precedent:finding 12 -->\nIt is closed by the caller."), None);
-        assert_eq!(of("login", "LGTM"), Some(Exclusion::Acknowledgement));
+        assert_eq!(exclusion("talbot", "Close the file."), None);
+        assert_eq!(exclusion("login", "Close the file.\n<!-- precedent:finding 12 -->"), Some(Exclusion::Own));
+        assert_eq!(exclusion("login", "> <!-- precedent:finding 12 -->\nIt is closed by the caller."), None);
+        assert_eq!(exclusion("login", "LGTM"), Some(Exclusion::Acknowledgement));
     }
 }

@@ -1,32 +1,51 @@
 //! What a team's past says of one finding.
 
-use crate::Outcome;
+use super::outcome::Outcome;
 
-/// The model's own estimate counts as this many of the team's decisions.
+/// The number of the team's decisions that the model's own estimate is worth.
 const MODEL_WEIGHT: f64 = 2.0;
 
+/// The team's past decisions that bear on one finding.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Evidence {
-    /// Of the precedents that support it.
+    /// The outcomes of the precedents that support the finding.
     pub outcomes: Vec<Outcome>,
-    /// Feedback on findings that resemble it.
+    /// The number of times that similar findings were accepted.
     pub accepted: u32,
+    /// The number of times that similar findings were dismissed.
     pub dismissed: u32,
 }
 
 impl Evidence {
-    /// The chance that the team acts on the finding: the mean of a beta distribution that starts at the model's estimate.
+    /// Returns the chance that the team acts on the finding, given the model's own `estimate` of it.
     ///
-    /// A reviewer thought each precedent worth raising, so one whose fate is unknown counts half in favour.
+    /// The chance is the mean of a beta distribution, `(2 × estimate + for) / (2 + for + against)`, rounded to three
+    /// decimals.
+    ///
+    /// | Evidence | For | Against |
+    /// |---|---|---|
+    /// | A precedent that was acted on, or an accepted finding | 1 | |
+    /// | A precedent whose outcome is unknown | ½ | |
+    /// | A precedent that was merged unchanged | | ½ |
+    /// | A dismissed finding | | 1 |
+    ///
+    /// An unknown outcome counts in favour because a reviewer thought the point worth raising. The weights are a
+    /// judgement, and have not been calibrated on real feedback.
     pub fn confidence(&self, estimate: f64) -> f64 {
-        let share = |kind| self.outcomes.iter().filter(|&&it| it == kind).count() as f64;
-        let acted_on = self.outcomes.iter().filter(|it| it.is_acted_on()).count() as f64;
-        let in_favour = f64::from(self.accepted) + acted_on + share(Outcome::Unknown) / 2.0;
-        let against = f64::from(self.dismissed) + share(Outcome::Unchanged) / 2.0;
-        ((MODEL_WEIGHT * estimate + in_favour) / (MODEL_WEIGHT + in_favour + against) * 1000.0).round() / 1000.0
+        let mut in_favour = f64::from(self.accepted);
+        let mut against = f64::from(self.dismissed);
+        for outcome in &self.outcomes {
+            match outcome {
+                Outcome::ReportedFixed | Outcome::Changed => in_favour += 1.0,
+                Outcome::Unknown => in_favour += 0.5,
+                Outcome::Unchanged => against += 0.5,
+            }
+        }
+        let mean = (MODEL_WEIGHT * estimate + in_favour) / (MODEL_WEIGHT + in_favour + against);
+        (mean * 1000.0).round() / 1000.0
     }
 
-    /// Whether its like has been dismissed so many times more than it was accepted.
+    /// Returns whether similar findings have at least `dismissals` more dismissals than acceptances.
     pub fn is_unwanted(&self, dismissals: u32) -> bool {
         self.dismissed.saturating_sub(self.accepted) >= dismissals
     }
@@ -38,17 +57,18 @@ mod tests {
 
     #[test]
     fn confidence_starts_at_the_models_estimate_and_moves_with_the_team() {
-        let of =
-            |outcomes: &[Outcome], accepted, dismissed| Evidence { outcomes: outcomes.into(), accepted, dismissed };
-        let cases = [
-            of(&[], 0, 0),
-            of(&[Outcome::Changed], 0, 0),
-            of(&[Outcome::Unknown], 0, 0),
-            of(&[Outcome::Unchanged], 0, 0),
-            of(&[], 0, 2),
-            of(&[], 1, 2),
-        ];
-        assert_eq!(cases.each_ref().map(|it| it.confidence(0.6)), [0.6, 0.733, 0.68, 0.48, 0.3, 0.44]);
-        assert_eq!(cases.map(|it| it.is_unwanted(2)), [false, false, false, false, true, false]);
+        let precedent = |outcome| Evidence { outcomes: vec![outcome], ..Evidence::default() };
+        let feedback = |accepted, dismissed| Evidence { outcomes: Vec::new(), accepted, dismissed };
+        for (evidence, confidence, is_unwanted) in [
+            (Evidence::default(), 0.6, false),
+            (precedent(Outcome::Changed), 0.733, false),
+            (precedent(Outcome::Unknown), 0.68, false),
+            (precedent(Outcome::Unchanged), 0.48, false),
+            (feedback(0, 2), 0.3, true),
+            (feedback(1, 2), 0.44, false),
+        ] {
+            assert_eq!(evidence.confidence(0.6), confidence, "{evidence:?}");
+            assert_eq!(evidence.is_unwanted(2), is_unwanted, "{evidence:?}");
+        }
     }
 }

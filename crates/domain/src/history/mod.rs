@@ -2,10 +2,14 @@
 
 mod comment;
 mod evidence;
+mod outcome;
+mod terms;
 mod topic;
 mod wording;
 
-pub use comment::{Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Thread, parse_command};
+pub use comment::{Exclusion, MARKER_PREFIX, ReviewComment, Thread, parse_command};
 pub use evidence::Evidence;
-pub use topic::{Terms, Topic};
+pub use outcome::{Fix, Outcome};
+pub use terms::Terms;
+pub use topic::Topic;
 pub use wording::prose;
