@@ -1,25 +1,23 @@
-//! Bearer tokens on calls.
+//! Sending a bearer token with a call, and reading the one that a call brought.
 
-use sha2::{Digest, Sha256};
+use http::HeaderMap;
+use http::header::AUTHORIZATION;
+use precedent_settings::{Secret, token_digest};
 use tonic::Request;
 use tonic::metadata::{Ascii, MetadataValue};
 
-use crate::settings::Secret;
+pub use crate::compat::bearer::*;
 
-/// A token's SHA-256. Tokens are compared in this form, so the time that it takes says nothing about them.
-pub type TokenDigest = [u8; 32];
-
-pub fn digest(token: &str) -> TokenDigest {
-    Sha256::digest(token).into()
+/// Returns the digest of the bearer token in a call's headers, if there is one.
+///
+/// A tower layer passes `request.headers()`, and a handler or interceptor `request.metadata().as_ref()`.
+pub fn presented_digest(headers: &HeaderMap) -> Option<precedent_settings::TokenDigest> {
+    let authorization = headers.get(AUTHORIZATION)?.to_str().ok()?;
+    let (scheme, token) = authorization.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token_digest(token.trim()))
 }
 
-/// The digest of the token that came with a call.
-pub fn presented<T>(request: &Request<T>) -> Option<TokenDigest> {
-    let (scheme, token) = request.metadata().get("authorization")?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| digest(token.trim()))
-}
-
-/// Sends `token` with the request, if there is one.
+/// Adds `token` to the request, if there is one.
 pub fn attach<T>(mut request: Request<T>, token: Option<&Secret>) -> Request<T> {
     if let Some(token) = token {
         let mut value: MetadataValue<Ascii> =

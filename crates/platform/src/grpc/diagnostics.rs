@@ -1,21 +1,20 @@
-//! The `Diagnose` call, which every role answers.
+//! Both ends of the `Diagnose` call, by which `precedent doctor` runs a role's checks.
 
 use std::time::Duration;
 
 use precedent_proto::v1::diagnostics_service_client::DiagnosticsServiceClient;
 use precedent_proto::v1::diagnostics_service_server::DiagnosticsService;
 use precedent_proto::v1::{DiagnoseRequest, DiagnoseResponse};
+use precedent_settings::{Check, Secret};
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
 
 use super::bearer;
-use crate::Check;
-use crate::settings::Secret;
 
-/// How long a check waits for one thing. Whoever asks through a service must allow more, to hear what hung.
-pub const CHECK_TIMEOUT: Duration = Duration::from_secs(15);
-
-pub(super) struct Diagnostics<F>(pub(super) F);
+/// The handler of `Diagnose`.
+pub(super) struct Diagnostics<F> {
+    pub(super) run_checks: F,
+}
 
 #[tonic::async_trait]
 impl<F, Checks> DiagnosticsService for Diagnostics<F>
@@ -24,21 +23,17 @@ where
     Checks: Future<Output = Vec<Check>> + Send,
 {
     async fn diagnose(&self, _: Request<DiagnoseRequest>) -> Result<Response<DiagnoseResponse>, Status> {
-        Ok(Response::new(DiagnoseResponse { checks: self.0().await.into_iter().map(Into::into).collect() }))
+        let checks = (self.run_checks)().await;
+        Ok(Response::new(DiagnoseResponse { checks: checks.into_iter().map(Into::into).collect() }))
     }
 }
 
-/// The checks of the service behind `channel`.
+/// Runs the checks of the service at the other end of `channel`.
 pub async fn diagnose(channel: Channel, token: Option<&Secret>, timeout: Duration) -> Result<Vec<Check>, Status> {
     let mut client = DiagnosticsServiceClient::new(channel);
-    let call = client.diagnose(bearer::attach(Request::new(DiagnoseRequest {}), token));
-    let late = |_| Status::from_error(format!("nothing came within {} s", timeout.as_secs()).into());
-    Ok(tokio::time::timeout(timeout, call)
-        .await
-        .map_err(late)??
-        .into_inner()
-        .checks
-        .into_iter()
-        .map(Into::into)
-        .collect())
+    let request = bearer::attach(Request::new(DiagnoseRequest {}), token);
+    let Ok(response) = tokio::time::timeout(timeout, client.diagnose(request)).await else {
+        return Err(Status::from_error(format!("nothing came within {} s", timeout.as_secs()).into()));
+    };
+    Ok(response?.into_inner().checks.into_iter().map(Check::from).collect())
 }

@@ -1,306 +1,338 @@
-//! The replicas of one service: found through DNS, and chosen by the work that each has in flight.
+//! Calling a service that has several replicas: finding them through DNS, and moving a failed call to another.
 //!
-//! tonic's own balancer picks at random. With calls that take a model many seconds, that queues work behind a busy
-//! replica while another is idle.
+//! A call is repeated on another replica if the failure is that replica's own: the connection broke, or the replica
+//! refused the token, lacks the method, or is full. Any other answer is final, because every replica would give it.
 
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::io;
-use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use precedent_settings::{ServiceUrl, ServiceUrls, Tls};
 use tokio::time::Instant;
 use tonic::transport::Channel;
 use tonic::{Code, Status};
 
-use super::client::{connect_to, explain};
-use crate::settings::{ServiceUrl, ServiceUrls, Tls};
+use super::client::{connect_to_replica, explain};
+use super::pool::{ChosenReplica, ReplicaPool};
 
 /// How long a DNS answer is used.
-const REFRESH: Duration = Duration::from_secs(5);
-/// How long a replica that has failed is the last choice. Its calls fail at once, so it would always look idle.
-const SUSPICION: Duration = Duration::from_secs(10);
-/// One bad request that kills each replica in turn must not reach them all.
-const MAX_LOST_CALLS: usize = 3;
-const PAUSE_WHILE_DOWN: Duration = Duration::from_secs(2);
+const DNS_TTL: Duration = Duration::from_secs(5);
+/// The most replicas that one call may fail on. A request that crashes each replica in turn must not reach them all.
+const MAX_FAILED_ATTEMPTS: usize = 3;
+/// The pause between attempts while no replica can be reached.
+const OUTAGE_RETRY_DELAY: Duration = Duration::from_secs(2);
 
+/// A function that looks up the addresses of a `host:port`.
 type Resolver = Box<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>> + Send + Sync>;
 
+/// A client for one service, which sends each call to the least busy of its replicas.
 pub struct Replicas {
-    /// Empty for a service in this process.
-    names: Vec<ServiceUrl>,
+    /// The configured addresses. A service in this process has none.
+    urls: Vec<ServiceUrl>,
     tls: Tls,
     /// How long calls wait once no replica can be reached.
-    wait: Duration,
+    outage_wait: Duration,
     resolver: Resolver,
-    /// When the names were last looked up, and what each stood for. It is locked during a lookup.
-    lookup: tokio::sync::Mutex<(Option<Instant>, Vec<Vec<SocketAddr>>)>,
-    pool: Mutex<Pool>,
+    /// The latest DNS answers. The lock is held during a lookup.
+    dns: tokio::sync::Mutex<DnsCache>,
+    pool: Mutex<ReplicaPool>,
+    outage: Mutex<Option<Outage>>,
 }
 
-#[derive(Default)]
-struct Pool {
-    replicas: BTreeMap<SocketAddr, Replica>,
-    calls: u64,
-    /// When calls first and last found no replica.
-    outage: Option<(Instant, Instant)>,
+struct DnsCache {
+    looked_up_at: Option<Instant>,
+    /// The addresses that each of [`Replicas::urls`] resolved to, in the same order.
+    addresses: Vec<Vec<SocketAddr>>,
 }
 
-struct Replica {
-    /// Each call in flight holds a reference, so their count is the replica's load.
-    channel: Arc<Channel>,
-    last_call: u64,
-    failed_at: Option<Instant>,
+/// A period in which calls found no replica.
+#[derive(Clone, Copy)]
+struct Outage {
+    first_seen: Instant,
+    last_seen: Instant,
+}
+
+/// The result of trying a call on the replicas that are known at one moment.
+enum Round<T> {
+    /// A replica was reached, and the call ends with this result.
+    Finished(Result<T, Status>),
+    /// No replica could be reached, for this reason.
+    Unreachable(Status),
 }
 
 impl Replicas {
-    /// Every address that any of `names` resolves to, as those of a headless Service do.
-    pub fn at(names: &ServiceUrls, tls: &Tls) -> Self {
-        Self::new(
-            names.0.clone(),
-            tls.clone(),
-            Box::new(|name| async { Ok(tokio::net::lookup_host(name).await?.collect()) }.boxed()),
-        )
+    /// Treats every address that any of `urls` resolves to as a replica, as for a headless Kubernetes Service.
+    pub fn from_urls(urls: &ServiceUrls, tls: &Tls) -> Self {
+        Self::new(urls.as_slice().to_vec(), tls.clone(), system_resolver())
     }
 
-    /// Makes calls wait this long for a replica, as while the only one restarts.
-    pub fn waiting(self, wait: Duration) -> Self {
-        Self { wait, ..self }
-    }
-
-    /// The one service behind `channel`, in this process.
+    /// Treats the service behind `channel`, which runs in this process, as the only replica.
     pub fn in_process(channel: Channel) -> Self {
-        let replicas = Self::at(&ServiceUrls(Vec::new()), &Tls::default());
-        replicas.pool().replicas.insert(([0; 4], 0).into(), Replica::new(channel));
+        let replicas = Self::new(Vec::new(), Tls::default(), system_resolver());
+        replicas.pool.lock().add((Ipv4Addr::UNSPECIFIED, 0).into(), || channel);
         replicas
     }
 
-    fn new(names: Vec<ServiceUrl>, tls: Tls, resolver: Resolver) -> Self {
+    fn new(urls: Vec<ServiceUrl>, tls: Tls, resolver: Resolver) -> Self {
+        let dns = DnsCache { looked_up_at: None, addresses: vec![Vec::new(); urls.len()] };
         Self {
-            lookup: (None, vec![Vec::new(); names.len()]).into(),
-            names,
+            urls,
             tls,
-            wait: Duration::ZERO,
+            outage_wait: Duration::ZERO,
             resolver,
+            dns: dns.into(),
             pool: Mutex::default(),
+            outage: Mutex::default(),
         }
     }
 
-    /// Where the service is, for error messages.
+    /// Makes calls wait up to this long while no replica can be reached, as when the only one restarts.
+    ///
+    /// The time counts from the start of the outage, so calls fail at once during a longer one.
+    pub fn with_outage_wait(self, outage_wait: Duration) -> Self {
+        Self { outage_wait, ..self }
+    }
+
+    /// Says where the service is, for error messages.
     pub fn location(&self) -> String {
-        if self.names.is_empty() { "this process".to_owned() } else { ServiceUrls(self.names.clone()).to_string() }
+        if self.is_in_process() {
+            return "this process".to_owned();
+        }
+        let urls: Vec<_> = self.urls.iter().map(ServiceUrl::to_string).collect();
+        urls.join(", ")
     }
 
-    /// How many replicas there were at the last lookup.
+    /// Returns how many replicas there were at the last lookup.
     pub fn count(&self) -> usize {
-        self.pool().replicas.len()
+        self.pool.lock().len()
     }
 
-    /// Every replica's location and channel, and why a name could not be looked up.
-    pub async fn all(&self) -> (Vec<(String, Channel)>, Option<Status>) {
-        let failure = self.refresh().await.err();
-        let location = |address: &SocketAddr| if self.names.is_empty() { self.location() } else { address.to_string() };
-        (self.pool().replicas.iter().map(|(at, it)| (location(at), Channel::clone(&it.channel))).collect(), failure)
+    /// Returns every replica's location and channel, and the error if a name could not be looked up.
+    pub async fn channels(&self) -> (Vec<(String, Channel)>, Option<Status>) {
+        let lookup_error = self.refresh().await.err();
+        let location = |address: SocketAddr| if self.is_in_process() { self.location() } else { address.to_string() };
+        let channels = self.pool.lock().channels().map(|(address, channel)| (location(address), channel)).collect();
+        (channels, lookup_error)
     }
 
-    /// Makes a call on the least busy replica, and again on another if that one is lost. It must be safe to repeat.
+    /// Makes a call on the least busy replica, and again on another if that one fails. It must be safe to repeat.
     pub async fn call<T, F: Future<Output = Result<T, Status>>>(
         &self,
         call: impl Fn(Channel) -> F,
     ) -> Result<T, Status> {
         loop {
-            let absence = match self.try_each(&call).await {
-                Ok(answer) => return answer,
-                Err(absence) => absence,
+            let cause = match self.try_replicas(&call).await {
+                Round::Finished(result) => return result,
+                Round::Unreachable(cause) => cause,
             };
-            if self.outage_so_far() >= self.wait {
-                return Err(absence);
+            if self.record_outage() >= self.outage_wait {
+                return Err(cause);
             }
-            tokio::time::sleep(PAUSE_WHILE_DOWN).await;
+            tokio::time::sleep(OUTAGE_RETRY_DELAY).await;
         }
     }
 
-    /// A long outage fails each call at once. One that no call has met for a whole wait may have ended, so this is another.
-    fn outage_so_far(&self) -> Duration {
-        let (now, outage) = (Instant::now(), &mut self.pool().outage);
-        let is_recent = |(_, last): &(Instant, Instant)| now - *last <= self.wait + PAUSE_WHILE_DOWN;
-        let start = outage.filter(is_recent).map_or(now, |(start, _)| start);
-        *outage = Some((start, now));
-        now - start
+    fn is_in_process(&self) -> bool {
+        self.urls.is_empty()
     }
 
-    /// The call's outcome, or else why no replica could be reached.
-    async fn try_each<T, F: Future<Output = Result<T, Status>>>(
-        &self,
-        call: &impl Fn(Channel) -> F,
-    ) -> Result<Result<T, Status>, Status> {
-        let (mut tried, mut failures) = (Vec::new(), Vec::new());
-        let mut absence = self.refresh().await.err();
-        while failures.len() < MAX_LOST_CALLS
-            && let Some((address, channel)) = self.choose(&tried)
+    /// Records that a call has found no replica, and returns how long the outage has lasted.
+    fn record_outage(&self) -> Duration {
+        let now = Instant::now();
+        let mut outage = self.outage.lock();
+        let first_seen = match *outage {
+            Some(known) if now - known.last_seen <= self.outage_wait + OUTAGE_RETRY_DELAY => known.first_seen,
+            // An outage that no call has met for a whole wait may have ended, so this counts as a new one.
+            _ => now,
+        };
+        *outage = Some(Outage { first_seen, last_seen: now });
+        now - first_seen
+    }
+
+    /// Tries the call on each replica at most once, until one of them gives a final answer.
+    async fn try_replicas<T, F: Future<Output = Result<T, Status>>>(&self, call: &impl Fn(Channel) -> F) -> Round<T> {
+        let mut unreachable_cause = self.refresh().await.err();
+        let mut tried = Vec::new();
+        let mut failures = Vec::new();
+        while failures.len() < MAX_FAILED_ATTEMPTS
+            && let Some(ChosenReplica { address, channel }) = self.choose(&tried)
         {
             tried.push(address);
             let result = call(Channel::clone(&channel)).await;
-            // A status that the service sent has no source. One that stands for a broken connection has.
-            let (code, is_lost) =
-                result.as_ref().map_or_else(|it| (it.code(), it.source().is_some()), |_| (Code::Ok, false));
-            let is_its_own_fault =
-                is_lost || matches!(code, Code::Unauthenticated | Code::Unimplemented | Code::ResourceExhausted);
-            if let Some(replica) = self.pool().replicas.get_mut(&address) {
-                replica.failed_at = (is_its_own_fault || code == Code::Unavailable).then(Instant::now);
-            }
+            self.pool.lock().record_call(address, result.as_ref().is_err_and(deserves_penalty));
             match result {
-                Err(status) if is_its_own_fault => {
+                Err(status) if is_replica_fault(&status) => {
                     tracing::warn!(%address, cause = explain(&status, "it"), "a replica failed");
-                    // A call that could not even connect has harmed nobody.
-                    if code == Code::Unavailable { absence = Some(status) } else { failures.push(status) }
+                    // A call that could not even connect cannot have crashed the replica, so it does not count.
+                    if status.code() == Code::Unavailable {
+                        unreachable_cause = Some(status);
+                    } else {
+                        failures.push(status);
+                    }
                 }
                 result => {
-                    self.pool().outage = None;
-                    return Ok(result);
+                    *self.outage.lock() = None;
+                    return Round::Finished(result);
                 }
             }
         }
-        let none = || Status::unavailable(format!("{} has no ready replica", self.location()));
-        failures.pop().map(Err).ok_or_else(|| absence.unwrap_or_else(none))
+        if let Some(last_failure) = failures.pop() {
+            return Round::Finished(Err(last_failure));
+        }
+        let no_replica = || Status::unavailable(format!("{} has no ready replica", self.location()));
+        Round::Unreachable(unreachable_cause.unwrap_or_else(no_replica))
     }
 
-    /// Among equals, the one that has waited longest for a call.
-    fn choose(&self, tried: &[SocketAddr]) -> Option<(SocketAddr, Arc<Channel>)> {
-        let Pool { replicas, calls, .. } = &mut *self.pool();
-        let (address, replica) =
-            replicas.iter_mut().filter(|(address, _)| !tried.contains(address)).min_by_key(|(_, it)| {
-                (it.failed_at.is_some_and(|at| at.elapsed() < SUSPICION), Arc::strong_count(&it.channel), it.last_call)
-            })?;
-        *calls += 1;
-        replica.last_call = *calls;
-        Some((*address, replica.channel.clone()))
+    /// Chooses a replica, and releases the pool's lock before the call on it is awaited.
+    fn choose(&self, tried: &[SocketAddr]) -> Option<ChosenReplica> {
+        self.pool.lock().choose(tried)
     }
 
-    /// Follows DNS. A name whose lookup fails keeps its addresses, because its replicas may well be running.
+    /// Looks the names up again if the last answers are too old, or gave no replica.
+    ///
+    /// A name whose lookup fails keeps its addresses, because its replicas may well be running.
     async fn refresh(&self) -> Result<(), Status> {
-        let has_replicas = || !self.pool().replicas.is_empty();
-        let mut lookup = match self.lookup.try_lock() {
-            Ok(lookup) => lookup,
+        let has_replicas = || !self.pool.lock().is_empty();
+        let mut dns = match self.dns.try_lock() {
+            Ok(dns) => dns,
+            // Another call is looking the names up. This one waits for the answer only if it has nowhere to go.
             Err(_) if has_replicas() => return Ok(()),
-            Err(_) => self.lookup.lock().await,
+            Err(_) => self.dns.lock().await,
         };
-        let (looked_up, addresses) = &mut *lookup;
-        if self.names.is_empty() || (has_replicas() && looked_up.is_some_and(|at| at.elapsed() < REFRESH)) {
+        let is_fresh = dns.looked_up_at.is_some_and(|looked_up_at| looked_up_at.elapsed() < DNS_TTL);
+        if self.is_in_process() || (is_fresh && has_replicas()) {
             return Ok(());
         }
-        let mut outcome = Ok(());
-        for (name, known) in self.names.iter().zip(addresses.iter_mut()) {
-            match (self.resolver)(name.host_and_port()).await {
-                Ok(found) => *known = found,
-                Err(error) => outcome = Err(Status::unavailable(format!("cannot look up {name}: {error}"))),
+        let mut result = Ok(());
+        for (url, addresses) in self.urls.iter().zip(&mut dns.addresses) {
+            match (self.resolver)(url.host_and_port()).await {
+                Ok(found) => *addresses = found,
+                Err(error) => result = Err(Status::unavailable(format!("cannot look up {url}: {error}"))),
             }
         }
-        *looked_up = Some(Instant::now());
-        let mut pool = self.pool();
-        pool.replicas.retain(|address, _| addresses.iter().any(|known| known.contains(address)));
-        for (name, known) in self.names.iter().zip(addresses) {
-            for &mut address in known {
-                pool.replicas
-                    .entry(address)
-                    .or_insert_with(|| Replica::new(connect_to(name, Some(address), &self.tls)));
-            }
-        }
-        outcome
+        dns.looked_up_at = Some(Instant::now());
+        self.update_pool(&dns);
+        result
     }
 
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Makes the pool hold exactly the addresses in `dns`. A replica that stays keeps its channel.
+    fn update_pool(&self, dns: &DnsCache) {
+        let mut pool = self.pool.lock();
+        pool.retain(|address| dns.addresses.iter().any(|addresses| addresses.contains(address)));
+        for (url, addresses) in self.urls.iter().zip(&dns.addresses) {
+            for &address in addresses {
+                pool.add(address, || connect_to_replica(url, address, &self.tls));
+            }
+        }
     }
 }
 
-impl Replica {
-    fn new(channel: Channel) -> Self {
-        Self { channel: Arc::new(channel), last_call: 0, failed_at: None }
-    }
+fn system_resolver() -> Resolver {
+    Box::new(|name| async { Ok(tokio::net::lookup_host(name).await?.collect()) }.boxed())
+}
+
+/// Tells whether a failure is the replica's own, so that another replica might succeed.
+fn is_replica_fault(status: &Status) -> bool {
+    // A status that the service sent has no source. One that stands for a broken connection has.
+    let is_connection_lost = status.source().is_some();
+    is_connection_lost || matches!(status.code(), Code::Unauthenticated | Code::Unimplemented | Code::ResourceExhausted)
+}
+
+/// Tells whether a failure should make its replica the last choice for a while.
+fn deserves_penalty(status: &Status) -> bool {
+    is_replica_fault(status) || status.code() == Code::Unavailable
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::cell::Cell;
+    use std::sync::Arc;
 
-    /// Replicas on the ports that the test puts into DNS. No call here touches its channel.
-    fn replicas(ports: &[u16]) -> (Replicas, Arc<Mutex<Vec<u16>>>) {
+    use super::*;
+    use crate::grpc::pool::FAILURE_PENALTY;
+
+    /// Returns replicas on these ports, and the DNS records, which a test may change. No test uses a channel.
+    fn replicas_on(ports: &[u16]) -> (Replicas, Arc<Mutex<Vec<u16>>>) {
         let dns = Arc::new(Mutex::new(ports.to_vec()));
         let records = dns.clone();
         let resolver: Resolver = Box::new(move |_| {
-            let found: Vec<SocketAddr> =
-                records.lock().unwrap().iter().map(|&port| ([127, 0, 0, 1], port).into()).collect();
+            let found: Vec<SocketAddr> = records.lock().iter().map(|&port| ([127, 0, 0, 1], port).into()).collect();
             async { if found.is_empty() { Err(io::Error::other("no such name")) } else { Ok(found) } }.boxed()
         });
         (Replicas::new(vec!["generation:1".parse().unwrap()], Tls::default(), resolver), dns)
     }
 
-    fn ports(replicas: &Replicas, calls: usize) -> Vec<u16> {
-        (0..calls).map(|_| replicas.choose(&[]).unwrap().0.port()).collect()
+    /// Returns the ports that the next few calls would go to, one call after another.
+    fn next_ports(replicas: &Replicas, calls: usize) -> Vec<u16> {
+        (0..calls).map(|_| replicas.choose(&[]).unwrap().address.port()).collect()
     }
 
     #[tokio::test]
     async fn the_least_busy_replica_is_chosen_and_equals_take_turns() {
-        let (replicas, _) = replicas(&[1, 2, 3]);
+        let (replicas, _) = replicas_on(&[1, 2, 3]);
         replicas.refresh().await.unwrap();
         let busy = replicas.choose(&[]);
-        assert_eq!(ports(&replicas, 4), [2, 3, 2, 3]);
+        assert_eq!(next_ports(&replicas, 4), [2, 3, 2, 3]);
         drop(busy);
-        assert_eq!(ports(&replicas, 3), [1, 2, 3]);
+        assert_eq!(next_ports(&replicas, 3), [1, 2, 3]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn dns_is_followed_and_its_failure_loses_no_replica() {
-        let (replicas, dns) = replicas(&[]);
+        let (replicas, dns) = replicas_on(&[]);
         let error = replicas.call(async |_| Ok(())).await.unwrap_err();
         assert_eq!(error.message(), "cannot look up http://generation:1: no such name");
         for (records, expected) in [(vec![1, 2], [1, 2]), (vec![2, 3], [2, 3]), (vec![], [2, 3])] {
-            *dns.lock().unwrap() = records;
-            tokio::time::advance(REFRESH).await;
+            *dns.lock() = records;
+            tokio::time::advance(DNS_TTL).await;
             replicas.call(async |_| Ok(())).await.unwrap();
-            assert_eq!(replicas.pool().replicas.keys().map(SocketAddr::port).collect::<Vec<_>>(), expected);
+            let ports: Vec<_> = replicas.pool.lock().channels().map(|(address, _)| address.port()).collect();
+            assert_eq!(ports, expected);
         }
     }
 
     #[tokio::test(start_paused = true)]
-    async fn only_a_lost_call_is_repeated_and_its_replica_is_then_avoided_for_a_while() {
-        let (replicas, _) = replicas(&[1, 2, 3, 4]);
+    async fn only_a_fault_of_the_replica_is_retried_and_that_replica_is_then_avoided_for_a_while() {
+        let (replicas, _) = replicas_on(&[1, 2, 3, 4]);
         let attempts = async |status: fn() -> Status| {
-            let count = Mutex::new(0);
+            let count = Cell::new(0);
             let call = |_| {
-                *count.lock().unwrap() += 1;
+                count.set(count.get() + 1);
                 std::future::ready(Err::<(), _>(status()))
             };
             replicas.call(call).await.unwrap_err();
-            count.into_inner().unwrap()
+            count.get()
         };
         assert_eq!(attempts(|| Status::unavailable("its model server is down")).await, 1);
-        assert_eq!(attempts(|| Status::unauthenticated("it has the new token")).await, MAX_LOST_CALLS);
-        tokio::time::advance(SUSPICION).await;
+        assert_eq!(attempts(|| Status::unauthenticated("it has the new token")).await, MAX_FAILED_ATTEMPTS);
+        tokio::time::advance(FAILURE_PENALTY).await;
         assert_eq!(attempts(|| Status::invalid_argument("any replica would say so")).await, 1);
-        assert_eq!(attempts(|| Status::from_error(io::Error::other("reset").into())).await, MAX_LOST_CALLS);
-        assert_eq!(ports(&replicas, 2), [1, 1]);
-        tokio::time::advance(SUSPICION).await;
-        assert_eq!(ports(&replicas, 2), [2, 3]);
+        assert_eq!(attempts(|| Status::from_error(io::Error::other("reset").into())).await, MAX_FAILED_ATTEMPTS);
+        assert_eq!(next_ports(&replicas, 2), [1, 1]);
+        tokio::time::advance(FAILURE_PENALTY).await;
+        assert_eq!(next_ports(&replicas, 2), [2, 3]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn calls_wait_for_a_replica_but_not_through_a_long_outage() {
-        let (replicas, dns) = replicas(&[]);
-        let (replicas, started) = (replicas.waiting(Duration::from_mins(1)), Instant::now());
+        let (replicas, dns) = replicas_on(&[]);
+        let replicas = replicas.with_outage_wait(Duration::from_mins(1));
+        let started = Instant::now();
         for _ in 0..3 {
             replicas.call(async |_| Ok(())).await.unwrap_err();
             assert_eq!(started.elapsed(), Duration::from_mins(1));
         }
+
         tokio::time::advance(Duration::from_mins(5)).await;
-        let arrival = async {
+        let replica_starts = async {
             tokio::time::sleep(Duration::from_secs(30)).await;
-            dns.lock().unwrap().push(1);
+            dns.lock().push(1);
         };
-        tokio::join!(replicas.call(async |_| Ok(())), arrival).0.unwrap();
+        let (result, ()) = tokio::join!(replicas.call(async |_| Ok(())), replica_starts);
+        result.unwrap();
     }
 }

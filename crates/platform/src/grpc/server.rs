@@ -1,139 +1,175 @@
-//! A service's life: listening, becoming ready, and draining.
+//! A service's life on a port: listening, becoming ready, and draining.
+//!
+//! 1. The ports are bound first, so that probes are answered while a model loads. Health says `NOT_SERVING`.
+//! 2. When the service's start-up has succeeded, health says `SERVING`, and its background task begins.
+//! 3. When the drain begins, the port closes and health says `NOT_SERVING` again. The service ends with its last
+//!    open call.
+//! 4. If calls outlast the drain's timeout, they are halted, and get a moment to send what they have finished.
 
-use std::io;
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use futures::future::OptionFuture;
-use precedent_proto::v1::diagnostics_service_server::SERVICE_NAME as DIAGNOSTICS;
+use futures::future::BoxFuture;
+use precedent_proto::v1::diagnostics_service_server::SERVICE_NAME as DIAGNOSTICS_SERVICE;
+use precedent_settings::{Tls, root_cause};
+use precedent_telemetry::metrics::{self, IntGauge};
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::{Health, HealthServer};
+use tonic_health::server::HealthReporter;
 
-use super::client::KEEPALIVE;
-use super::observed::observed;
-use super::{Service, Shutdown, Web, listener};
-use crate::root_cause;
-use crate::settings::Tls;
-use crate::telemetry::metrics::{self, IntGauge};
+use super::connection::KEEPALIVE;
+use super::error::ServeError;
+use super::listener;
+use super::observe::with_telemetry;
+use super::service::{Service, WebServer};
+use super::shutdown::Shutdown;
 
 /// The time that halted calls get to send what they have.
-const LAST_WORDS: Duration = Duration::from_secs(2);
-/// A name for health checks that is serving for as long as the process answers, also while it loads or drains.
-const LIVENESS: &str = "liveness";
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+/// The name for liveness probes, which is `SERVING` for as long as the process answers, even while it loads or drains.
+const LIVENESS_SERVICE: &str = "liveness";
 
 static READY: LazyLock<IntGauge> =
     LazyLock::new(|| metrics::single_gauge("precedent_ready", "1 once the service has loaded, and until it drains."));
 
 /// Where and how a service listens.
-pub struct Listen {
+pub struct ListenOptions {
+    /// The address for gRPC calls.
     pub address: SocketAddr,
     pub tls: Tls,
-    /// A second port for metrics and health, without TLS, which Kubernetes's probes cannot speak.
+    /// A second address, for metrics and health. It has no TLS, because Kubernetes's probes cannot speak that.
     pub metrics: Option<SocketAddr>,
+    /// How long open calls may go on after the drain has begun.
     pub drain_timeout: Duration,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ServeError {
-    #[error("cannot listen on {address}: {cause}; choose another address with {setting}")]
-    Bind { address: SocketAddr, setting: &'static str, cause: io::Error },
-    #[error("{0}")]
-    Tls(String),
-    #[error("{0}")]
-    Start(String),
-    #[error("the server failed: {0}")]
-    Transport(String),
-}
-
 impl Service {
-    /// Serves with health and reflection until `shutdown.drain`, then gives open calls their time to end.
-    pub async fn listen(self, on: Listen, shutdown: Shutdown) -> Result<(), ServeError> {
-        let Self { name, routes, start, web, work } = self;
-        let (socket, address) = listener::bind(on.address, "--listen")?;
-        let incoming = listener::accept(socket, on.tls, shutdown.drain.clone())?;
+    /// Serves the role, with health and reflection, until `shutdown.drain`. Then gives open calls their time to end.
+    pub async fn listen(self, options: ListenOptions, shutdown: Shutdown) -> Result<(), ServeError> {
+        let Self { name, routes, start, web, background } = self;
+        let (socket, address) = listener::bind(options.address, "--listen")?;
+        let incoming = listener::accept(socket, options.tls, shutdown.drain.clone())?;
 
         let (reporter, health) = tonic_health::server::health_reporter();
-        let report = async |status| {
-            READY.set((status == ServingStatus::Serving).into());
-            reporter.set_service_status("", status).await;
-            reporter.set_service_status(name, status).await;
-        };
-        report(ServingStatus::NotServing).await;
-        reporter.set_service_status(LIVENESS, ServingStatus::Serving).await;
-        let routes = with_reflection(name, observed(name, routes)).add_service(health.clone());
-        if let Some(address) = on.metrics {
+        let lifecycle = Lifecycle::new(name, reporter, shutdown.clone()).await;
+        let routes = with_reflection(name, with_telemetry(name, routes)).add_service(health.clone());
+        if let Some(address) = options.metrics {
             serve_metrics(address, health)?;
         }
-        let server = Server::builder()
+        let grpc_server = Server::builder()
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE))
             .add_routes(routes)
             .serve_with_incoming_shutdown(incoming, shutdown.drain.cancelled());
-        let web = serve_web(web, &shutdown)?;
+        let web_server = serve_web(web, &shutdown)?;
         tracing::info!(service = name, %address, "listening");
 
-        let is_ready = CancellationToken::new();
-        let working = async {
-            if shutdown.drain.run_until_cancelled(is_ready.cancelled()).await.is_some() {
-                work(shutdown.clone()).await;
+        let background = async {
+            if lifecycle.becomes_ready().await {
+                background(shutdown.clone()).await;
             }
-            Ok(())
-        };
-        let life = async {
-            if let Some(started) = shutdown.drain.run_until_cancelled(start).await {
-                started.map_err(ServeError::Start)?;
-                report(ServingStatus::Serving).await;
-                tracing::info!(service = name, "ready");
-                is_ready.cancel();
-                shutdown.drain.cancelled().await;
-            }
-            report(ServingStatus::NotServing).await;
-            tracing::info!(service = name, "draining");
-            shutdown.halt.run_until_cancelled(tokio::time::sleep(on.drain_timeout)).await;
-            tracing::warn!(service = name, "ending the calls that are still open");
-            shutdown.halt.cancel();
-            tokio::time::sleep(LAST_WORDS).await;
             Ok(())
         };
         tokio::select! {
             biased;
-            ended = life => ended,
-            served = async { tokio::try_join!(server, web, working) } => {
-                served.map(drop).map_err(|error| ServeError::Transport(root_cause(&error)))
+            result = lifecycle.run(start, options.drain_timeout) => result,
+            result = async { tokio::try_join!(grpc_server, web_server, background) } => {
+                result.map(drop).map_err(|error| ServeError::Transport(root_cause(&error)))
             }
         }
     }
 }
 
-/// Binds the port, and gives what serves it until the drain.
+/// The state of a listening service, as its health checks, its metrics and its log report it.
+struct Lifecycle {
+    name: &'static str,
+    health: HealthReporter,
+    shutdown: Shutdown,
+    /// The token that is cancelled when the service has become ready.
+    ready: CancellationToken,
+}
+
+impl Lifecycle {
+    /// Reports the service as alive, but not yet ready.
+    async fn new(name: &'static str, health: HealthReporter, shutdown: Shutdown) -> Self {
+        let lifecycle = Self { name, health, shutdown, ready: CancellationToken::new() };
+        lifecycle.report(ServingStatus::NotServing).await;
+        lifecycle.health.set_service_status(LIVENESS_SERVICE, ServingStatus::Serving).await;
+        lifecycle
+    }
+
+    /// Goes through the service's states, and returns only if `start` fails or the time for open calls has run out.
+    async fn run(
+        &self,
+        start: BoxFuture<'static, Result<(), String>>,
+        drain_timeout: Duration,
+    ) -> Result<(), ServeError> {
+        let Shutdown { drain, halt } = &self.shutdown;
+        if let Some(started) = drain.run_until_cancelled(start).await {
+            started.map_err(ServeError::Start)?;
+            self.report(ServingStatus::Serving).await;
+            tracing::info!(service = self.name, "ready");
+            self.ready.cancel();
+            drain.cancelled().await;
+        }
+
+        self.report(ServingStatus::NotServing).await;
+        tracing::info!(service = self.name, "draining");
+        halt.run_until_cancelled(tokio::time::sleep(drain_timeout)).await;
+
+        tracing::warn!(service = self.name, "ending the calls that are still open");
+        halt.cancel();
+        tokio::time::sleep(SHUTDOWN_GRACE).await;
+        Ok(())
+    }
+
+    /// Waits until the service is ready, or returns false if the drain begins first.
+    async fn becomes_ready(&self) -> bool {
+        self.shutdown.drain.run_until_cancelled(self.ready.cancelled()).await.is_some()
+    }
+
+    async fn report(&self, status: ServingStatus) {
+        READY.set((status == ServingStatus::Serving).into());
+        // The empty name stands for the server as a whole.
+        self.health.set_service_status("", status).await;
+        self.health.set_service_status(self.name, status).await;
+    }
+}
+
+/// Binds the web server's port, if there is one, and returns the future that serves it until the drain.
 fn serve_web(
-    web: Option<Web>,
+    web: Option<WebServer>,
     shutdown: &Shutdown,
 ) -> Result<impl Future<Output = Result<(), tonic::transport::Error>> + use<>, ServeError> {
     let mut serving = None;
-    if let Some(Web { address, setting, router }) = web {
+    if let Some(WebServer { address, setting, router }) = web {
         let (socket, address) = listener::bind(address, setting)?;
         let incoming = listener::accept(socket, Tls::default(), shutdown.drain.clone())?;
         let server = Server::builder().accept_http1(true).add_routes(router.into());
         serving = Some(server.serve_with_incoming_shutdown(incoming, shutdown.drain.clone().cancelled_owned()));
         tracing::info!(url = %format_args!("http://{address}"), "serving webhooks");
     }
-    Ok(async { OptionFuture::from(serving).await.unwrap_or(Ok(())) })
+    Ok(async {
+        match serving {
+            Some(serving) => serving.await,
+            None => Ok(()),
+        }
+    })
 }
 
-/// Clients are split between the two versions of reflection.
+/// Adds both versions of gRPC reflection, because clients are split between them.
 fn with_reflection(name: &str, routes: Routes) -> Routes {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(precedent_proto::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .with_service_name(name)
-            .with_service_name(DIAGNOSTICS)
+            .with_service_name(DIAGNOSTICS_SERVICE)
             .with_service_name("grpc.health.v1.Health")
     };
     routes
@@ -141,14 +177,13 @@ fn with_reflection(name: &str, routes: Routes) -> Routes {
         .add_service(reflection().build_v1alpha().expect("the descriptors were compiled with this program"))
 }
 
-/// Serves until the process ends, so that a drain can be watched.
+/// Serves metrics and health until the process ends, so that a drain can be watched.
 fn serve_metrics(address: SocketAddr, health: HealthServer<impl Health>) -> Result<(), ServeError> {
     let (socket, address) = listener::bind(address, "`metrics.listen`")?;
-    let page = async || ([(http::header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], metrics::exposition());
-    let routes = Routes::from(axum::Router::new().route("/metrics", axum::routing::get(page))).add_service(health);
-    tokio::spawn(
-        Server::builder().accept_http1(true).add_routes(routes).serve_with_incoming(TcpIncoming::from(socket)),
-    );
+    let page = async || ([(http::header::CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::exposition());
+    let router = axum::Router::new().route("/metrics", axum::routing::get(page));
+    let server = Server::builder().accept_http1(true).add_routes(Routes::from(router).add_service(health));
+    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(socket)));
     tracing::info!(url = %format_args!("http://{address}/metrics"), "serving metrics");
     Ok(())
 }

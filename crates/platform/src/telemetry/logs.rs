@@ -4,6 +4,9 @@ use std::fmt;
 use std::io::{self, IsTerminal};
 use std::time::SystemTime;
 
+use opentelemetry::Context;
+use opentelemetry::trace::{SpanContext, TraceContextExt};
+use precedent_settings::{Log, LogFormat};
 use serde_json::{Value, json};
 use tracing::{Event, Subscriber};
 use tracing_serde::fields::AsMap;
@@ -14,41 +17,57 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::{EnvFilter, Layer};
 
-use super::{Audience, traces};
-use crate::settings::{Log, LogFormat};
-use crate::terminal::AboveBars;
+use super::audience::Audience;
+use crate::terminal::StderrAboveBars;
 
+/// The default filter of a command, which shows only why it is slow and what is doubtful in its settings.
+const USER_FILTER: &str = "off,precedent_models=info,precedent_forge=info,precedent_settings=warn";
+/// The default filter of a service.
+const OPERATOR_FILTER: &str = "warn,precedent=info,qdrant_edge=error";
+
+/// Builds the layer that writes events to standard error.
 pub(super) fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(
     audience: Audience,
     settings: &Log,
 ) -> Result<impl Layer<S> + use<S>, String> {
-    let default = match audience {
-        Audience::User => "off,precedent_models=info,precedent_forge=info",
-        Audience::Operator(_) => "warn,precedent=info,qdrant_edge=error",
+    let default_filter = match audience {
+        Audience::User => USER_FILTER,
+        Audience::Operator(_) => OPERATOR_FILTER,
     };
-    let filter = EnvFilter::try_new(settings.filter.as_deref().unwrap_or(default));
-    let filter = filter.map_err(|error| format!("log.filter: {error}"))?;
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let lines = tracing_subscriber::fmt::layer().with_ansi(colour).with_writer(|| AboveBars);
-    let lines = match (settings.format, audience) {
-        (LogFormat::Json, _) => lines.event_format(JsonLine).boxed(),
-        (LogFormat::Text, Audience::Operator(_)) => lines.fmt_fields(WithTraceId).boxed(),
-        (LogFormat::Text, Audience::User) => lines.without_time().with_target(false).with_level(false).boxed(),
+    let directives = settings.filter.as_deref().unwrap_or(default_filter);
+    let filter = EnvFilter::try_new(directives).map_err(|error| format!("log.filter: {error}"))?;
+    let use_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let layer = tracing_subscriber::fmt::layer().with_ansi(use_colour).with_writer(|| StderrAboveBars);
+    let layer = match (settings.format, audience) {
+        (LogFormat::Json, _) => layer.event_format(JsonLine).boxed(),
+        (LogFormat::Text, Audience::Operator(_)) => layer.fmt_fields(WithTraceId).boxed(),
+        (LogFormat::Text, Audience::User) => layer.without_time().with_target(false).with_level(false).boxed(),
     };
-    // What the spans know is in the trace.
-    Ok(lines.with_filter(filter.and(filter_fn(|metadata| !metadata.is_span()))))
+    // Spans and their fields are in the trace, so log lines do not repeat them.
+    let only_events = filter_fn(|metadata| !metadata.is_span());
+    Ok(layer.with_filter(filter.and(only_events)))
 }
 
+/// Returns the ids of the current span and its trace, if there is a span.
+fn current_span() -> Option<SpanContext> {
+    let span = Context::map_current(|context| context.span().span_context().clone());
+    span.is_valid().then_some(span)
+}
+
+/// The usual text format of an event's fields, followed by `trace_id`.
 struct WithTraceId;
 
 impl<'a> FormatFields<'a> for WithTraceId {
     fn format_fields<R: RecordFields>(&self, mut writer: Writer<'a>, fields: R) -> fmt::Result {
         DefaultFields::new().format_fields(writer.by_ref(), fields)?;
-        traces::current().map_or(Ok(()), |span| write!(writer, " trace_id={}", span.trace_id()))
+        if let Some(span) = current_span() {
+            write!(writer, " trace_id={}", span.trace_id())?;
+        }
+        Ok(())
     }
 }
 
-/// One flat object, so that a log store finds `trace_id` without being told where.
+/// The format of an event as one flat JSON object, so that a log store finds `trace_id` without being told where.
 struct JsonLine;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for JsonLine {
@@ -59,9 +78,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             "target": event.metadata().target(),
         });
         if let Ok(Value::Object(fields)) = serde_json::to_value(event.field_map()) {
-            fields.into_iter().for_each(|(name, value)| line[name] = value);
+            for (name, value) in fields {
+                line[name] = value;
+            }
         }
-        if let Some(span) = traces::current() {
+        if let Some(span) = current_span() {
             line["trace_id"] = span.trace_id().to_string().into();
             line["span_id"] = span.span_id().to_string().into();
         }

@@ -1,0 +1,94 @@
+//! The settings for working on pull requests and in chat.
+
+use std::net::SocketAddr;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::defaults::{nonzero_u16, nonzero_u32};
+use crate::values::quantity::TimeSpan;
+use crate::values::secret::Secret;
+use crate::values::url::HttpUrl;
+
+/// The `[gitlab]` and `[gitea]` sections, and the keys that `[github]` shares with them.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Forge {
+    /// The forge's address, with any sub-path. GitHub and GitLab default to their public sites.
+    pub url: Option<HttpUrl>,
+    /// The API token for pull requests and `history sync`. It is sent only to the forge's host.
+    pub token: Option<Secret>,
+    /// The secret that authenticates the forge's webhooks. Without one, they are refused.
+    pub webhook_secret: Option<Secret>,
+}
+
+/// The `[github]` section.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct GitHub {
+    /// The keys that every forge has. They stand directly in the section, as in `github.token`.
+    #[serde(flatten)]
+    pub forge: Forge,
+    /// The id of a GitHub App, which takes the place of the token.
+    pub app_id: Option<String>,
+    /// The PEM file with that app's private key.
+    pub app_key_file: Option<PathBuf>,
+}
+
+/// The `[webhooks]` section.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Webhooks {
+    /// The IP address and port that receive webhooks and the chat's slash command, in plain HTTP.
+    pub listen: Option<SocketAddr>,
+    /// Whether a draft pull request is reviewed without anyone asking.
+    pub drafts: bool,
+    /// The URL that is told of each new installation of the GitHub App.
+    ///
+    /// It is a secret, because the address of a chat's incoming webhook is also its key.
+    pub installation_url: Option<Secret>,
+}
+
+/// The `[jobs]` section.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Jobs {
+    /// The number of jobs that use the models at once on each gateway. As many quick jobs run beside them.
+    pub concurrency: NonZeroU16,
+    /// How long a job stays with a gateway that has died, before it passes to another.
+    pub lease: TimeSpan,
+    /// The number of times that a job is tried before it has failed.
+    pub attempts: NonZeroU16,
+    /// The pause after a job's first attempt. It doubles with each attempt, up to an hour.
+    pub retry_delay: TimeSpan,
+    /// How long a job that has ended is still listed, and its webhook recognised as a repeat.
+    pub keep: TimeSpan,
+    /// The number of waiting jobs at which webhooks are refused with status 503.
+    pub max_waiting: NonZeroU32,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self {
+            concurrency: nonzero_u16(4),
+            lease: TimeSpan(Duration::from_secs(30)),
+            attempts: nonzero_u16(5),
+            retry_delay: TimeSpan(Duration::from_secs(30)),
+            keep: TimeSpan(Duration::from_hours(7 * 24)),
+            max_waiting: nonzero_u32(10_000),
+        }
+    }
+}
+
+/// The `[mattermost]` section.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Mattermost {
+    /// The address of the Mattermost server.
+    pub url: Option<HttpUrl>,
+    /// The access token of the bot's account.
+    pub token: Option<Secret>,
+    /// The token that Mattermost sends with the slash command.
+    pub command_token: Option<Secret>,
+    /// The repositories that each channel may see, as `ID = github.com/acme/*, example.com/a/app`.
+    ///
+    /// Channels are separated by `;`, and the id `*` stands for every channel.
+    pub channels: Option<String>,
+}
