@@ -29,7 +29,9 @@ impl Error {
         let start = String::from_utf8_lossy(&text[..text.len().min(4096)]);
         let start = start.trim_start();
         let has_line = |prefix: &str| start.lines().any(|line| line.starts_with(prefix));
-        let cause = if start.starts_with(['{', '[']) {
+        let cause = if start.contains('\0') {
+            "it has NUL bytes, so it is binary, UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8"
+        } else if start.starts_with(['{', '[']) {
             "it looks like JSON, perhaps an API's error; ask the forge for the diff itself"
         } else if has_line("***************") {
             "it is a context diff; generate it with `diff -u`"

@@ -1,106 +1,105 @@
-//! Byte order marks, UTF-16 and legacy code pages.
+//! Turning bytes into text, and back.
+//!
+//! Bytes are UTF-8 unless a byte-order mark says that they are UTF-16. Nothing is guessed, because a wrong guess turns
+//! a file into other text without a word.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::fmt::Display;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
-/// Drops a byte order mark and turns UTF-16 or UTF-32 into UTF-8. Any other bytes are left as they are, valid or not.
+use crate::quoting::inline;
+
+/// The text that [`decode_text`] read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decoded {
+    /// The text, without its byte-order mark. Line endings are unchanged.
+    pub text: String,
+    /// Whether any bytes were replaced with U+FFFD. If a person wrote the file, show [`invalid_bytes_note`].
+    pub had_invalid_bytes: bool,
+}
+
+/// Decodes UTF-8, or UTF-16 that starts with a byte-order mark.
+pub fn decode_text(bytes: &[u8]) -> Decoded {
+    let (text, _encoding, had_invalid_bytes) = UTF_8.decode(bytes);
+    Decoded { text: text.into_owned(), had_invalid_bytes }
+}
+
+/// Returns the sentence that tells a user of invalid bytes in `files`, which names one file or lists several.
+pub fn invalid_bytes_note(files: impl Display) -> String {
+    format!("Invalid bytes in {} were read as U+FFFD; save the text as UTF-8.", inline(&files.to_string()))
+}
+
+/// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
+///
+/// Unlike [`decode_text`], this keeps invalid UTF-8 as it is, so that a file can be patched without damage to the rest.
 pub fn to_ascii_compatible(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (encoding, body) = match bytes {
-        [0xFF, 0xFE, 0, 0, body @ ..] => return from_utf32(body, u32::from_le_bytes),
-        [0, 0, 0xFE, 0xFF, body @ ..] => return from_utf32(body, u32::from_be_bytes),
-        // Every format that we read starts with ASCII, so zero bytes give away UTF-16 without a mark.
-        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, bytes),
-        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, bytes),
-        _ => Encoding::for_bom(bytes).map_or((UTF_8, bytes), |(encoding, mark)| (encoding, &bytes[mark..])),
-    };
-    if encoding == UTF_8 {
-        return Cow::Borrowed(body);
+    match Encoding::for_bom(bytes) {
+        None => Cow::Borrowed(bytes),
+        Some((encoding, mark_length)) if encoding == UTF_8 => Cow::Borrowed(&bytes[mark_length..]),
+        Some(_) => Cow::Owned(decode_text(bytes).text.into_bytes()),
     }
-    Cow::Owned(encoding.decode_without_bom_handling(body).0.into_owned().into_bytes())
 }
 
-fn from_utf32(body: &[u8], unit: fn([u8; 4]) -> u32) -> Cow<'static, [u8]> {
-    let chars = body.as_chunks().0.iter().map(|&bytes| char::from_u32(unit(bytes)));
-    Cow::Owned(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>().into_bytes())
-}
-
-/// Undoes [`to_ascii_compatible`]: writes `text` with the mark of `original`, and in its encoding.
+/// Undoes [`to_ascii_compatible`]: writes `text` with the byte-order mark of `original`, and in its encoding.
 pub fn encode_like(original: &[u8], text: &[u8]) -> Vec<u8> {
-    let utf16 =
-        |unit: fn(u16) -> [u8; 2]| String::from_utf8_lossy(text).encode_utf16().flat_map(unit).collect::<Vec<_>>();
-    let utf32 =
-        |unit: fn(u32) -> [u8; 4]| String::from_utf8_lossy(text).chars().map(u32::from).flat_map(unit).collect();
-    let (mark, body) = match original {
-        [0xFF, 0xFE, 0, 0, ..] => (4, utf32(u32::to_le_bytes)),
-        [0, 0, 0xFE, 0xFF, ..] => (4, utf32(u32::to_be_bytes)),
-        [0xFF, 0xFE, ..] => (2, utf16(u16::to_le_bytes)),
-        [0xFE, 0xFF, ..] => (2, utf16(u16::to_be_bytes)),
-        [1..=127, 0, 1..=127, 0, ..] => (0, utf16(u16::to_le_bytes)),
-        [0, 1..=127, 0, 1..=127, ..] => (0, utf16(u16::to_be_bytes)),
-        [0xEF, 0xBB, 0xBF, ..] => (3, text.to_vec()),
-        _ => (0, text.to_vec()),
-    };
-    [&original[..mark], &body].concat()
-}
-
-/// Reads a text file in any of the encodings that editors save. Bytes that are not UTF-8 are taken as Windows-1252.
-pub fn decode(bytes: &[u8]) -> String {
-    let bytes = to_ascii_compatible(bytes);
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+    let (encoding, mark_length) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let mut encoded = original[..mark_length].to_vec();
+    if encoding == UTF_8 {
+        encoded.extend(text);
+    } else {
+        // `encoding_rs` has no encoder for UTF-16.
+        let to_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        encoded.extend(String::from_utf8_lossy(text).encode_utf16().flat_map(to_bytes));
     }
-    text
-}
-
-/// Names the compressed format that `bytes` start with, so that a reader can say why it found no text.
-pub fn archive_kind(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x1F, 0x8B, ..] => Some("gzip"),
-        [b'P', b'K', 3, 4, ..] => Some("zip"),
-        [0xFD, b'7', b'z', b'X', b'Z', ..] => Some("xz"),
-        [0x28, 0xB5, 0x2F, 0xFD, ..] => Some("zstd"),
-        _ => None,
-    }
-}
-
-/// The bytes themselves or, if they are gzipped, their content. That is cut off one byte past `limit`.
-pub fn unpack(bytes: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, String> {
-    match archive_kind(bytes) {
-        None => Ok(Cow::Borrowed(bytes)),
-        Some("gzip") => {
-            let (mut reader, mut unpacked) =
-                (flate2::read::MultiGzDecoder::new(bytes).take(limit as u64 + 1), Vec::new());
-            reader.read_to_end(&mut unpacked).map(|_| Cow::Owned(unpacked)).map_err(|error| error.to_string())
-        }
-        Some(kind) => Err(format!("it is {kind}, and only gzip is read")),
-    }
+    encoded
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const TEXT: &str = "name = \"größe €\"\r\n";
+    const LATIN_1: &[u8] = b"caf\xe9\n";
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
+    fn supported_encodings() -> [Vec<u8>; 4] {
+        let marked = format!("\u{feff}{TEXT}");
+        [TEXT.into(), marked.clone().into(), utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)]
+    }
+
     #[test]
-    fn every_encoding_gives_the_same_text() {
-        let text = "name = \"größe €\"\n";
-        let utf16 = |unit: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
-        let marked = format!("\u{feff}{text}");
-        let saved = [
-            text.as_bytes().to_vec(),
-            marked.as_bytes().to_vec(),
-            utf16(u16::to_le_bytes, &marked),
-            utf16(u16::to_be_bytes, &marked),
-            utf16(u16::to_le_bytes, text),
-            utf16(u16::to_be_bytes, text),
-            marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-            WINDOWS_1252.encode(text).0.into_owned(),
-        ];
-        for bytes in saved {
-            assert_eq!(decode(&bytes), text, "{bytes:?}");
+    fn every_supported_encoding_gives_the_same_text() {
+        for bytes in supported_encodings() {
+            assert_eq!(decode_text(&bytes), Decoded { text: TEXT.to_owned(), had_invalid_bytes: false }, "{bytes:?}");
+            assert_eq!(to_ascii_compatible(&bytes), TEXT.as_bytes(), "{bytes:?}");
         }
+    }
+
+    #[test]
+    fn invalid_bytes_are_replaced_and_reported() {
+        assert_eq!(decode_text(LATIN_1), Decoded { text: "caf\u{fffd}\n".to_owned(), had_invalid_bytes: true });
+    }
+
+    #[test]
+    fn utf16_without_a_mark_is_not_guessed() {
+        assert_eq!(decode_text(&utf16("ab", u16::to_le_bytes)).text, "a\0b\0");
+    }
+
+    #[test]
+    fn a_file_is_written_back_byte_for_byte() {
+        let marked_and_invalid = [b"\xef\xbb\xbf", LATIN_1].concat();
+        for bytes in supported_encodings().into_iter().chain([LATIN_1.to_vec(), marked_and_invalid]) {
+            assert_eq!(encode_like(&bytes, &to_ascii_compatible(&bytes)), bytes);
+        }
+    }
+
+    #[test]
+    fn the_note_names_the_file_without_its_escape_codes() {
+        let note = invalid_bytes_note("a\x1b.md");
+        assert_eq!(note, "Invalid bytes in a\\u{1b}.md were read as U+FFFD; save the text as UTF-8.");
     }
 }

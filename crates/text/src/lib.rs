@@ -1,13 +1,17 @@
-//! Text at Precedent's edges: reading it as people save it, and keeping it inert where it is written.
+//! Text at Precedent's edges: decoding what people save, and quoting it safely in prompts, terminals and Markdown.
 
+mod archive;
+mod compat;
 mod encoding;
+mod location;
 pub mod markdown;
-mod place;
 mod quoting;
 mod tokens;
 pub mod toml;
 
-pub use encoding::{archive_kind, decode, encode_like, to_ascii_compatible, unpack};
-pub use place::file_and_lines;
+pub use archive::{archive_kind, unpack};
+pub use compat::*;
+pub use encoding::{Decoded, decode_text, encode_like, invalid_bytes_note, to_ascii_compatible};
+pub use location::file_and_lines;
 pub use quoting::{abbreviate, count, fence, first_line, inline, one_line, printable, without_runner_commands};
 pub use tokens::estimate_tokens;

@@ -12,6 +12,14 @@ fn check(saved: impl AsRef<[u8]>) {
     assert_eq!(parse(saved.as_ref()), Ok(parse(DIFF.as_bytes()).unwrap()));
 }
 
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
+}
+
+fn utf32(text: &str, to_bytes: fn(u32) -> [u8; 4]) -> Vec<u8> {
+    text.chars().map(u32::from).flat_map(to_bytes).collect()
+}
+
 fn mail(headers: &str, body: &str) -> String {
     format!("From: a@example.invalid\nSubject: [PATCH] Resize\n{headers}\n\n{body}")
 }
@@ -24,7 +32,35 @@ fn editors() {
     check(DIFF.replace("\n \n", "\n\n"));
     check(DIFF.trim_end());
     check(format!("\n\n{DIFF}\n\n"));
-    check(DIFF.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+}
+
+#[test]
+fn utf16_with_a_byte_order_mark() {
+    let marked = format!("\u{feff}{DIFF}");
+    check(utf16(&marked, u16::to_le_bytes));
+    check(utf16(&marked, u16::to_be_bytes));
+}
+
+#[test]
+fn utf32_and_utf16_without_a_mark_are_refused_with_advice() {
+    let marked = format!("\u{feff}{DIFF}");
+    for saved in [
+        utf16(DIFF, u16::to_le_bytes),
+        utf16(DIFF, u16::to_be_bytes),
+        utf32(DIFF, u32::to_le_bytes),
+        utf32(&marked, u32::to_le_bytes),
+        utf32(&marked, u32::to_be_bytes),
+        vec![0; 100],
+    ] {
+        let message = parse(&saved).unwrap_err().to_string();
+        assert!(message.ends_with("save it as UTF-8"), "{message}");
+    }
+}
+
+#[test]
+fn a_changed_files_own_nul_bytes_stay() {
+    let changes = parse(DIFF.replace("größe", "\0\0").as_bytes()).unwrap();
+    assert_eq!(added_lines(&changes.files[0]), [(3, "\0\0 = 2".to_owned())]);
 }
 
 #[test]
