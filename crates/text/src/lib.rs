@@ -3,6 +3,7 @@
 mod archive;
 mod compat;
 mod encoding;
+mod identifiers;
 mod location;
 pub mod markdown;
 mod quoting;
@@ -12,6 +13,7 @@ pub mod toml;
 pub use archive::{archive_kind, unpack};
 pub use compat::*;
 pub use encoding::{Decoded, decode_text, encode_like, invalid_bytes_note, to_ascii_compatible};
+pub use identifiers::{CamelCase, identifiers, is_identifier_char, split_identifier};
 pub use location::file_and_lines;
 pub use quoting::{abbreviate, count, fence, first_line, inline, one_line, printable, without_runner_commands};
 pub use tokens::estimate_tokens;
