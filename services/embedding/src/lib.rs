@@ -1,4 +1,4 @@
-//! The embedding service: texts in, vectors out.
+//! The embedding service, which turns texts into vectors. It validates each request and passes it to a model.
 
 use std::sync::Arc;
 
@@ -10,42 +10,50 @@ use precedent_proto::{MAX_MESSAGE_BYTES, check_range};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
+/// The most texts in one request.
 const MAX_TEXTS: usize = 256;
 
+/// Builds the embedding role, which is ready once `model` has loaded.
 pub fn service(model: Arc<dyn Embedder>) -> Service {
-    let server = EmbeddingServiceServer::new(Api(model.clone())).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    Service::new(
-        SERVICE_NAME,
-        Routes::new(server),
-        model,
-        |it| async move { it.load().await },
-        |it| async move { it.check().await },
-    )
+    let api = EmbeddingApi { model: model.clone() };
+    let server = EmbeddingServiceServer::new(api).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let start = |model: Arc<dyn Embedder>| async move { model.load().await };
+    let check = |model: Arc<dyn Embedder>| async move { model.check().await };
+    Service::new(SERVICE_NAME, Routes::new(server), model, start, check)
 }
 
-struct Api(Arc<dyn Embedder>);
+struct EmbeddingApi {
+    model: Arc<dyn Embedder>,
+}
+
+impl EmbeddingApi {
+    /// Reports what a call cost. An embedder writes no tokens.
+    fn work(&self, usage: Usage) -> Work {
+        Work::new(self.model.name(), usage.input_tokens, 0, usage.compute)
+    }
+}
 
 #[tonic::async_trait]
-impl EmbeddingService for Api {
+impl EmbeddingService for EmbeddingApi {
+    async fn embed(&self, request: Request<EmbedRequest>) -> Result<Response<EmbedResponse>, Status> {
+        let EmbedRequest { texts, cache_scope } = request.into_inner();
+        check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
+        // An empty request learns the model's name without waiting for the model.
+        if texts.is_empty() {
+            return Ok(Response::new(EmbedResponse { vectors: Vec::new(), work: Some(self.work(Usage::default())) }));
+        }
+        let (vectors, usage) = self.model.embed(&cache_scope, texts).await?;
+        let vectors = vectors.into_iter().map(|values| Vector { values }).collect();
+        Ok(Response::new(EmbedResponse { vectors, work: Some(self.work(usage)) }))
+    }
+
     async fn match_tokens(
         &self,
         request: Request<MatchTokensRequest>,
     ) -> Result<Response<MatchTokensResponse>, Status> {
         let MatchTokensRequest { reference, texts } = request.into_inner();
         check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
-        let (scores, usage) = self.0.match_tokens(reference, texts).await?;
-        let work = Work::new(self.0.name(), usage.input_tokens, 0, usage.compute);
-        Ok(Response::new(MatchTokensResponse { scores, work: Some(work) }))
-    }
-
-    async fn embed(&self, request: Request<EmbedRequest>) -> Result<Response<EmbedResponse>, Status> {
-        let EmbedRequest { texts, cache_scope } = request.into_inner();
-        check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
-        let (vectors, usage) =
-            if texts.is_empty() { (Vec::new(), Usage::default()) } else { self.0.embed(&cache_scope, texts).await? };
-        Ok(Response::new(EmbedResponse {
-            vectors: vectors.into_iter().map(|values| Vector { values }).collect(),
-            work: Some(Work::new(self.0.name(), usage.input_tokens, 0, usage.compute)),
-        }))
+        let (scores, usage) = self.model.match_tokens(reference, texts).await?;
+        Ok(Response::new(MatchTokensResponse { scores, work: Some(self.work(usage)) }))
     }
 }

@@ -1,8 +1,12 @@
-//! The refinement service: code and comments in, revised code out.
+//! The refinement service, which rewrites code to address review comments.
+//!
+//! Each comment gets a revision of its own, and one that fails does not spoil the others. The call as a whole fails
+//! only if the model is out of service for all of them.
 
 use std::sync::Arc;
 
-use precedent_models::{Code, Model, Refiner, Usage};
+use futures::future::join_all;
+use precedent_models::{Code, Error, Model, Refiner, Usage};
 use precedent_platform::grpc::Service;
 use precedent_proto::check_range;
 use precedent_proto::v1::refinement_service_server::{RefinementService, RefinementServiceServer, SERVICE_NAME};
@@ -11,52 +15,68 @@ use precedent_proto::v1::{ReviseRequest, ReviseResponse, Revision, Work};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
+/// The most comments in one request.
 const MAX_COMMENTS: usize = 32;
+/// The most bytes in the code, and in each comment.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
+/// Builds the refinement role, which is ready once `refiner` has loaded its model.
 pub fn service(refiner: Refiner) -> Service {
-    let routes = Routes::new(RefinementServiceServer::new(Api(refiner.clone())));
-    Service::new(
-        SERVICE_NAME,
-        routes,
-        Arc::new(refiner),
-        |it| async move { it.load().await },
-        |it| async move { it.check().await },
-    )
+    let server = RefinementServiceServer::new(RefinementApi { refiner: refiner.clone() });
+    let start = |refiner: Arc<Refiner>| async move { refiner.load().await };
+    let check = |refiner: Arc<Refiner>| async move { refiner.check().await };
+    Service::new(SERVICE_NAME, Routes::new(server), Arc::new(refiner), start, check)
 }
 
-struct Api(Refiner);
+struct RefinementApi {
+    refiner: Refiner,
+}
+
+impl RefinementApi {
+    /// Reports what a call cost, with the key under which the model's answers may be cached.
+    async fn work(&self, usage: Usage) -> Result<Work, Status> {
+        let work = Work::new(self.refiner.name(), usage.input_tokens, usage.output_tokens, usage.compute);
+        Ok(Work { model_key: self.refiner.key().await?, ..work })
+    }
+}
 
 #[tonic::async_trait]
-impl RefinementService for Api {
+impl RefinementService for RefinementApi {
     async fn revise(&self, request: Request<ReviseRequest>) -> Result<Response<ReviseResponse>, Status> {
-        let ReviseRequest { path, code, comments, cache_scope } = request.into_inner();
-        check_range("the number of comments", comments.len(), 0..=MAX_COMMENTS)?;
-        check_range("the size of code", code.len(), comments.len().min(1)..=MAX_TEXT_BYTES)?;
-        comments
-            .iter()
-            .try_for_each(|comment| check_range("the size of a comment", comment.len(), 1..=MAX_TEXT_BYTES))?;
+        let request = request.into_inner();
+        validate(&request)?;
 
-        let code = Code { path: &path, text: &code, cache_scope: &cache_scope };
-        let results = futures::future::join_all(comments.iter().map(|it| self.0.revise(code, it))).await;
-        if let Some(Err(error)) = results.first()
-            && results.iter().all(|result| result.as_ref().is_err_and(|error| error.is_outage()))
+        let code = Code { path: &request.path, text: &request.code, cache_scope: &request.cache_scope };
+        let results = join_all(request.comments.iter().map(|comment| self.refiner.revise(code, comment))).await;
+        if let Some(Err(first_error)) = results.first()
+            && results.iter().all(|result| result.as_ref().is_err_and(Error::is_outage))
         {
-            return Err(error.clone().into());
+            return Err(first_error.clone().into());
         }
-        let mut total = Usage::default();
-        let revisions = results.into_iter().map(|result| {
+
+        let mut total_usage = Usage::default();
+        let mut revisions = Vec::new();
+        for result in results {
             let outcome = match result {
-                Ok((code, usage)) => {
-                    total += usage;
-                    Outcome::Code(code)
+                Ok((revised_code, usage)) => {
+                    total_usage += usage;
+                    Outcome::Code(revised_code)
                 }
                 Err(error) => Outcome::Error(error.to_string()),
             };
-            Revision { outcome: Some(outcome) }
-        });
-        let revisions = revisions.collect();
-        let work = Work::new(self.0.name(), total.input_tokens, total.output_tokens, total.compute);
-        Ok(Response::new(ReviseResponse { revisions, work: Some(Work { model_key: self.0.key().await?, ..work }) }))
+            revisions.push(Revision { outcome: Some(outcome) });
+        }
+        Ok(Response::new(ReviseResponse { revisions, work: Some(self.work(total_usage).await?) }))
     }
+}
+
+fn validate(ReviseRequest { code, comments, .. }: &ReviseRequest) -> Result<(), Status> {
+    check_range("the number of comments", comments.len(), 0..=MAX_COMMENTS)?;
+    // A request without comments only asks which model this is, and needs no code.
+    let min_code_bytes = if comments.is_empty() { 0 } else { 1 };
+    check_range("the size of code", code.len(), min_code_bytes..=MAX_TEXT_BYTES)?;
+    for comment in comments {
+        check_range("the size of a comment", comment.len(), 1..=MAX_TEXT_BYTES)?;
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Checks requests, so that both backends see only valid ones and refuse the same.
+//! The gRPC handlers. They validate each request, so that both backends see only valid ones, and refuse the same.
 
 use std::sync::Arc;
 
@@ -10,106 +10,158 @@ use precedent_proto::v1::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::index::{Index, Point, Query, Sparse, collection_of, own_collections, point_id};
+use crate::index::{Index, PointSelector};
+use crate::point::{Point, Query, TermVector};
+use crate::schema::{collection_name, point_id};
 
-const MAX_ITEMS: usize = 1024;
+/// The most entries, ids or vectors in one request, and the most hits of one search.
+const MAX_BATCH_ITEMS: usize = 1024;
 const MAX_NAME_BYTES: usize = 4096;
-/// Qdrant's own limit on dimensions. It bounds terms and repositories too.
-const MAX_VALUES: usize = 65_536;
+/// The most values in a vector, which is Qdrant's own limit.
+const MAX_DIMENSIONS: usize = 65_536;
+const MAX_TERMS: usize = 65_536;
+const MAX_REPOS: usize = 65_536;
 
-pub(crate) struct Api(pub(crate) Arc<dyn Index>);
+pub(crate) struct SearchApi {
+    pub(crate) index: Arc<dyn Index>,
+}
 
 #[tonic::async_trait]
-impl SearchService for Api {
+impl SearchService for SearchApi {
     async fn upsert(&self, request: Request<UpsertRequest>) -> Result<Response<UpsertResponse>, Status> {
         let UpsertRequest { scope, entries } = request.into_inner();
-        let (collection, repo) = tenant(scope)?;
-        check_range("the number of entries", entries.len(), 0..=MAX_ITEMS)?;
-        let point = |IndexEntry { thread_id, version, words, code, terms }| {
-            check_range("the size of version", String::len(&version), 0..=MAX_NAME_BYTES)?;
-            let (words, code) = (vector(words.unwrap_or_default())?, vector(code.unwrap_or_default())?);
-            let (repo, thread_id) = (repo.clone(), name("thread_id", thread_id)?);
-            Ok(Point { repo, thread_id, version, words, code, terms: sparse(terms)? })
-        };
-        let points = entries.into_iter().map(point).collect::<Result<Vec<_>, Status>>()?;
-        same_length(points.iter().flat_map(|point| [&point.words, &point.code]))?;
+        let ValidScope { collection, repo } = valid_scope(scope)?;
+        check_range("the number of entries", entries.len(), 0..=MAX_BATCH_ITEMS)?;
+        let points: Vec<_> = entries.into_iter().map(|entry| valid_point(&repo, entry)).collect::<Result<_, _>>()?;
+        check_same_length(points.iter().flat_map(|point| [&point.words, &point.code]))?;
+
         if !points.is_empty() {
-            own_collections(&*self.0).await?;
-            self.0.upsert(collection, points).await?;
+            self.index.writable_collections().await?;
+            self.index.upsert(collection, points).await?;
         }
         Ok(Response::new(UpsertResponse {}))
     }
 
     async fn query(&self, request: Request<QueryRequest>) -> Result<Response<QueryResponse>, Status> {
         let QueryRequest { model, repos, words, code, terms, limit } = request.into_inner();
-        check_range("limit", limit as usize, 1..=MAX_ITEMS)?;
-        check_range("the number of repos", repos.len(), 1..=MAX_VALUES)?;
-        check_range("the number of vectors", words.len().max(code.len()), 0..=MAX_ITEMS)?;
-        let [words, code] = [words, code].map(|all| all.into_iter().map(vector).collect::<Result<Vec<_>, _>>());
-        let query = Query { repos, words: words?, code: code?, terms: sparse(terms)?, limit: limit as usize };
-        same_length(query.words.iter().chain(&query.code))?;
-        let collection = collection_of(&name("model", model)?);
-        let is_empty = query.dense().next().is_none() && query.terms.indices.is_empty();
-        let points = if is_empty { Vec::new() } else { self.0.query(collection, query).await? };
-        let hits = points.into_iter().map(|Point { repo, thread_id, version, words, code, terms }| {
-            let [words, code] = [words, code].map(|values| Some(Vector { values }));
-            Hit { repo, entry: Some(IndexEntry { thread_id, version, words, code, terms: terms.indices }) }
-        });
-        Ok(Response::new(QueryResponse { hits: hits.collect() }))
+        let limit = limit as usize;
+        check_range("limit", limit, 1..=MAX_BATCH_ITEMS)?;
+        check_range("the number of repos", repos.len(), 1..=MAX_REPOS)?;
+        check_range("the number of vectors", words.len().max(code.len()), 0..=MAX_BATCH_ITEMS)?;
+        let words = valid_vectors(words)?;
+        let code = valid_vectors(code)?;
+        let terms = valid_terms(terms)?;
+        check_same_length(words.iter().chain(&code))?;
+        let collection = collection_name(&valid_name("model", model)?);
+
+        let query = Query { repos, words, code, terms, limit };
+        let points = if query.is_empty() { Vec::new() } else { self.index.query(collection, query).await? };
+        Ok(Response::new(QueryResponse { hits: points.into_iter().map(into_hit).collect() }))
     }
 
     async fn find_stale(&self, request: Request<FindStaleRequest>) -> Result<Response<FindStaleResponse>, Status> {
         let FindStaleRequest { scope, mut versions } = request.into_inner();
-        let (collection, repo) = tenant(scope)?;
-        check_range("the number of versions", versions.len(), 0..=MAX_ITEMS)?;
-        let stored = self.0.versions(collection, versions.keys().map(|id| point_id(&repo, id)).collect()).await?;
-        versions.retain(|id, version| stored.get(id) != Some(version));
+        let ValidScope { collection, repo } = valid_scope(scope)?;
+        check_range("the number of versions", versions.len(), 0..=MAX_BATCH_ITEMS)?;
+
+        let ids = versions.keys().map(|thread_id| point_id(&repo, thread_id)).collect();
+        let stored = self.index.versions(collection, ids).await?;
+        versions.retain(|thread_id, version| stored.get(thread_id) != Some(version));
         Ok(Response::new(FindStaleResponse { thread_ids: versions.into_keys().collect() }))
     }
 
     async fn count(&self, request: Request<CountRequest>) -> Result<Response<CountResponse>, Status> {
-        let (collection, repo) = tenant(request.into_inner().scope)?;
-        Ok(Response::new(CountResponse { entries: self.0.count(collection, repo).await? as u32 }))
+        let ValidScope { collection, repo } = valid_scope(request.into_inner().scope)?;
+        let entries = self.index.count(collection, repo).await?;
+        Ok(Response::new(CountResponse { entries: entries as u32 }))
     }
 
     async fn delete(&self, request: Request<DeleteRequest>) -> Result<Response<DeleteResponse>, Status> {
         let DeleteRequest { repo, thread_ids, all, except_model } = request.into_inner();
-        let repo = name("repo", repo)?;
-        check_range("the number of thread_ids", thread_ids.len(), 0..=MAX_ITEMS)?;
-        let ids = (!all).then(|| thread_ids.iter().map(|id| point_id(&repo, id)).collect::<Vec<_>>());
-        for collection in own_collections(&*self.0).await? {
-            if collection != collection_of(&except_model) && (all || !thread_ids.is_empty()) {
-                self.0.delete(collection, repo.clone(), ids.clone()).await?;
+        let repo = valid_name("repo", repo)?;
+        check_range("the number of thread_ids", thread_ids.len(), 0..=MAX_BATCH_ITEMS)?;
+
+        let collections = self.index.writable_collections().await?;
+        let points = if all {
+            PointSelector::Repo(repo)
+        } else if thread_ids.is_empty() {
+            return Ok(Response::new(DeleteResponse {}));
+        } else {
+            PointSelector::Ids(thread_ids.iter().map(|thread_id| point_id(&repo, thread_id)).collect())
+        };
+        let kept_collection = collection_name(&except_model);
+        for collection in collections {
+            if collection != kept_collection {
+                self.index.delete(collection, points.clone()).await?;
             }
         }
         Ok(Response::new(DeleteResponse {}))
     }
 }
 
-/// The collection and the repository.
-fn tenant(scope: Option<Scope>) -> Result<(String, String), Status> {
+fn into_hit(Point { repo, thread_id, version, words, code, terms }: Point) -> Hit {
+    let entry = IndexEntry {
+        thread_id,
+        version,
+        words: Some(Vector { values: words }),
+        code: Some(Vector { values: code }),
+        terms: terms.indices,
+    };
+    Hit { repo, entry: Some(entry) }
+}
+
+/// The part of the index that a call can see.
+struct ValidScope {
+    collection: String,
+    repo: String,
+}
+
+fn valid_scope(scope: Option<Scope>) -> Result<ValidScope, Status> {
     let Scope { model, repo } = scope.unwrap_or_default();
-    Ok((collection_of(&name("scope.model", model)?), name("scope.repo", repo)?))
+    let model = valid_name("scope.model", model)?;
+    let repo = valid_name("scope.repo", repo)?;
+    Ok(ValidScope { collection: collection_name(&model), repo })
 }
 
-fn name(field: &str, name: String) -> Result<String, Status> {
-    check_range(&format!("the size of {field}"), name.len(), 1..=MAX_NAME_BYTES).map(|()| name)
+fn valid_point(repo: &str, entry: IndexEntry) -> Result<Point, Status> {
+    check_range("the size of version", entry.version.len(), 0..=MAX_NAME_BYTES)?;
+    Ok(Point {
+        repo: repo.to_owned(),
+        version: entry.version,
+        words: valid_vector(entry.words.unwrap_or_default())?,
+        code: valid_vector(entry.code.unwrap_or_default())?,
+        thread_id: valid_name("thread_id", entry.thread_id)?,
+        terms: valid_terms(entry.terms)?,
+    })
 }
 
-fn vector(Vector { values }: Vector) -> Result<Vec<f32>, Status> {
-    check_range("the length of a vector", values.len(), 1..=MAX_VALUES)?;
+fn valid_name(field: &str, name: String) -> Result<String, Status> {
+    check_range(&format!("the size of {field}"), name.len(), 1..=MAX_NAME_BYTES)?;
+    Ok(name)
+}
+
+fn valid_vectors(vectors: Vec<Vector>) -> Result<Vec<Vec<f32>>, Status> {
+    vectors.into_iter().map(valid_vector).collect()
+}
+
+fn valid_vector(Vector { values }: Vector) -> Result<Vec<f32>, Status> {
+    check_range("the length of a vector", values.len(), 1..=MAX_DIMENSIONS)?;
     if !values.iter().all(|value| value.is_finite()) {
         return Err(Status::invalid_argument("a vector holds a value that is not a finite number"));
     }
     Ok(values)
 }
 
-fn same_length<'a>(mut vectors: impl Iterator<Item = &'a Vec<f32>>) -> Result<(), Status> {
-    let first = vectors.next().map(Vec::len);
-    let differ = || Status::invalid_argument("the vectors differ in length");
-    vectors.all(|vector| Some(vector.len()) == first).then_some(()).ok_or_else(differ)
+fn valid_terms(terms: Vec<u32>) -> Result<TermVector, Status> {
+    check_range("the number of terms", terms.len(), 0..=MAX_TERMS)?;
+    Ok(TermVector::new(terms))
 }
 
-fn sparse(terms: Vec<u32>) -> Result<Sparse, Status> {
-    check_range("the number of terms", terms.len(), 0..=MAX_VALUES).map(|()| Sparse::of(terms))
+fn check_same_length<'a>(mut vectors: impl Iterator<Item = &'a Vec<f32>>) -> Result<(), Status> {
+    if let Some(first) = vectors.next()
+        && vectors.any(|vector| vector.len() != first.len())
+    {
+        return Err(Status::invalid_argument("the vectors differ in length"));
+    }
+    Ok(())
 }

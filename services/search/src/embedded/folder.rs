@@ -1,120 +1,191 @@
-//! The folder of shards. Only one process can have it open, and closes it when it is idle and another is waiting.
+//! The folder of shards, which several processes take turns with.
+//!
+//! Only one process can have the shards open, and two lock files pass them on:
+//!
+//! - A process holds `lock` for as long as it has the shards open.
+//! - A process holds `wanted` while it waits for `lock`. The owner watches `wanted`, and when that is taken, closes
+//!   the shards as soon as its calls under way have ended.
+//!
+//! Every process passes through `wanted` first, so one that has just given way cannot take the folder straight back.
 
 use std::collections::HashMap;
-use std::fs::{File, TryLockError};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+use precedent_settings::data_lock_file;
 use qdrant_edge::OperationResult;
 
-use super::shard::Shard;
-use crate::index::Error;
+use super::shard::{IfMissing, Shard};
+use crate::error::Error;
 
 /// How often a process looks whether it can have the folder, or should give it up.
-const POLL: Duration = Duration::from_millis(50);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a call waits for another process to close the index.
-const PATIENCE: Duration = Duration::from_mins(1);
-/// Held by the process that has the folder open, and by one that is waiting for it.
-const LOCKS: [&str; 2] = ["lock", "wanted"];
-/// The engine writes through memory maps, which on a full disk end the process. A write may start two log files of 32 MiB.
-const MEGABYTES_TO_WRITE: u64 = 96;
-const MEGABYTES_TO_OPEN: u64 = 4;
+const LOCK_TIMEOUT: Duration = Duration::from_mins(1);
+/// The free space that a write needs, because it may start two log files of 32 MiB each.
+///
+/// Space is checked beforehand because the engine writes through memory maps, which end the process on a full disk.
+const FREE_MIB_TO_WRITE: u64 = 96;
+/// The free space that opening the shards needs.
+const FREE_MIB_TO_OPEN: u64 = 4;
 
-type Slot = tokio::sync::Mutex<Option<Arc<Open>>>;
+/// The open folder, while it is this process's turn. The mutex is held during the wait for that turn.
+type OpenFolderSlot = tokio::sync::Mutex<Option<Arc<OpenFolder>>>;
 
-pub(super) struct Folder {
-    pub(super) path: PathBuf,
-    open: Arc<Slot>,
+pub(super) struct IndexFolder {
+    path: PathBuf,
+    slot: Arc<OpenFolderSlot>,
 }
 
-/// The shards are dropped, and so flushed, before the lock.
-struct Open {
+/// The shards that this process has open, and its right to them.
+///
+/// The order of the fields matters: the shards are dropped, and so flushed, before the lock is released.
+struct OpenFolder {
     shards: Mutex<HashMap<String, Arc<Shard>>>,
     _lock: File,
 }
 
-impl Folder {
+struct LockFiles {
+    lock: File,
+    wanted: File,
+}
+
+impl IndexFolder {
     pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, open: Arc::default() }
+        Self { path, slot: Arc::default() }
     }
 
-    pub(super) fn unusable(&self, cause: std::io::Error) -> Error {
-        Error::Folder { path: self.path.display().to_string(), cause }
+    pub(super) fn path(&self) -> &Path {
+        &self.path
     }
 
-    pub(super) fn lock_files(&self) -> Result<(File, File), Error> {
-        let [lock, wanted] = LOCKS.map(|it| precedent_platform::data_lock_file(&self.path, it));
-        lock.and_then(|lock| Ok((lock, wanted?))).map_err(|cause| self.unusable(cause))
-    }
-
-    fn has_room(&self, megabytes: u64) -> Result<(), Error> {
-        let disk = nix::sys::statvfs::statvfs(&self.path).map_err(|cause| self.unusable(cause.into()))?;
-        let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
-        // Some file systems do not tell their size.
-        let has_room = disk.blocks() == 0 || free >> 20 >= megabytes.into();
-        has_room.then_some(()).ok_or_else(|| Error::Full { path: self.path.display().to_string(), megabytes })
+    /// Creates the folder and its lock files, where they are missing.
+    pub(super) fn create(&self) -> Result<(), Error> {
+        self.lock_files().map(drop)
     }
 
     pub(super) fn check_writable(&self) -> Result<(), Error> {
-        self.lock_files().and_then(|_| self.has_room(MEGABYTES_TO_WRITE))
+        self.create()?;
+        self.check_free_space(FREE_MIB_TO_WRITE)
     }
 
-    async fn open(&self) -> Result<Arc<Open>, Error> {
-        let mut slot = self.open.lock().await;
-        if let Some(open) = &*slot {
-            return Ok(open.clone());
+    /// Lists the names in the folder, which needs no turn with it.
+    pub(super) fn file_names(&self) -> Result<Vec<String>, Error> {
+        self.create()?;
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.path).map_err(|cause| self.unusable(cause))? {
+            let entry = entry.map_err(|cause| self.unusable(cause))?;
+            names.extend(entry.file_name().into_string());
         }
-        let ((lock, wanted), started) = (self.lock_files()?, Instant::now());
-        self.has_room(MEGABYTES_TO_OPEN)?;
-        // Passing through `wanted` first keeps a process that has just given way from taking the folder back.
-        for file in [&wanted, &lock] {
-            while let Err(error) = file.try_lock() {
-                match error {
-                    TryLockError::Error(cause) => return Err(self.unusable(cause)),
-                    _ if started.elapsed() > PATIENCE => return Err(Error::InUse(self.path.display().to_string())),
-                    _ => tokio::time::sleep(POLL).await,
-                }
-            }
-        }
-        wanted.unlock().map_err(|cause| self.unusable(cause))?;
-        tokio::spawn(give_way(Arc::downgrade(&self.open), wanted));
-        Ok(slot.insert(Arc::new(Open { shards: Mutex::default(), _lock: lock })).clone())
+        Ok(names)
     }
 
-    /// Runs `work` on a collection's shard. One that does not exist is created only if its `dimensions` are given.
+    /// Runs `work` on a collection's shard, on a thread that may block. A skipped shard gives `T`'s default.
     pub(super) async fn with_shard<T: Default + Send + 'static>(
         &self,
         collection: String,
-        dimensions: Option<usize>,
+        if_missing: IfMissing,
         work: impl FnOnce(&Shard) -> OperationResult<T> + Send + 'static,
     ) -> Result<T, Error> {
-        let (open, path) = (self.open().await?, self.path.join(&collection));
-        let shown = path.display().to_string();
-        let task = tokio::task::spawn_blocking(move || {
-            let mut shards = open.shards.lock().unwrap_or_else(PoisonError::into_inner);
-            if !shards.contains_key(&collection) {
-                shards.extend(Shard::open(&path, dimensions)?.map(|shard| (collection.clone(), Arc::new(shard))));
-            }
-            let shard = shards.get(&collection).cloned();
-            drop(shards);
-            shard.map_or_else(|| Ok(T::default()), |shard| work(&shard))
+        let folder = self.open().await?;
+        let path = self.path.join(&collection);
+        let shown_path = path.display().to_string();
+        let task = tokio::task::spawn_blocking(move || match folder.shard(collection, &path, if_missing)? {
+            Some(shard) => work(&shard),
+            None => Ok(T::default()),
         });
-        let result = task.await.map_err(|panic| panic.to_string());
-        let result = result.and_then(|result| result.map_err(precedent_text::first_line));
-        result.map_err(|cause| Error::Embedded { path: shown, cause })
+        let cause = match task.await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) => precedent_text::first_line(error),
+            Err(panic) => panic.to_string(),
+        };
+        Err(Error::Embedded { path: shown_path, cause })
+    }
+
+    /// Returns the open folder, after waiting for this process's turn if another has it.
+    async fn open(&self) -> Result<Arc<OpenFolder>, Error> {
+        let mut slot = self.slot.lock().await;
+        if let Some(folder) = &*slot {
+            return Ok(folder.clone());
+        }
+        let LockFiles { lock, wanted } = self.lock_files()?;
+        self.check_free_space(FREE_MIB_TO_OPEN)?;
+
+        let deadline = Instant::now() + LOCK_TIMEOUT;
+        self.acquire(&wanted, deadline).await?;
+        self.acquire(&lock, deadline).await?;
+        wanted.unlock().map_err(|cause| self.unusable(cause))?;
+        tokio::spawn(close_when_wanted(Arc::downgrade(&self.slot), wanted));
+
+        let folder = Arc::new(OpenFolder { shards: Mutex::default(), _lock: lock });
+        *slot = Some(folder.clone());
+        Ok(folder)
+    }
+
+    async fn acquire(&self, lock_file: &File, deadline: Instant) -> Result<(), Error> {
+        loop {
+            match lock_file.try_lock() {
+                Ok(()) => return Ok(()),
+                Err(TryLockError::Error(cause)) => return Err(self.unusable(cause)),
+                Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
+                    return Err(Error::InUse { path: self.path.display().to_string() });
+                }
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL_INTERVAL).await,
+            }
+        }
+    }
+
+    fn lock_files(&self) -> Result<LockFiles, Error> {
+        let open = |name| data_lock_file(&self.path, name).map_err(|cause| self.unusable(cause));
+        Ok(LockFiles { lock: open("lock")?, wanted: open("wanted")? })
+    }
+
+    fn check_free_space(&self, mebibytes: u64) -> Result<(), Error> {
+        let disk = nix::sys::statvfs::statvfs(&self.path).map_err(|cause| self.unusable(cause.into()))?;
+        let free_bytes = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        // Some file systems do not tell their size.
+        let is_size_known = disk.blocks() != 0;
+        if is_size_known && free_bytes >> 20 < mebibytes.into() {
+            return Err(Error::DiskFull { path: self.path.display().to_string(), mebibytes });
+        }
+        Ok(())
+    }
+
+    fn unusable(&self, cause: io::Error) -> Error {
+        Error::UnusableFolder { path: self.path.display().to_string(), cause }
     }
 }
 
-async fn give_way(slot: Weak<Slot>, wanted: File) {
-    loop {
-        tokio::time::sleep(POLL).await;
-        let Some(slot) = slot.upgrade() else { return };
-        if wanted.try_lock().is_ok() && wanted.unlock().is_ok() {
-            continue;
+impl OpenFolder {
+    /// Returns a collection's shard, which is loaded from `path` on its first use.
+    fn shard(&self, collection: String, path: &Path, if_missing: IfMissing) -> OperationResult<Option<Arc<Shard>>> {
+        let mut shards = self.shards.lock();
+        if !shards.contains_key(&collection)
+            && let Some(shard) = Shard::open(path, if_missing)?
+        {
+            shards.insert(collection.clone(), Arc::new(shard));
         }
-        // Calls that are under way keep it open until they end.
-        let open = slot.lock().await.take();
-        return drop(tokio::task::spawn_blocking(move || drop(open)));
+        Ok(shards.get(&collection).cloned())
+    }
+}
+
+/// Watches the lock file `wanted`, and gives up the folder when another process holds that.
+async fn close_when_wanted(slot: Weak<OpenFolderSlot>, wanted: File) {
+    loop {
+        tokio::time::sleep(LOCK_POLL_INTERVAL).await;
+        let Some(slot) = slot.upgrade() else {
+            return;
+        };
+        let is_unwanted = wanted.try_lock().is_ok() && wanted.unlock().is_ok();
+        if !is_unwanted {
+            // Calls that are under way keep the folder open until they end. Closing it flushes, which blocks.
+            let folder = slot.lock().await.take();
+            tokio::task::spawn_blocking(move || drop(folder));
+            return;
+        }
     }
 }
