@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use precedent_text::printable;
 
 use crate::error::Error;
-use crate::file::read_toml;
+use crate::file::read_toml_with_warnings;
 use crate::folders::user_folders;
 use crate::sections::Settings;
 use crate::tree::{SettingsTree, flatten};
@@ -48,15 +48,19 @@ impl Sources {
     }
 
     /// Applies every source to the defaults, and stops at the first unknown key or bad value.
+    ///
+    /// Invalid bytes in the file do not stop it. They are kept as a warning for [`Settings::log_warnings`].
     pub fn load(&self) -> Result<Settings, Error> {
         let mut tree = SettingsTree::with_defaults();
+        let mut warnings = Vec::new();
         for (name, value) in self.variables() {
             if let Some((_, key)) = HUB_VARIABLES.iter().find(|(known, _)| *known == name) {
                 tree.set(name, key, value.into())?;
             }
         }
         if let Some(path) = &self.file {
-            let table = read_toml(path).map_err(|cause| Error::File { path: path.clone(), cause })?;
+            let table = read_toml_with_warnings(path, |warning| warnings.push(warning))
+                .map_err(|cause| Error::File { path: path.clone(), cause })?;
             for (key, value) in flatten(table) {
                 tree.set(&path.display().to_string(), &key, value)?;
             }
@@ -69,7 +73,9 @@ impl Sources {
         for (key, value) in &self.flags {
             tree.set("the command line", key, value.as_str().into())?;
         }
-        Ok(tree.into_settings())
+        let mut settings = tree.into_settings();
+        settings.warnings = warnings;
+        Ok(settings)
     }
 
     /// Lists the variables that have a value. Templates and CI systems write an empty variable for one that is unset.
@@ -161,8 +167,18 @@ mod tests {
         let utf8 = text.as_bytes().to_vec();
         let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [utf8, utf16] {
-            assert_eq!(load(bytes, &[]).unwrap().models.device, Device::Cpu);
+            let settings = load(bytes, &[]).unwrap();
+            assert_eq!(settings.models.device, Device::Cpu);
+            assert!(settings.warnings.is_empty());
         }
+    }
+
+    #[test]
+    fn a_file_with_invalid_bytes_is_loaded_and_named_in_a_warning() {
+        let settings = load(b"# caf\xe9\nmodels.device = 'cpu'", &[("PRECEDENT_DATA_DIR", "/data")]).unwrap();
+        assert_eq!(settings.models.device, Device::Cpu);
+        assert_eq!(settings.warnings.len(), 1);
+        assert!(settings.warnings[0].contains("config.toml"), "{:?}", settings.warnings);
     }
 
     #[test]

@@ -152,7 +152,8 @@ impl PemFile<'_> {
     /// Reads the file's lines, without the indentation and trailing blanks that a paste leaves.
     fn read(&self) -> Result<String, String> {
         let bytes = std::fs::read(self.path).map_err(|error| self.unusable(error))?;
-        let text = precedent_text::decode(&bytes);
+        // Invalid bytes need no warning: around a PEM block they are ignored, and inside one they make it an error.
+        let text = precedent_text::decode_text(&bytes).text;
         let lines: Vec<_> = text.split(['\r', '\n']).map(str::trim).collect();
         Ok(lines.join("\n"))
     }
