@@ -180,3 +180,31 @@ fn crypto_provider() -> Arc<CryptoProvider> {
 fn unusable_pair(error: rustls::Error) -> String {
     format!("`tls.cert_file` and `tls.key_file` are not a usable pair: {error}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn authorities_in(bytes: &[u8]) -> Result<Vec<CertificateDer<'static>>, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        Tls { ca_file: Some(file.path().to_owned()), ..Tls::default() }.private_authorities()
+    }
+
+    #[test]
+    fn a_pem_file_may_have_a_byte_order_mark_indentation_and_invalid_bytes_in_a_comment() {
+        let pem = "  -----BEGIN CERTIFICATE----- \r\n  AQID\r\n  -----END CERTIFICATE-----\r\n";
+        let marked = format!("\u{feff}{pem}");
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let with_comment = [b"Caf\xe9 CA\n", pem.as_bytes()].concat();
+        for bytes in [marked.into_bytes(), utf16, with_comment] {
+            assert_eq!(authorities_in(&bytes).unwrap(), [CertificateDer::from(vec![1, 2, 3])]);
+        }
+    }
+
+    #[test]
+    fn the_error_for_a_truncated_certificate_names_the_setting() {
+        let error = authorities_in(b"-----BEGIN CERTIFICATE-----\nAQID\n").unwrap_err();
+        assert!(error.ends_with("as `tls.ca_file`: it holds no whole certificate in PEM form"), "{error}");
+    }
+}
