@@ -2,6 +2,7 @@
 //!
 //! A call is repeated on another replica if the failure is that replica's own: the connection broke, or the replica
 //! refused the token, lacks the method, or is full. Any other answer is final, because every replica would give it.
+//! A replica that hangs counts as a broken connection once it misses a keep-alive ping, which takes up to 40 seconds.
 
 use std::error::Error;
 use std::io;
