@@ -1,7 +1,11 @@
-"""Records this version's API, names and stored data in tests/released, where every later version is held to them."""
+"""Records this version's gRPC API, names and stored data in tests/released, and its Rust API in tests/api/released.
+
+Every later version is held to them.
+"""
 
 import json
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +37,7 @@ def main():
     run(BINARY, "models", "pull", "--profile=tiny")
     run("buf", "build", ROOT / "proto", "--exclude-source-info", f"--output={release}/api.binpb")
     (release / "names.txt").write_text("\n".join(public_names()) + "\n")
+    subprocess.run([sys.executable, ROOT / "scripts/lib/rust_api.py", release.name], check=True)
     freeze_store(release, "sqlite", None)
     freeze_store(release, "postgres", trustme.CA())
     print(release)
