@@ -11,6 +11,7 @@ from lab import BINARY, PATIENCE, ROOT, kill, run
 from servers import Hub, ScriptedModel, serve
 from story import BASE, CLEAN
 
+STORE = ROOT / "crates/store"
 # When a job's gateway is killed: before or after the forge has acted on a request, which has this method and text.
 STAGES = {
     "taken": ("before", "GET", "/pulls/"),
@@ -26,10 +27,19 @@ STAGES = {
 }
 
 
+def programs_that_test(package):
+    """Returns a package's test programs from the whole workspace's build. Building it alone would compile much anew."""
+    build = run("cargo", "test", "--locked", "--workspace", "--no-run", "--message-format=json", cwd=ROOT)
+    messages = map(json.loads, build.stdout.splitlines())
+    programs = [message for message in messages if message.get("executable")]
+    return [program["executable"] for program in programs if program["manifest_path"] == str(package / "Cargo.toml")]
+
+
 def test_the_store_passes_the_same_tests_as_on_sqlite(lab, authority):
     url = f"{postgres.start(lab, authority)}&sslrootcert={lab.write('ca.crt', authority.cert_pem.bytes())}"
     env = {**os.environ, "PRECEDENT_TEST_POSTGRES_URL": url}
-    run("cargo", "test", "--locked", "--workspace", "--lib", "store::", env=env, cwd=ROOT)
+    for program in programs_that_test(STORE):
+        run(program, env=env, cwd=STORE)
     databases = run("psql", url, "--tuples-only", "--command=SELECT datname FROM pg_database").stdout
     assert databases.count("test_") >= 6, "the tests did not use this server"
 

@@ -35,9 +35,10 @@ def test_every_name_still_exists(release):
 
 
 def test_the_manual_lists_exactly_the_metrics_that_exist():
-    found = run("git", "grep", "--no-index", "-hoE", '"precedent_[a-z_]+"', "--", "*metrics*.rs", "*/meter.rs",
-                "*/grpc/*.rs", ":!target", cwd=ROOT).stdout  # fmt: skip
-    assert set(re.findall(r"\w+", found)) == set(metrics())
+    sources = [path for folder in ["crates", "models", "services"] for path in (ROOT / folder).glob("**/src/**/*.rs")]
+    code = "".join(path.read_text().partition("#[cfg(test)]\nmod tests")[0] for path in sources)
+    # A metric's name is the first of several arguments to the function that registers it.
+    assert set(re.findall(r'\(\s*"(precedent_[a-z_]+)",', code)) == set(metrics())
 
 
 @each_release
