@@ -1,10 +1,13 @@
-//! Undoes what saving, colouring, mailing and quoting do to a diff.
+//! Undoing what saving, colouring, mailing and quoting do to a diff.
 
 use std::borrow::Cow;
 
 use mailparse::ParsedMail;
 
-use crate::Error;
+use crate::error::Error;
+
+const ESCAPE_SEQUENCE_START: &[u8] = b"\x1b[";
+const TRANSFER_ENCODING_HEADER: &str = "content-transfer-encoding:";
 
 /// Returns the diff as its tool wrote it, except for CRLF, which only the parser can tell from a file's own.
 pub(crate) fn open(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
@@ -16,7 +19,8 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         let cause = "it is an HTML page, perhaps a sign-in page; check the URL and the credentials used to fetch it";
         return Err(Error::NotADiff(cause.to_owned()));
     }
-    for undo in [carriage_returns_only, mail_encoding, colour] {
+    // Each step returns `None` if it has nothing to undo.
+    for undo in [convert_cr_line_endings, decode_mail, strip_colour] {
         if let Some(undone) = undo(&text) {
             text = Cow::Owned(undone);
         }
@@ -27,8 +31,9 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
 /// Removes the indentation or `>` quoting of a diff that was pasted into a message.
 pub(crate) fn unquote(text: &[u8]) -> Option<Vec<u8>> {
     let margin = lines(text).find_map(|line| {
-        let (margin, rest) = line.split_at(line.iter().take_while(|byte| b"> \t".contains(byte)).count());
-        (!margin.is_empty() && (rest.starts_with(b"diff --git ") || rest.starts_with(b"--- "))).then_some(margin)
+        let (margin, rest) = split_margin(line, b"> \t");
+        let starts_file = rest.starts_with(b"diff --git ") || rest.starts_with(b"--- ");
+        (starts_file && !margin.is_empty()).then_some(margin)
     })?;
     let unquoted = lines(text).flat_map(|line| {
         line.strip_prefix(margin).or_else(|| line.strip_prefix(margin.trim_ascii_end())).unwrap_or(line)
@@ -36,11 +41,16 @@ pub(crate) fn unquote(text: &[u8]) -> Option<Vec<u8>> {
     let unquoted: Vec<u8> = unquoted.copied().collect();
     // Files behind another margin, as in `git log --graph`, would be lost without a word.
     let hides_a_file = |line: &[u8]| {
-        let (margin, rest) = line.split_at(line.iter().take_while(|byte| b"|> ".contains(byte)).count());
+        let (margin, rest) = split_margin(line, b"|> ");
         matches!(margin, [b'|' | b'>', ..]) && rest.starts_with(b"diff --git ")
     };
-    let is_whole = !lines(&unquoted).any(hides_a_file);
-    is_whole.then_some(unquoted)
+    let is_complete = !lines(&unquoted).any(hides_a_file);
+    is_complete.then_some(unquoted)
+}
+
+/// Splits `line` after its leading run of `margin_bytes`.
+fn split_margin<'a>(line: &'a [u8], margin_bytes: &[u8]) -> (&'a [u8], &'a [u8]) {
+    line.split_at(line.iter().take_while(|byte| margin_bytes.contains(byte)).count())
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -56,20 +66,27 @@ fn is_html(text: &[u8]) -> bool {
     ["<!doctype", "<html", "<head", "<body", "<?xml"].iter().any(|tag| starts_ignoring_case(start, tag))
 }
 
-fn carriage_returns_only(text: &[u8]) -> Option<Vec<u8>> {
-    (!text.contains(&b'\n')).then(|| text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect())
+/// Turns carriage returns into line feeds, if the text has no line feed at all.
+fn convert_cr_line_endings(text: &[u8]) -> Option<Vec<u8>> {
+    if text.contains(&b'\n') {
+        return None;
+    }
+    Some(text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect())
 }
 
-/// Strips colour codes, but only if a line starts with one. In a plain diff they are the changed file's own.
-fn colour(text: &[u8]) -> Option<Vec<u8>> {
+/// Strips colour codes, but only if a line above the first hunk starts with one. In a plain diff they are the changed
+/// file's own.
+fn strip_colour(text: &[u8]) -> Option<Vec<u8>> {
     let first_hunk = lines(text).position(|line| line.starts_with(b"@@")).unwrap_or(usize::MAX);
-    lines(text).take(first_hunk).find(|line| line.starts_with(b"\x1b["))?;
+    if !lines(text).take(first_hunk).any(|line| line.starts_with(ESCAPE_SEQUENCE_START)) {
+        return None;
+    }
     let mut plain = Vec::with_capacity(text.len());
     let mut rest = text;
     while let [byte, after @ ..] = rest {
-        if let Some(code) = rest.strip_prefix(b"\x1b[") {
-            let parameters = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
-            if let [b'm' | b'K', after_code @ ..] = &code[parameters..] {
+        if let Some(code) = rest.strip_prefix(ESCAPE_SEQUENCE_START) {
+            let parameters_length = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+            if let [b'm' | b'K', after_code @ ..] = &code[parameters_length..] {
                 rest = after_code;
                 continue;
             }
@@ -81,23 +98,14 @@ fn colour(text: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Decodes a message, or each message of a mailbox, if any has a transfer encoding or flowed text.
-fn mail_encoding(text: &[u8]) -> Option<Vec<u8>> {
-    let header_name = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-').count();
-    let is_mail = text.starts_with(b"From ") || (header_name > 0 && text.get(header_name) == Some(&b':'));
+fn decode_mail(text: &[u8]) -> Option<Vec<u8>> {
+    let header_name_length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-').count();
+    let is_mail = text.starts_with(b"From ") || (header_name_length > 0 && text.get(header_name_length) == Some(&b':'));
     if !is_mail || !lines(text).any(announces_encoding) {
         return None;
     }
-    let mut messages = vec![Vec::new()];
-    for line in lines(text) {
-        // A mailbox's separator ends in a year; a sentence that starts with "From" rarely does.
-        if line.starts_with(b"From ") && line.trim_ascii_end().last().is_some_and(u8::is_ascii_digit) {
-            messages.push(Vec::new());
-        } else {
-            messages.last_mut()?.extend(line);
-        }
-    }
     let mut decoded = Vec::with_capacity(text.len());
-    for message in &messages {
+    for message in &split_mailbox(text) {
         for part in mailparse::parse_mail(message).ok()?.parts() {
             if part.subparts.is_empty() && part.ctype.mimetype != "text/html" {
                 decoded.extend(part_text(part)?);
@@ -108,14 +116,31 @@ fn mail_encoding(text: &[u8]) -> Option<Vec<u8>> {
     Some(decoded)
 }
 
-fn announces_encoding(line: &[u8]) -> bool {
-    let encoded = ["quoted-printable", "base64"].iter().any(|encoding| {
-        starts_ignoring_case(line, "content-transfer-encoding:")
-            && starts_ignoring_case(line[26..].trim_ascii(), encoding)
-    });
-    encoded || (starts_ignoring_case(line, "content-type:") && line.windows(6).any(|word| word == b"flowed"))
+fn split_mailbox(text: &[u8]) -> Vec<Vec<u8>> {
+    let mut messages = Vec::new();
+    let mut message = Vec::new();
+    for line in lines(text) {
+        // A mailbox's separator ends in a year; a sentence that starts with "From" rarely does.
+        if line.starts_with(b"From ") && line.trim_ascii_end().last().is_some_and(u8::is_ascii_digit) {
+            messages.push(std::mem::take(&mut message));
+        } else {
+            message.extend(line);
+        }
+    }
+    messages.push(message);
+    messages
 }
 
+/// Returns whether `line` is a mail header that says that the body must be decoded.
+fn announces_encoding(line: &[u8]) -> bool {
+    if starts_ignoring_case(line, TRANSFER_ENCODING_HEADER) {
+        let value = line[TRANSFER_ENCODING_HEADER.len()..].trim_ascii();
+        return ["quoted-printable", "base64"].iter().any(|encoding| starts_ignoring_case(value, encoding));
+    }
+    starts_ignoring_case(line, "content-type:") && line.windows("flowed".len()).any(|word| word == b"flowed")
+}
+
+/// Returns the decoded body of one part of a message, with flowed lines joined.
 fn part_text(part: &ParsedMail<'_>) -> Option<Vec<u8>> {
     let body = part.get_body_raw().ok()?;
     if part.ctype.params.get("format").is_none_or(|format| format != "flowed") {

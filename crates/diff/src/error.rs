@@ -1,19 +1,26 @@
 //! Why a diff was refused, and what to do about it.
 
-use crate::{MAX_BYTES, MAX_FILES};
+use crate::limits::{MAX_BYTES, MAX_FILES};
 
+/// The length of the start of the input that is examined to say what it is.
+const SAMPLE_BYTES: usize = 4096;
+
+/// The reason why a diff was refused.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("the diff is larger than the limit of {} MiB; review a smaller range", MAX_BYTES >> 20)]
     TooLarge,
     #[error("the diff changes more than the limit of {MAX_FILES} files; review a smaller range")]
     TooManyFiles,
+    /// The input is something else. The string says what it is, and what to do.
     #[error("the input is not a unified diff: {0}")]
     NotADiff(String),
+    /// The input stops too early. The string says where.
     #[error("the diff is truncated: it ends {0}; fetch or generate it again")]
     Truncated(String),
     #[error("the diff is malformed at line {line}: {cause}")]
     Malformed { line: usize, cause: String },
+    /// The commits of a series do not fit together. The string is the path of the file.
     #[error(
         "the diff changes {0} more than once, and the changes do not follow from each other; \
          send one diff for the whole range, such as `git diff BASE...HEAD`"
@@ -24,9 +31,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// Says what text without a single file header seems to be.
+    /// Returns the error for text without a single file header, which says what the text seems to be.
     pub(crate) fn not_a_diff(text: &[u8]) -> Self {
-        let start = String::from_utf8_lossy(&text[..text.len().min(4096)]);
+        let start = String::from_utf8_lossy(&text[..text.len().min(SAMPLE_BYTES)]);
         let start = start.trim_start();
         let has_line = |prefix: &str| start.lines().any(|line| line.starts_with(prefix));
         let cause = if start.contains('\0') {

@@ -8,16 +8,24 @@ pub struct OldLine(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NewLine(pub u32);
 
-/// Which sides a line is on, and where.
+/// The sides of a diff that a line is on, with its number on each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum LinePosition {
     Context(OldLine, NewLine),
     Removed(OldLine),
     Added(NewLine),
 }
 
-impl Place {
-    /// The line's number after the change, unless it was removed.
+impl LinePosition {
+    /// Returns the line's number before the change, unless it was added.
+    pub fn old_line(self) -> Option<OldLine> {
+        match self {
+            Self::Context(old, _) | Self::Removed(old) => Some(old),
+            Self::Added(_) => None,
+        }
+    }
+
+    /// Returns the line's number after the change, unless it was removed.
     pub fn new_line(self) -> Option<NewLine> {
         match self {
             Self::Context(_, new) | Self::Added(new) => Some(new),
@@ -25,7 +33,12 @@ impl Place {
         }
     }
 
-    /// The character that starts this line in a unified diff.
+    /// Returns whether the line was added or removed.
+    pub fn is_changed(self) -> bool {
+        !matches!(self, Self::Context(..))
+    }
+
+    /// Returns the character that starts this line in a unified diff.
     pub fn marker(self) -> char {
         match self {
             Self::Context(..) => ' ',
@@ -35,21 +48,24 @@ impl Place {
     }
 }
 
+/// One line of a hunk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Line<'a> {
-    pub place: Place,
-    /// Without the line feed, but with the carriage return of a CRLF file. Bytes that were not UTF-8 are U+FFFD.
+    /// The sides that the line is on, and its numbers there.
+    pub place: LinePosition,
+    /// The text without its line feed, but with the carriage return of a CRLF file. Bytes that were not UTF-8 are U+FFFD.
     pub text: &'a str,
 }
 
 impl<'a> Line<'a> {
+    /// Returns the text without a byte-order mark or a carriage return.
     pub fn code(&self) -> &'a str {
-        code_of(self.text)
+        trim_bom_and_cr(self.text)
     }
 }
 
-/// A line without the marks that belong to its file's encoding.
-pub fn code_of(line: &str) -> &str {
+/// Returns a line without a leading byte-order mark or a trailing carriage return, which belong to its file's encoding.
+pub fn trim_bom_and_cr(line: &str) -> &str {
     line.trim_start_matches('\u{feff}').trim_end_matches('\r')
 }
 
@@ -61,11 +77,13 @@ pub struct Hunk {
     heading: String,
     /// The lines as a unified diff has them. One string keeps a hunk's memory close to its size in the diff.
     body: String,
+    /// Whether a U+FFFD in the body may stand for invalid bytes, as opposed to being the file's own.
+    pub(crate) is_lossy: bool,
 }
 
 impl Hunk {
     pub(crate) fn new(old_start: OldLine, new_start: NewLine, heading: &str) -> Self {
-        Self { old_start, new_start, heading: heading.to_owned(), body: String::new() }
+        Self { old_start, new_start, heading: heading.to_owned(), body: String::new(), is_lossy: false }
     }
 
     pub(crate) fn push(&mut self, marker: char, text: &str) {
@@ -75,72 +93,98 @@ impl Hunk {
     }
 
     pub(crate) fn has_changes(&self) -> bool {
-        self.lines().any(|line| !matches!(line.place, Place::Context(..)))
+        self.lines().any(|line| line.place.is_changed())
     }
 
-    pub(crate) fn size(&self) -> usize {
+    pub(crate) fn byte_len(&self) -> usize {
         self.body.len()
     }
 
-    /// The number of the hunk's first old line or, if it has none, of the old line that follows it.
+    /// Returns the number of the hunk's first old line or, if it has none, of the old line that follows it.
     pub fn old_start(&self) -> OldLine {
         self.old_start
     }
 
-    /// The number of the hunk's first new line or, if it has none, of the new line that follows it.
+    /// Returns the number of the hunk's first new line or, if it has none, of the new line that follows it.
     pub fn new_start(&self) -> NewLine {
         self.new_start
     }
 
-    /// The text after the second `@@`: usually the start of the enclosing function.
+    /// Returns the text after the second `@@`, which is usually the start of the enclosing function.
     pub fn heading(&self) -> &str {
         &self.heading
     }
 
+    /// Returns the lines in the diff's order.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let mut next = (self.old_start, self.new_start);
+        let mut next = self.first_numbers();
         self.body.split_terminator('\n').map(move |line| {
             let place = match line.as_bytes()[0] {
-                b'+' => Place::Added(next.1),
-                b'-' => Place::Removed(next.0),
-                _ => Place::Context(next.0, next.1),
+                b'+' => LinePosition::Added(next.new),
+                b'-' => LinePosition::Removed(next.old),
+                _ => LinePosition::Context(next.old, next.new),
             };
-            next = after(next, place);
+            next.advance_past(place);
             Line { place, text: &line[1..] }
         })
     }
 
-    /// Lets `edit` change the heading and the text of the lines.
+    /// Returns whether an added or removed line had bytes that were not UTF-8, and so shows U+FFFD in their place.
+    pub fn changes_invalid_utf8(&self) -> bool {
+        let is_damaged_change = |line: Line<'_>| line.place.is_changed() && line.text.contains('\u{fffd}');
+        self.is_lossy && self.lines().any(is_damaged_change)
+    }
+
+    /// Applies `edit` to the heading and to the text of each line. A line feed that it adds to a line becomes a space.
     pub fn rewrite(&mut self, edit: impl Fn(&mut String)) {
         edit(&mut self.heading);
         let mut body = String::with_capacity(self.body.len());
         for line in self.lines() {
             let mut text = line.text.to_owned();
             edit(&mut text);
-            body.extend([line.place.marker().encode_utf8(&mut [0; 4]), text.replace('\n', " ").as_str(), "\n"]);
+            body.push(line.place.marker());
+            body.push_str(&text.replace('\n', " "));
+            body.push('\n');
         }
         self.body = body;
     }
 
     /// Cuts the hunk above the lines with these ascending indices, and drops the pieces that change nothing.
     pub fn cut(&self, cuts: &[usize]) -> Vec<Hunk> {
-        let mut next = (self.old_start, self.new_start);
-        let (mut pieces, mut piece) = (Vec::new(), Hunk::new(next.0, next.1, &self.heading));
+        let empty_piece =
+            |start: NextNumbers, heading| Hunk { is_lossy: self.is_lossy, ..Hunk::new(start.old, start.new, heading) };
+        let mut next = self.first_numbers();
+        let mut pieces = Vec::new();
+        let mut piece = empty_piece(next, self.heading());
         for (index, line) in self.lines().enumerate() {
             if cuts.binary_search(&index).is_ok() {
-                // Further down, the heading may no longer name the enclosing function.
-                pieces.push(std::mem::replace(&mut piece, Hunk::new(next.0, next.1, "")));
+                pieces.push(piece);
+                // A later piece gets no heading, because it may be in another function.
+                piece = empty_piece(next, "");
             }
             piece.push(line.place.marker(), line.text);
-            next = after(next, line.place);
+            next.advance_past(line.place);
         }
         pieces.push(piece);
         pieces.retain(Hunk::has_changes);
         pieces
     }
+
+    fn first_numbers(&self) -> NextNumbers {
+        NextNumbers { old: self.old_start, new: self.new_start }
+    }
 }
 
-fn after((old, new): (OldLine, NewLine), place: Place) -> (OldLine, NewLine) {
-    let on_old_side = !matches!(place, Place::Added(_));
-    (OldLine(old.0 + u32::from(on_old_side)), NewLine(new.0 + u32::from(place.new_line().is_some())))
+/// The number that the next line on each side will have.
+#[derive(Clone, Copy)]
+struct NextNumbers {
+    old: OldLine,
+    new: NewLine,
+}
+
+impl NextNumbers {
+    fn advance_past(&mut self, position: LinePosition) {
+        self.old.0 += u32::from(position.old_line().is_some());
+        self.new.0 += u32::from(position.new_line().is_some());
+    }
 }

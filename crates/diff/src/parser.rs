@@ -1,106 +1,119 @@
-//! Finds the file sections among commit messages, statistics and signatures.
+//! Finding the files' sections among commit messages, statistics and signatures.
 
 use std::collections::HashSet;
 
-use crate::lines::Lines;
-use crate::paths::lossy;
-use crate::series::Patch;
-use crate::{Change, Error, MAX_FILES, header, hunk_reader};
+use crate::change::Change;
+use crate::cursor::Cursor;
+use crate::error::Error;
+use crate::hunk_reader::is_at_file_labels;
+use crate::limits::MAX_FILES;
+use crate::patch::Patch;
+use crate::paths::lossy_string;
+use crate::section;
 
+/// The length of the shortest id by which a commit is recognised.
+const MIN_COMMIT_ID_LENGTH: usize = 7;
+
+/// The sections of a diff, grouped by commit.
 #[derive(Default)]
-pub(crate) struct Parsed {
-    /// Runs of sections in which no file comes twice. None is empty.
+pub(crate) struct Sections {
+    /// The runs of sections in which no file comes twice. No run is empty.
     pub(crate) commits: Vec<Vec<Patch>>,
+    /// The files that `diff -r` found on one side only.
     pub(crate) only_in: Vec<String>,
-    /// The paths in the last commit. Empty between commits.
-    open_paths: HashSet<String>,
-    /// A commit has been announced, so what precedes its first section is its message.
-    in_commit: bool,
-    sections: usize,
+    /// The paths in the commit that is being read. The set is empty between commits.
+    current_paths: HashSet<String>,
+    /// Whether a commit has been announced, in which case the text before its first section is its message.
+    has_commit_header: bool,
+    count: usize,
 }
 
-pub(crate) fn read(text: &[u8]) -> Result<Parsed, Error> {
-    let mut lines = Lines::new(text);
-    let mut parsed = Parsed::default();
-    while let Some(line) = lines.peek() {
-        if let Some(patch) = header::read_git(&mut lines)? {
-            parsed.push(patch)?;
+/// Reads every section in `text`, and passes over the lines between them.
+pub(crate) fn read(text: &[u8]) -> Result<Sections, Error> {
+    let mut cursor = Cursor::new(text);
+    let mut sections = Sections::default();
+    while let Some(line) = cursor.peek() {
+        if let Some(patch) = section::read_git(&mut cursor)? {
+            sections.push(patch)?;
             continue;
         }
-        if hunk_reader::starts_a_file(&lines) {
-            parsed.push(header::read_plain(&mut lines)?)?;
+        if is_at_file_labels(&cursor) {
+            sections.push(section::read_plain(&mut cursor)?)?;
             continue;
         }
-        if line.starts_with(b"@@ -") && !parsed.is_in_message() {
-            return Err(lines.malformed("a hunk has no `---` and `+++` lines to name its file"));
+        if line.starts_with(b"@@ -") && !sections.is_in_commit_message() {
+            return Err(cursor.malformed("a hunk has no `---` and `+++` lines to name its file"));
         }
-        let is_cut = lines.is_cut();
-        lines.advance();
-        if let Some(patch) = header::read_notice(line) {
-            parsed.push(patch)?;
-        } else if starts_a_commit(line) {
-            parsed.end_commit();
-        } else if let Some(place) = line.strip_prefix(b"Only in ") {
-            parsed.only_in.push(lossy(place).replacen(": ", "/", 1));
-        } else if !parsed.is_empty() && begins_a_header(line, is_cut) && (lines.at_end() || lines.is_cut()) {
+        let is_unterminated = cursor.is_line_unterminated();
+        cursor.advance();
+        if let Some(patch) = section::parse_notice(line) {
+            sections.push(patch)?;
+        } else if is_commit_header(line) {
+            sections.start_commit();
+        } else if let Some(folder_and_name) = line.strip_prefix(b"Only in ") {
+            sections.only_in.push(lossy_string(folder_and_name).replacen(": ", "/", 1));
+        } else if !sections.is_empty() && may_start_header(line, is_unterminated) && cursor.is_out_of_input() {
             return Err(Error::Truncated("in a file's header".to_owned()));
         }
     }
-    Ok(parsed)
+    Ok(sections)
 }
 
-/// `commit <id>` in a log, or `From <id>` in a series of mails.
-fn starts_a_commit(line: &[u8]) -> bool {
+/// Returns whether `line` is `commit <id>`, as in a log, or `From <id>`, as in a series of mails.
+fn is_commit_header(line: &[u8]) -> bool {
     let id = line.strip_prefix(b"commit ").or_else(|| line.strip_prefix(b"From "));
-    id.is_some_and(|id| id.iter().take_while(|byte| byte.is_ascii_hexdigit()).count() >= 7)
+    id.is_some_and(|id| id.iter().take_while(|byte| byte.is_ascii_hexdigit()).count() >= MIN_COMMIT_ID_LENGTH)
 }
 
-fn begins_a_header(line: &[u8], is_cut: bool) -> bool {
-    ["diff -", "--- ", "@@ -"].iter().map(|start| start.as_bytes()).any(|start| {
-        let is_signature = line == b"--";
-        line.starts_with(start) || (is_cut && !line.is_empty() && !is_signature && start.starts_with(line))
-    })
+/// Returns whether `line` starts a file's or a hunk's header, or would have if the input had not stopped within it.
+fn may_start_header(line: &[u8], is_unterminated: bool) -> bool {
+    let is_mail_signature = line == b"--";
+    let may_be_cut_short = is_unterminated && !line.is_empty() && !is_mail_signature;
+    let mut prefixes = ["diff -", "--- ", "@@ -"].into_iter().map(str::as_bytes);
+    prefixes.any(|prefix| line.starts_with(prefix) || (may_be_cut_short && prefix.starts_with(line)))
 }
 
-impl Parsed {
+/// Returns whether the two patches are one change of a file's type, which git writes as a deletion and an addition.
+fn is_type_change(first: &Patch, second: &Patch) -> bool {
+    first.file.change == Change::Deleted
+        && second.file.change == Change::Added
+        && first.file.path == second.file.path
+        && first.file.content != second.file.content
+}
+
+impl Sections {
     pub(crate) fn is_empty(&self) -> bool {
         self.commits.is_empty()
     }
 
-    fn is_in_message(&self) -> bool {
-        self.in_commit && self.open_paths.is_empty()
+    fn is_in_commit_message(&self) -> bool {
+        self.has_commit_header && self.current_paths.is_empty()
     }
 
-    fn end_commit(&mut self) {
-        self.in_commit = true;
-        self.open_paths = HashSet::new();
+    fn start_commit(&mut self) {
+        self.has_commit_header = true;
+        self.current_paths = HashSet::new();
     }
 
     fn push(&mut self, patch: Patch) -> Result<(), Error> {
-        self.sections += 1;
-        if self.sections > MAX_FILES {
+        self.count += 1;
+        if self.count > MAX_FILES {
             return Err(Error::TooManyFiles);
         }
-        if self.open_paths.contains(&patch.file.path) {
-            // Git writes a change of type as a deletion and then an addition.
-            let is_replaced = |last: &mut Patch| {
-                let (deleted, added) = (&last.file, &patch.file);
-                (deleted.change, added.change) == (Change::Deleted, Change::Added)
-                    && deleted.path == added.path
-                    && deleted.content != added.content
-            };
+        if self.current_paths.contains(&patch.file.path) {
             if let Some(commit) = self.commits.last_mut()
-                && let Some(deletion) = commit.pop_if(is_replaced)
+                && let Some(deletion) = commit.pop_if(|previous| is_type_change(previous, &patch))
             {
-                commit.push(deletion.then(&patch)?);
+                commit.push(deletion.followed_by(&patch)?);
                 return Ok(());
             }
-            self.open_paths = HashSet::new();
+            // A file that comes twice shows that another commit has begun.
+            self.current_paths = HashSet::new();
         }
-        let continues = !self.open_paths.is_empty();
-        self.open_paths.insert(patch.file.path.clone());
+        let continues_commit = !self.current_paths.is_empty();
+        self.current_paths.insert(patch.file.path.clone());
         match self.commits.last_mut() {
-            Some(commit) if continues => commit.push(patch),
+            Some(commit) if continues_commit => commit.push(patch),
             _ => self.commits.push(vec![patch]),
         }
         Ok(())

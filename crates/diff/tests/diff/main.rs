@@ -6,7 +6,7 @@ mod properties;
 mod samples;
 mod saved_forms;
 
-use precedent_diff::{ChangeSet, FileChange, Place};
+use precedent_diff::{ChangeSet, FileChange, LinePosition};
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/fixtures/{name}.patch", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -15,7 +15,9 @@ fn fixture(name: &str) -> Vec<u8> {
 fn added_lines(file: &FileChange) -> Vec<(u32, String)> {
     let lines = file.hunks.iter().flat_map(|hunk| hunk.lines());
     lines
-        .filter_map(|line| if let Place::Added(at) = line.place { Some((at.0, line.text.to_owned())) } else { None })
+        .filter_map(
+            |line| if let LinePosition::Added(at) = line.place { Some((at.0, line.text.to_owned())) } else { None },
+        )
         .collect()
 }
 

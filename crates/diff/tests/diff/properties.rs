@@ -1,4 +1,4 @@
-use precedent_diff::{FileChange, Place, parse};
+use precedent_diff::{FileChange, LinePosition, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -17,7 +17,7 @@ fn apply<'a>(file: &'a FileChange, old: &[&'a str]) -> Vec<&'a str> {
         new.extend(&old[used..start]);
         used = start;
         for line in hunk.lines() {
-            if let Place::Context(at, _) | Place::Removed(at) = line.place {
+            if let LinePosition::Context(at, _) | LinePosition::Removed(at) = line.place {
                 assert_eq!(old[at.0 as usize - 1], line.text);
                 used += 1;
             }
