@@ -1,39 +1,45 @@
 //! Checks on a change's commits. Each gives at most one finding, however many commits fail it.
+//!
+//! The conventional form of a subject and a signature are asked for only if the settings say so, or if the repository
+//! has the habit: at least ten recent commits, of which nine in ten keep to it.
 
 use std::sync::LazyLock;
 
-use precedent_review::{Finding, Severity};
+use precedent_domain::{Finding, Severity};
 use precedent_text::{abbreviate, count, one_line};
 use regex::Regex;
 
 use crate::policy::Policy;
+use crate::rules::ids;
 
-/// The fewest earlier commits that show a habit, and the share of them that must keep to it.
-const HABIT: (usize, f64) = (10, 0.9);
-const MAX_QUOTED: usize = 3;
+/// The fewest earlier commits that can show a habit.
+const MIN_HABIT_COMMITS: usize = 10;
+/// The share of the earlier commits that must keep to a habit.
+const MIN_HABIT_SHARE: f64 = 0.9;
+const MAX_QUOTED_COMMITS: usize = 3;
+const MAX_QUOTED_SUBJECT_CHARS: usize = 60;
+const SHORT_ID_CHARS: usize = 7;
 
-pub(crate) const CHECKS: [&str; 4] = ["commit-unfinished", "commit-format", "commit-subject-length", "commit-unsigned"];
-
+/// The form `type(scope): subject`.
 static CONVENTIONAL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[A-Za-z]+(?:\([^()]+\))?!?: [^ ]").expect("a test uses it"));
-/// Many projects start a subject with a component's name. Only these types show that one follows the convention.
-static USUAL_TYPE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)[(!:]").expect("a test uses it")
+    LazyLock::new(|| Regex::new(r"^[A-Za-z]+(?:\([^()]+\))?!?: [^ ]").expect("the pattern is valid"));
+/// The types that show that a project follows the convention. Many others start a subject with a component's name.
+static CONVENTIONAL_TYPE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)[(!:]").expect("the pattern is valid")
 });
 static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"^(?:fixup|squash|amend)! |(?i-u:^[\[(]?wip(?:[\]):!. ]|$)|[\[(]wip[\])]|^do not merge|^(?:tmp|temp|fixup)$)",
     )
-    .expect("a test uses it")
+    .expect("the pattern is valid")
 });
 
-type Fails<'a> = &'a dyn Fn(&Commit) -> bool;
-
+/// A commit of the change, or of its base.
 #[derive(Debug, Clone, Default)]
 pub struct Commit {
     pub id: String,
     pub message: String,
-    /// Whether it carries a signature, if that is known. The signature is not verified.
+    /// Whether the commit carries a signature, if that is known. The signature is not verified.
     pub signed: Option<bool>,
 }
 
@@ -42,50 +48,90 @@ impl Commit {
         self.message.trim().lines().next().unwrap_or_default().trim()
     }
 
-    /// git writes these subjects itself.
-    fn is_automatic(&self) -> bool {
-        ["Merge ", "Revert \"", "Reapply \""].iter().any(|start| self.subject().starts_with(start))
+    fn is_unfinished(&self) -> bool {
+        UNFINISHED.is_match(self.subject())
+    }
+
+    /// Returns whether a person wrote the subject, and means to keep it. Git writes those of merges and reverts itself.
+    fn has_final_subject(&self) -> bool {
+        let is_automatic = ["Merge ", "Revert \"", "Reapply \""].iter().any(|start| self.subject().starts_with(start));
+        !is_automatic && !self.is_unfinished()
+    }
+
+    fn quote(&self) -> String {
+        let short_id: String = self.id.chars().take(SHORT_ID_CHARS).collect();
+        format!("{short_id} \"{}\"", abbreviate(&one_line(self.subject()), MAX_QUOTED_SUBJECT_CHARS))
     }
 }
 
-pub(crate) fn check(commits: &[Commit], earlier: &[Commit], policy: &Policy) -> Vec<Finding> {
+struct Check<'a> {
+    id: &'static str,
+    severity: Severity,
+    /// What is wrong with the commits that fail, as it reads after "2 commits".
+    problem: &'a str,
+    fails: &'a dyn Fn(&Commit) -> bool,
+}
+
+/// Returns the findings on `commits`. The `base_commits` show the repository's habits.
+pub(crate) fn check(commits: &[Commit], base_commits: &[Commit], policy: &Policy) -> Vec<Finding> {
     let settings = &policy.commits;
-    let is_unfinished = |commit: &Commit| UNFINISHED.is_match(commit.subject());
-    let is_final = |commit: &Commit| !commit.is_automatic() && !is_unfinished(commit);
-    let conventional = settings.conventional.unwrap_or_else(|| {
-        policy.asks_for_conventional_commits
-            || is_habit(earlier.iter().filter(|it| is_final(it)).map(|it| USUAL_TYPE.is_match(it.subject())))
-    });
-    let signed = settings.signed.unwrap_or_else(|| is_habit(earlier.iter().filter_map(|it| it.signed)));
-    let limit = settings.max_subject_length;
+    let must_be_conventional =
+        settings.conventional.unwrap_or_else(|| policy.has_commitlint_config || is_conventional_by_habit(base_commits));
+    let must_be_signed =
+        settings.signed.unwrap_or_else(|| is_habit(base_commits.iter().filter_map(|base| base.signed)));
+    let max_length = settings.max_subject_length;
 
-    let checks: [(Severity, String, Fails<'_>); 4] = [
-        (Severity::Warning, "left to be squashed or finished".to_owned(), &is_unfinished),
-        (Severity::Info, "without this repository's `type(scope): subject` form".to_owned(), &|it| {
-            conventional && is_final(it) && !CONVENTIONAL.is_match(it.subject())
-        }),
-        (Severity::Info, format!("with a subject of over {limit} characters"), &|it| {
-            is_final(it) && it.subject().chars().count() > limit
-        }),
-        (Severity::Info, "without a signature".to_owned(), &|it| signed && it.signed == Some(false)),
+    let checks = [
+        Check {
+            id: ids::COMMIT_UNFINISHED,
+            severity: Severity::Warning,
+            problem: "left to be squashed or finished",
+            fails: &Commit::is_unfinished,
+        },
+        Check {
+            id: ids::COMMIT_FORMAT,
+            severity: Severity::Info,
+            problem: "without this repository's `type(scope): subject` form",
+            fails: &|commit| {
+                must_be_conventional && commit.has_final_subject() && !CONVENTIONAL.is_match(commit.subject())
+            },
+        },
+        Check {
+            id: ids::COMMIT_SUBJECT_LENGTH,
+            severity: Severity::Info,
+            problem: &format!("with a subject of over {max_length} characters"),
+            fails: &|commit| commit.has_final_subject() && commit.subject().chars().count() > max_length,
+        },
+        Check {
+            id: ids::COMMIT_UNSIGNED,
+            severity: Severity::Info,
+            problem: "without a signature",
+            fails: &|commit| must_be_signed && commit.signed == Some(false),
+        },
     ];
-    let enabled = CHECKS.into_iter().zip(checks).filter(|(id, _)| !policy.disables(id, ""));
-    let findings = enabled.filter_map(|(id, (severity, fault, fails))| {
-        let failing: Vec<_> = commits.iter().filter(|commit| fails(commit)).collect();
-        let quote = |it: &&Commit| format!("{} \"{}\"", short(&it.id), abbreviate(&one_line(it.subject()), 60));
-        let quoted: Vec<_> = failing.iter().take(MAX_QUOTED).map(quote).collect();
-        let more = if failing.len() > MAX_QUOTED { ", and more" } else { "" };
-        let message = format!("{} {fault}: {}{more}.", count(failing.len(), "commit"), quoted.join(", ").trim());
-        Some(Finding::about_commits(id, severity, message, failing.first()?.subject()))
-    });
-    findings.collect()
+    checks.iter().filter(|check| !policy.disables(check.id, "")).filter_map(|check| check.run(commits)).collect()
 }
 
-fn short(id: &str) -> String {
-    id.chars().take(7).collect()
+impl Check<'_> {
+    fn run(&self, commits: &[Commit]) -> Option<Finding> {
+        let failing: Vec<_> = commits.iter().filter(|commit| (self.fails)(commit)).collect();
+        let first = failing.first()?;
+        let quotes: Vec<_> = failing.iter().take(MAX_QUOTED_COMMITS).map(|commit| commit.quote()).collect();
+        let more = if failing.len() > MAX_QUOTED_COMMITS { ", and more" } else { "" };
+        let message =
+            format!("{} {}: {}{more}.", count(failing.len(), "commit"), self.problem, quotes.join(", ").trim());
+        Some(Finding::from_commit_rule(self.id, self.severity, message, first.subject()))
+    }
 }
 
-fn is_habit(kept: impl Iterator<Item = bool>) -> bool {
-    let (all, kept) = kept.fold((0, 0), |(all, kept), it| (all + 1, kept + usize::from(it)));
-    all >= HABIT.0 && kept as f64 >= all as f64 * HABIT.1
+fn is_conventional_by_habit(base_commits: &[Commit]) -> bool {
+    let subjects = base_commits.iter().filter(|commit| commit.has_final_subject()).map(Commit::subject);
+    is_habit(subjects.map(|subject| CONVENTIONAL_TYPE.is_match(subject)))
+}
+
+/// Returns whether enough commits keep to a practice, given for each of them whether it does.
+fn is_habit(keeps_to_it: impl Iterator<Item = bool>) -> bool {
+    let answers: Vec<_> = keeps_to_it.collect();
+    let kept = answers.iter().filter(|&&keeps| keeps).count();
+    answers.len() >= MIN_HABIT_COMMITS && kept as f64 >= answers.len() as f64 * MIN_HABIT_SHARE
 }

@@ -1,149 +1,208 @@
-//! What a repository asks of its reviews. It is read from the base revision, so a change cannot loosen its own review.
+//! What a repository asks of its reviews: its settings, ignore list, attributes and guidance.
+//!
+//! The policy is read from the base revision, so a change cannot loosen its own review.
 
 mod attributes;
-mod globs;
 mod settings;
 
+use std::cmp::Reverse;
+
+pub(crate) use attributes::Attribute;
 use attributes::Attributes;
-pub(crate) use globs::Globs;
 use precedent_diff::FileChange;
-use precedent_review::{BaseFile, Severity};
-use precedent_text::{decode, printable};
-pub(crate) use settings::CommitSettings;
-use settings::{PathSettings, Settings};
+use precedent_domain::{BaseFile, Severity};
+use precedent_text::{Decoded, decode_text, inline, invalid_bytes_note, printable};
+use settings::{CommitSettings, PathSettings, Settings};
 
-use crate::file::{File, Side};
-use crate::rules::{Hit, Rule};
+use crate::globs::Globs;
+use crate::rules::Rule;
 
-const MAX_FILE_BYTES: usize = 256 << 10;
-pub(crate) const INVALID_SETTINGS: &str = "invalid-settings";
+/// The size of the largest policy file. A longer guidance file is cut, and any other is refused.
+const MAX_POLICY_FILE_BYTES: usize = 256 << 10;
 
+/// A repository's settings, ignore list, attributes and guidance.
 #[derive(Debug)]
 pub struct Policy {
+    /// The lowest severity of a finding that is kept.
     pub min_severity: Severity,
+    /// The repository's cap on findings, if it sets one.
     pub max_findings: Option<usize>,
+    /// The team's own rules.
     pub(crate) rules: Vec<Rule>,
     pub(crate) commits: CommitSettings,
-    pub(crate) asks_for_conventional_commits: bool,
+    /// Whether the repository has a commitlint file, which asks for conventional commits.
+    pub(crate) has_commitlint_config: bool,
     ignored: Globs,
     disabled_rules: Vec<String>,
     paths: Vec<PathSettings>,
     attributes: Attributes,
-    /// Each guidance file's folder and text, the deepest folders first.
-    guides: Vec<(String, String)>,
+    /// The guidance files, those of the deepest folders first.
+    guidance_files: Vec<GuidanceFile>,
+    notes: Vec<String>,
 }
 
+#[derive(Debug, PartialEq, Eq)]
+struct GuidanceFile {
+    /// The folder that the guidance holds for, with a final slash. The root is empty.
+    folder: String,
+    text: String,
+}
+
+/// The reason why one of the base revision's files cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("cannot use the base revision's {}: {cause}", printable(path))]
 pub struct PolicyError {
     path: String,
-    cause: String,
+    pub(crate) cause: String,
+}
+
+/// The contents of the policy files that have been read so far.
+#[derive(Default)]
+struct PolicyReader {
+    settings: Settings,
+    ignore_file: Globs,
+    attributes: Attributes,
+    guidance_files: Vec<GuidanceFile>,
+    has_commitlint_config: bool,
+    notes: Vec<String>,
 }
 
 impl Policy {
-    /// Takes paths and contents. One that is no [`BaseFile`] is passed over.
+    /// Reads the policy from the paths and contents of files. A file that is no [`BaseFile`] is passed over.
     pub fn read(files: &[(String, Vec<u8>)]) -> Result<Self, PolicyError> {
-        let (mut settings, mut ignore, mut attributes) = (Settings::default(), String::new(), Attributes::default());
-        let (mut guides, mut asks_for_conventional_commits) = (Vec::new(), false);
-        let mut files: Vec<_> =
-            files.iter().filter_map(|(path, bytes)| Some((BaseFile::at(path)?, path, bytes))).collect();
-        files.sort_by_key(|((_, folder), path, _)| (std::cmp::Reverse(folder.len()), *path));
-        for ((kind, folder), path, bytes) in files {
-            let fault = |cause| PolicyError { path: path.clone(), cause };
-            let text = decode(&bytes[..bytes.len().min(MAX_FILE_BYTES)]).replace("\r\n", "\n").replace('\r', "\n");
-            match kind {
-                BaseFile::Guidance => guides.push((folder.to_owned(), text)),
-                _ if bytes.len() > MAX_FILE_BYTES => return Err(fault("it is over the limit of 256 KiB".to_owned())),
-                BaseFile::Settings => settings = Settings::parse(&text).map_err(fault)?,
-                BaseFile::Ignore => ignore = Globs::new(text.lines()).map(|_| text.clone()).map_err(fault)?,
-                BaseFile::Attributes => attributes.add(folder, &text),
-                BaseFile::CommitLint => asks_for_conventional_commits = true,
+        let mut policy_files = Vec::new();
+        for (path, bytes) in files {
+            if let Some((kind, folder)) = BaseFile::classify(path) {
+                policy_files.push((path, kind, folder, bytes));
             }
         }
-        // CLAUDE.md is often a copy of AGENTS.md.
-        guides.dedup();
-        let Settings { ignore: patterns, min_severity, max_findings, disabled_rules, commits, path, rule } = settings;
-        let ignored = Globs::new(patterns.lines().chain(ignore.lines()));
-        Ok(Self {
-            min_severity: min_severity.unwrap_or(Severity::Info),
-            max_findings: max_findings.map(Into::into),
-            ignored: ignored.map_err(|cause| PolicyError { path: ".precedentignore".to_owned(), cause })?,
-            rules: rule,
-            paths: path,
-            commits,
-            asks_for_conventional_commits,
-            disabled_rules,
-            attributes,
-            guides,
-        })
+        // The attributes and guidance of a deeper folder take precedence, so they are read first.
+        policy_files.sort_by_key(|&(path, _, folder, _)| (Reverse(folder.len()), path));
+
+        let mut reader = PolicyReader::default();
+        for (path, kind, folder, bytes) in policy_files {
+            reader.read_file(path, kind, folder, bytes).map_err(|cause| PolicyError { path: path.clone(), cause })?;
+        }
+        reader.finish()
     }
 
-    /// A change to a broken file is reviewed without it, or the change that mends it could never pass. Gives notes too.
-    pub(crate) fn for_change(
-        files: &[(String, Vec<u8>)],
-        changes: &[FileChange],
-    ) -> Result<(Self, Vec<String>), PolicyError> {
+    /// Reads the policy for a review of `changes`.
+    ///
+    /// A change to a broken file is reviewed without that file, or the change that mends it could never pass.
+    pub(crate) fn for_change(files: &[(String, Vec<u8>)], changes: &[FileChange]) -> Result<Self, PolicyError> {
+        let is_changed =
+            |path: &String| changes.iter().any(|file| file.path == *path || file.old_path.as_ref() == Some(path));
         match Self::read(files) {
-            Err(error)
-                if changes.iter().any(|it| [Some(&it.path), it.old_path.as_ref()].contains(&Some(&error.path))) =>
-            {
-                let rest: Vec<_> = files.iter().filter(|(path, _)| *path != error.path).cloned().collect();
-                let (policy, mut notes) = Self::for_change(&rest, changes)?;
-                notes.push(format!("The base revision's {} is not valid, and was not used.", error.path));
-                Ok((policy, notes))
+            Err(PolicyError { path: broken, .. }) if is_changed(&broken) => {
+                let other_files: Vec<_> = files.iter().filter(|(path, _)| *path != broken).cloned().collect();
+                let mut policy = Self::for_change(&other_files, changes)?;
+                policy.notes.push(format!("The base revision's {broken} is not valid, and was not used."));
+                Ok(policy)
             }
-            read => read.map(|policy| (policy, Vec::new())),
+            result => result,
         }
     }
 
-    /// What the team tells a reviewer of this file, the most specific first.
+    /// Returns what the team tells a reviewer of this file, the most specific first.
+    ///
+    /// That is the guidance of each `[[path]]` that matches, and then the files of its folders, from the nearest upwards.
     pub fn guidance(&self, path: &str) -> Vec<&str> {
-        let for_path = self.paths.iter().filter(|it| it.paths.matches(path)).map(|it| it.guidance.trim());
-        let guides = self.guides.iter().filter(|(folder, _)| path.starts_with(folder)).map(|(_, text)| text.trim());
-        for_path.chain(guides).filter(|text| !text.is_empty()).collect()
+        let from_settings = self.settings_for(path).map(|settings| &settings.guidance);
+        let from_files =
+            self.guidance_files.iter().filter(|file| path.starts_with(&file.folder)).map(|file| &file.text);
+        from_settings.chain(from_files).map(|text| text.trim()).filter(|text| !text.is_empty()).collect()
     }
 
+    /// Returns whether the file is ignored, in which case neither rules nor models may read it.
     pub fn ignores(&self, path: &str) -> bool {
         self.ignored.matches(path)
     }
 
-    /// Whether `.gitattributes` sets or unsets this attribute for the file.
-    pub(crate) fn attribute(&self, path: &str, name: &str) -> Option<bool> {
-        self.attributes.get(path, name)
+    /// Returns the sentences that tell the user of a policy file that was misread, or left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
-    pub(crate) fn disables(&self, rule: &str, path: &str) -> bool {
-        let lists = |ids: &[String]| ids.iter().any(|id| id.eq_ignore_ascii_case(rule));
-        lists(&self.disabled_rules) || self.paths.iter().any(|it| lists(&it.disabled_rules) && it.paths.matches(path))
+    /// Returns whether `.gitattributes` sets or unsets this attribute for the file.
+    pub(crate) fn attribute(&self, path: &str, attribute: Attribute) -> Option<bool> {
+        self.attributes.get(path, attribute)
     }
 
-    /// All that may reach a prompt.
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
-        self.paths.iter().map(|it| &it.guidance).chain(self.guides.iter().map(|(_, text)| text)).map(String::as_str)
+    /// Returns whether the rule is turned off for the whole repository, or for this file.
+    pub(crate) fn disables(&self, rule_id: &str, path: &str) -> bool {
+        let lists_rule = |ids: &[String]| ids.iter().any(|id| id.eq_ignore_ascii_case(rule_id));
+        lists_rule(&self.disabled_rules)
+            || self.paths.iter().any(|settings| lists_rule(&settings.disabled_rules) && settings.paths.matches(path))
     }
 
-    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.paths.iter_mut().map(|it| &mut it.guidance).chain(self.guides.iter_mut().map(|(_, text)| text))
+    /// Returns all the guidance, which is all of the policy that may reach a prompt.
+    pub(crate) fn guidance_texts(&self) -> impl Iterator<Item = &str> {
+        let from_settings = self.paths.iter().map(|settings| settings.guidance.as_str());
+        from_settings.chain(self.guidance_files.iter().map(|file| file.text.as_str()))
+    }
+
+    pub(crate) fn guidance_texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let from_settings = self.paths.iter_mut().map(|settings| &mut settings.guidance);
+        from_settings.chain(self.guidance_files.iter_mut().map(|file| &mut file.text))
+    }
+
+    fn settings_for(&self, path: &str) -> impl Iterator<Item = &PathSettings> {
+        self.paths.iter().filter(move |settings| settings.paths.matches(path))
     }
 }
 
-/// Once merged, broken settings would stop every review.
-pub(crate) fn check_new_settings(files: &[File]) -> impl Iterator<Item = Hit> {
-    files.iter().enumerate().filter_map(|(index, file)| {
-        let (path, text) = (&file.change.path, &file.whole.as_ref()?.new);
-        BaseFile::at(path).filter(|(kind, _)| matches!(kind, BaseFile::Settings | BaseFile::Ignore))?;
-        let cause = Policy::read(&[(path.clone(), text.clone().into_bytes())]).err()?.cause;
-        let named = cause.split("at line ").nth(1).and_then(|rest| rest.split(':').next()?.parse().ok());
-        let added = || file.changed(Side::New).map(|line| line.number);
-        let line = added().find(|&line| Some(line) == named).or(added().next())?;
-        let message = format!("Once this is merged, no change can be reviewed: {}.", crate::redact(&cause));
-        Some(Hit {
-            file: index,
-            line,
-            rule_id: INVALID_SETTINGS.to_owned(),
-            category: "support".to_owned(),
-            severity: Severity::Critical,
-            message,
+impl PolicyReader {
+    fn read_file(&mut self, path: &str, kind: BaseFile, folder: &str, bytes: &[u8]) -> Result<(), String> {
+        match kind {
+            BaseFile::Guidance => {
+                let text = self.decode(path, bytes);
+                let text = text[..text.floor_char_boundary(MAX_POLICY_FILE_BYTES)].to_owned();
+                self.guidance_files.push(GuidanceFile { folder: folder.to_owned(), text });
+            }
+            _ if bytes.len() > MAX_POLICY_FILE_BYTES => {
+                return Err(format!("it is over the limit of {} KiB", MAX_POLICY_FILE_BYTES >> 10));
+            }
+            BaseFile::Settings => self.settings = Settings::parse(&self.decode(path, bytes))?,
+            BaseFile::Ignore => self.ignore_file = Globs::new(self.decode(path, bytes).lines())?,
+            BaseFile::Attributes => {
+                let text = self.decode(path, bytes);
+                self.attributes.add_file(folder, &text);
+            }
+            BaseFile::CommitLint => self.has_commitlint_config = true,
+        }
+        Ok(())
+    }
+
+    /// Returns a file's text with line feeds for line endings. A file that cannot be what its author meant gets a note.
+    fn decode(&mut self, path: &str, bytes: &[u8]) -> String {
+        let Decoded { text, had_invalid_bytes } = decode_text(bytes);
+        // UTF-16 without a mark can be valid UTF-8. An ignore file that is saved that way would match nothing, unseen.
+        if text.contains('\0') {
+            self.notes.push(format!("{} has NUL bytes, and may be misread; save it as UTF-8.", inline(path)));
+        } else if had_invalid_bytes {
+            self.notes.push(invalid_bytes_note(path));
+        }
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    }
+
+    fn finish(mut self) -> Result<Policy, PolicyError> {
+        // CLAUDE.md is often a copy of AGENTS.md.
+        self.guidance_files.dedup();
+        let Settings { ignore, min_severity, max_findings, disabled_rules, commits, paths, rules } = self.settings;
+        let ignored = Globs::new(ignore.lines().chain(self.ignore_file.lines()))
+            .map_err(|cause| PolicyError { path: ".precedentignore".to_owned(), cause })?;
+        Ok(Policy {
+            min_severity: min_severity.unwrap_or(Severity::Info),
+            max_findings: max_findings.map(Into::into),
+            rules,
+            commits,
+            has_commitlint_config: self.has_commitlint_config,
+            ignored,
+            disabled_rules,
+            paths,
+            attributes: self.attributes,
+            guidance_files: self.guidance_files,
+            notes: self.notes,
         })
-    })
+    }
 }

@@ -2,56 +2,60 @@
 
 use std::ops::Range;
 
-use precedent_review::Severity;
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use precedent_domain::Severity;
 use serde::Deserialize;
 
-use super::values;
-use crate::policy::Globs;
+use super::heuristics;
+use super::pattern::{Pattern, PatternMatch, search_windows};
+use crate::globs::Globs;
 
-const MAX_PATTERN_SIZE: usize = 1 << 20;
-/// The most of one line that is searched at once, and how much of that the next search sees again.
-const WINDOW: usize = 12 << 10;
-const OVERLAP: usize = 4 << 10;
+const MAX_ID_BYTES: usize = 64;
+/// A character that is dropped from examples. It keeps an invented key from alarming other scanners.
+const EXAMPLE_SEPARATOR: char = '‸';
 
+/// A rule whose definition is valid, and which gets its own examples right.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Definition")]
-pub(crate) struct Rule {
-    pub(crate) id: String,
-    pub(super) definition: Definition,
-}
+pub(crate) struct Rule(Definition);
 
+/// A `[[rule]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Definition {
+struct Definition {
     id: String,
-    pub(super) severity: Severity,
-    pub(super) message: String,
-    #[serde(default = "security")]
-    pub(super) category: String,
+    severity: Severity,
+    message: String,
+    #[serde(default = "default_category")]
+    category: String,
+    /// The pattern to find, which may span lines. Its group `secret` is redacted, together with a group `rest` after it.
+    /// The finding is placed at the group `at`, or else at the secret, or else at the start of the match.
     pattern: Pattern,
-    /// The pattern is tried only inside this one's `region` group.
+    /// A pattern that limits the search to what it matches, or to its group `region`.
     within: Option<Pattern>,
-    /// Must match somewhere in the file.
+    /// A pattern that must match somewhere in the file.
     requires: Option<Pattern>,
-    /// A match on a line that this matches is not reported.
+    /// A pattern for the lines on which a match is not reported.
     unless: Option<Pattern>,
+    /// The files that the rule applies to, if not to all.
     paths: Option<Globs>,
     #[serde(default)]
-    pub(super) not_in: Vec<Place>,
+    not_in: Vec<QuietIn>,
     #[serde(default)]
-    weak: Weak,
+    weak: OnWeakSecret,
+    /// The path that the examples are taken to be in.
     example_path: Option<String>,
+    /// The examples that must give a finding.
     #[serde(default)]
-    pub(super) matches: Vec<String>,
+    matches: Vec<String>,
+    /// The examples that must not give a finding.
     #[serde(default)]
-    pub(super) passes: Vec<String>,
+    passes: Vec<String>,
 }
 
-/// Where a rule can be told to keep quiet. A secret is redacted there all the same.
+/// A kind of file or line in which a rule can be told to report nothing. A secret is redacted there all the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Place {
+pub(crate) enum QuietIn {
     Source,
     Config,
     Tests,
@@ -62,127 +66,119 @@ pub(super) enum Place {
     Messages,
 }
 
-/// What to do with a secret that reads like a word or a name.
+/// What to do with a weak secret, which is one that reads like a word or a name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Weak {
+enum OnWeakSecret {
     #[default]
     Report,
     Redact,
     Ignore,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Regex);
-
-pub(super) struct Match {
-    pub(super) span: Range<usize>,
-    /// Where the finding belongs.
-    pub(super) at: usize,
-    pub(super) secret: Option<Range<usize>>,
-    /// Where what is redacted with the secret ends.
-    pub(super) rest: usize,
-    /// Otherwise it is only redacted.
-    pub(super) is_reported: bool,
+/// A place where a rule matches, as byte offsets into the text.
+pub(crate) struct Match {
+    pub(crate) span: Range<usize>,
+    /// The offset at which the finding belongs.
+    pub(crate) anchor: usize,
+    pub(crate) secret: Option<Range<usize>>,
+    /// The end of the text after the secret that is redacted with it.
+    pub(crate) rest_end: Option<usize>,
+    /// Whether the match gives a finding. Otherwise it is only redacted.
+    pub(crate) is_reported: bool,
 }
 
 impl Rule {
-    pub(super) fn applies_to(&self, path: &str) -> bool {
-        self.definition.paths.as_ref().is_none_or(|globs| globs.matches(path))
+    pub(crate) fn id(&self) -> &str {
+        &self.0.id
     }
 
-    pub(super) fn finds_secrets(&self) -> bool {
-        self.definition.pattern.0.capture_names().flatten().any(|name| name.starts_with("secret"))
+    pub(crate) fn severity(&self) -> Severity {
+        self.0.severity
     }
 
-    pub(super) fn find(&self, text: &str) -> Vec<Match> {
-        let Definition { pattern: Pattern(pattern), within, requires, .. } = &self.definition;
-        if requires.as_ref().is_some_and(|Pattern(it)| !it.is_match(text.as_bytes())) {
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(crate) fn category(&self) -> &str {
+        &self.0.category
+    }
+
+    pub(crate) fn applies_to(&self, path: &str) -> bool {
+        self.0.paths.as_ref().is_none_or(|globs| globs.matches(path))
+    }
+
+    pub(crate) fn is_quiet_in(&self, place: QuietIn) -> bool {
+        self.0.not_in.contains(&place)
+    }
+
+    pub(crate) fn finds_secrets(&self) -> bool {
+        self.0.pattern.has_group_starting_with("secret")
+    }
+
+    /// Returns the rule's matches in `text`. A placeholder is no match.
+    pub(crate) fn find(&self, text: &str) -> Vec<Match> {
+        if self.0.requires.as_ref().is_some_and(|required| !required.is_match(text)) {
             return Vec::new();
         }
-        let regions: Vec<_> = match within {
-            None => std::iter::once(0..text.len()).collect(),
-            Some(Pattern(outer)) => outer
-                .captures_iter(text.as_bytes())
-                .map(|it| group(outer, &it, "region").unwrap_or(it.get_match().range()))
-                .collect(),
-        };
-        let found = regions.into_iter().flat_map(|region| windows(text.as_bytes(), region)).flat_map(|region| {
-            pattern.captures_iter(&text.as_bytes()[region.clone()]).filter_map(move |captures| {
-                let whole = |part: Range<usize>| {
-                    text.floor_char_boundary(region.start + part.start)
-                        ..text.ceil_char_boundary(region.start + part.end)
-                };
-                let [at, secret, rest] =
-                    ["at", "secret", "rest"].map(|name| group(pattern, &captures, name).map(whole));
-                let span = whole(captures.get_match().range());
-                let found = self.judge(text, at.or(secret.clone()).map_or(span.start, |it| it.start), span, secret)?;
-                Some(Match { rest: rest.map_or(0, |it| it.end).max(found.rest), ..found })
-            })
-        });
-        found.collect()
+        let windows = self.regions(text).into_iter().flat_map(|region| search_windows(text, region));
+        let candidates = windows.flat_map(|window| self.0.pattern.find_in(text, window));
+        candidates.filter_map(|candidate| self.evaluate(text, &candidate)).collect()
     }
 
-    fn judge(&self, text: &str, at: usize, span: Range<usize>, secret: Option<Range<usize>>) -> Option<Match> {
-        let Definition { unless, not_in, weak, .. } = &self.definition;
-        let value = secret.clone().map(|range| &text[range]);
-        let is_weak = *weak != Weak::Report && value.is_some_and(|it| !values::looks_random(it));
-        if value.is_some_and(values::is_placeholder)
-            || (is_weak && (*weak == Weak::Ignore || value.is_some_and(values::is_phrase)))
-        {
-            return None;
-        }
-        let line = values::line_around(text, at);
-        let is_excused = unless.as_ref().is_some_and(|Pattern(it)| it.is_match(line.as_bytes()))
-            || (not_in.contains(&Place::Comments) && values::is_comment(line))
-            || (not_in.contains(&Place::Messages) && values::is_message(line));
-        Some(Match {
-            rest: secret.as_ref().map_or(0, |it| it.end),
-            span,
-            at,
-            secret,
-            is_reported: !is_weak && !is_excused,
-        })
+    /// Returns the parts of `text` that are searched.
+    fn regions(&self, text: &str) -> Vec<Range<usize>> {
+        let all = 0..text.len();
+        let Some(within) = &self.0.within else { return vec![all] };
+        within.find_in(text, all).map(|found| found.group("region").unwrap_or(found.range())).collect()
     }
 
-    /// The first example that the rule gets wrong.
-    pub(super) fn wrong_example(&self) -> Option<String> {
-        let Definition { matches, passes, example_path, .. } = &self.definition;
-        let applies = example_path.as_ref().is_none_or(|path| self.applies_to(path));
-        let is_found =
-            |text: &str| applies && self.find(&(text.replace('‸', "") + "\n")).iter().any(|it| it.is_reported);
-        let missed =
-            matches.iter().position(|it| !is_found(it)).map(|it| format!("misses example {} of `matches`", it + 1));
-        missed.or(passes.iter().position(|it| is_found(it)).map(|it| format!("flags example {} of `passes`", it + 1)))
-    }
-}
+    /// Decides whether a match of the pattern is reported, is only redacted, or is nothing at all.
+    fn evaluate(&self, text: &str, candidate: &PatternMatch<'_>) -> Option<Match> {
+        let widen = |range: Range<usize>| text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+        let group = |name| candidate.group(name).map(widen);
+        let span = widen(candidate.range());
+        let secret = group("secret");
+        let anchor = group("at").or(secret.clone()).map_or(span.start, |range| range.start);
 
-/// Cuts only inside very long lines. Each match may cost a scan to its line's end, and a line may have thousands.
-fn windows(text: &[u8], Range { mut start, end }: Range<usize>) -> Vec<Range<usize>> {
-    let (mut windows, mut at) = (Vec::new(), start);
-    while at + WINDOW < end {
-        match text[at..at + WINDOW].iter().rposition(|&byte| byte == b'\n') {
-            Some(line_end) => at += line_end + 1,
-            None => {
-                windows.push(start..at + WINDOW);
-                at += WINDOW - OVERLAP;
-                start = at;
+        let mut is_weak = false;
+        if let Some(value) = secret.clone().map(|range| &text[range]) {
+            is_weak = self.0.weak != OnWeakSecret::Report && !heuristics::looks_random(value);
+            let is_ignored = is_weak && (self.0.weak == OnWeakSecret::Ignore || heuristics::is_phrase(value));
+            if is_ignored || heuristics::is_placeholder(value) {
+                return None;
             }
         }
+        let is_reported = !is_weak && !self.is_quiet_on(heuristics::line_around(text, anchor));
+        Some(Match { span, anchor, secret, rest_end: group("rest").map(|rest| rest.end), is_reported })
     }
-    windows.push(start..end);
-    windows
+
+    fn is_quiet_on(&self, line: &str) -> bool {
+        self.0.unless.as_ref().is_some_and(|unless| unless.is_match(line))
+            || (self.is_quiet_in(QuietIn::Comments) && heuristics::is_comment(line))
+            || (self.is_quiet_in(QuietIn::Messages) && heuristics::is_message(line))
+    }
+
+    /// Returns an error that names the first example that the rule gets wrong.
+    fn check_examples(&self) -> Result<(), String> {
+        let Definition { id, matches, passes, example_path, .. } = &self.0;
+        let applies = example_path.as_ref().is_none_or(|path| self.applies_to(path));
+        let is_reported = |example: &String| {
+            let text = example.replace(EXAMPLE_SEPARATOR, "") + "\n";
+            applies && self.find(&text).iter().any(|found| found.is_reported)
+        };
+        if let Some(index) = matches.iter().position(|example| !is_reported(example)) {
+            return Err(format!("the rule `{id}` misses example {} of `matches`", index + 1));
+        }
+        if let Some(index) = passes.iter().position(is_reported) {
+            return Err(format!("the rule `{id}` flags example {} of `passes`", index + 1));
+        }
+        Ok(())
+    }
 }
 
-/// Whichever took part of the groups whose names start with `name`. A name cannot be used twice in one pattern.
-fn group(pattern: &Regex, captures: &Captures<'_>, name: &str) -> Option<Range<usize>> {
-    let mut names =
-        pattern.capture_names().flatten().filter(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()) == name);
-    names.find_map(|it| captures.name(it)).map(|it| it.range()).filter(|range| !range.is_empty())
-}
-
-fn security() -> String {
+fn default_category() -> String {
     "security".to_owned()
 }
 
@@ -190,30 +186,21 @@ impl TryFrom<Definition> for Rule {
     type Error = String;
 
     fn try_from(definition: Definition) -> Result<Self, String> {
-        let id = definition.id.clone();
-        if !(1..=64).contains(&id.len()) || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it)) {
-            return Err("a rule's id must be 1 to 64 letters, digits, hyphens, underscores or dots".to_owned());
+        let id = &definition.id;
+        let is_id_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        if !(1..=MAX_ID_BYTES).contains(&id.len()) || !id.bytes().all(is_id_byte) {
+            return Err(format!(
+                "a rule's id must be 1 to {MAX_ID_BYTES} letters, digits, hyphens, underscores or dots"
+            ));
         }
         if definition.message.trim().is_empty() {
             return Err(format!("the rule `{id}` needs a message"));
         }
-        if definition.pattern.0.is_match(b"") {
+        if definition.pattern.is_match("") {
             return Err(format!("the pattern of the rule `{id}` matches every line"));
         }
-        let rule = Self { id, definition };
-        rule.wrong_example().map_or(Ok(()), |fault| Err(format!("the rule `{}` {fault}", rule.id)))?;
+        let rule = Self(definition);
+        rule.check_examples()?;
         Ok(rule)
-    }
-}
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    /// Without Unicode classes, so that a word boundary costs the same in any text.
-    fn try_from(source: String) -> Result<Self, String> {
-        let built = RegexBuilder::new(&source).unicode(false).multi_line(true).size_limit(MAX_PATTERN_SIZE).build();
-        // The lines before the last repeat the pattern.
-        let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-        built.map(Self).map_err(|error| format!("the pattern cannot be used: {}", cause(error)))
     }
 }

@@ -10,8 +10,8 @@ mod properties;
 mod rules;
 mod structure;
 
-use precedent_analysis::{Analysis, Input, Versions, analyse};
-use precedent_review::Review;
+use precedent_analysis::{Analysis, FileVersions, Input, analyse};
+use precedent_domain::Review;
 
 /// A path, and the file before and after. An empty side does not exist.
 type Edit<'a> = (&'a str, &'a str, &'a str);
@@ -59,7 +59,7 @@ fn bare(edits: &[Edit<'_>]) -> Input {
 
 /// What the CLI sends.
 fn whole(edits: &[Edit<'_>]) -> Input {
-    let versions = |&(path, _, new): &Edit<'_>| (path.to_owned(), Versions { base: None, head: Some(new.into()) });
+    let versions = |&(path, _, new): &Edit<'_>| (path.to_owned(), FileVersions { base: None, head: Some(new.into()) });
     Input { files: edits.iter().map(versions).collect(), ..bare(edits) }
 }
 
@@ -78,5 +78,5 @@ fn details(input: Input) -> Vec<String> {
 }
 
 fn findings(input: Input) -> Vec<String> {
-    review(input).findings.iter().map(|it| format!("{} {}", it.place(), it.kind())).collect()
+    review(input).findings.iter().map(|it| format!("{} {}", it.location(), it.kind())).collect()
 }

@@ -1,7 +1,6 @@
 //! Rule findings and redaction. Each rule's own examples are in `rules.toml`.
 
 use precedent_analysis::{Commit, Input, analyse, redact_hunk};
-use serde_json::Value;
 
 use crate::{bare, findings, review, whole, with_base};
 
@@ -108,8 +107,7 @@ fn a_past_comment_and_its_hunk_are_redacted() {
 #[test]
 fn a_finding_about_commits_has_no_place_in_json() {
     let commits = vec![Commit { message: "fixup! a".into(), ..Commit::default() }];
-    let json: Value =
-        serde_json::from_str(&precedent_review::report::json(&review(Input { commits, ..bare(&[]) }))).unwrap();
+    let json = serde_json::to_value(review(Input { commits, ..bare(&[]) })).unwrap();
     let finding = json["findings"][0].as_object().unwrap();
     assert!(
         finding["rule_id"] == "commit-unfinished" && !finding.contains_key("path") && !finding.contains_key("line")

@@ -1,0 +1,206 @@
+//! The analysis of a change, step by step.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use precedent_diff::{ChangeSet, Hunk};
+use precedent_domain::{Excerpt, Finding, ReviewBuilder};
+use precedent_text::{count, invalid_bytes_note};
+
+use crate::commits::{self, Commit};
+use crate::file::{ChangedFile, priority_order};
+use crate::policy::{Policy, PolicyError};
+use crate::redaction::Secrets;
+use crate::scan::{self, Scan};
+use crate::versions::FileVersions;
+use crate::{digest, split};
+
+/// The most files that the note on invalid bytes names.
+const MAX_FILES_IN_NOTE: usize = 3;
+
+/// A change, with whatever its sender knows about it.
+#[derive(Debug, Default)]
+pub struct Input {
+    pub change: ChangeSet,
+    /// The contents of the changed files, by the path that the diff gives.
+    pub files: HashMap<String, FileVersions>,
+    /// The change's own commits, oldest first.
+    pub commits: Vec<Commit>,
+    /// The latest commits before the change, which show the repository's habits.
+    pub base_commits: Vec<Commit>,
+    /// The path and content of each of the base revision's settings and guidance files.
+    pub base_files: Vec<(String, Vec<u8>)>,
+    /// Whether a model will read the hunks.
+    pub for_models: bool,
+    /// A path and some lines of its new version, if a model is to read no others.
+    pub focus: Option<(String, Range<u32>)>,
+    /// The path and text of each passage from another file that a model may be shown.
+    pub passages: Vec<(String, String)>,
+}
+
+/// A changed file that a model may read.
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: String,
+    /// The file's text after the change, if that is known.
+    pub text: Option<String>,
+    pub hunks: Vec<Hunk>,
+}
+
+/// The result of [`analyse`]. All of its text is redacted.
+#[derive(Debug)]
+pub struct Analysis {
+    /// The review so far, which has the digest, the files, the notes and the `findings`.
+    pub draft: ReviewBuilder,
+    /// The findings of the rules and the commit checks.
+    pub findings: Vec<Finding>,
+    /// The excerpts for a model to review, the most important first.
+    pub excerpts: Vec<Excerpt>,
+    /// The files that a model may read, the most important first.
+    pub sources: Vec<SourceFile>,
+    /// The text of each of [`Input::passages`]. A passage from an ignored file is empty.
+    pub passages: Vec<String>,
+    pub commit_messages: Vec<String>,
+    pub policy: Policy,
+    /// The number of different secrets that were redacted.
+    pub secrets: usize,
+}
+
+/// Analyses a change. It fails only if the base revision's settings cannot be used.
+///
+/// The input is consumed, so that the caller is left with redacted text alone.
+pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
+    let Input { change, files: mut versions, mut commits, base_commits, base_files, for_models, focus, passages } =
+        input;
+    let mut policy = Policy::for_change(&base_files, &change.files)?;
+    let mut files = Vec::new();
+    for file_change in change.files {
+        let versions = versions.remove(&file_change.path).unwrap_or_default();
+        files.push(ChangedFile::new(file_change, versions, &policy));
+    }
+
+    let Scan { hits, suppressed, mut secrets } = scan::run_rules(&files, &policy);
+    let mut passages = scan_other_text(&mut secrets, &commits, passages, &policy);
+    let secrets = redact_all(secrets, &mut files, &mut commits, &mut passages, &mut policy);
+
+    let mut findings = scan::into_findings(hits, &files);
+    findings.extend(commits::check(&commits, &base_commits, &policy));
+    findings.retain(|finding| finding.severity >= policy.min_severity);
+
+    let order = priority_order(&files);
+    let mut draft = ReviewBuilder::new(digest::write(&files, &order), &change.only_in);
+    for file in &files {
+        draft.add_file(&file.change, file.skip);
+    }
+    draft.add_findings(findings.clone());
+    let notes = policy.notes().iter().cloned().chain(invalid_utf8_note(&files)).chain(suppression_note(suppressed));
+    for note in notes.chain(scope_note(for_models, focus.as_ref())) {
+        draft.add_note(note);
+    }
+
+    let (excerpts, sources) = if for_models {
+        prepare_for_models(&mut files, &order, focus.as_ref(), &mut draft)
+    } else {
+        Default::default()
+    };
+    let commit_messages = commits.into_iter().map(|commit| commit.message).collect();
+    Ok(Analysis { draft, findings, excerpts, sources, passages, commit_messages, policy, secrets })
+}
+
+/// Adds the secrets of the commit messages, the guidance and the passages to `secrets`. Returns the passages' texts.
+fn scan_other_text(
+    secrets: &mut Secrets,
+    commits: &[Commit],
+    passages: Vec<(String, String)>,
+    policy: &Policy,
+) -> Vec<String> {
+    let messages = commits.iter().map(|commit| commit.message.as_str());
+    for prose in messages.chain(policy.guidance_texts()) {
+        secrets.scan_prose(prose, &policy.rules);
+    }
+    let mut texts = Vec::new();
+    for (path, text) in passages {
+        let text = if policy.ignores(&path) { String::new() } else { text };
+        secrets.scan_file(&path, &text, &policy.rules);
+        texts.push(text);
+    }
+    texts
+}
+
+/// Replaces the secrets in all the text that leaves the analysis, and returns how many different ones there are.
+fn redact_all(
+    secrets: Secrets,
+    files: &mut [ChangedFile],
+    commits: &mut [Commit],
+    passages: &mut [String],
+    policy: &mut Policy,
+) -> usize {
+    let redactor = secrets.into_redactor();
+    for file in files {
+        file.redact(&redactor);
+    }
+    let messages = commits.iter_mut().map(|commit| &mut commit.message);
+    for text in messages.chain(policy.guidance_texts_mut()).chain(passages) {
+        redactor.redact(text);
+    }
+    redactor.secret_count()
+}
+
+/// Takes the text out of the files that a model may read, and adds their excerpts to `draft` as pending.
+fn prepare_for_models(
+    files: &mut [ChangedFile],
+    order: &[usize],
+    focus: Option<&(String, Range<u32>)>,
+    draft: &mut ReviewBuilder,
+) -> (Vec<Excerpt>, Vec<SourceFile>) {
+    let mut excerpts = Vec::new();
+    let mut sources = Vec::new();
+    for &index in order {
+        let file = &mut files[index];
+        if file.skip.is_some() {
+            continue;
+        }
+        let hunks = match focus {
+            None => split::split_hunks(file, None),
+            Some((path, lines)) if *path == file.change.path => split::split_hunks(file, Some(lines)),
+            Some(_) => Vec::new(),
+        };
+        excerpts.extend(hunks.into_iter().map(|hunk| draft.add_pending(index, hunk)));
+        sources.push(SourceFile {
+            path: file.change.path.clone(),
+            text: file.full_text.take().map(|full_text| full_text.new),
+            hunks: std::mem::take(&mut file.change.hunks),
+        });
+    }
+    (excerpts, sources)
+}
+
+/// Returns the note that names the reviewed files whose changed lines are not valid UTF-8.
+fn invalid_utf8_note(files: &[ChangedFile]) -> Option<String> {
+    let reviewed = files.iter().filter(|file| file.skip.is_none()).map(|file| &file.change);
+    let invalid = reviewed.filter(|change| change.hunks.iter().any(Hunk::changes_invalid_utf8));
+    let paths: Vec<_> = invalid.map(|change| change.path.as_str()).collect();
+    if paths.is_empty() {
+        return None;
+    }
+    let (named, others) = paths.split_at(paths.len().min(MAX_FILES_IN_NOTE));
+    let mut list = named.join(", ");
+    if !others.is_empty() {
+        list += &format!(" and {}", count(others.len(), "more file"));
+    }
+    Some(invalid_bytes_note(list))
+}
+
+/// Returns the note that counts suppressed findings, since the change's own author can write the comments that do it.
+fn suppression_note(suppressed: usize) -> Option<String> {
+    (suppressed > 0).then(|| format!("Comments in the change suppress {}.", count(suppressed, "rule finding")))
+}
+
+/// Returns the note for a request that lets a model read less than the whole change.
+fn scope_note(for_models: bool, focus: Option<&(String, Range<u32>)>) -> Option<String> {
+    if !for_models {
+        return Some("No model read this change, as requested.".to_owned());
+    }
+    let (path, lines) = focus?;
+    Some(format!("A model read only lines {} to {} of {path}, as requested.", lines.start, lines.end - 1))
+}

@@ -1,0 +1,58 @@
+//! Replacing known secrets wherever they appear.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use precedent_domain::REDACTED;
+
+/// A search for a fixed set of secrets.
+pub(crate) struct Redactor {
+    searcher: AhoCorasick,
+    /// For each needle, the number of its first bytes that only lead up to the secret, and so stay.
+    prefix_lengths: Vec<usize>,
+}
+
+impl Redactor {
+    /// Takes each text to search for, with the length of its prefix.
+    pub(super) fn new(needles: BTreeMap<Vec<u8>, usize>) -> Self {
+        let searcher = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(needles.keys())
+            .expect("a request has fewer bytes than an automaton can have states");
+        Self { searcher, prefix_lengths: needles.into_values().collect() }
+    }
+
+    pub(crate) fn secret_count(&self) -> usize {
+        self.prefix_lengths.len()
+    }
+
+    /// Replaces each secret in `text` with [`REDACTED`]. No line is added or lost.
+    pub(crate) fn redact(&self, text: &mut String) {
+        let secrets = self.find(text);
+        if secrets.is_empty() {
+            return;
+        }
+        let mut redacted = String::new();
+        let mut copied_to = 0;
+        for secret in secrets {
+            redacted.extend([&text[copied_to..secret.start], REDACTED]);
+            copied_to = secret.end;
+        }
+        *text = redacted + &text[copied_to..];
+    }
+
+    /// Returns the ranges of the secrets, in order. Secrets that touch are one, and one may stand in another's prefix.
+    pub(crate) fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut secrets = Vec::<Range<usize>>::new();
+        // Matches come in the order of their ends.
+        for found in self.searcher.find_overlapping_iter(text) {
+            let mut start = text.floor_char_boundary(found.start() + self.prefix_lengths[found.pattern()]);
+            while let Some(touched) = secrets.pop_if(|earlier| earlier.end >= start) {
+                start = start.min(touched.start);
+            }
+            secrets.push(start..text.ceil_char_boundary(found.end()));
+        }
+        secrets
+    }
+}
