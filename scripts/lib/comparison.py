@@ -1,6 +1,7 @@
 """Reviews commits with two builds of Precedent, and describes where they differ."""
 
 import difflib
+import itertools
 import json
 import re
 import subprocess
@@ -116,9 +117,10 @@ def line_diff(old: str, new: str) -> str:
     return "\n".join(lines[:MAX_DIFF_LINES] + left_out)
 
 
-def closest(text: str, candidates: list[str]) -> str:
-    lines = set(text.split("\n"))
-    return min(candidates, key=lambda candidate: len(lines ^ set(candidate.split("\n"))), default="")
+def closest_pair(old: list[str], new: list[str]) -> tuple[str, str]:
+    """Returns the two texts, one from each list, that differ in the fewest lines. An empty list gives an empty text."""
+    pairs = itertools.product(old or [""], new or [""])
+    return min(pairs, key=lambda pair: len(set(pair[0].split("\n")) ^ set(pair[1].split("\n"))))
 
 
 def differences(old: Run, new: Run) -> Iterator[str]:
@@ -129,8 +131,7 @@ def differences(old: Run, new: Run) -> Iterator[str]:
     only_old = sorted((old.requests - new.requests).elements())
     only_new = sorted((new.requests - old.requests).elements())
     if only_old or only_new:
-        old_example = only_old[0] if only_old else ""
-        example = line_diff(old_example, closest(old_example, only_new))
+        example = line_diff(*closest_pair(only_old, only_new))
         yield f"Requests: {len(only_old)} only from the old build, {len(only_new)} only from the new. One:\n{example}"
 
     old_json = json.dumps(old.result, indent=1)

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// Only a failing test waits this long.
+/// The longest wait, which only a failing test reaches.
 const TIMEOUT: Duration = Duration::from_secs(90);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
