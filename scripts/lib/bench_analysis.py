@@ -30,7 +30,7 @@ PARAMETERS = {"go": ", n int", "py": ", n", "rs": ", n: u8", "ts": ", n: number"
 
 
 def make_change(folder: Path, files: int) -> None:
-    """Files of 480 lines. Each gets 78 changed ones: 12 bodies and 3 signatures, and 48 lines at its end."""
+    """Makes a change to files of 480 lines. Each gets 78 changed lines: 12 bodies, 3 signatures, and 48 at its end."""
     git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
     subprocess.run(["git", "init", "--quiet", str(folder)], check=True)
     for after in (False, True):
@@ -52,7 +52,7 @@ def make_change(folder: Path, files: int) -> None:
 
 
 class ContentModel(BaseHTTPRequestHandler):
-    """Finds nothing wrong, at once."""
+    """A model server that answers at once, and finds nothing wrong."""
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["content-length"]))
@@ -85,7 +85,7 @@ def measure(
 
 
 def prepare(bench: Bench, files: int) -> tuple[list[str], Path]:
-    """The command that reviews a change of this many files, and its folder."""
+    """Returns the command that reviews a change of this many files, and the change's folder."""
     folder = bench.scratch / f"change-{files}"
     if not folder.exists():
         make_change(folder, files)
@@ -111,7 +111,8 @@ def context(bench: Bench) -> Row:
 
 
 def locate(bench: Bench) -> Row:
-    folder, problem = prepare(bench, 2000)[1], bench.scratch / "problem.txt"
+    folder = prepare(bench, 2000)[1]
+    problem = bench.scratch / "problem.txt"
     problem.write_text(
         'A lookup saves a missing value\n  File "/srv/part1/file1.py", line 9, in step1x1\nKeyError: key\n'
     )

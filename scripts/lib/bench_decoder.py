@@ -49,7 +49,10 @@ def questions(bench: Bench, count: int, chars: int, max_tokens: int) -> list[dic
 
 
 def against_llama(bench: Bench, slots: int, kv_cache_mib: int, rate: Callable[[Ask | Llama, int], float]) -> Row:
-    """Drafting is off, so that each side makes one pass for each token. The budget is just what the case needs."""
+    """Compares a rate with llama.cpp's, on a KV cache that is just large enough.
+
+    Drafting is off, so that each side makes one pass for each token.
+    """
     own = settings(bench, kv_cache_mib) | {"generation.draft_tokens": 0}
     with llama(bench, gguf(bench), slots, 1024) as peer, probe(bench.binary, own) as ours:
         sides: list[Ask | Llama] = [ours, peer]
@@ -70,7 +73,7 @@ def prefill(bench: Bench) -> Row:
 
 
 def decoding(bench: Bench, streams: int, chars: int, kv_cache_mib: int) -> Row:
-    """The prompts are in each side's cache before the clock starts."""
+    """Times decoding alone. The prompts are in each side's cache before the clock starts."""
     calls = [call | {"scope": "kept"} for call in questions(bench, streams, chars, ANSWER_TOKENS)]
 
     def rate(side: Ask | Llama, turn: int) -> float:
@@ -91,9 +94,14 @@ def batch(bench: Bench) -> Row:
 
 
 def refine(bench: Bench) -> Row:
-    """One triple at a time. Each is revised twice: with its prompt to read, and then with that in the cache."""
+    """Times one revision at a time.
+
+    Each triple is revised twice: with its prompt to read, and with that in the cache.
+    """
     plain = settings(bench) | {"refinement.draft_tokens": 0}
-    tokens, seconds, same = 0, [[0.0, 0.0], [0.0, 0.0]], 0
+    tokens = 0
+    seconds = [[0.0, 0.0], [0.0, 0.0]]
+    same = 0
     rows = triples(bench, 4 * bench.rounds, most_lines=20)
     with probe(bench.binary, settings(bench)) as ours, probe(bench.binary, plain) as peer:
         for side in (ours, peer):
@@ -116,13 +124,15 @@ def refine(bench: Bench) -> Row:
 
 
 def review_once(bench: Bench, on_llama: bool) -> tuple[Run, dict[str, int]]:
-    """On fresh servers, whose models are loaded before the clock starts."""
+    """Times one review on fresh servers, whose models are loaded before the clock starts."""
     with ExitStack() as stack:
-        own, model = settings(bench), None
+        own = settings(bench)
+        model = None
         if on_llama:
             model = stack.enter_context(llama(bench, gguf(bench), STREAMS, CONTEXT))
             own |= {"generation.url": model.url, "generation.model": "peer"}
-        port, metrics = free_port(), free_port()
+        port = free_port()
+        metrics = free_port()
         own |= {"gateway.listen": f"127.0.0.1:{port}", "metrics.listen": f"127.0.0.1:{metrics}"}
         own |= {"data_dir": bench.scratch / f"data-{port}", "generation.context_tokens": CONTEXT}
         serve = [bench.binary, "serve", "all"]
@@ -138,7 +148,10 @@ def review_once(bench: Bench, on_llama: bool) -> tuple[Run, dict[str, int]]:
 
 
 def review(bench: Bench) -> Row:
-    """The two sides round differently, so their answers can differ. Their token counts show by how much."""
+    """Times a whole review.
+
+    The two sides round differently, so their answers can differ, as their token counts show.
+    """
     runs = [(review_once(bench, False), review_once(bench, True)) for _ in range(max(1, bench.rounds // 5))]
     usage = {"usage": runs[0][0][1], "peer_usage": runs[0][1][1]}
     return compare("s", [(ours[0], peer[0]) for ours, peer in runs]) | usage | memory_limit(bench, KV_CACHE_MIB)

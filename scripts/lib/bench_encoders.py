@@ -12,7 +12,9 @@ HUNKS = 256
 MINILM_TOKENS = 256
 ONNX_BATCH = 8
 T5 = "google/flan-t5-small"
-CANDIDATES, BEAMS, T5_TOKENS = 7, 10, 48
+CANDIDATES = 7
+BEAMS = 10
+T5_TOKENS = 48
 
 
 def embed(bench: Bench) -> Row:
@@ -31,7 +33,9 @@ def embed(bench: Bench) -> Row:
     texts = [row["old"] for row in triples(bench, HUNKS)]
 
     def peer() -> Any:
-        rows = sorted(enumerate(encoding.ids for encoding in tokenizer.encode_batch(texts)), key=lambda it: len(it[1]))
+        rows = sorted(
+            enumerate(encoding.ids for encoding in tokenizer.encode_batch(texts)), key=lambda pair: len(pair[1])
+        )
         vectors: dict[int, Any] = {}
         for start in range(0, len(rows), ONNX_BATCH):
             places, batch = zip(*rows[start : start + ONNX_BATCH], strict=True)
@@ -55,7 +59,10 @@ def embed(bench: Bench) -> Row:
 
 
 def t5(bench: Bench) -> Row:
-    """A hunk's candidates as one batch. The model was not tuned to revise code, so it translates their comments."""
+    """Times a hunk's candidates as one batch.
+
+    The model was not tuned to revise code, so it translates their comments.
+    """
     import ctranslate2
     import torch
     import transformers
@@ -80,13 +87,16 @@ def t5(bench: Bench) -> Row:
         translator.translate_batch(sources, beam_size=BEAMS, max_decoding_length=T5_TOKENS)
 
     comments = [" ".join(row["comment"].split()[:40]) for row in triples(bench, CANDIDATES * (1 + bench.rounds))]
-    runs, others, same = [], [], 0
+    runs = []
+    others = []
+    same = 0
     own: dict[str, object] = {"profile": "demo", "models.device": "cpu", "refinement.model": T5}
     with probe(bench.binary, own | {"refinement.beams": BEAMS, "refinement.kv_cache": "128MiB"}) as ask:
         for start in range(0, len(comments), CANDIDATES):
             texts = [f"translate English to German: {comment}" for comment in comments[start : start + CANDIDATES]]
             calls = [{"role": "refinement", "input": text, "max_tokens": T5_TOKENS} for text in texts]
-            (found, seconds), (expected, peer_seconds) = timed(partial(ask, calls)), timed(partial(peer, texts))
+            found, seconds = timed(partial(ask, calls))
+            expected, peer_seconds = timed(partial(peer, texts))
             runs.append((Run(CANDIDATES / seconds, peak_mb(ask.process)), Run(CANDIDATES / peer_seconds)))
             others.append((runs[-1][0], Run(CANDIDATES / timed(partial(other_peer, texts))[1])))
             same += sum(a.get("text", "").split() == b.split() for a, b in zip(found, expected, strict=True))

@@ -24,13 +24,14 @@ NAME = re.compile(r"[A-Za-z_]{4,}")
 
 
 def threads(samples: list[dict[str, str]], count: int) -> Iterator[tuple[str, str]]:
-    """Real comments and lines. Each copy gets two other names, so that no cache has seen it."""
+    """Yields real comments and lines. Each copy gets two other names, so that no cache has seen it."""
     chance = random.Random(0)
     names = sorted({name for row in samples for name in NAME.findall(row["old"])})
     for _ in range(count):
         row = chance.choice(samples)
         line = chance.choice([line for line in row["old"].splitlines() if line.strip()]).strip()[:300]
-        words, own = row["comment"].split("```")[0].split(), "_".join(chance.sample(names, 2))
+        words = row["comment"].split("```")[0].split()
+        own = "_".join(chance.sample(names, 2))
         yield " ".join([*words[:200], f"`{own}`"]), f"{line} {own}"
 
 
@@ -55,12 +56,15 @@ def p95(values: list[int]) -> float:
 
 
 def history(bench: Bench) -> Row:
-    """A search's time is all that the gateway spends on it, less the embedder's."""
+    """Times an import, and then searches. A search's time is all that the gateway spends on it, less the embedder's."""
     samples = triples(bench, 3 * SEARCHES)
-    made, file = list(threads(samples[SEARCHES:], bench.history)), bench.scratch / "history.jsonl"
+    made = list(threads(samples[SEARCHES:], bench.history))
+    file = bench.scratch / "history.jsonl"
     rows = ({"id": at, "path": "a", "body": body, "diff_hunk": f"+{line}"} for at, (body, line) in enumerate(made))
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    port, metrics, sample = free_port(), free_port(), made[:SAMPLE]
+    port = free_port()
+    metrics = free_port()
+    sample = made[:SAMPLE]
     own: dict[str, object] = {"profile": "tiny", "data_dir": bench.scratch / "history"}
     own |= {"gateway.listen": f"127.0.0.1:{port}", "metrics.listen": f"127.0.0.1:{metrics}"}
     before = embedding_seconds(bench, sample)
@@ -68,13 +72,14 @@ def history(bench: Bench) -> Row:
         [bench.binary, "serve", "all"], f"http://127.0.0.1:{metrics}/metrics", READY, environment(own)
     ) as ours:
         imported, seconds = timed(partial(client, bench, port, "import", file))
-        count, alone = imported["repos"][0]["indexed"], 2 * len(sample) / (before + embedding_seconds(bench, sample))
+        count = imported["repos"][0]["indexed"]
+        alone = 2 * len(sample) / (before + embedding_seconds(bench, sample))
         row = compare("threads/s", [(Run(count / seconds, peak_mb(ours)), Run(alone))]) | {"threads": count}
         for kind in ["hunk", "finding"]:
             timings = []
-            for it in samples[:SEARCHES]:
-                text = [f"About this: {it['comment']}"] if kind == "finding" else []
-                timings.append(client(bench, port, "search", *text, f"--code={it['old']}")["timings"])
-            row[f"{kind}_search_p95_ms"] = p95([it["total_ms"] - it["embedding_ms"] for it in timings])
-            row[f"{kind}_embedding_p95_ms"] = p95([it["embedding_ms"] for it in timings])
+            for sample_row in samples[:SEARCHES]:
+                text = [f"About this: {sample_row['comment']}"] if kind == "finding" else []
+                timings.append(client(bench, port, "search", *text, f"--code={sample_row['old']}")["timings"])
+            row[f"{kind}_search_p95_ms"] = p95([timing["total_ms"] - timing["embedding_ms"] for timing in timings])
+            row[f"{kind}_embedding_p95_ms"] = p95([timing["embedding_ms"] for timing in timings])
     return row

@@ -18,7 +18,8 @@ from probe import READY, Failed, environment
 from rounds import Bench, Row
 
 ROLES = ["embedding", "search", "generation", "refinement", "gateway"]
-WITH_HISTORY, WITHOUT = "example.com/acme/seasoned", "example.com/acme/new"
+WITH_HISTORY = "example.com/acme/seasoned"
+WITHOUT = "example.com/acme/new"
 THREADS = 1000
 SECONDS_PER_LEVEL = 20
 SOAK_CONCURRENCY = 10
@@ -26,15 +27,17 @@ NAMES = (f"N{number}" for number in itertools.count())
 
 
 def field(number: int, value: bytes) -> bytes:
-    """One length-delimited field of a protobuf message."""
-    size, length = len(value), b""
+    """Encodes one length-delimited field of a protobuf message."""
+    size = len(value)
+    length = b""
     while size > 127:
-        size, length = size >> 7, length + bytes([size & 127 | 128])
+        length += bytes([size & 127 | 128])
+        size >>= 7
     return bytes([number << 3 | 2]) + length + bytes([size]) + value
 
 
 def request(repo: str) -> bytes:
-    """A `ReviewRequest` that no cache has seen."""
+    """Encodes a `ReviewRequest` that no cache has seen."""
     diff, files = workload.change(next(NAMES))
     versions = (field(6, field(1, path.encode()) + field(3, text.encode())) for path, text in files.items())
     return field(1, diff.encode()) + field(2, repo.encode()) + b"".join(versions)
@@ -42,7 +45,9 @@ def request(repo: str) -> bytes:
 
 class System:
     def __init__(self, address: str, model: str, processes: dict[str, int]) -> None:
-        self.address, self.model, self.processes = address, model, processes
+        self.address = address
+        self.model = model
+        self.processes = processes
 
     def memory_mb(self) -> dict[str, float]:
         statuses = {role: Path(f"/proc/{pid}/status").read_text() for role, pid in self.processes.items()}
@@ -55,11 +60,13 @@ class System:
         """Each review's seconds. Every caller starts its next review when it has a result."""
         import grpc
 
-        latencies, end = [], time.perf_counter() + seconds
+        latencies = []
+        end = time.perf_counter() + seconds
 
         async def call(review: Any) -> None:
             while time.perf_counter() < end:
-                message, started = request(repo), time.perf_counter()
+                message = request(repo)
+                started = time.perf_counter()
                 try:
                     result = await review(message, timeout=300)
                 except grpc.RpcError as error:
@@ -87,7 +94,8 @@ def system(bench: Bench) -> Iterator[System]:
         processes = {}
         for role in ROLES:
             metrics = f"127.0.0.1:{free_port()}"
-            ready, env = READY.replace(b"all", role.encode()), environment(settings | {"metrics.listen": metrics})
+            ready = READY.replace(b"all", role.encode())
+            env = environment(settings | {"metrics.listen": metrics})
             server = running([bench.binary, "serve", role], f"http://{metrics}/metrics", ready, env)
             processes[role] = stack.enter_context(server).pid
         command = [bench.binary, "history", "import", "-", f"--repo={WITH_HISTORY}", f"--server={addresses['gateway']}"]
@@ -100,12 +108,18 @@ def system(bench: Bench) -> Iterator[System]:
 
 
 def level(services: System, repo: str, concurrency: int) -> Row:
-    """`model_ms` is the scripted model's share of a review. All else is ours, or the caller's."""
-    busy, started = services.model_seconds(), time.perf_counter()
+    """Measures reviews at one concurrency.
+
+    `model_ms` is the scripted model's share, and the rest is ours or the caller's.
+    """
+    busy = services.model_seconds()
+    started = time.perf_counter()
     latencies = asyncio.run(services.drive(repo, concurrency, SECONDS_PER_LEVEL))
     row: Row = {"concurrency": concurrency, "history": repo == WITH_HISTORY, "reviews": len(latencies)}
     row["per_second"] = round(len(latencies) / (time.perf_counter() - started), 1)
-    row |= {f"p{it}_ms": round(quantiles(latencies, n=100)[it - 1] * 1000, 1) for it in (50, 95, 99)}
+    row |= {
+        f"p{percentile}_ms": round(quantiles(latencies, n=100)[percentile - 1] * 1000, 1) for percentile in (50, 95, 99)
+    }
     row["model_ms"] = round((services.model_seconds() - busy) / len(latencies) * 1000, 1)
     row["memory_mb"] = round(sum(services.memory_mb().values()))
     print(json.dumps(row), file=sys.stderr)
@@ -114,20 +128,24 @@ def level(services: System, repo: str, concurrency: int) -> Row:
 
 async def soak(services: System, minutes: int) -> Row:
     """Each role's resident memory, as the median of each minute."""
-    driving, medians = asyncio.create_task(services.drive(WITH_HISTORY, SOAK_CONCURRENCY, minutes * 60)), []
+    driving = asyncio.create_task(services.drive(WITH_HISTORY, SOAK_CONCURRENCY, minutes * 60))
+    medians = []
     for _ in range(minutes):
         samples = []
         for _ in range(12):
             await asyncio.sleep(5)
             samples.append(services.memory_mb())
-        medians.append({role: round(median(it[role] for it in samples)) for role in ROLES})
+        medians.append({role: round(median(sample[role] for sample in samples)) for role in ROLES})
     latencies = await driving
     memory = {role: [minute[role] for minute in medians] for role in ROLES}
     return {"reviews": len(latencies), "mean_ms": round(mean(latencies) * 1000), "memory_mb": memory}
 
 
 def load(bench: Bench) -> Row:
-    """The peer is the scripted model, so the ratio is its share of one review's p95."""
+    """Measures the services under load.
+
+    The peer is the scripted model, so the ratio is its share of one review's p95.
+    """
     with system(bench) as services:
         asyncio.run(services.drive(WITH_HISTORY, 1, 2))
         alone = level(services, WITHOUT, 1)

@@ -11,15 +11,17 @@ CAP_MB = 1024
 
 
 def diff(scale: int) -> str:
-    """200 files."""
-    return "".join(workload.change(f"N{it}")[0].replace("store/", f"store{it}/") for it in range(40 * scale))
+    """Makes a diff of 200 files for each unit of scale."""
+    return "".join(
+        workload.change(f"N{number}")[0].replace("store/", f"store{number}/") for number in range(40 * scale)
+    )
 
 
 def settings(scale: int) -> str:
-    """20 rules and 200 ignored patterns. Ten times that is the limit."""
+    """Makes 20 rules and 200 ignored patterns for each unit of scale. A scale of ten is at the limit."""
     rule = "[[rule]]\nid = 'r{0}'\nseverity = 'info'\nmessage = 'No.'\npattern = 'call{0}[(]\\w+'\n"
-    patterns = json.dumps([f"gen{it}/**/*.go" for it in range(200 * scale)])
-    return f"ignore = {patterns}\n" + "".join(rule.format(it) for it in range(20 * scale))
+    patterns = json.dumps([f"gen{number}/**/*.go" for number in range(200 * scale)])
+    return f"ignore = {patterns}\n" + "".join(rule.format(number) for number in range(20 * scale))
 
 
 def history(scale: int) -> str:
@@ -27,15 +29,15 @@ def history(scale: int) -> str:
 
 
 def rows(scale: int) -> str:
-    """2,500 revisions of 20 lines, each with a stored answer."""
+    """Makes 2,500 revisions of 20 lines for each unit of scale, each with a stored answer."""
     old = "\n".join(workload.change("N")[1]["store/part0.go"].splitlines()[:20])
     row = {"lang": "go", "old": old, "comment": "Keep the error.", "new": old.replace("_ :=", "err :=")}
     return (json.dumps(row | {"answer": row["new"]}) + "\n") * 2500 * scale
 
 
 def problem(scale: int) -> str:
-    """A log of 1 MB."""
-    return "".join(f"step {it:07} has saved the value of a key as usual\n" for it in range(20_000 * scale))
+    """Makes a log of 1 MB for each unit of scale."""
+    return "".join(f"step {number:07} has saved the value of a key as usual\n" for number in range(20_000 * scale))
 
 
 READERS: dict[Callable[[int], str], list[str]] = {
@@ -48,7 +50,8 @@ READERS: dict[Callable[[int], str], list[str]] = {
 
 
 def read(bench: Bench, make: Callable[[int], str], scale: int, model: str) -> Run:
-    folder, own = bench.scratch / f"{make.__name__}-{scale}", {"embedding.url": model, "embedding.model": "scripted"}
+    folder = bench.scratch / f"{make.__name__}-{scale}"
+    own = {"embedding.url": model, "embedding.model": "scripted"}
     measure(["git", "clone", "--quiet", str(prepare(bench, 200)[1]), str(folder)], bench.scratch)
     (folder / "input").write_text(diff(1) if make is settings else make(scale))
     if make is settings:
@@ -60,7 +63,7 @@ def read(bench: Bench, make: Callable[[int], str], scale: int, model: str) -> Ru
 
 
 def readers(bench: Bench) -> Row:
-    """The peer is ten times the usual size's time, so a ratio of 1 is linear growth. The row is the worst reader's."""
+    """Returns the worst reader's row. The peer is ten times the usual size's time, so a ratio of 1 is linear growth."""
     results = {}
     with workload.model_server() as model:
         for make in READERS:
@@ -68,4 +71,4 @@ def readers(bench: Bench) -> Row:
             row: Row = {"ours": round(large.value, 2), "peer": round(10 * usual.value, 2), "unit": "s"}
             row |= {"ratio": round(10 * usual.value / large.value, 2), "peak_mb": round(large.peak_mb or 0)}
             results[make.__name__] = row
-    return min(results.values(), key=lambda it: it["ratio"]) | {"readers": results}
+    return min(results.values(), key=lambda row: row["ratio"]) | {"readers": results}

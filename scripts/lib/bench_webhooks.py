@@ -16,7 +16,7 @@ BURST = 500
 SECRET = "a-secret-for-the-benchmark"
 # About the size of GitHub's.
 PADDING = {f"field_{number}_url": f"https://example.com/api/repos/acme/widgets/{number}" for number in range(360)}
-PATIENCE = 30
+ANSWER_TIMEOUT = 30
 
 
 def request(action: str, number: int) -> bytes:
@@ -35,7 +35,7 @@ def request(action: str, number: int) -> bytes:
 
 
 def burst(port: int, requests: list[bytes]) -> float:
-    """The p99 in seconds. Each has a connection of its own, and none waits for another's answer."""
+    """Sends all requests at once, each on its own connection, and returns the p99 of their times in seconds."""
     seconds: list[float] = []
     with selectors.DefaultSelector() as waiting:
 
@@ -50,20 +50,25 @@ def burst(port: int, requests: list[bytes]) -> float:
             return bool(answered)
 
         for data in requests:
-            started, connection = time.perf_counter(), socket.create_connection(("127.0.0.1", port))
+            started = time.perf_counter()
+            connection = socket.create_connection(("127.0.0.1", port))
             connection.sendall(data)
             waiting.register(connection, selectors.EVENT_READ, (connection, started))
             collect(0)
         while len(seconds) < len(requests):
-            if not collect(PATIENCE):
+            if not collect(ANSWER_TIMEOUT):
                 raise Failed("a webhook was not answered")
     return quantiles(seconds, n=100)[-1]
 
 
 def one_round(bench: Bench, index: int) -> tuple[Run, Run]:
-    """The workers take the jobs meanwhile. The gateway is killed at the last answer, and the jobs are then counted."""
+    """Times one burst while the workers take jobs.
+
+    The gateway is killed at the last answer, and its jobs are counted.
+    """
     ignored, opened = ([request(action, number) for number in range(BURST)] for action in ["labeled", "opened"])
-    port, metrics = free_port(), free_port()
+    port = free_port()
+    metrics = free_port()
     own: dict[str, object] = {"profile": "tiny", "data_dir": bench.scratch / f"webhooks-{index}"}
     with socket.create_server(("127.0.0.1", 0)) as silent:
         served = own | {"github.url": f"http://127.0.0.1:{silent.getsockname()[1]}", "github.token": "unused"}

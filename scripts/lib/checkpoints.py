@@ -67,7 +67,10 @@ def kind(architecture: str) -> Any:
 
 
 def make(folder: Path, architecture: str, sizes: dict[str, Any], device: str) -> None:
-    """The weights are large enough for attention to pick tokens out, and no bias or norm is left neutral."""
+    """Writes a checkpoint whose weights are large enough for attention to pick tokens out.
+
+    No bias or norm is neutral.
+    """
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(architecture, **sizes, **SPECIAL)
     with torch.device(device):

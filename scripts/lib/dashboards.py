@@ -25,7 +25,7 @@ def series(metric: str, where: str = "") -> str:
 
 
 def over(function: str, metric: str, by: str = "", where: str = "", span: str = "$window") -> str:
-    """The sum of a function such as `rate`, for each value of the labels in `by`."""
+    """Returns a query for the sum of a function such as `rate`, for each value of the labels in `by`."""
     return f"sum{f' by ({by}) ' if by else ''}({function}({series(metric, where)}[{span}]))"
 
 
@@ -124,9 +124,12 @@ def with_delivery(page: Dashboard) -> Dashboard:
 
 
 def inference() -> Dashboard:
-    by, name = "role, model", "{{role}}: {{model}}"
-    tokens, calls = "precedent_inference_tokens_total", "precedent_inference_calls"
-    compute, batch = "precedent_inference_compute_seconds", "precedent_inference_batch_size"
+    by = "role, model"
+    name = "{{role}}: {{model}}"
+    tokens = "precedent_inference_tokens_total"
+    calls = "precedent_inference_calls"
+    compute = "precedent_inference_compute_seconds"
+    batch = "precedent_inference_batch_size"
 
     page = board("precedent-inference", "Precedent: inference", "How busy the models are, and how fast.")
     wait = {name: quantile(0.95, "precedent_inference_queue_seconds", by)}
@@ -148,7 +151,8 @@ def inference() -> Dashboard:
         return {name: f"{over('rate', metric, by, part)} / {over('rate', metric, by)}"}
 
     room = "precedent_inference_kv_tokens"
-    reserved, read = series(room, 'state="reserved"'), over("rate", tokens, by, 'direction="input"')
+    reserved = series(room, 'state="reserved"')
+    read = over("rate", tokens, by, 'direction="input"')
     for title, description, queries in [
         (
             "Keys and values reserved",
@@ -198,9 +202,14 @@ def inference() -> Dashboard:
 
 
 def gpu(metric: str) -> dict[str, str]:
-    """Unless Prometheus honours the exporter's labels, it renames those that name the GPU's user."""
+    """Returns a query for a GPU's metric under both sets of labels.
+
+    Unless Prometheus honours the exporter's labels, it renames those that name the GPU's user.
+    """
     users = '=~"embedding|generation|refinement|vllm"'
-    honoured, renamed = (f'{metric}{{{it}namespace=~"$namespace", {it}container{users}}}' for it in ("", "exported_"))
+    honoured, renamed = (
+        f'{metric}{{{prefix}namespace=~"$namespace", {prefix}container{users}}}' for prefix in ("", "exported_")
+    )
     return {"{{pod}}, GPU {{gpu}}": f'{honoured} or label_replace({renamed}, "pod", "$1", "exported_pod", "(.*)")'}
 
 

@@ -17,12 +17,16 @@ def main() -> None:
     tree = cargo("tree", "--package=precedent", "--edges=normal", "--prefix=none", *sys.argv[1:])
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     metadata = json.loads(cargo("metadata", "--format-version=1", "--all-features"))
-    crates = [it for it in metadata["packages"] if it["source"] and (it["name"], f"v{it['version']}") in used]
+    crates = [
+        package
+        for package in metadata["packages"]
+        if package["source"] and (package["name"], f"v{package['version']}") in used
+    ]
     users: dict[str, list[str]] = {}
     print("Precedent contains these crates. Each one's source is at https://crates.io/crates/NAME/VERSION.\n")
     for crate in crates:
         print(crate["name"], crate["version"], crate["license"], sep="\t")
-        # Those below the top are of C libraries that a crate carries.
+        # Notices below the top folder belong to C libraries that a crate carries.
         for path in sorted(Path(crate["manifest_path"]).parent.rglob("*")):
             if NOTICE.match(path.name) and path.is_file() and path.suffix != ".rs":
                 users.setdefault(path.read_text(errors="replace").strip(), []).append(crate["name"])

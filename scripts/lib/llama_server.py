@@ -27,7 +27,7 @@ def free_port() -> int:
 def running(
     command: list[str], page: str, ready: bytes, env: dict[str, str] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """A server, once its page says that it is ready."""
+    """Starts a server, and yields it once its page says that it is ready."""
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             deadline = time.monotonic() + START_SECONDS
@@ -50,10 +50,11 @@ def fetch(url: str) -> bytes:
 
 class Llama:
     def __init__(self, url: str, process: subprocess.Popen[bytes]) -> None:
-        self.url, self.process = url, process
+        self.url = url
+        self.process = process
 
     def __call__(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Takes what `probe.Ask` does. Each call has a slot of its own, and uses its cache if it names a scope."""
+        """Makes calls as `probe.Ask` does. Each call has a slot of its own, and uses its cache if it names a scope."""
 
         def complete(slot: int) -> dict[str, Any]:
             call = calls[slot]

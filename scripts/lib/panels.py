@@ -9,7 +9,7 @@ WINDOWS = ["5m", "15m", "1h", "6h", "1d"]
 
 
 def board(uid: str, title: str, description: str) -> dashboard.Dashboard:
-    """An empty dashboard with the variables that its queries use."""
+    """Returns an empty dashboard with the variables that its queries use."""
     # Reviews are too rare for Grafana's own rate interval, which may hold none.
     window = (
         dashboard.CustomVariable("window")
@@ -40,7 +40,7 @@ def board(uid: str, title: str, description: str) -> dashboard.Dashboard:
 
 
 def label_variable(label: str) -> dashboard.QueryVariable:
-    """Its "All" also matches series without the label, as outside Kubernetes."""
+    """Returns a variable for a label. Its "All" also matches series without the label, as outside Kubernetes."""
     return (
         dashboard.QueryVariable(label)
         .label(label.capitalize())
@@ -54,7 +54,7 @@ def label_variable(label: str) -> dashboard.QueryVariable:
 
 
 def number(title: str, description: str, unit: str, query: str) -> stat.Panel:
-    """One figure, a sixth of the width."""
+    """Returns a panel with one figure, a sixth of the page wide."""
     return (
         stat.Panel()
         .title(title)
@@ -72,7 +72,7 @@ def number(title: str, description: str, unit: str, query: str) -> stat.Panel:
 
 
 def graph(title: str, description: str, unit: str, queries: dict[str, str], stacked: bool = False) -> timeseries.Panel:
-    """Half the width. `queries` maps each legend to its query."""
+    """Returns a graph that is half the page wide. `queries` maps each legend to its query."""
     legend = common.VizLegendOptions().show_legend(True).placement(options.LegendPlacement.BOTTOM)
     panel = (
         timeseries.Panel()

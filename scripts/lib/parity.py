@@ -20,15 +20,15 @@ def text(length: int, seed: int) -> str:
 
 
 def question(prompt: str, letters: int, role: str = "generation") -> dict[str, Any]:
-    """A random model never ends an answer, so a schema ends it."""
+    """Returns a call whose schema ends the answer, because a random model never ends one."""
     schema = {"type": "string", "pattern": f"^[0-9A-Za-z]{{{letters}}}$"}
     return {"role": role, "input": prompt, "schema": schema, "max_tokens": letters + 3}
 
 
 def regret(model: Any, prompt: str, answer: str) -> float:
-    """The mean gap between the best letter's score and the chosen one's, in standard deviations of the scores.
+    """Returns the mean gap between the best letter's score and the chosen one's, in standard deviations of the scores.
 
-    It is 0 for the reference's own answer, and about 2.3 for a guess.
+    The gap is 0 for the reference's own answer, and about 2.3 for a guess.
     """
     chosen = json.loads(answer)
     read = torch.tensor([tokens(f'{prompt}"{chosen[:-1]}')], device=model.device)
@@ -38,7 +38,7 @@ def regret(model: Any, prompt: str, answer: str) -> float:
 
 
 def embed(model: Any, texts: list[str], batch: int = 32) -> Any:
-    """Mean-pooled vectors, in batches of neighbours in length."""
+    """Returns mean-pooled vectors, computed in batches of texts of similar length."""
     order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
     vectors = []
     for start in range(0, len(order), batch):

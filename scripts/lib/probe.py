@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-# On the metrics page of `serve all`.
+# The line on the metrics page of `serve all` that says that it is ready.
 READY = b'precedent_ready{role="all"} 1'
 
 
@@ -17,13 +17,13 @@ class Failed(Exception):
 
 
 def environment(settings: dict[str, object]) -> dict[str, str]:
-    """This process's variables, with these settings in place of any of its own."""
+    """Returns this process's variables, with these settings in place of any of its own."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PRECEDENT_")}
     return inherited | {f"PRECEDENT_{key.upper().replace('.', '__')}": str(value) for key, value in settings.items()}
 
 
 def peak_mb(process: subprocess.Popen[Any]) -> float:
-    """The most memory that a running process has had."""
+    """Returns the most memory that a running process has had."""
     return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
@@ -34,7 +34,8 @@ class Ask:
         self.process = process
 
     def __call__(self, calls: list[dict[str, Any]], may_fail: bool = False) -> list[dict[str, Any]]:
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdin
+        assert self.process.stdout
         print(json.dumps(calls), file=self.process.stdin, flush=True)
         if not (line := self.process.stdout.readline()):
             raise Failed(f"precedent ended with status {self.process.wait()}")
@@ -46,6 +47,7 @@ class Ask:
 
 @contextmanager
 def probe(binary: str, settings: dict[str, object]) -> Iterator[Ask]:
-    command, pipe = [binary, "models", "probe"], subprocess.PIPE
+    command = [binary, "models", "probe"]
+    pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment(settings), stdin=pipe, stdout=pipe, text=True) as process:
         yield Ask(process)

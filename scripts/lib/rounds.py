@@ -39,7 +39,7 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def compare(unit: str, rounds: list[tuple[Run, Run]]) -> Row:
-    """The round with the median ratio. A shared machine's speed drifts, so only runs that were neighbours compare."""
+    """Returns the round with the median ratio. A shared machine's speed drifts, so only neighbouring runs compare."""
 
     def ratio(pair: tuple[Run, Run]) -> float:
         return (pair[0].value / pair[1].value) ** (-1 if unit == "s" else 1)

@@ -12,8 +12,8 @@ from rounds import Bench, Missing
 Triple = dict[str, str]
 
 
-def of_history() -> list[Triple]:
-    """A commit's subject stands in for the comment."""
+def triples_from_history() -> list[Triple]:
+    """Makes triples from this repository's hunks. A commit's subject stands in for the comment."""
     command = ["git", "log", "--max-count=60", "--patch", "--diff-filter=M", "--format=%x00%s", "--", "*.rs", "*.py"]
     log = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True).stdout
     found = []
@@ -25,12 +25,12 @@ def of_history() -> list[Triple]:
 
 
 def triples(bench: Bench, count: int, most_lines: int = 80) -> list[Triple]:
-    """The same sample every time, with no code twice."""
+    """Returns the same sample every time, with no code twice."""
     if bench.triples:
         with (gzip.open if bench.triples.suffix == ".gz" else open)(bench.triples, "rt", encoding="utf-8-sig") as file:
             rows = [json.loads(line) for line in file if line.strip()]
     else:
-        rows = of_history()
+        rows = triples_from_history()
     rows = list(
         {row["old"]: row for row in rows if row["old"].strip() and row["old"].count("\n") < most_lines}.values()
     )

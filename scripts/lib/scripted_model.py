@@ -49,7 +49,8 @@ class Connection(asyncio.Protocol):
     delay = busy = 0.0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport, self.received = cast(asyncio.Transport, transport), b""
+        self.transport = cast(asyncio.Transport, transport)
+        self.received = b""
 
     def data_received(self, data: bytes) -> None:
         started = time.thread_time()
@@ -57,7 +58,8 @@ class Connection(asyncio.Protocol):
         head, has_head, body = self.received.partition(b"\r\n\r\n")
         length = re.search(rb"content-length: (\d+)", head.lower())
         if has_head and len(body) >= (int(length[1]) if length else 0):
-            self.received, text = b"", json.dumps(answer(body) if body else Connection.busy)
+            self.received = b""
+            text = json.dumps(answer(body) if body else Connection.busy)
             reply = f"HTTP/1.1 200 OK\r\ncontent-length: {len(text)}\r\n\r\n{text}".encode()
             if self.delay:
                 asyncio.get_running_loop().call_later(self.delay, self.transport.write, reply)

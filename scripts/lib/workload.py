@@ -9,14 +9,15 @@ from contextlib import contextmanager
 import scripted_model
 from llama_server import free_port, running
 
-FILES, HUNKS_PER_FILE = 5, 2
+FILES = 5
+HUNKS_PER_FILE = 2
 HUNKS = FILES * HUNKS_PER_FILE
 WORDS = ["buffer", "cache", "close", "config", "context", "flush", "index", "limit", "lock", "name", "parse", "retry"]
 
 
 @contextmanager
 def model_server() -> Iterator[str]:
-    """Runs the scripted model in a process of its own, and gives its address."""
+    """Runs the scripted model in a process of its own, and yields its address."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with running([sys.executable, scripted_model.__file__, str(port)], f"{url}/busy", b"."):
@@ -24,10 +25,12 @@ def model_server() -> Iterator[str]:
 
 
 def change(name: str) -> tuple[str, dict[str, str]]:
-    """A diff of ten hunks with one fault each, and its files' new text. No two names share a cached answer."""
-    diff, files = "", {}
+    """Returns a diff of ten hunks with one fault each, and its files' new text. No two names share a cached answer."""
+    diff = ""
+    files = {}
     for file in range(FILES):
-        path, lines = f"store/part{file}.go", ["package store", ""]
+        path = f"store/part{file}.go"
+        lines = ["package store", ""]
         diff += f"--- a/{path}\n+++ b/{path}\n"
         for function in range(HUNKS_PER_FILE * 4):
             own = f"{name}x{file}x{function}"
@@ -44,12 +47,14 @@ def change(name: str) -> tuple[str, dict[str, str]]:
 
 
 def history(count: int, first: int = 0) -> str:
-    """As JSON Lines. The thread numbered 0 makes the model's point."""
+    """Returns review comments as JSON Lines. The thread numbered 0 makes the model's point."""
     rows = []
     for number in range(first, first + count):
         words = random.Random(number).sample(WORDS, 5)
-        body, line = f"Please {' '.join(words)} in case{number}.", "{} := {}({})".format(*words)
+        body = f"Please {' '.join(words)} in case{number}."
+        line = "{} := {}({})".format(*words)
         if number == 0:
-            body, line = scripted_model.MESSAGE, "file, _ := os.Open(path)"
+            body = scripted_model.MESSAGE
+            line = "file, _ := os.Open(path)"
         rows.append({"id": number + 1, "path": "a.go", "body": body, "diff_hunk": f"@@ -0,0 +1 @@\n+\t{line}"})
     return "".join(json.dumps(row) + "\n" for row in rows)

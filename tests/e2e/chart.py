@@ -9,10 +9,10 @@ RELEASE = "precedent"
 NAMESPACE = "reviews"
 TOKEN = "a-token-for-the-tests"
 SERVICE_TOKEN = "a-token-between-the-services"
-# What lets any value file run without a GPU, a download or a Qdrant server.
+# These values let any value file run without a GPU, a download or a Qdrant server.
 SMALL = {
     "profile": "tiny",
-    # That model fills a list with all that it is allowed to, which takes minutes.
+    # This profile's model fills a list with all that it is allowed to, which takes minutes.
     "settings": {"review": {"prompt": "primary_issue"}},
     "auth": {"existingSecret": "precedent-auth"},
     "models": {"offline": True, "volume": {"existingClaim": "prepared"}},
@@ -23,7 +23,7 @@ SMALL = {
 
 
 def value_flags(lab, layers):
-    """Each layer is a value file's name or a dictionary."""
+    """Returns helm's flags for layers of values. Each layer is a value file's name or a dictionary."""
     files = [
         CHART / layer if isinstance(layer, str) else lab.write(f"values-{index}.yaml", yaml.safe_dump(layer))
         for index, layer in enumerate(layers)
@@ -44,11 +44,11 @@ def parse(manifests):
 
 
 def of_kind(objects, *kinds):
-    return [it for it in objects if it["kind"] in kinds]
+    return [manifest for manifest in objects if manifest["kind"] in kinds]
 
 
 def find(objects, kind, name):
-    [found] = [it for it in of_kind(objects, kind) if it["metadata"]["name"] == name]
+    [found] = [manifest for manifest in of_kind(objects, kind) if manifest["metadata"]["name"] == name]
     return found
 
 

@@ -17,11 +17,14 @@ CUSTOM_KINDS = [
 class Cluster:
     def __init__(self, lab):
         self.lab = lab
-        etcd, peers, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
+        etcd = f"http://127.0.0.1:{free_port()}"
+        peers = f"http://127.0.0.1:{free_port()}"
+        port = free_port()
         flags = [f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}", f"--listen-peer-urls={peers}"]
         lab.start("etcd", "etcd", f"--data-dir={lab.folder}/etcd", *flags)
 
-        authority, token = trustme.CA(), os.urandom(16).hex()
+        authority = trustme.CA()
+        token = os.urandom(16).hex()
         issued = authority.issue_cert("127.0.0.1")
         key = lab.write("server.key", issued.private_key_pem.bytes())
         certificate = lab.write("server.crt", issued.cert_chain_pems[0].bytes())
@@ -79,13 +82,13 @@ class Cluster:
         return run("helm", *command.split(), RELEASE, *chart, *args, env=self.env, code=code)
 
     def create(self, objects, *flags, code=0):
-        """A warning, such as one about pod security or an unknown field, is an error."""
+        """Creates objects. A warning, such as one about pod security or an unknown field, is an error."""
         flags = ["--validate=strict", "--warnings-as-errors", *flags]
         return self.kubectl("create", "--filename=-", *flags, input=yaml.safe_dump_all(objects), code=code)
 
 
 def any_content(group, version, kind):
-    """A definition that only makes the kind known. PRECEDENT_TEST_CRDS names a folder with the real ones."""
+    """Returns a definition that only makes the kind known. PRECEDENT_TEST_CRDS names a folder with the real ones."""
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {

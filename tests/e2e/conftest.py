@@ -1,10 +1,12 @@
+"""The fixtures that every suite shares."""
+
 import signal
 
 import pytest
 import trustme
 from lab import BINARY, Lab, run
 
-# So that a run which is told to stop still ends what it started.
+# A run that is told to stop must still end what it started.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 

@@ -13,18 +13,19 @@ MARK = "<!-- precedent v1 "
 
 
 def go(*bodies):
-    """A file with one function for each body, far enough apart to be hunks of their own."""
+    """Returns a file with one function for each body, far enough apart to be hunks of their own."""
     return "package a\n" + "".join(
         f"\nfunc f{at}() {{\n\ta()\n{body}\n\tb()\n}}\n\n// 1\n// 2\n// 3\n" for at, body in enumerate(bodies)
     )
 
 
 class Model(ScriptedModel):
-    """It finds fault with every numbered line that drops an error."""
+    """A scripted model that finds fault with every numbered line that drops an error."""
 
     def __init__(self):
         super().__init__()
-        self.message, self.answer = MESSAGE, self.review
+        self.message = MESSAGE
+        self.answer = self.review
 
     def review(self, request):
         if "response_format" not in request and ", _ :=" not in str(request).split("Review comment:")[0]:
@@ -40,15 +41,16 @@ class Model(ScriptedModel):
         return json.dumps({"issues": [issue | {"line": int(line), "confidence": "high"} for line in lines[:5]]})
 
     def hunks(self):
-        """The prompts that have asked for a hunk's review."""
-        return [it for it in self.prompts if "Review the numbered ones" in it]
+        """Returns the prompts that have asked for a hunk's review."""
+        return [prompt for prompt in self.prompts if "Review the numbered ones" in prompt]
 
 
 class Gateway:
     """All five services in one process, on a scripted decoder. Settings have `__` for their dots."""
 
     def __init__(self, lab, model_url, name="gateway", **settings):
-        self.lab, self.name = lab, name
+        self.lab = lab
+        self.name = name
         self.address, self.web, self.metrics = (f"127.0.0.1:{free_port()}" for _ in range(3))
         own = {
             "profile": "tiny",
@@ -61,7 +63,8 @@ class Gateway:
             "review__two_passes": False,
             "jobs__retry_delay": "1s",
         }
-        self.url, self.env = f"http://{self.web}", environment(own | settings)
+        self.url = f"http://{self.web}"
+        self.env = environment(own | settings)
         self.start()
 
     def start(self):
@@ -70,7 +73,9 @@ class Gateway:
 
     def metric(self, name, *labels):
         lines = http(f"http://{self.metrics}/metrics").splitlines()
-        return sum(float(it.split()[-1]) for it in lines if it.startswith(name + "{") and all(x in it for x in labels))
+        return sum(
+            float(line.split()[-1]) for line in lines if line.startswith(name + "{") and all(x in line for x in labels)
+        )
 
     def run(self, *args, code=0):
         return run(BINARY, *args, f"--server={self.address}", code=code, cwd=self.lab.folder)
@@ -79,21 +84,23 @@ class Gateway:
         return json.loads(self.run(*args, "--format=json", code=code).stdout)
 
     def jobs(self, kind=None):
-        """Oldest first."""
-        return [it for it in reversed(self.cli("jobs", "list", "--limit=1000")["jobs"]) if kind in (None, it["kind"])]
+        """Returns the jobs of one kind or of all, oldest first."""
+        return [
+            job for job in reversed(self.cli("jobs", "list", "--limit=1000")["jobs"]) if kind in (None, job["kind"])
+        ]
 
     def settle(self, kind=None, count=0):
-        """Waits until there have been this many jobs of a kind, and none is open. Gives them."""
+        """Waits until there have been this many jobs of a kind and none is open, and returns them."""
 
         def settled():
             jobs = self.jobs()
-            own = [it for it in jobs if kind in (None, it["kind"])]
-            return all(it["state"] in ("done", "failed") for it in jobs) and len(own) >= count and [own]
+            own = [job for job in jobs if kind in (None, job["kind"])]
+            return all(job["state"] in ("done", "failed") for job in jobs) and len(own) >= count and [own]
 
         return self.lab.wait_for(self.name, settled)[0]
 
     def after(self, action, kind="review"):
-        """Does something on a forge, and gives the last job of this kind that it leads to."""
+        """Does something on a forge, and returns the last job of this kind that it leads to."""
         before = len(self.jobs(kind))
         action()
         job = self.settle(kind, before + 1)[-1]
@@ -114,7 +121,8 @@ class Clone:
     """A working copy with a first commit on `main`. `pushed` is told the name of each branch that moves."""
 
     def __init__(self, lab, files, pushed):
-        self.folder, self.pushed = lab.folder / "clone", pushed
+        self.folder = lab.folder / "clone"
+        self.pushed = pushed
         self.folder.mkdir()
         self.git("init", "--initial-branch=main")
         self.write(files)
@@ -126,7 +134,7 @@ class Clone:
         return run("git", *identity, *args, cwd=self.folder, env=env, errors="surrogateescape", **options).stdout
 
     def write(self, files):
-        """None deletes a file."""
+        """Writes and stages files. A content of None deletes a file."""
         for name, text in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -148,15 +156,19 @@ class Clone:
 
 
 def summary(forge, number):
-    """There must be exactly one."""
-    [only] = [it["body"] for it in forge.remarks(number) if MARK + '{"summary"' in it["body"]]
+    """Returns the text of the bot's summary, of which there must be exactly one."""
+    [only] = [remark["body"] for remark in forge.remarks(number) if MARK + '{"summary"' in remark["body"]]
     return only
 
 
 def places(forge, number):
-    """Of the bot's comments on findings."""
-    return sorted((it["path"], it["line"]) for it in forge.inline(number) if MARK + '{"finding"' in it["body"])
+    """Returns the path and line of each of the bot's comments on findings."""
+    return sorted(
+        (comment["path"], comment["line"]) for comment in forge.inline(number) if MARK + '{"finding"' in comment["body"]
+    )
 
 
 def until_summary(forge, number, words):
-    return eventually(lambda: any(words in it["body"] for it in forge.remarks(number)), f"a summary with {words!r}")
+    return eventually(
+        lambda: any(words in remark["body"] for remark in forge.remarks(number)), f"a summary with {words!r}"
+    )

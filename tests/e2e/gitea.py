@@ -36,15 +36,17 @@ TYPE = channel
 
 class Gitea:
     def __init__(self, lab, names=("author", "reviewer"), page_size=2):
-        port, folder = free_port(), lab.folder / "gitea"
+        port = free_port()
+        folder = lab.folder / "gitea"
         config = lab.write("gitea/app.ini", SETTINGS.format(folder=folder, port=port, page_size=page_size))
         users = lab.write("gitea/passwd", f"git:x:65532:65532::{folder}:/bin/sh\n")
-        # It refuses to run as root.
+        # Gitea refuses to run as root.
         gitea = [*AS_USER, "--dev-bind", "/", "/", "--ro-bind", users, "/etc/passwd", "gitea", f"--config={config}"]
         env = {**os.environ, "HOME": str(folder), "USER": "git"}
         run(*gitea, "migrate", env=env)
         self.admin = lambda *args: run(*gitea, "admin", "user", *args, env=env).stdout
-        self.url, self.tokens = f"http://127.0.0.1:{port}", {}
+        self.url = f"http://127.0.0.1:{port}"
+        self.tokens = {}
         for user in names:
             flags = [f"--username={user}", f"--email={user}@example.com", "--random-password", "--access-token"]
             created = self.admin("create", *flags, "--must-change-password=false")
@@ -71,8 +73,9 @@ class Gitea:
         eventually(lambda: self.repo("author", "GET", f"branches/{branch}")["commit"]["id"] == head, "the push")
 
     def commit(self, name, text, **where):
-        """Gives the file's new id, which the next change to it has to name as `sha`."""
-        method, content = "PUT" if "sha" in where else "POST", base64.b64encode(text.encode()).decode()
+        """Commits a file and returns its new id, which the next change to it has to name as `sha`."""
+        method = "PUT" if "sha" in where else "POST"
+        content = base64.b64encode(text.encode()).decode()
         return self.repo("author", method, f"contents/{name}", content=content, **where)["content"]["sha"]
 
     def comment(self, user, pull, name, line, body):

@@ -13,13 +13,15 @@ from relay import Relay
 
 
 class GiteaForge:
-    """The gateway reaches it through `api`, and it reaches the gateway through `hooks`."""
+    """A Gitea that the gateway reaches through the relay `api`, and that reaches the gateway through `hooks`."""
 
-    name, fence = "127.0.0.1/author/widgets", "```diff"
+    name = "127.0.0.1/author/widgets"
+    fence = "```diff"
 
     def __init__(self, lab, files):
         self.gitea = gitea = Gitea(lab, ["author", "reviewer", "stranger", "precedent"])
-        self.api, self.hooks = Relay(lab, gitea.url), Relay(lab)
+        self.api = Relay(lab, gitea.url)
+        self.hooks = Relay(lab)
         gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
         gitea.repo("author", "PUT", "collaborators/stranger", permission="read")
         self.clone = Clone(lab, files, lambda branch: gitea.push(self.clone, branch))
@@ -58,22 +60,29 @@ class GiteaForge:
         return self.gitea.repo("author", "GET", f"issues/{number}/comments")
 
     def reviews(self, number):
-        pages = (self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews?page={it}") for it in itertools.count(1))
+        pages = (
+            self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews?page={page}") for page in itertools.count(1)
+        )
         return [review for page in itertools.takewhile(bool, pages) for review in page]
 
     def inline(self, number):
         lists = (
-            self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews/{it['id']}/comments")
-            for it in self.reviews(number)
+            self.gitea.repo("precedent", "GET", f"pulls/{number}/reviews/{review['id']}/comments")
+            for review in self.reviews(number)
         )
-        return [{**it, "line": it["position"] or -it["original_position"]} for comments in lists for it in comments]
+        return [
+            {**comment, "line": comment["position"] or -comment["original_position"]}
+            for comments in lists
+            for comment in comments
+        ]
 
     def say(self, user, number, body):
         self.gitea.repo(user, "POST", f"issues/{number}/comments", body=body)
 
     def submit(self, user, page, **form):
-        """As a browser does. The API can neither reply in a thread nor resolve one."""
-        cookies, password = http.cookiejar.CookieJar(), uuid.uuid4().hex
+        """Submits a form as a browser does, because the API can neither reply in a thread nor resolve one."""
+        cookies = http.cookiejar.CookieJar()
+        password = uuid.uuid4().hex
         browser = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(cookies)
         )
@@ -85,7 +94,7 @@ class GiteaForge:
             (f"author/widgets/{page}", form),
         ]:
             browser.open(f"{self.gitea.url}/user/settings").close()
-            fields = fields | {it.name: it.value for it in cookies if it.name == "_csrf"}
+            fields = fields | {cookie.name: cookie.value for cookie in cookies if cookie.name == "_csrf"}
             browser.open(f"{self.gitea.url}/{path}", urllib.parse.urlencode(fields).encode()).close()
 
     def reply(self, user, number, to, body):

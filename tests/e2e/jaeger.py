@@ -47,7 +47,10 @@ class Jaeger(trace_service_pb2_grpc.TraceServiceServicer):
 
 
 def attributes(owner):
-    return {it.key: str(getattr(it.value, it.value.WhichOneof("value"))) for it in owner.attributes}
+    return {
+        attribute.key: str(getattr(attribute.value, attribute.value.WhichOneof("value")))
+        for attribute in owner.attributes
+    }
 
 
 def as_zipkin(service, span):

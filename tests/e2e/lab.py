@@ -15,8 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CHART = ROOT / "helm/precedent"
 BINARY = Path(os.environ["PRECEDENT_TEST_BINARY"])
 ROLES = ["gateway", "embedding", "search", "generation", "refinement"]
-# It only keeps a broken test from hanging.
-PATIENCE = 300
+# This limit only keeps a broken test from hanging.
+WAIT_TIMEOUT = 300
 
 
 class Lab(contextlib.ExitStack):
@@ -43,7 +43,7 @@ class Lab(contextlib.ExitStack):
         return (self.folder / f"{name}.log").read_text(errors="replace")
 
     def wait_for(self, name, condition):
-        """As `eventually`, but it gives up as soon as the process has ended."""
+        """Waits as `eventually` does, but gives up as soon as the process has ended."""
 
         def check():
             assert self.processes[name].poll() is None, f"{name} has ended:\n{self.log(name)[-3000:]}"
@@ -58,20 +58,20 @@ def kill(process):
         process.wait()
 
 
-def eventually(condition, what, patience=PATIENCE):
-    """The condition's first true value. A server that cannot be reached yet counts as false."""
-    deadline = time.monotonic() + patience
+def eventually(condition, what, timeout=WAIT_TIMEOUT):
+    """Returns the condition's first true value. A server that cannot be reached yet counts as false."""
+    deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
         with contextlib.suppress(OSError):
             if value := condition():
                 return value
         time.sleep(0.1)
-    raise AssertionError(f"waited {patience} s for {what}")
+    raise AssertionError(f"waited {timeout} s for {what}")
 
 
 def run(*command, code=0, **options):
-    """The finished command. Its exit status must be `code`, unless that is None."""
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+    """Runs a command to its end. Its exit status must be `code`, unless that is None."""
+    done = subprocess.run(command, capture_output=True, text=True, timeout=WAIT_TIMEOUT, **options)
     assert code in (None, done.returncode), f"exit {done.returncode}: {command[-12:]}\n{done.stdout}\n{done.stderr}"
     return done
 
@@ -82,7 +82,7 @@ def free_port():
 
 
 def http(url, body=None, headers=(), **query):
-    """The answer's text. `body` is sent as JSON."""
+    """Sends a request, with `body` as JSON, and returns the answer's text."""
     data = None if body is None else json.dumps(body).encode()
     headers = {"content-type": "application/json", **dict(headers)}
     request = urllib.request.Request(f"{url}?{urllib.parse.urlencode(query)}".rstrip("?"), data, headers)

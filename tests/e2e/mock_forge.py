@@ -11,21 +11,24 @@ from types import SimpleNamespace
 from delivery import Clone
 from relay import Call, Relay, serve_calls
 
-BOT, WRITERS, TOKEN = "precedent", ["author", "reviewer", "precedent"], "a-token-for-the-forge"
+BOT = "precedent"
+WRITERS = ["author", "reviewer", "precedent"]
+TOKEN = "a-token-for-the-forge"
 
 
 class Refusal(Exception):
     def __init__(self, status, message):
-        self.status, self.message = status, message
+        self.status = status
+        self.message = message
 
 
-def need(condition, status, message):
+def require(condition, status, message):
     if not condition:
         raise Refusal(status, message)
 
 
 def route(method, pattern):
-    """The pattern's groups are passed on, decoded. `#` is a number."""
+    """Marks a method as a route. The pattern's groups become its arguments, decoded, and `#` matches a number."""
 
     def decorate(function):
         function.route = method, re.compile(pattern.replace("#", r"(\d+)"))
@@ -39,12 +42,19 @@ def outside_code(body):
 
 
 class MockForge:
-    """`complaints` has every request that the real one would refuse or act on unexpectedly, but for those that ask
-    whether something exists."""
+    """A forge that lists in `complaints` every request that the real one would refuse or act on unexpectedly.
+
+    A request that only asks whether something exists is never a complaint.
+    """
 
     def __init__(self, lab, files):
-        self.pulls, self.statuses, self.deliveries, self.complaints = {}, {}, [], []
-        self.ids, self.lock, self.gateway = itertools.count(1001), threading.RLock(), None
+        self.pulls = {}
+        self.statuses = {}
+        self.deliveries = []
+        self.complaints = []
+        self.ids = itertools.count(1001)
+        self.lock = threading.RLock()
+        self.gateway = None
         self.clone = Clone(lab, files, self.pushed)
         self.api = Relay(lab, serve_calls(lab, self.answer))
 
@@ -57,7 +67,8 @@ class MockForge:
                 self.admit(request)
                 status, body = self.dispatch(request)
         except Refusal as refusal:
-            status, body = refusal.status, {"message": refusal.message}
+            status = refusal.status
+            body = {"message": refusal.message}
             if status not in (404, 406):
                 self.complaints.append(f"{call.method} {call.path}: {status} {refusal.message}")
         return status, body if isinstance(body, bytes) else json.dumps(body).encode(), request.headers
@@ -66,22 +77,23 @@ class MockForge:
         for function in vars(type(self)).values():
             method, pattern = getattr(function, "route", (None, None))
             if method == request.call.method and (found := pattern.fullmatch(request.path)):
-                parts = [int(it) if it.isdigit() and len(it) < 9 else urllib.parse.unquote(it) for it in found.groups()]
+                parts = [
+                    int(group) if group.isdigit() and len(group) < 9 else urllib.parse.unquote(group)
+                    for group in found.groups()
+                ]
                 return 201 if method == "POST" else 200, function(self, request, *parts)
         raise Refusal(400, "there is no such route")
 
     def paged(self, request, items):
-        """Pages are short, so that every list has several."""
-        size, page = (
-            min(int(request.query.get("per_page", 20)), max(3, len(items) // 4)),
-            int(request.query.get("page", 1)),
-        )
+        """Returns the requested page of a list. Pages are short, so that every list has several."""
+        size = min(int(request.query.get("per_page", 20)), max(3, len(items) // 4))
+        page = int(request.query.get("page", 1))
         if page * size < len(items):
             request.headers["link"] = f'<https://elsewhere.invalid/?page={page + 1}>; rel="next"'
         return items[(page - 1) * size : page * size]
 
     def pull(self, number):
-        need(number in self.pulls, 404, "Not Found")
+        require(number in self.pulls, 404, "Not Found")
         return self.pulls[number]
 
     def open(self, branch, is_draft=False):
@@ -101,7 +113,8 @@ class MockForge:
 
     def follow(self, pull, event):
         with self.lock:
-            pull.head, pull.start = self.clone.head(pull.branch), self.clone.head("main")
+            pull.head = self.clone.head(pull.branch)
+            pull.start = self.clone.head("main")
             pull.base = self.clone.git("merge-base", pull.start, pull.head).strip()
             pull.diff = self.clone.git("diff", "--find-renames", pull.base, pull.head)
             pull.files = changed_files(pull.diff)
@@ -120,13 +133,13 @@ class MockForge:
         self.statuses[self.clone.head(branch)] = name
 
     def commits(self, *revisions):
-        """Ids and messages, newest first."""
-        return [it.split(" ", 1) for it in self.clone.git("log", "--format=%H %s", *revisions).splitlines()]
+        """Returns the ids and messages of commits, newest first."""
+        return [line.split(" ", 1) for line in self.clone.git("log", "--format=%H %s", *revisions).splitlines()]
 
     def content(self, commit, path):
-        """A file's bytes, or a folder's names."""
+        """Returns a file's bytes, or a folder's names."""
         kind = self.clone.git("cat-file", "-t", f"{commit}:{path}", code=None).strip()
-        need(kind, 404, "Not Found")
+        require(kind, 404, "Not Found")
         if kind == "tree":
             return self.clone.git("ls-tree", "--name-only", f"{commit}:{path}").splitlines()
         return self.clone.git("cat-file", "blob", f"{commit}:{path}").encode(errors="surrogateescape")
@@ -141,8 +154,8 @@ class MockForge:
         return into[-1]
 
     def find(self, comments, wanted):
-        found = [it for it in comments if it["id"] == wanted]
-        need(found, 404, "Not Found")
+        found = [comment for comment in comments if comment["id"] == wanted]
+        require(found, 404, "Not Found")
         return found[0]
 
     def remarks(self, number):
@@ -171,17 +184,17 @@ class MockForge:
 
 
 def changed_files(diff):
-    """Each has its two paths, its hunks as text, and for each hunk its lines as (old number, new number, text)."""
+    """Returns each file's two paths, its hunks as text, and each hunk's lines as (old number, new number, text)."""
     files = []
     for section in re.split(r"^(?=diff --git )", diff, flags=re.M)[1:]:
         header, *hunks = re.split(r"^(?=@@ )", section, flags=re.M)
         old, new = re.match(r"diff --git a/(.*) b/(.*)", header).groups()
         file = SimpleNamespace(old=old, new=new, header=header, patch="".join(hunks), hunks=[])
         for hunk in hunks:
-            old, new = (itertools.count(int(it)) for it in re.match(r"@@ -(\d+)\S* \+(\d+)", hunk).groups())
-            lines = [it for it in hunk.split("\n")[1:] if it[:1] in ("+", "-", " ")]
+            old, new = (itertools.count(int(start)) for start in re.match(r"@@ -(\d+)\S* \+(\d+)", hunk).groups())
+            lines = [line for line in hunk.split("\n")[1:] if line[:1] in ("+", "-", " ")]
             file.hunks.append(
-                [(None if it[0] == "+" else next(old), None if it[0] == "-" else next(new), it) for it in lines]
+                [(None if line[0] == "+" else next(old), None if line[0] == "-" else next(new), line) for line in lines]
             )
         files.append(file)
     return files

@@ -11,10 +11,11 @@ import uuid
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from delivery import SECRET
-from mock_forge import BOT, WRITERS, MockForge, need, route
+from mock_forge import BOT, WRITERS, MockForge, require, route
 from openapi import Description
 
-API, APP = "/api/v3", "4711"
+API = "/api/v3"
+APP = "4711"
 REPO = f"{API}/repos/acme/widgets"
 EVENTS = {
     "opened": ("pull_request", "opened"),
@@ -33,11 +34,14 @@ def user(name):
 
 
 class GitHub(MockForge):
-    name, fence = "127.0.0.1/acme/widgets", "```suggestion\n"
+    name = "127.0.0.1/acme/widgets"
+    fence = "```suggestion\n"
 
     def __init__(self, lab, files):
         super().__init__(lab, files)
-        self.key, self.tokens, self.reviews = rsa.generate_private_key(65537, 2048), set(), []
+        self.key = rsa.generate_private_key(65537, 2048)
+        self.tokens = set()
+        self.reviews = []
         self.description = DESCRIPTION and Description(DESCRIPTION)
         pem = self.key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
@@ -66,19 +70,20 @@ class GitHub(MockForge):
         return self.deliver("/webhooks/github", headers, body)
 
     def admit(self, request):
-        need(request.call.headers.get("user-agent"), 403, "a User-Agent is needed")
+        require(request.call.headers.get("user-agent"), 403, "a User-Agent is needed")
         if self.description and request.path.startswith(API):
             self.complaints += self.description.faults(
                 request.call.method, request.path.removeprefix(API), request.query, request.json
             )
         token = request.call.headers.get("authorization", "").removeprefix("Bearer ")
         if not request.path.startswith((f"{API}/app", f"{REPO}/installation")):
-            return need(token in self.tokens, 401, "Bad credentials")
+            return require(token in self.tokens, 401, "Bad credentials")
         head, claims, signature = (base64.urlsafe_b64decode(part + "==") for part in token.split("."))
         self.key.public_key().verify(signature, token.rpartition(".")[0].encode(), padding.PKCS1v15(), hashes.SHA256())
-        head, claims = json.loads(head), json.loads(claims)
+        head = json.loads(head)
+        claims = json.loads(claims)
         is_current = claims["iat"] < time.time() < claims["exp"] < time.time() + 600
-        need(head["alg"] == "RS256" and str(claims["iss"]) == APP and is_current, 401, "a bad JWT")
+        require(head["alg"] == "RS256" and str(claims["iss"]) == APP and is_current, 401, "a bad JWT")
 
     @route("GET", f"{API}/app")
     def app(self, _):
@@ -90,7 +95,7 @@ class GitHub(MockForge):
 
     @route("POST", f"{API}/app/installations/5/access_tokens")
     def token(self, request):
-        need(request.json == {"repositories": ["widgets"]}, 422, "the token should be for one repository")
+        require(request.json == {"repositories": ["widgets"]}, 422, "the token should be for one repository")
         self.tokens.add(token := f"ghs_{uuid.uuid4().hex * 3}")
         return {"token": token}
 
@@ -98,7 +103,7 @@ class GitHub(MockForge):
     def get_pull(self, request, number):
         pull = self.pull(number)
         if request.call.headers["accept"] == "application/vnd.github.diff":
-            need(len(pull.files) <= 300 and pull.diff.count("\n") <= 20_000, 406, "too_large")
+            require(len(pull.files) <= 300 and pull.diff.count("\n") <= 20_000, 406, "too_large")
             return pull.diff.encode(errors="surrogateescape")
         return {
             "state": "open",
@@ -121,7 +126,7 @@ class GitHub(MockForge):
             )
             return row | ({"patch": file.patch.removesuffix("\n")} if 0 < len(file.patch) < 20_000 else {})
 
-        return self.paged(request, [row(it) for it in self.pull(number).files])
+        return self.paged(request, [row(file) for file in self.pull(number).files])
 
     @route("GET", rf"{REPO}/compare/(\w+)\.\.\.(\w+)")
     def compare(self, _, base, head):
@@ -171,12 +176,12 @@ class GitHub(MockForge):
         }
 
     def text(self, holder):
-        need(0 < len(holder.get("body", "")) <= 65_536, 422, "the body is missing or too long")
+        require(0 < len(holder.get("body", "")) <= 65_536, 422, "the body is missing or too long")
         return holder["body"]
 
     @route("GET", f"{REPO}/issues/#/comments")
     def list_remarks(self, request, number):
-        return self.paged(request, [self.row(it) for it in self.pull(number).remarks])
+        return self.paged(request, [self.row(remark) for remark in self.pull(number).remarks])
 
     @route("POST", f"{REPO}/issues/#/comments")
     def add_remark(self, request, number):
@@ -184,53 +189,55 @@ class GitHub(MockForge):
 
     @route("PATCH", f"{REPO}/issues/comments/#")
     def edit_remark(self, request, wanted):
-        remark = self.find([it for pull in self.pulls.values() for it in pull.remarks], wanted)
-        need(remark["author"] == BOT, 403, "it is someone else's")
+        remark = self.find([remark for pull in self.pulls.values() for remark in pull.remarks], wanted)
+        require(remark["author"] == BOT, 403, "it is someone else's")
         remark["body"] = self.comment([], BOT, self.text(request.json))["body"]
         return self.row(remark)
 
     @route("GET", f"{REPO}/pulls/#/reviews")
     def list_reviews(self, request, number):
         return self.paged(
-            request, [{"user": user(BOT), "state": "COMMENTED", "body": it} for at, it in self.reviews if at == number]
+            request,
+            [{"user": user(BOT), "state": "COMMENTED", "body": body} for at, body in self.reviews if at == number],
         )
 
     @route("POST", f"{REPO}/pulls/#/reviews")
     def add_review(self, request, number):
-        pull, review = self.pull(number), request.json
-        need(
+        pull = self.pull(number)
+        review = request.json
+        require(
             review.get("event") == "COMMENT" and review.get("commit_id") == pull.head,
             422,
             "a verdict, or another commit",
         )
-        comments = [(self.text(it), it, self.place(pull, it)) for it in review["comments"]]
+        comments = [(self.text(comment), comment, self.place(pull, comment)) for comment in review["comments"]]
         self.reviews.append((number, self.text(review)))
-        for body, it, place in comments:
+        for body, comment, place in comments:
             self.comment(
                 pull.inline,
                 BOT,
                 body,
-                path=it["path"],
-                line=it["line"] * (-1 if it["side"] == "LEFT" else 1),
+                path=comment["path"],
+                line=comment["line"] * (-1 if comment["side"] == "LEFT" else 1),
                 place=place,
             )
         return {"id": len(self.reviews)}
 
     def place(self, pull, comment):
-        side, line = ["LEFT", "RIGHT"].index(comment["side"]), comment["line"]
+        side = ["LEFT", "RIGHT"].index(comment["side"])
+        line = comment["line"]
         hunks = [hunk for file in pull.files if file.new == comment["path"] for hunk in file.hunks]
-        start, numbers = (
-            comment.get("start_line"),
-            next((it for hunk in hunks if line in (it := [x[side] for x in hunk])), None),
-        )
-        need(numbers, 422, "Line could not be resolved")
-        need(
+        start = comment.get("start_line")
+        numbers_by_hunk = [[row[side] for row in hunk] for hunk in hunks]
+        numbers = next((numbers for numbers in numbers_by_hunk if line in numbers), None)
+        require(numbers, 422, "Line could not be resolved")
+        require(
             start is None or (start < line and start in numbers and comment["start_side"] == comment["side"]),
             422,
             "a bad range",
         )
-        [hunk] = [it for it in hunks if [x[side] for x in it] == numbers]
-        text = "\n".join(["@@ -1,99 +1,99 @@", *(it[2] for it in hunk[: numbers.index(line) + 1])])
+        hunk = hunks[numbers_by_hunk.index(numbers)]
+        text = "\n".join(["@@ -1,99 +1,99 @@", *(row[2] for row in hunk[: numbers.index(line) + 1])])
         return {
             "diff_hunk": re.sub("[\udc80-\udcff]", "\ufffd", text),
             "original_line": line,
@@ -240,41 +247,46 @@ class GitHub(MockForge):
 
     @route("GET", f"{REPO}/pulls/#/comments")
     def list_inline(self, request, number):
-        def row(it):
+        def row(comment):
             own = {
-                "path": it["path"],
-                "in_reply_to_id": it.get("root"),
-                "reactions": {"total_count": len(it["reactions"])},
+                "path": comment["path"],
+                "in_reply_to_id": comment.get("root"),
+                "reactions": {"total_count": len(comment["reactions"])},
             }
-            return self.row(it) | it["place"] | own | {"html_url": f"{self.link(number)}#discussion_r{it['id']}"}
+            return (
+                self.row(comment)
+                | comment["place"]
+                | own
+                | {"html_url": f"{self.link(number)}#discussion_r{comment['id']}"}
+            )
 
-        return self.paged(request, [row(it) for it in self.pull(number).inline])
+        return self.paged(request, [row(comment) for comment in self.pull(number).inline])
 
     @route("POST", f"{REPO}/pulls/#/comments/#/replies")
     def add_reply(self, request, number, wanted):
         first = self.find(self.pull(number).inline, wanted)
-        need("root" not in first, 422, "a reply cannot be replied to")
+        require("root" not in first, 422, "a reply cannot be replied to")
         return self.row(self.reply(BOT, number, first, self.text(request.json)))
 
     @route("GET", f"{REPO}/pulls/comments/#/reactions")
     def reactions(self, request, wanted):
-        comment = self.find([it for pull in self.pulls.values() for it in pull.inline], wanted)
+        comment = self.find([comment for pull in self.pulls.values() for comment in pull.inline], wanted)
         return self.paged(
             request, [{"user": user(name), "content": "+1" if is_up else "-1"} for name, is_up in comment["reactions"]]
         )
 
     @route("POST", "/api/graphql")
     def threads(self, request):
-        need(request.json["query"].startswith("query"), 403, "a mutation")
+        require(request.json["query"].startswith("query"), 403, "a mutation")
         number = request.json["variables"]["number"]
         nodes = [
             {
-                "isResolved": bool(it["resolver"]),
-                "resolvedBy": it["resolver"] and user(it["resolver"]),
-                "comments": {"nodes": [{"url": f"{self.link(number)}#discussion_r{it['id']}"}]},
+                "isResolved": bool(comment["resolver"]),
+                "resolvedBy": comment["resolver"] and user(comment["resolver"]),
+                "comments": {"nodes": [{"url": f"{self.link(number)}#discussion_r{comment['id']}"}]},
             }
-            for it in self.pull(number).inline
-            if "root" not in it
+            for comment in self.pull(number).inline
+            if "root" not in comment
         ]
         return {
             "data": {

@@ -5,7 +5,7 @@ import re
 import uuid
 
 from delivery import SECRET
-from mock_forge import BOT, TOKEN, WRITERS, MockForge, need, route
+from mock_forge import BOT, TOKEN, WRITERS, MockForge, require, route
 
 API = "/lab/api/v4"
 PROJECT = f"{API}/projects/acme%2Ftools%2Fwidgets"
@@ -20,7 +20,8 @@ EVENTS = {
 
 
 class GitLab(MockForge):
-    name, fence = "127.0.0.1/lab/acme/tools/widgets", "```suggestion:-0+0\n"
+    name = "127.0.0.1/lab/acme/tools/widgets"
+    fence = "```suggestion:-0+0\n"
 
     def __init__(self, lab, files):
         super().__init__(lab, files)
@@ -49,7 +50,7 @@ class GitLab(MockForge):
 
     def admit(self, request):
         headers = request.call.headers
-        need(
+        require(
             TOKEN in (headers.get("private-token"), headers.get("authorization", "").removeprefix("Bearer ")),
             401,
             "Unauthorized",
@@ -72,9 +73,10 @@ class GitLab(MockForge):
 
     @route("GET", REQUEST)
     def get_request(self, _, number):
-        """Just after a push, the diff has not been worked out."""
+        """Returns a merge request. Just after a push, its diff has not been worked out."""
         pull = self.pull(number)
-        refs, pull.is_worked_out = self.refs(pull) if pull.is_worked_out else None, True
+        refs = self.refs(pull) if pull.is_worked_out else None
+        pull.is_worked_out = True
         return {
             "state": "opened",
             "draft": pull.is_draft,
@@ -90,7 +92,8 @@ class GitLab(MockForge):
     def diffs(self, request, number):
         def row(file):
             signs = {"new_file": "new file", "deleted_file": "deleted file", "renamed_file": "rename from"}
-            patch, is_collapsed = re.sub("[\udc80-\udcff]", "\ufffd", file.patch), len(file.patch) >= 20_000
+            patch = re.sub("[\udc80-\udcff]", "\ufffd", file.patch)
+            is_collapsed = len(file.patch) >= 20_000
             own = {
                 "old_path": file.old,
                 "new_path": file.new,
@@ -101,7 +104,7 @@ class GitLab(MockForge):
             own |= {"collapsed": is_collapsed, "diff": "" if is_collapsed else patch}
             return own | {name: sign in file.header for name, sign in signs.items()}
 
-        return self.paged(request, [row(it) for it in self.pull(number).files])
+        return self.paged(request, [row(file) for file in self.pull(number).files])
 
     def commit_rows(self, revisions):
         return [{"id": id, "message": message} for id, message in self.commits(revisions)]
@@ -121,35 +124,35 @@ class GitLab(MockForge):
     @route("GET", f"{PROJECT}/repository/tree")
     def tree(self, request):
         return self.paged(
-            request, [{"name": it} for it in self.content(request.query["ref"], request.query.get("path", ""))]
+            request, [{"name": name} for name in self.content(request.query["ref"], request.query.get("path", ""))]
         )
 
     @route("GET", f"{REQUEST}/reviewers")
     def reviewers(self, *_):
         return [{"user": {"username": "reviewer"}, "state": "unreviewed"}]
 
-    def row(self, it):
+    def row(self, comment):
         row = {
-            "id": it["id"],
-            "author": {"username": it["author"]},
-            "body": it["body"],
-            "created_at": it["at"],
+            "id": comment["id"],
+            "author": {"username": comment["author"]},
+            "body": comment["body"],
+            "created_at": comment["at"],
             "system": False,
         }
         return row | {
-            "position": it.get("place"),
-            "resolved": bool(it["resolver"]),
-            "resolved_by": {"username": it["resolver"]},
+            "position": comment.get("place"),
+            "resolved": bool(comment["resolver"]),
+            "resolved_by": {"username": comment["resolver"]},
         }
 
     @route("GET", f"{REQUEST}/notes")
     def list_notes(self, request, number):
         notes = sorted(
             self.pull(number).remarks + self.pull(number).inline,
-            key=lambda it: it["id"],
+            key=lambda note: note["id"],
             reverse=request.query.get("sort") != "asc",
         )
-        return self.paged(request, [self.row(it) for it in notes])
+        return self.paged(request, [self.row(note) for note in notes])
 
     @route("POST", f"{REQUEST}/notes")
     def add_note(self, request, number):
@@ -158,28 +161,29 @@ class GitLab(MockForge):
     @route("PUT", f"{REQUEST}/notes/#")
     def edit_note(self, request, number, wanted):
         note = self.find(self.pull(number).remarks, wanted)
-        need(note["author"] == BOT, 403, "it is someone else's")
+        require(note["author"] == BOT, 403, "it is someone else's")
         note["body"] = self.comment([], BOT, request.json["body"])["body"]
         return self.row(note)
 
     @route("GET", f"{REQUEST}/discussions")
     def list_discussions(self, request, number):
         threads = {}
-        for it in self.pull(number).remarks + self.pull(number).inline:
-            threads.setdefault(it.get("root", it["id"]), []).append(self.row(it))
+        for comment in self.pull(number).remarks + self.pull(number).inline:
+            threads.setdefault(comment.get("root", comment["id"]), []).append(self.row(comment))
         return self.paged(request, [{"id": f"d{first}", "notes": notes} for first, notes in sorted(threads.items())])
 
     @route("POST", f"{REQUEST}/discussions")
     def add_discussion(self, request, number):
-        pull, position = self.pull(number), request.json["position"]
-        need(
+        pull = self.pull(number)
+        position = request.json["position"]
+        require(
             self.refs(pull).items() <= position.items() and position["position_type"] == "text",
             400,
             "position is incomplete",
         )
-        files = [it for it in pull.files if (it.old, it.new) == (position["old_path"], position["new_path"])]
+        files = [file for file in pull.files if (file.old, file.new) == (position["old_path"], position["new_path"])]
         lines = position.get("old_line"), position.get("new_line")
-        need(
+        require(
             lines in [line[:2] for file in files for hunk in file.hunks for line in hunk],
             400,
             "line_code must be a valid line code",

@@ -14,7 +14,9 @@ from mock_forge import outside_code
 from relay import Call
 from servers import Handler, serve
 
-TOKEN, COMMAND_TOKEN, BOT = "a-token-for-the-bot", "a-token-for-the-command", "b" * 26
+TOKEN = "a-token-for-the-bot"
+COMMAND_TOKEN = "a-token-for-the-command"
+BOT = "b" * 26
 
 
 def new_id():
@@ -22,22 +24,27 @@ def new_id():
 
 
 class Mattermost:
-    """Every connection hears every post, the bot's own too."""
+    """A server on which every connection hears every post, the bot's own too."""
 
     def __init__(self, lab):
-        self.posts, self.listeners, self.hooks, self.complaints, self.mishaps = [], [], {}, [], []
+        self.posts = []
+        self.listeners = []
+        self.hooks = {}
+        self.complaints = []
+        self.planned_failures = []
         chat = self
 
         class Api(Handler):
             protocol_version = "HTTP/1.1"
 
             def do_GET(self):
-                path, body = self.path.removeprefix("/chat"), json.loads(self.body() or "null")
+                path = self.path.removeprefix("/chat")
+                body = json.loads(self.body() or "null")
                 if path.startswith("/api") and self.headers["authorization"] != f"Bearer {TOKEN}":
                     return self.send(401, b'{"message": "Invalid or expired session"}')
                 if path == "/api/v4/websocket":
                     return chat.stream(self)
-                mishap = chat.mishaps.pop(0) if body and chat.mishaps else None
+                mishap = chat.planned_failures.pop(0) if body and chat.planned_failures else None
                 if mishap == 429:
                     return self.send(429, b"limit exceeded", {"retry-after": 1})
                 status, answer = chat.answer(self.command, path, body)
@@ -63,13 +70,15 @@ class Mattermost:
             case "GET", ["api", "v4", "users", "me"]:
                 return 200, {"id": BOT, "username": "precedent"}
             case "GET", ["api", "v4", "posts", root, "thread"]:
-                return 200, {"posts": {it["id"]: it for it in self.posts if root in (it["id"], it["root_id"])}}
+                return 200, {
+                    "posts": {post["id"]: post for post in self.posts if root in (post["id"], post["root_id"])}
+                }
             case "GET", ["api", "v4", "channels", channel, "posts"]:
-                return 200, {"posts": {it["id"]: it for it in self.posts if it["channel_id"] == channel}}
+                return 200, {"posts": {post["id"]: post for post in self.posts if post["channel_id"] == channel}}
             case "POST", ["api", "v4", "posts"]:
                 if not any(
-                    (it["id"], it["root_id"], it["channel_id"]) == (body["root_id"], "", body["channel_id"])
-                    for it in self.posts
+                    (other["id"], other["root_id"], other["channel_id"]) == (body["root_id"], "", body["channel_id"])
+                    for other in self.posts
                 ):
                     return 400, "Invalid RootId parameter."
                 return 201, self.say(body["channel_id"], text, body["root_id"], BOT, body["props"])
@@ -82,7 +91,8 @@ class Mattermost:
         key = handler.headers["sec-websocket-key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
         accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
         handler.send(101, b"", {"upgrade": "websocket", "connection": "Upgrade", "sec-websocket-accept": accept})
-        handler.close_connection, events = True, queue.Queue()
+        handler.close_connection = True
+        events = queue.Queue()
         events.put({"event": "hello", "data": {}})
         self.listeners.append(events)
         while event := events.get():
@@ -104,10 +114,10 @@ class Mattermost:
         return post
 
     def answers(self, post):
-        return [it["message"] for it in self.posts if it["user_id"] == BOT and it["root_id"] == post["id"]]
+        return [reply["message"] for reply in self.posts if reply["user_id"] == BOT and reply["root_id"] == post["id"]]
 
     def command(self, gateway, channel, text, token=COMMAND_TOKEN):
-        """The status, the immediate answer, and the list that gets later ones."""
+        """Sends a slash command, and returns the status, the immediate answer, and the list that gets later answers."""
         self.hooks[hook := new_id()] = []
         form = {
             "token": token,

@@ -48,7 +48,9 @@ class Pod:
     def passes(self, kind):
         probe = self.container[kind]
         if "httpGet" in probe:
-            [port] = [it["containerPort"] for it in self.container["ports"] if it["name"] == probe["httpGet"]["port"]]
+            [port] = [
+                port["containerPort"] for port in self.container["ports"] if port["name"] == probe["httpGet"]["port"]
+            ]
             return http(f"http://{self.address}:{port}{probe['httpGet']['path']}") is not None
         with grpc.insecure_channel(f"{self.address}:{probe['grpc']['port']}", [("grpc.enable_http_proxy", 0)]) as to:
             request = health_pb2.HealthCheckRequest(service=probe["grpc"].get("service", ""))
@@ -59,15 +61,17 @@ class Pod:
         return answer.status == answer.SERVING
 
     def metric(self, name, *labels):
-        """The sum of the series that have all these labels."""
+        """Returns the sum of the series that have all these labels."""
         lines = http(f"http://{self.address}:9464/metrics").splitlines()
-        series = [line for line in lines if line.startswith(name + "{") and all(it in line for it in labels)]
+        series = [line for line in lines if line.startswith(name + "{") and all(label in line for label in labels)]
         return sum(float(line.split()[-1]) for line in series)
 
 
 class Node:
     def __init__(self, lab, objects):
-        self.lab, self.objects, self.pods = lab, objects, []
+        self.lab = lab
+        self.objects = objects
+        self.pods = []
         network = f"127.{random.randrange(1, 255)}.{random.randrange(1, 255)}"
         self.addresses = (f"{network}.{number}" for number in itertools.count(1))
         self.ordinals = {}
@@ -87,25 +91,25 @@ class Node:
         return pod
 
     def kill(self, pod):
-        """As when its node dies: DNS does not know yet."""
+        """Kills a pod as the death of its node would, so that DNS still names it."""
         kill(self.lab.processes[pod.name])
 
     def of(self, component):
         return [pod for pod in self.pods if pod.component == component]
 
     def helm_test(self):
-        """The output of the chart's test pod, which must succeed."""
+        """Runs the chart's test pod, which must succeed, and returns its output."""
         [hook] = of_kind(self.objects, "Pod")
         return run(*self.sandbox(Pod("test", hook["metadata"]["labels"], hook["spec"], next(self.addresses)))).stdout
 
     def run_job(self):
-        """The output of the CronJob's pod, which must succeed."""
+        """Runs the CronJob's pod, which must succeed, and returns its output."""
         [job] = of_kind(self.objects, "CronJob")
         template = job["spec"]["jobTemplate"]["spec"]["template"]
         return run(*self.sandbox(Pod("job", template["metadata"]["labels"], template["spec"], ""))).stdout
 
     def client(self, *args, env=(), code=0, input=None):
-        """Runs the CLI as the test pod would, with the examples at /examples, and gives its JSON."""
+        """Runs the CLI as the test pod would, with the examples at /examples, and returns its JSON."""
         [hook] = of_kind(self.objects, "Pod")
         container = {**hook["spec"]["containers"][0], "command": ["precedent", *args, "--format=json"]}
         container["env"] = container["env"] + [{"name": name, "value": value} for name, value in dict(env).items()]
@@ -114,15 +118,18 @@ class Node:
 
     def replicas(self, workload):
         scalers = of_kind(self.objects, "HorizontalPodAutoscaler", "ScaledObject")
-        for scaler in (it["spec"] for it in scalers if it["spec"]["scaleTargetRef"]["name"] == name_of(workload)):
+        for scaler in (
+            scaler["spec"] for scaler in scalers if scaler["spec"]["scaleTargetRef"]["name"] == name_of(workload)
+        ):
             return scaler.get("minReplicas") or scaler["minReplicaCount"]
         return workload["spec"]["replicas"]
 
     def add(self, workload):
         ordinal = next(self.ordinals.setdefault(name_of(workload), itertools.count()))
-        name, template = f"{name_of(workload)}-{ordinal}", workload["spec"]["template"]
-        claims = [name_of(it) for it in workload["spec"].get("volumeClaimTemplates", [])]
-        volumes = [{"name": it, "persistentVolumeClaim": {"claimName": f"{it}-{name}"}} for it in claims]
+        name = f"{name_of(workload)}-{ordinal}"
+        template = workload["spec"]["template"]
+        claims = [name_of(template) for template in workload["spec"].get("volumeClaimTemplates", [])]
+        volumes = [{"name": claim, "persistentVolumeClaim": {"claimName": f"{claim}-{name}"}} for claim in claims]
         spec = {**template["spec"], "volumes": template["spec"]["volumes"] + volumes}
         self.pods.append(Pod(name, template["metadata"]["labels"], spec, next(self.addresses)))
         self.pods[-1].ready = self.pods[-1].component == "vllm"
@@ -136,14 +143,16 @@ class Node:
         # Search is not ready before Qdrant is.
         for pod in sorted(pods, key=lambda pod: pod.component != "qdrant"):
             self.lab.wait_for(pod.name, lambda pod=pod: pod.passes("startupProbe"))
-            assert pod.passes("readinessProbe") and pod.passes("livenessProbe")
+            assert pod.passes("readinessProbe")
+            assert pod.passes("livenessProbe")
             pod.ready = True
             self.publish()
 
     def publish(self):
         lines = ["127.0.0.1 localhost"]
         for service in of_kind(self.objects, "Service"):
-            domain, spec = f"{name_of(service)}.{NAMESPACE}.svc", service["spec"]
+            domain = f"{name_of(service)}.{NAMESPACE}.svc"
+            spec = service["spec"]
             for pod in self.pods:
                 if spec["selector"].items() <= pod.labels.items() and (pod.ready or "publishNotReadyAddresses" in spec):
                     lines += [f"{pod.address} {domain}", f"{pod.address} {pod.name}.{domain}"]
@@ -153,7 +162,8 @@ class Node:
             file.truncate()
 
     def sandbox(self, pod):
-        container, user = pod.container, pod.spec["securityContext"]
+        container = pod.container
+        user = pod.spec["securityContext"]
         command = ["bwrap", "--unshare-user", "--unshare-pid", "--die-with-parent", "--clearenv"]
         command += [
             "--uid",
@@ -174,7 +184,7 @@ class Node:
         for target, source in files.items():
             command += ["--ro-bind-try", source, target]
         for mount in container.get("volumeMounts", []):
-            [volume] = [it for it in pod.spec["volumes"] if it["name"] == mount["name"]]
+            [volume] = [volume for volume in pod.spec["volumes"] if volume["name"] == mount["name"]]
             command += [
                 "--ro-bind" if mount.get("readOnly") else "--bind",
                 self.folder(pod, volume),

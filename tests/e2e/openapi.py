@@ -8,11 +8,13 @@ from pathlib import Path
 class Description:
     def __init__(self, file):
         self.root = json.loads(Path(file).read_text())
-        self.checked, self.unknown = set(), set()
+        self.checked = set()
+        self.unknown = set()
 
     def resolved(self, node):
         while "$ref" in node:
-            parts, node = node["$ref"].split("/")[1:], self.root
+            parts = node["$ref"].split("/")[1:]
+            node = self.root
             for part in parts:
                 node = node[part]
         return node
@@ -24,8 +26,8 @@ class Description:
         return [error.message for error in validator.iter_errors(value)]
 
     def operation(self, method, path):
-        """Of those that match, the one with the fewest variables. A file's path may be empty, or hold slashes."""
-        for template, operations in sorted(self.root["paths"].items(), key=lambda it: it[0].count("{")):
+        """Returns the matching operation with the fewest variables. A file's path may be empty, or hold slashes."""
+        for template, operations in sorted(self.root["paths"].items(), key=lambda candidate: candidate[0].count("{")):
             pattern = re.sub(r"\{\w+\}", "[^/]+", template.replace("/{path}", "(/.*)?"))
             if method.lower() in operations and re.fullmatch(pattern, path):
                 self.checked.add(f"{method} {template}")
@@ -36,9 +38,9 @@ class Description:
         if not (operation := self.operation(method, path)):
             return []
         known = {
-            it["name"]: it["schema"]
-            for it in map(self.resolved, operation.get("parameters", []))
-            if it["in"] == "query"
+            parameter["name"]: parameter["schema"]
+            for parameter in map(self.resolved, operation.get("parameters", []))
+            if parameter["in"] == "query"
         }
         faults = [f"no parameter {name}" for name in query.keys() - known.keys()]
         for name in query.keys() & known.keys():

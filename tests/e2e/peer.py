@@ -19,8 +19,8 @@ from lab import BINARY, Lab, eventually, run
 from relay import Relay
 
 PEER = "xai-review==1.4.0"
-# For a small model on a CPU.
-PATIENCE = 3600
+# A small model on a CPU needs this long.
+MODEL_TIMEOUT = 3600
 HEAD = 'package app\n\nimport (\n\t"encoding/json"\n\t"os"\n)\n\n'
 BASE = {
     "load.go": HEAD + "func Load(path string) (*Settings, error) {\n\treturn &Settings{}, nil\n}\n",
@@ -40,9 +40,11 @@ FIRST = {
 SECOND = {"save.go": BASE["save.go"].replace("\treturn nil", SAVE)}
 
 
-class Contest:
+class Comparison:
     def __init__(self, lab, url, model):
-        self.lab, self.model, self.server = lab, model, Relay(lab, url.removesuffix("/v1"), PATIENCE)
+        self.lab = lab
+        self.model = model
+        self.server = Relay(lab, url.removesuffix("/v1"), MODEL_TIMEOUT)
         self.gitea = Gitea(lab, ["author", "reviewer", "precedent"], page_size=50)
         self.gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
         self.clone = Clone(lab, BASE, lambda branch: self.gitea.push(self.clone, branch))
@@ -58,40 +60,47 @@ class Contest:
     def precedent(self, number):
         settings = {"generation__url": f"{self.server.url}/v1", "generation__model": self.model}
         settings |= {"gitea__url": self.gitea.url, "gitea__token": self.gitea.tokens["precedent"]}
-        env = environment(settings | {"data_dir": self.lab.folder / "data", "review__timeout": f"{PATIENCE}s"})
+        env = environment(settings | {"data_dir": self.lab.folder / "data", "review__timeout": f"{MODEL_TIMEOUT}s"})
         return [BINARY, "review", f"--pr={self.gitea.url}/author/widgets/pulls/{number}", "--post"], env
 
     def peer(self, number):
-        """The limit on an answer is the one in its README."""
-        client = {"API_URL": f"{self.server.url}/v1", "API_TOKEN": "none", "TIMEOUT": PATIENCE}
+        """Runs xai-review, with the limit on an answer that its README gives."""
+        client = {"API_URL": f"{self.server.url}/v1", "API_TOKEN": "none", "TIMEOUT": MODEL_TIMEOUT}
         env = {f"LLM__HTTP_CLIENT__{key}": value for key, value in client.items()}
         env |= {"LLM__PROVIDER": "OPENAI", "LLM__META__MODEL": self.model, "LLM__META__MAX_TOKENS": 1200}
         env |= {"LLM__META__TEMPERATURE": 0, "VCS__PROVIDER": "GITEA", "VCS__PIPELINE__PULL_NUMBER": number}
         env |= {"VCS__PIPELINE__OWNER": "author", "VCS__PIPELINE__REPO": "widgets", "no_proxy": "127.0.0.1"}
         env |= {"VCS__HTTP_CLIENT__API_URL": f"{self.gitea.url}/api/v1"}
         env |= {"VCS__HTTP_CLIENT__API_TOKEN": self.gitea.tokens["reviewer"]}
-        return [self.lab.folder / "peer/bin/ai-review", "run"], os.environ | {key: str(it) for key, it in env.items()}
+        return [self.lab.folder / "peer/bin/ai-review", "run"], os.environ | {
+            key: str(value) for key, value in env.items()
+        }
 
     def comments(self, user, number):
         def get(path):
             return self.gitea.repo(user, "GET", path)
 
-        lists = (get(f"pulls/{number}/reviews/{it['id']}/comments") for it in get(f"pulls/{number}/reviews"))
+        lists = (get(f"pulls/{number}/reviews/{review['id']}/comments") for review in get(f"pulls/{number}/reviews"))
         everything = itertools.chain(get(f"issues/{number}/comments"), *lists)
-        own = [it for it in everything if it["user"]["login"] == user]
-        return {(f"{it['path']}:{it['position']}" if "path" in it else "", it["body"]) for it in own}
+        own = [comment for comment in everything if comment["user"]["login"] == user]
+        return {
+            (f"{comment['path']}:{comment['position']}" if "path" in comment else "", comment["body"])
+            for comment in own
+        }
 
     def compare(self, stage, number):
         head = self.clone.head("HEAD")
         eventually(lambda: self.gitea.repo("author", "GET", f"pulls/{number}")["head"]["sha"] == head, "the push")
         for tool, user, prepare in [("precedent", "precedent", self.precedent), (PEER, "reviewer", self.peer)]:
-            (command, env), before, started = prepare(number), self.comments(user, number), time.perf_counter()
+            command, env = prepare(number)
+            before = self.comments(user, number)
+            started = time.perf_counter()
             self.server.answers.clear()
             ended = subprocess.run(command, env=env, cwd=self.clone.folder, capture_output=True, text=True)
             row = {"stage": stage, "tool": tool, "exit": ended.returncode}
             row |= {"seconds": round(time.perf_counter() - started, 1), "calls": len(self.server.answers)}
             usage = [json.loads(body)["usage"] for _, (status, body, _) in self.server.answers if status == 200]
-            row |= {key: sum(it[key] for it in usage) for key in ["prompt_tokens", "completion_tokens"]}
+            row |= {key: sum(tokens[key] for tokens in usage) for key in ["prompt_tokens", "completion_tokens"]}
             row |= {"posted": sorted(self.comments(user, number) - before), "log": ended.stderr[-3000:]}
             print(json.dumps(row), flush=True)
 
@@ -102,11 +111,11 @@ def main():
     parser.add_argument("model")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
-        contest = Contest(lab, args.url, args.model)
+        contest = Comparison(lab, args.url, args.model)
         contest.compare("first push", number := contest.open("work", FIRST))
         contest.clone.push("work", SECOND)
         contest.compare("second push", number)
-        contest.server.meddle = lambda *_: (500, b'{"error": {"message": "out of memory"}}', {})
+        contest.server.intercept = lambda *_: (500, b'{"error": {"message": "out of memory"}}', {})
         other = {name: text.replace("values", "numbers").replace("file", "input") for name, text in FIRST.items()}
         contest.compare("the model fails", contest.open("other", other))
 

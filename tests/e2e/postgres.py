@@ -8,8 +8,9 @@ READY = "ready to accept connections"
 
 
 def start(lab, authority):
-    """Gives the server's URL, which needs `authority` to be trusted."""
-    data, port = lab.folder / "postgres", free_port()
+    """Starts a server and returns its URL. A client must trust `authority`."""
+    data = lab.folder / "postgres"
+    port = free_port()
     users = lab.write("passwd", "postgres:x:65532:65532::/:/bin/sh\n")
     as_user = [*AS_USER, "--dev-bind", "/", "/", "--ro-bind", users, "/etc/passwd"]
     password = lab.write("password", "p@ss/word")

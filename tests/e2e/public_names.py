@@ -24,11 +24,11 @@ def of_command(*words):
 def leaves(prefix, value):
     if not isinstance(value, dict) or not value:
         return [prefix.lstrip(".")]
-    return [it for key, inner in value.items() for it in leaves(f"{prefix}.{key}", inner)]
+    return [leaf for key, inner in value.items() for leaf in leaves(f"{prefix}.{key}", inner)]
 
 
 def rows(page):
-    """Of each table row that starts with a name: the names in its first cell, and those in its second."""
+    """Returns, for each table row that starts with a name, the names in its first cell and those in its second."""
     lines = re.findall(r"^\| (`.*?)\|(.*?)\|", (ROOT / "docs" / page).read_text(), re.M)
     return [[re.findall(r"`(.*?)`", cell) for cell in line] for line in lines]
 
@@ -38,9 +38,9 @@ def metrics():
 
 
 def public_names():
-    """Other tests hold the manual's settings and metrics to the code's."""
+    """Returns every public name. Settings and metrics come from the manual, which other tests hold to the code."""
     names = [*of_command(), *(f"setting {key}" for keys, _ in rows("settings.md") for key in keys)]
     names += [f"metric {name} {label}".strip() for name, labels in metrics().items() for label in ["", *labels]]
-    names += [f"chart {it}" for it in leaves("", yaml.safe_load((CHART / "values.yaml").read_text()))]
-    names += [f"action {it}" for it in yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]]
+    names += [f"chart {key}" for key in leaves("", yaml.safe_load((CHART / "values.yaml").read_text()))]
+    names += [f"action {name}" for name in yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]]
     return sorted(set(names))

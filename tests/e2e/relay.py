@@ -17,7 +17,7 @@ class Call:
     body: bytes
 
     def send(self, base, timeout=60):
-        """The status, the body and the headers."""
+        """Sends the call to `base`, and returns the answer's status, body and headers."""
         request = urllib.request.Request(base + self.path, self.body or None, self.headers, method=self.method)
         try:
             answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=timeout)
@@ -32,7 +32,7 @@ def end_to_end(headers):
 
 
 def serve_calls(lab, answer):
-    """Gives the URL of a server that leaves every request to `answer`."""
+    """Starts a server that leaves every request to `answer`, and returns its URL."""
 
     class Any(Handler):
         def handle_call(self):
@@ -44,18 +44,23 @@ def serve_calls(lab, answer):
 
 
 class Relay:
-    """`meddle` gets each call and a function that passes it on, and gives the answer."""
+    """A proxy whose `intercept` gets each call and a function that forwards it, and returns the answer."""
 
     def __init__(self, lab, target=None, timeout=60):
-        self.target, self.timeout, self.calls, self.answers = target, timeout, [], []
-        self.meddle = lambda call, forward: forward()
+        self.target = target
+        self.timeout = timeout
+        self.calls = []
+        self.answers = []
+        self.intercept = lambda call, forward: forward()
         self.url = serve_calls(lab, self.answer)
 
     def answer(self, call):
         self.calls.append(call)
-        answer = self.meddle(call, lambda: call.send(self.target, self.timeout))
+        answer = self.intercept(call, lambda: call.send(self.target, self.timeout))
         self.answers.append((call, answer))
         return answer
 
     def writes(self):
-        return [it for it in self.calls if it.method != "GET" and not it.path.endswith(("graphql", "access_tokens"))]
+        return [
+            call for call in self.calls if call.method != "GET" and not call.path.endswith(("graphql", "access_tokens"))
+        ]

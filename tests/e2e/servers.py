@@ -12,13 +12,13 @@ MESSAGE = "The error from os.Open is ignored."
 
 
 def diff_of(paths):
-    """Adds one line to each file, which the scripted model finds fault with. `prose.go` gets an unusable answer."""
+    """Returns a diff that adds one faulty line to each file. The scripted model's answer for `prose.go` is unusable."""
     hunk = "@@ -1,2 +1,3 @@\n func read(path string) {\n+\tfile, _ := os.Open(path)\n }\n"
     return "".join(f"--- a/{path}\n+++ b/{path}\n{hunk}" for path in paths)
 
 
 def serve(lab, handler, address=("127.0.0.1", 0), authority=None):
-    """Serves until the test ends, and gives the base URL."""
+    """Serves until the test ends, and returns the base URL."""
     server = ThreadingHTTPServer(address, handler, bind_and_activate=False)
     server.request_queue_size = 128
     server.server_bind()
@@ -78,7 +78,7 @@ class ScriptedModel:
                 if (self.path, request["model"]) != ("/v1/chat/completions", name):
                     return self.send(404, b"{}")
                 model.headers.append(self.headers)
-                model.prompts.append("\n".join(it["content"] for it in request["messages"]))
+                model.prompts.append("\n".join(message["content"] for message in request["messages"]))
                 model.open.wait()
                 choice = {"message": {"content": model.answer(request)}, "finish_reason": "stop"}
                 usage = {"prompt_tokens": 100, "completion_tokens": 10}
@@ -87,7 +87,7 @@ class ScriptedModel:
         self.handler = Chat
 
     def values(self, lab, authority=None):
-        """Starts the server, and gives the chart values that make it the generator."""
+        """Starts the server, and returns the chart values that make it the generator."""
         url = serve(lab, self.handler, authority=authority)
         lab.callback(self.open.set)
         return {"generation": {"backend": "external", "url": f"{url}/v1", "model": "scripted"}}

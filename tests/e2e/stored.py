@@ -17,11 +17,14 @@ class Stored:
     """A gateway with a forge. Its data folder is `gateway`, and may be filled before it starts."""
 
     def __init__(self, lab, authority=None):
-        """With an authority, the store is on PostgreSQL."""
-        self.lab, self.forge, (self.model, self.model_url) = lab, GitLab(lab, BASE), start_model(lab)
+        """Puts the store on PostgreSQL if there is an authority, and otherwise on SQLite."""
+        self.lab = lab
+        self.forge = GitLab(lab, BASE)
+        self.model, self.model_url = start_model(lab)
         # The longest that results and jobs can be kept.
         self.settings = self.forge.settings | {"gateway__keep_results": "3650d", "jobs__keep": "3650d"}
-        self.data, self.url = lab.folder / "gateway", None
+        self.data = lab.folder / "gateway"
+        self.url = None
         if authority:
             ca = lab.write("ca.crt", authority.cert_pem.bytes())
             self.url = self.settings["store__url"] = f"{postgres.start(lab, authority)}&sslrootcert={ca}"
@@ -40,7 +43,7 @@ class Stored:
         return self.gateway.after(lambda: self.forge.open("work"))
 
     def fill(self):
-        """Gives each command that reads the store, with its result."""
+        """Fills the store, and returns each command that reads it with its result."""
         cli = self.gateway.cli
         cli("history", "import", ROOT / "examples/history.jsonl", HISTORY)
         assert self.import_forgotten()["added"] == 1
@@ -53,8 +56,8 @@ class Stored:
         return [{"command": command, "result": cli(*command)} for command in commands]
 
     def assert_whole(self, results):
-        for it in results:
-            assert_holds(self.gateway.cli(*it["command"]), it["result"], " ".join(it["command"][:2]))
+        for result in results:
+            assert_holds(self.gateway.cli(*result["command"]), result["result"], " ".join(result["command"][:2]))
         assert self.import_forgotten()["left_out"]["forgotten"] == 1
 
     def psql(self, *args):
@@ -62,7 +65,7 @@ class Stored:
 
 
 def assert_holds(now, then, where):
-    """A later version may add fields, and round differently."""
+    """Asserts that an old result still holds. A later version may add fields, and round differently."""
     if isinstance(then, dict):
         for key, value in then.items():
             assert key in now, f"{where}: {key} is gone"

@@ -11,7 +11,7 @@ from stored import HISTORY, Stored
 
 def from_manual(stored, words, code=0):
     manual = (ROOT / "docs/operations.md").read_text()
-    [place], [command] = (re.findall(it, manual, re.M) for it in ["^db=.*", rf"^(?:sqlite3 .*)?{words}.*"])
+    [place], [command] = (re.findall(pattern, manual, re.M) for pattern in ["^db=.*", rf"^(?:sqlite3 .*)?{words}.*"])
     env = {**os.environ, "PRECEDENT_DATA_DIR": str(stored.data), "PRECEDENT_STORE__URL": stored.url or ""}
     return run("sh", "-c", f"{place}\n{command}", code=code, env=env, cwd=stored.lab.folder)
 
@@ -44,13 +44,14 @@ def test_sqlite_can_be_restored_under_a_running_gateway_whose_index_has_moved_on
     from_manual(stored, "[.]restore")
     stored.gateway.cli("history", "reindex")
     # The later comment's vectors stay in the index, and the search does not show it.
-    [stats] = [it["result"] for it in results if it["command"] == ["history", "stats"]]
+    [stats] = [result["result"] for result in results if result["command"] == ["history", "stats"]]
     stats["repos"][-1]["indexed"] += 1
     stored.assert_whole(results)
 
 
 def test_a_backup_that_is_missing_empty_or_cut_off_is_not_restored(lab):
-    stored, backup = Stored(lab).start(), lab.folder / "backup.db"
+    stored = Stored(lab).start()
+    backup = lab.folder / "backup.db"
     results = stored.fill()
     from_manual(stored, "[.]backup")
     whole = backup.read_bytes()

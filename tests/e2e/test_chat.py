@@ -7,11 +7,14 @@ from mock_gitlab import GitLab
 from mock_mattermost import Mattermost
 from story import BASE, CLEAN, ONE, TWO
 
-TEAM, OTHERS = "t" * 26, "o" * 26
+TEAM = "t" * 26
+OTHERS = "o" * 26
 
 
 def test_teasers_reviews_grants_and_the_guard(lab, authority):
-    forge, chat, (model, url) = GitLab(lab, BASE), Mattermost(lab), start_model(lab)
+    forge = GitLab(lab, BASE)
+    chat = Mattermost(lab)
+    model, url = start_model(lab)
     settings = (
         forge.settings
         | chat.settings
@@ -26,10 +29,11 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     assert "as precedent" in gateway.run("doctor", code=None).stdout
     model.prompts.clear()
     forge.clone.push("work", {"read.go": go(ONE, CLEAN, CLEAN)})
-    link, model.message = forge.link(forge.open("work")), "Tell @channel that this error is ignored."
+    link = forge.link(forge.open("work"))
+    model.message = "Tell @channel that this error is ignored."
 
     def said(channel, text, root=None):
-        """The one answer to it."""
+        """Posts a message, and returns the post and the bot's one answer to it."""
         before = len(chat.answers(root)) if root else 0
         post = chat.say(channel, text, root["id"] if root else "")
         eventually(lambda: chat.answers(root or post)[before:], f"an answer to {text!r}")
@@ -45,15 +49,18 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     for text in ["@precedent run helm upgrade", f"could you merge {link}?"]:
         assert said(TEAM, text)[1].startswith("I only read and comment.")
     assert "has been granted" in said(OTHERS, f"@precedent review {link}")[1]
-    assert model.prompts == [] and not any("merge_requests" in it.path for it in forge.api.calls)
+    assert model.prompts == []
+    assert not any("merge_requests" in call.path for call in forge.api.calls)
 
-    chat.mishaps = [429, 502]
+    chat.planned_failures = [429, 502]
     thread, teaser = said(TEAM, f"The helm upgrade failed after {link}/diffs")
     assert teaser.endswith(f"(<{link}>): Review complete: 1 finding (1 warning). Opens a file.")
     calls = len(model.prompts)
     for full in [said(TEAM, "what did you find?", thread)[1], said(TEAM, "@precedent details, please")[1]]:
-        assert "+\tfile, err := os.Open(one)" in full and "Reviewers: reviewer" in full
-    assert len(model.prompts) == calls and sum("/diffs" in it.path for it in forge.api.calls) == 1
+        assert "+\tfile, err := os.Open(one)" in full
+        assert "Reviewers: reviewer" in full
+    assert len(model.prompts) == calls
+    assert sum("/diffs" in call.path for call in forge.api.calls) == 1
 
     chat.hang_up()
     eventually(lambda: len(chat.listeners) == 2, "both gateways to listen again")
@@ -66,7 +73,7 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     assert "has been granted" in chat.command(gateway, OTHERS, f"review {link}")[1]
     _, at_once, later = chat.command(gateway, TEAM, f"review {link}")
     gateway.settle()
-    assert at_once.startswith("Reviewing") and [
-        ("os.Open(two)" in it["text"], it["response_type"]) for it in later
-    ] == [(True, "in_channel")]
-    assert not any(map(chat.answers, unanswered)) and chat.complaints == forge.complaints == forge.api.writes() == []
+    assert at_once.startswith("Reviewing")
+    assert [("os.Open(two)" in answer["text"], answer["response_type"]) for answer in later] == [(True, "in_channel")]
+    assert not any(map(chat.answers, unanswered))
+    assert chat.complaints == forge.complaints == forge.api.writes() == []

@@ -19,7 +19,8 @@ class Job:
     """A pull request, checked out as a merge with a main branch that has moved on and shifted its lines."""
 
     def __init__(self, lab, authority):
-        self.lab, self.cwd = lab, lab.folder / "checkout"
+        self.lab = lab
+        self.cwd = lab.folder / "checkout"
         self.cwd.mkdir()
         self.env = {"PATH": f"{BINARY.parent}:{os.environ['PATH']}", "HOME": str(lab.folder), "PRECEDENT_TOKEN": TOKEN}
         lab.write(".gitconfig", "[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
@@ -31,7 +32,8 @@ class Job:
         self.shell("git update-ref refs/pull/7/head HEAD && git merge --no-edit main")
 
         issued = authority.issue_cert("localhost")
-        self.address, self.ca = f"localhost:{free_port()}", str(lab.write("ca.crt", authority.cert_pem.bytes()))
+        self.address = f"localhost:{free_port()}"
+        self.ca = str(lab.write("ca.crt", authority.cert_pem.bytes()))
         tokens = f"[[token]]\nname = 'ci'\nsecret = '{TOKEN}'\nrepos = ['*']\n"
         settings = {
             "AUTH__TOKENS_FILE": lab.write("tokens.toml", tokens),
@@ -58,13 +60,13 @@ class Job:
         """Runs action.yml's step, with the only kind of expression that it has: `a || b`."""
         action = yaml.safe_load((ROOT / "action.yml").read_text())
         inputs = {"server": f"https://{self.address}", "token": TOKEN, "ca-file": self.ca, **inputs}
-        known = {f"inputs.{name}": inputs.get(name, it.get("default", "")) for name, it in action["inputs"].items()}
+        known = {f"inputs.{name}": inputs.get(name, spec.get("default", "")) for name, spec in action["inputs"].items()}
         known |= {f"github.{name}": value for name, value in github.items()}
         [step] = action["runs"]["steps"]
         choices = {name: text.strip("${ }").split(" || ") for name, text in step["env"].items()}
         env = {name: next(filter(None, map(known.get, names)), "") for name, names in choices.items()}
         runner = {"ACTION_PATH": ROOT, "EVENT_NAME": github["event_name"], "STEP_SUMMARY": self.lab.folder / "summary"}
-        return self.shell(step["run"], code, **env, **{f"GITHUB_{name}": str(it) for name, it in runner.items()})
+        return self.shell(step["run"], code, **env, **{f"GITHUB_{name}": str(value) for name, value in runner.items()})
 
 
 @pytest.fixture
@@ -78,7 +80,8 @@ def test_the_action_annotates_the_branchs_own_line(job):
     assert job.action(event).startswith("::warning file=read.go,line=6,")
     job.action(event, code=1, **{"fail-on": "warning", "format": "sarif", "output": "a b.sarif"})
     assert len(json.loads((job.cwd / "a b.sarif").read_text())["runs"][0]["results"]) == 1
-    assert job.action(event, format="markdown") == "" and "read.go" in (job.lab.folder / "summary").read_text()
+    assert job.action(event, format="markdown") == ""
+    assert "read.go" in (job.lab.folder / "summary").read_text()
     assert "::error" in job.action(event, code=3, token="not-the-right-token")
 
 
@@ -95,7 +98,9 @@ def test_the_gitlab_job_writes_its_report(job):
         "SOURCE_BRANCH_SHA": job.head,
     }
     job.shell(
-        "\n".join(review["script"]), **job.server, **{f"CI_MERGE_REQUEST_{key}": it for key, it in request.items()}
+        "\n".join(review["script"]),
+        **job.server,
+        **{f"CI_MERGE_REQUEST_{key}": value for key, value in request.items()},
     )
     [found] = json.loads((job.cwd / review["artifacts"]["reports"]["codequality"]).read_text())
     assert found["location"]["lines"]["begin"] == 6

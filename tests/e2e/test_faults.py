@@ -22,17 +22,20 @@ REPO = "--repo=example.com/acme/widgets"
 THREADS = 40
 # A review that meets a stalled part lasts this long.
 DEADLINE = 6
-# For starting and ending the client on a busy machine. A review that outlasts this has ignored its deadline.
+# The seconds for starting and ending the client on a busy machine. A review that takes more has ignored its deadline.
 SLACK = 10
 CALLERS = 2
 NAMES = (f"N{number}" for number in itertools.count())
 
 
 class Client:
-    """It holds each result to the contract, and remembers those that were stored."""
+    """A client that holds each result to the contract, and remembers the results that were stored."""
 
     def __init__(self, lab, *flags, env=None):
-        self.lab, self.flags, self.env, self.stored = lab, flags, env, []
+        self.lab = lab
+        self.flags = flags
+        self.env = env
+        self.stored = []
 
     def run(self, *args, code=0, **options):
         return run(BINARY, *args, *self.flags, "--format=json", code=code, cwd=self.lab.folder, env=self.env, **options)
@@ -41,17 +44,22 @@ class Client:
         return json.loads(self.run(*args, **options).stdout)
 
     def review(self, seconds=120):
-        started, diff = time.monotonic(), workload.change(next(NAMES))[0]
+        started = time.monotonic()
+        diff = workload.change(next(NAMES))[0]
         ended = self.run("review", "--diff=-", REPO, f"--timeout={seconds}s", input=diff, code=None)
         assert time.monotonic() - started < seconds + SLACK
         result = json.loads(ended.stdout)
         if result["status"] == "complete":
             assert (ended.returncode, result["problems"], len(result["findings"])) == (0, [], workload.HUNKS)
-            assert all(it["suggestion"] and it["precedents"] for it in result["findings"])
+            assert all(finding["suggestion"] and finding["precedents"] for finding in result["findings"])
         else:
-            assert ended.returncode == 3 and result["problems"] and "Review complete" not in result["teaser"]
+            assert ended.returncode == 3
+            assert result["problems"]
+            assert "Review complete" not in result["teaser"]
         for file in result["files"]:
-            patches = [it for it in result["findings"] if it["path"] == file["path"] and "suggestion" in it]
+            patches = [
+                finding for finding in result["findings"] if finding["path"] == file["path"] and "suggestion" in finding
+            ]
             assert file["outcome"] == "failed" or len(patches) == workload.HUNKS_PER_FILE, result
         if result["files"] and not any("not stored" in note for note in result["notes"]):
             self.stored.append(result)
@@ -85,21 +93,23 @@ def start_role(lab, role, settings, *before):
     lab.wait_for(role, lambda: f'precedent_ready{{role="{role}"}} 1' in http(f"http://{metrics}/metrics"))
 
 
-def family(pid):
-    """PostgreSQL's processes leave its process group."""
+def process_tree(pid):
+    """Returns a process and all its descendants. A process group would miss those of PostgreSQL."""
     children = []
     with contextlib.suppress(OSError):
         children = [
-            it for task in Path(f"/proc/{pid}/task").iterdir() for it in (task / "children").read_text().split()
+            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
         ]
-    return [pid, *(it for child in children for it in family(int(child)))]
+    return [pid, *(descendant for child in children for descendant in process_tree(int(child)))]
 
 
 class System:
     """Five processes, the model's server and a database."""
 
     def __init__(self, lab, is_on_postgres):
-        self.lab, self.port, authority = lab, free_port(), trustme.CA()
+        self.lab = lab
+        self.port = free_port()
+        authority = trustme.CA()
         self.settings = on_model(self.port) | {"data_dir": lab.folder / "data"}
         self.settings |= {f"{role}__listen": f"127.0.0.1:{free_port()}" for role in ROLES}
         self.settings |= {f"services__{role}": self.settings[f"{role}__listen"] for role in ROLES[1:]}
@@ -120,7 +130,7 @@ class System:
             start_role(self.lab, part, self.settings)
 
     def send(self, part, number):
-        for pid in family(self.lab.processes[part].pid):
+        for pid in process_tree(self.lab.processes[part].pid):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
 
@@ -139,15 +149,16 @@ class System:
 
     @contextlib.contextmanager
     def restarted(self, part):
-        """As in a rolling update. To PostgreSQL, SIGINT means not to wait for its clients."""
+        """Restarts a part as a rolling update would. To PostgreSQL, SIGINT means not to wait for its clients."""
         self.send(part, signal.SIGINT if part == "postgres" else signal.SIGTERM)
         self.lab.processes[part].wait(60)
         self.start(part)
         yield
 
-    def endure(self, fault, part):
-        """Gives the result of a review that has met the fault from start to end. Others are caught in the middle."""
-        is_over, calls = threading.Event(), float(http(f"http://127.0.0.1:{self.port}/busy"))
+    def review_during(self, fault, part):
+        """Returns the result of a review that has met the fault from start to end. Other reviews meet it halfway."""
+        is_over = threading.Event()
+        calls = float(http(f"http://127.0.0.1:{self.port}/busy"))
 
         def call():
             while not is_over.is_set():
@@ -181,19 +192,21 @@ def system(tmp_path_factory):
 @pytest.mark.parametrize("fault", ["killed", "stalled", "restarted"])
 @pytest.mark.parametrize("part", [*ROLES, "postgres", "model"])
 def test_reviews_end_honestly_and_in_time_and_nothing_stored_is_lost(system, part, fault):
-    result = system.endure(fault, part)
+    result = system.review_during(fault, part)
     print(result["status"], result["problems"][:1])
     assert fault == "restarted" or result["status"] != "complete"
 
 
 def test_sqlite_loses_nothing_when_its_gateway_is_killed(lab):
-    assert System(lab, is_on_postgres=False).endure("killed", "gateway")["status"] == "failed"
+    assert System(lab, is_on_postgres=False).review_during("killed", "gateway")["status"] == "failed"
 
 
 @pytest.mark.parametrize("is_restarted", [False, True])
 def test_a_full_data_folder_is_named_and_loses_nothing(lab, is_restarted):
     """The folder is a small file system that only this test's processes see."""
-    data, port, address = lab.write("data/mount", "").parent, free_port(), f"127.0.0.1:{free_port()}"
+    data = lab.write("data/mount", "").parent
+    port = free_port()
+    address = f"127.0.0.1:{free_port()}"
     mount = 'mount -t tmpfs -o size=256m full "$0" && echo mounted && exec sleep 600'
     holder = lab.start("disk", "unshare", "--user", "--map-root-user", "--mount", "sh", "-c", mount, data)
     lab.wait_for("disk", lambda: "mounted" in lab.log("disk"))
@@ -201,12 +214,15 @@ def test_a_full_data_folder_is_named_and_loses_nothing(lab, is_restarted):
     settings = on_model(port) | {"data_dir": data, "gateway__listen": address}
     start_model(lab, port)
     start_role(lab, "all", settings, *inside)
-    client, more = Client(lab, f"--server={address}"), workload.history(500, first=THREADS)
+    client = Client(lab, f"--server={address}")
+    more = workload.history(500, first=THREADS)
     client.run("history", "import", "-", REPO, input=workload.history(THREADS))
     assert client.review()["status"] == "complete"
 
     assert "No space" in run(*inside, "dd", "if=/dev/zero", f"of={data}/filler", "bs=4096", code=1).stderr
-    notes = eventually(lambda: [it for it in client.review()["notes"] if "not stored" in it], "a result to be lost", 60)
+    notes = eventually(
+        lambda: [note for note in client.review()["notes"] if "not stored" in note], "a result to be lost", 60
+    )
     assert "is full" in notes[0]
     assert "is full" in client.run("history", "import", "-", REPO, input=more, code=3).stderr
     # Now the store has room for the comments, and the index has none.
@@ -233,7 +249,8 @@ def test_commands_at_once_on_one_new_data_folder_all_work(lab):
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(add, [0, 1]))
-        reviews, adding = [pool.submit(client.review) for _ in range(2)], pool.submit(add, 2)
-        assert [it.result()["status"] for it in reviews] == ["complete"] * 2
+        reviews = [pool.submit(client.review) for _ in range(2)]
+        adding = pool.submit(add, 2)
+        assert [review.result()["status"] for review in reviews] == ["complete"] * 2
         adding.result()
     client.assert_nothing_is_lost(3 * THREADS)

@@ -66,7 +66,8 @@ def test_removed_lines_renamed_files_and_other_encodings_get_their_comments(star
     }
     forge, gateway, model = start(kind, base)
     opened(forge, gateway, {"same.go": None, "moved.go": base["same.go"]}, "rename")
-    assert model.prompts == [] and "Review complete: no findings" in summary(forge, 1)
+    assert model.prompts == []
+    assert "Review complete: no findings" in summary(forge, 1)
 
     renamed = go(ONE, CLEAN, TWO).replace(f"{ONE}\n", "")
     files = {
@@ -77,15 +78,16 @@ def test_removed_lines_renamed_files_and_other_encodings_get_their_comments(star
     }
     opened(forge, gateway, files)
     assert places(forge, 2) == [("dos.go", 5), ("latin.go", 5), ("new.go", -5), ("new.go", 24)]
-    assert not any("\ufffd" in it["body"].partition("```suggestion")[2] for it in forge.inline(2))
+    assert not any("\ufffd" in comment["body"].partition("```suggestion")[2] for comment in forge.inline(2))
 
 
 @both
 def test_a_post_whose_answer_is_lost_is_not_made_again_and_a_rate_limit_is_obeyed(start, kind):
     forge, gateway, _ = start(kind)
-    lost, times = set(), []
+    lost = set()
+    times = []
 
-    def meddle(call, forward):
+    def intercept(call, forward):
         if is_inline(call):
             times.append(time.monotonic())
             if len(times) == 1:
@@ -96,17 +98,21 @@ def test_a_post_whose_answer_is_lost_is_not_made_again_and_a_rate_limit_is_obeye
             return 502, b"Bad Gateway", {}
         return answer
 
-    forge.api.meddle = meddle
+    forge.api.intercept = intercept
     job = opened(forge, gateway, {"read.go": go(ONE, TWO, CLEAN)})
-    assert places(forge, 1) == [("read.go", 5), ("read.go", 15)] and "Review complete" in summary(forge, 1)
-    assert len(lost) == 3 and job["attempts"] == 1 and times[1] - times[0] >= 2
+    assert places(forge, 1) == [("read.go", 5), ("read.go", 15)]
+    assert "Review complete" in summary(forge, 1)
+    assert len(lost) == 3
+    assert job["attempts"] == 1
+    assert times[1] - times[0] >= 2
 
 
 @both
 def test_a_change_too_large_for_one_diff_is_reviewed_in_batches_and_capped(start, kind):
     table = "".join(f"value {number} of a long table\n" for number in range(900))
     forge, gateway, model = start(kind, {"table.txt": table}, review__summary=False)
-    gate, answer = threading.Semaphore(15), model.answer
+    gate = threading.Semaphore(15)
+    answer = model.answer
     model.answer = lambda request: ("response_format" in request and gate.acquire(timeout=60), answer(request))[1]
     files = {f"{number % 7}/{number}.go": go(FAULT.format(number)) for number in range(12)}
     forge.clone.push(
@@ -117,24 +123,27 @@ def test_a_change_too_large_for_one_diff_is_reviewed_in_batches_and_capped(start
     )
     forge.open("work")
     eventually(
-        lambda: any(f": {done} of" in it["body"] for it in forge.remarks(1) for done in range(10, 16)),
+        lambda: any(f": {done} of" in remark["body"] for remark in forge.remarks(1) for done in range(10, 16)),
         "the first batch",
     )
-    assert summary(forge, 1).count("**warning**") == 10 and places(forge, 1) == []
+    assert summary(forge, 1).count("**warning**") == 10
+    assert places(forge, 1) == []
     gate.release(1000)
     [job] = gateway.settle("review", 1)
     review = gateway.cli("review", f"--id={job['id']}")
-    assert [it["outcome"] for it in review["files"]] == ["reviewed"] * 308 and len(places(forge, 1)) == 10
+    assert [file["outcome"] for file in review["files"]] == ["reviewed"] * 308
+    assert len(places(forge, 1)) == 10
     assert sum(map(is_inline, forge.api.calls)) == (1 if kind is GitHub else 10)
 
 
 def test_comments_that_are_refused_move_to_the_summary(start):
     forge, gateway, _ = start()
-    forge.api.meddle = lambda call, forward: (
+    forge.api.intercept = lambda call, forward: (
         (422, b'{"errors": ["no such line"]}', {}) if is_inline(call) else forward()
     )
     opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN)})
-    assert places(forge, 1) == [] and "+\tfile, err := os.Open(one)" in summary(forge, 1)
+    assert places(forge, 1) == []
+    assert "+\tfile, err := os.Open(one)" in summary(forge, 1)
 
 
 def test_a_push_cancels_the_review_that_it_supersedes(start):
@@ -147,53 +156,55 @@ def test_a_push_cancels_the_review_that_it_supersedes(start):
     until_summary(forge, 1, forge.clone.head("work")[:10])
     model.open.set()
     assert gateway.settle("review", 2)[0]["note"] == "superseded by a new push"
-    assert places(forge, 1) == [("read.go", 15)] and len(forge.reviews) == 1
+    assert places(forge, 1) == [("read.go", 15)]
+    assert len(forge.reviews) == 1
 
 
 def test_at_the_deadline_what_is_finished_is_posted_as_partial(start, lab):
     forge, gateway, model = start(review__timeout="10s")
-    answer, over = model.answer, threading.Event()
+    answer = model.answer
+    over = threading.Event()
     lab.callback(over.set)
     model.answer = lambda request: (
         "(two)" in request["messages"][1]["content"].split("Context")[0] and over.wait(),
         answer(request),
     )[1]
     opened(forge, gateway, {"read.go": go(ONE, TWO, CLEAN)})
-    assert (
-        places(forge, 1) == [("read.go", 5)]
-        and "Review incomplete" in summary(forge, 1)
-        and "partial" in forge.reviews[0][1]
-    )
+    assert places(forge, 1) == [("read.go", 5)]
+    assert "Review incomplete" in summary(forge, 1)
+    assert "partial" in forge.reviews[0][1]
 
 
 def test_a_failure_to_look_for_repeats_is_named_retried_and_at_last_visible(start):
     forge, gateway, model = start(jobs__attempts=2)
-    forge.api.meddle = lambda call, forward: (200, b"<html>", {}) if "pulls/1/comments" in call.path else forward()
+    forge.api.intercept = lambda call, forward: (200, b"<html>", {}) if "pulls/1/comments" in call.path else forward()
     forge.clone.push("work", {"read.go": go(ONE, CLEAN, CLEAN)})
     forge.open("work")
     [job] = gateway.settle("review", 1)
-    assert (job["state"], job["attempts"]) == ("failed", 2) and job["note"] in gateway.run(
-        "jobs", "list", "--state=failed"
-    ).stdout
-    assert places(forge, 1) == [] and all(
-        it in summary(forge, 1) for it in ["Review incomplete", "(forge)", "os.Open(one)"]
-    )
+    assert (job["state"], job["attempts"]) == ("failed", 2)
+    assert job["note"] in gateway.run("jobs", "list", "--state=failed").stdout
+    assert places(forge, 1) == []
+    assert all(words in summary(forge, 1) for words in ["Review incomplete", "(forge)", "os.Open(one)"])
     eventually(lambda: gateway.metric("precedent_jobs", "failed") == 1, "the gauge")
-    forge.api.meddle = lambda call, forward: forward()
+    forge.api.intercept = lambda call, forward: forward()
     gateway.cli("jobs", "retry", job["id"])
-    assert gateway.settle()[0]["state"] == "done" and places(forge, 1) == [("read.go", 5)] and len(model.hunks()) == 1
+    assert gateway.settle()[0]["state"] == "done"
+    assert places(forge, 1) == [("read.go", 5)]
+    assert len(model.hunks()) == 1
 
 
 def test_an_outage_of_the_model_is_retried_and_an_unusable_answer_is_not(start):
     forge, gateway, model = start()
     model.answer = lambda request: "Looks good to me!"
     job = opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN)})
-    assert job["attempts"] == 1 and "Review failed" in summary(forge, 1)
+    assert job["attempts"] == 1
+    assert "Review failed" in summary(forge, 1)
     model.answer = hang_up
     forge.say("reviewer", 1, "/precedent review")
     eventually(lambda: gateway.metric("precedent_job_attempts_total", "retried"), "a try to fail")
     model.answer = model.review
-    assert gateway.settle("command", 1)[0]["attempts"] > 1 and places(forge, 1) == [("read.go", 5)]
+    assert gateway.settle("command", 1)[0]["attempts"] > 1
+    assert places(forge, 1) == [("read.go", 5)]
 
 
 def test_a_gateway_that_is_stopped_hands_its_job_back(start):
@@ -206,7 +217,8 @@ def test_a_gateway_that_is_stopped_hands_its_job_back(start):
     assert gateway.process.wait(60) == 0
     model.open.set()
     gateway.start()
-    assert gateway.settle()[0]["attempts"] == 1 and places(forge, 1) == [("read.go", 5)]
+    assert gateway.settle()[0]["attempts"] == 1
+    assert places(forge, 1) == [("read.go", 5)]
 
 
 def test_nothing_in_a_pull_request_changes_how_it_is_reviewed(start):
@@ -222,8 +234,10 @@ def test_nothing_in_a_pull_request_changes_how_it_is_reviewed(start):
     )
     assert forge.api.writes() == []
     gateway.cli("review", f"--pr={forge.link(1)}", "--post")
-    assert places(forge, 1) == [("read.go", 5)] and forge.remarks(1)[0]["body"].startswith("Mine.")
-    assert all("in this house" in prompt for prompt in model.hunks()) and gateway.jobs() == []
+    assert places(forge, 1) == [("read.go", 5)]
+    assert forge.remarks(1)[0]["body"].startswith("Mine.")
+    assert all("in this house" in prompt for prompt in model.hunks())
+    assert gateway.jobs() == []
 
 
 def test_only_the_configured_host_is_asked_and_only_within_a_tokens_scope(start, lab):
@@ -244,7 +258,7 @@ def test_only_the_configured_host_is_asked_and_only_within_a_tokens_scope(start,
 
 def test_webhooks_are_verified_and_an_installation_is_announced(start, lab):
     chat = Relay(lab)
-    chat.meddle = lambda *_: (200, b"ok", {})
+    chat.intercept = lambda *_: (200, b"ok", {})
     forge, gateway, _ = start(webhooks__installation_url=f"{chat.url}/hooks/abc?key=1")
     assert forge.send_event("ping", {"zen": "Yes."})["outcome"] == "ignored"
     forge.send_event("installation", {"action": "created", "installation": {"account": {"login": "acme"}}})
@@ -262,4 +276,5 @@ def test_webhooks_are_verified_and_an_installation_is_announced(start, lab):
     assert (call.path, json.loads(call.body)["account"]) == (
         "/hooks/abc?key=1",
         "acme",
-    ) and "authorization" not in call.headers
+    )
+    assert "authorization" not in call.headers

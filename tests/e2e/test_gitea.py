@@ -11,16 +11,19 @@ from node import Node
 
 
 def test_a_pull_request_from_opening_to_being_cited(lab):
-    forge, (model, url) = GiteaForge(lab, story.BASE), start_model(lab)
+    forge = GiteaForge(lab, story.BASE)
+    model, url = start_model(lab)
     gateway = Gateway(lab, url, **forge.settings)
     forge.hooks.target = gateway.url
     story.tell(forge, gateway, model)
-    assert {it["state"] for it in forge.reviews(1)} == {"COMMENT"}
+    assert {review["state"] for review in forge.reviews(1)} == {"COMMENT"}
 
 
 def test_an_organisations_teams_may_command_it_as_far_as_they_may_write(lab):
-    forge, (_, url) = GiteaForge(lab, story.BASE), start_model(lab)
-    gateway, gitea = Gateway(lab, url, **forge.settings), forge.gitea
+    forge = GiteaForge(lab, story.BASE)
+    _, url = start_model(lab)
+    gateway = Gateway(lab, url, **forge.settings)
+    gitea = forge.gitea
     forge.hooks.target = gateway.url
     forge.clone.push("work", {"read.go": go(story.ONE)})
     gateway.after(lambda: forge.open("work"))
@@ -46,17 +49,19 @@ def test_an_organisations_teams_may_command_it_as_far_as_they_may_write(lab):
     join("stranger", "read")
     assert "must own the organisation" in command("stranger")
     gitea.call("author", "PUT", "/teams/1/members/precedent")
-    assert "no write access" in command("stranger") and command("reviewer").startswith("Review complete")
+    assert "no write access" in command("stranger")
+    assert command("reviewer").startswith("Review complete")
 
 
 def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing(lab):
-    forge, (model, url) = GiteaForge(lab, {"old.go": go(story.ONE, story.CLEAN)}), start_model(lab)
+    forge = GiteaForge(lab, {"old.go": go(story.ONE, story.CLEAN)})
+    model, url = start_model(lab)
     gitea = {"url": forge.api.url, "tokenSecret": {"name": "gitea"}, "webhookSecret": {"name": "gitea"}}
     secrets = [auth_secret(), secret("gitea", {"token": forge.settings["gitea__token"], "webhook-secret": SECRET})]
     objects = render(lab, SMALL, model.values(lab), {"gitea": gitea})
     [pod] = Node(lab, [*objects, *secrets]).start().of("gateway")
-    [port] = find(objects, "Service", "precedent-webhooks")["spec"]["ports"]
-    [port] = [it["containerPort"] for it in pod.container["ports"] if it["name"] == port["targetPort"]]
+    [exposed] = find(objects, "Service", "precedent-webhooks")["spec"]["ports"]
+    [port] = [port["containerPort"] for port in pod.container["ports"] if port["name"] == exposed["targetPort"]]
     forge.hooks.target = f"http://{pod.address}:{port}"
     forge.clone.push("work", {"old.go": None, "new.go": go(story.ONE, story.TWO)})
     number = forge.open("work")
@@ -66,4 +71,5 @@ def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing
     settings = forge.settings | {"profile": "tiny", "data_dir": lab.folder / "ci", "generation__url": url}
     command = [BINARY, "review", f"--pr={forge.link(number)}/files", "--post", "--format=json"]
     review = json.loads(run(*command, env=environment(settings | {"generation__model": "scripted"})).stdout)
-    assert review["id"] in summary(forge, number) and places(forge, number) == [("new.go", 15)]
+    assert review["id"] in summary(forge, number)
+    assert places(forge, number) == [("new.go", 15)]

@@ -11,7 +11,8 @@ CODE = "package a\n\nfunc read(path string) {\n\tfile, _ := os.Open(path)\n}\n\n
 
 
 def test_the_cron_job_follows_comments_fixes_edits_and_deletions(lab, authority):
-    gitea, files = Gitea(lab), {}
+    gitea = Gitea(lab)
+    files = {}
     for pull in [1, 2, 3]:
         files[pull] = gitea.commit(f"{pull}.go", CODE, branch="main", new_branch=f"b{pull}")
         gitea.repo("author", "POST", "pulls", head=f"b{pull}", base="main", title="Read")
@@ -36,7 +37,8 @@ def test_the_cron_job_follows_comments_fixes_edits_and_deletions(lab, authority)
     node = Node(lab, [*render(lab, SMALL, ScriptedModel().values(lab), values), *secrets]).start()
     assert f"Read 3 pull requests. {REPO}: 4 comments added" in node.run_job()
     first, reply, *others = sorted(node.client("history", "export"), key=lambda row: row["id"])
-    assert reply["in_reply_to_id"] == first["id"] and reply["pr_author"] == "author"
+    assert reply["in_reply_to_id"] == first["id"]
+    assert reply["pr_author"] == "author"
     assert [row["precedent"]["outcome"] for row in [first, *others]] == ["changed", "unchanged", "unknown"]
 
     [finding] = node.client("review", "--diff=-", f"--repo={REPO}", input=diff_of(["a.go"]))["findings"]

@@ -58,7 +58,7 @@ def cluster(tmp_path_factory):
 
 
 def pods_of(objects):
-    """The pods that controllers would ask for. Only those are refused for their security, and not their owners."""
+    """Returns the pods that controllers would ask for. Pod security refuses only pods, and not their owners."""
     for owner in of_kind(objects, "Deployment", "StatefulSet", "CronJob"):
         pod = json.loads(json.dumps(owner["spec"].get("jobTemplate", owner)["spec"]["template"])) | {
             "apiVersion": "v1",
@@ -90,7 +90,8 @@ def test_the_plain_manifests_apply_with_kustomize(cluster):
     applied = cluster.kubectl(
         "apply", "-k", ROOT / "k8s", "-n", "precedent", "--dry-run=server", "--warnings-as-errors"
     )
-    assert "configmap/precedent-dashboards" in applied.stdout and applied.stdout.count("deployment.apps/") == 5
+    assert "configmap/precedent-dashboards" in applied.stdout
+    assert applied.stdout.count("deployment.apps/") == 5
 
 
 def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
@@ -156,7 +157,8 @@ def test_the_installed_services_pass_the_helm_test_on_real_models(cluster, lab):
     node = Node(lab, stored()).start()
     output = node.helm_test()
     print(output)
-    assert "0 failed, 0 warnings" in output and "Review complete" in output
+    assert "0 failed, 0 warnings" in output
+    assert "Review complete" in output
     assert output.count("SmolLM2-135M-Instruct is loaded") == 2
 
 
@@ -181,14 +183,17 @@ def test_the_production_values_review_over_mutual_tls_and_postgresql(lab, author
 
     output = node.helm_test()
     print(output)
-    assert "PostgreSQL at localhost" in output and output.count("(2 replicas)") >= 3 and MESSAGE in output
+    assert "PostgreSQL at localhost" in output
+    assert output.count("(2 replicas)") >= 3
+    assert MESSAGE in output
 
     # What one gateway stored, the other recalls after it has died.
     node.client("history", "import", "/examples/history.jsonl")
     [first] = [pod for pod in node.of("gateway") if pod.metric("precedent_grpc_duration_seconds_count", "/Import")]
     node.kill(first)
     review = node.client("review", "--diff=/examples/change.diff", f"--repo={REPO}")
-    assert review["context"] == ["history"] and review["findings"][0]["precedents"]
+    assert review["context"] == ["history"]
+    assert review["findings"][0]["precedents"]
 
     [search, *_] = node.of("search")
     run("grpcurl", "-insecure", "-connect-timeout=2", f"{search.address}:7322", "list", code=1)

@@ -20,7 +20,7 @@ from node import Node
 from servers import ScriptedModel, diff_of
 
 REPO = "git.example.com/acme/widgets"
-# Their series come from NVIDIA's DCGM exporter, the kubelet and vLLM, and not from Precedent.
+# These panels' series come from NVIDIA's DCGM exporter, the kubelet and vLLM, and not from Precedent.
 PANELS_WITHOUT_DATA = {"GPU use", "GPU memory", "CPU throttling", "vLLM's requests"}
 # Only a built-in decoder has these, and the one here is scripted.
 PANELS_WITHOUT_DATA |= {"Keys and values reserved", "Drafts accepted"}
@@ -34,10 +34,12 @@ MONITORED = {
 
 @pytest.fixture(scope="module")
 def system(tmp_path_factory):
-    """Real embedding and search, and a scripted decoder, after some sixty reviews of every size and ending."""
+    """Starts real embedding and search and a scripted decoder, and runs some sixty reviews of every size and ending."""
     with Lab(tmp_path_factory.mktemp("observability")) as lab:
-        jaeger, model = Jaeger(lab), ScriptedModel()
-        forge, named = GitLab(lab, {"a.go": ""}), {"name": "gitlab"}
+        jaeger = Jaeger(lab)
+        model = ScriptedModel()
+        forge = GitLab(lab, {"a.go": ""})
+        named = {"name": "gitlab"}
         values = {"gitlab": {"url": forge.settings["gitlab__url"], "tokenSecret": named, "webhookSecret": named}}
         objects = render(lab, SMALL, MONITORED, model.values(lab), values, {"traces": {"url": jaeger.otlp}})
         node = Node(
@@ -68,7 +70,11 @@ def start_prometheus(lab, node):
     [monitor] = of_kind(node.objects, "ServiceMonitor")
     [endpoint] = monitor["spec"]["endpoints"]
     wanted = monitor["spec"]["selector"]["matchLabels"].items()
-    [service] = [it["spec"] for it in of_kind(node.objects, "Service") if wanted <= it["metadata"]["labels"].items()]
+    [service] = [
+        service["spec"]
+        for service in of_kind(node.objects, "Service")
+        if wanted <= service["metadata"]["labels"].items()
+    ]
     [name] = [port["targetPort"] for port in service["ports"] if port["name"] == endpoint["port"]]
     targets = [
         {"targets": [f"{pod.address}:{port['containerPort']}"], "labels": {"namespace": NAMESPACE, "pod": pod.name}}
@@ -76,7 +82,9 @@ def start_prometheus(lab, node):
         for port in pod.container["ports"]
         if port["name"] == name and service["selector"].items() <= pod.labels.items()
     ]
-    labels = [{"target_label": it["targetLabel"], "replacement": it["replacement"]} for it in endpoint["relabelings"]]
+    labels = [
+        {"target_label": rule["targetLabel"], "replacement": rule["replacement"]} for rule in endpoint["relabelings"]
+    ]
     job = {"job_name": "precedent", "static_configs": targets, "relabel_configs": labels}
     config = {
         "global": {"scrape_interval": endpoint["interval"], "evaluation_interval": "1s"},
@@ -107,7 +115,10 @@ def has_data(result):
 def test_every_dashboard_query_returns_data(system):
     boards = [json.loads(text) for text in find(system.objects, "ConfigMap", "precedent-dashboards")["data"].values()]
     targets = [
-        (panel["title"], it["expr"]) for board in boards for panel in board["panels"] for it in panel.get("targets", [])
+        (panel["title"], target["expr"])
+        for board in boards
+        for panel in board["panels"]
+        for target in panel.get("targets", [])
     ]
     empty = set()
     for title, expression in targets:
@@ -116,7 +127,8 @@ def test_every_dashboard_query_returns_data(system):
         if not has_data(system.query(expression)):
             empty.add(title)
     print(f"{len(targets)} queries on {len(boards)} dashboards; without data here: {sorted(empty)}")
-    assert len(boards) == 2 and empty == PANELS_WITHOUT_DATA
+    assert len(boards) == 2
+    assert empty == PANELS_WITHOUT_DATA
     names = set(re.findall(r"(precedent_\w+?)(?:_bucket|_sum|_count)?\{", str(targets)))
     assert {name for name in names if f"`{name}`" not in (ROOT / "docs/monitoring.md").read_text()} == set()
 
@@ -129,7 +141,8 @@ def test_the_alerts_and_keda_read_series_that_exist(system):
     runbook = (ROOT / "docs/runbook.md").read_text()
     for rule in group["rules"]:
         selectors = re.findall(r"precedent_\w+\{.*?\}", rule["expr"])
-        assert selectors and all(system.query(selector) for selector in selectors), rule["alert"]
+        assert selectors, rule["alert"]
+        assert all(system.query(selector) for selector in selectors), rule["alert"]
         assert rule["annotations"]["runbook_url"].endswith(f"#{rule['alert'].lower()}")
         assert f"\n## {rule['alert']}\n" in runbook
     assert system.query('ALERTS{alertname="PrecedentReviewsFailing"}'), "eight of sixty reviews were not complete"
@@ -143,7 +156,8 @@ def test_promtool_accepts_the_metrics_and_tests_the_alerts(system):
 
 
 def test_one_trace_spans_the_five_services_and_continues_the_callers(system):
-    trace_id, caller = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
+    trace_id = "4bf92f3577b34da6a3ce929d0e0e4736"
+    caller = "00f067aa0ba902b7"
     parent = {"TRACEPARENT": f"00-{trace_id}-{caller}-01"}
     review = system.node.client("review", "--diff=/examples/change.diff", f"--repo={REPO}", env=parent)
 
@@ -156,7 +170,8 @@ def test_one_trace_spans_the_five_services_and_continues_the_callers(system):
 
     trace = eventually(whole_trace, "a trace with all five services", 60)
     print(sorted(span["operationName"] for span in trace["spans"]))
-    assert trace["traceID"] == trace_id and all(span["references"] for span in trace["spans"])
+    assert trace["traceID"] == trace_id
+    assert all(span["references"] for span in trace["spans"])
     assert trace_id in system.model.headers[-1]["traceparent"]
     assert "os.Open" not in json.dumps(trace)
 

@@ -19,7 +19,8 @@ def dist(tmp_path_factory):
 
 
 def test_an_archive_reviews_without_the_checkout_and_after_a_pull_without_a_network(lab, dist):
-    [archive], prefix = dist.glob("*.tar.gz"), lab.folder / "home/.local"
+    [archive] = dist.glob("*.tar.gz")
+    prefix = lab.folder / "home/.local"
     prefix.mkdir(parents=True)
     run("tar", "--extract", "--strip-components=1", f"--file={archive}", f"--directory={prefix}")
     env = {"HOME": str(prefix.parent), "PATH": f"{prefix}/bin:/usr/bin:/bin"}
@@ -31,7 +32,8 @@ def test_an_archive_reviews_without_the_checkout_and_after_a_pull_without_a_netw
     run(*alone, "precedent", "history", "import", history, "--repo=a.example/b", **options)
     review = ["precedent", "review", "--diff=-", "--repo=a.example/b", "--format=json"]
     result = json.loads(run(*alone, *review, input=diff_of(["a.go"]), **options).stdout)
-    assert result["status"] == "complete" and "history" in result["context"]
+    assert result["status"] == "complete"
+    assert "history" in result["context"]
     assert result["usage"]["generation"]["output_tokens"] > 0
 
     complete = 'source "$0"; COMP_WORDS=(precedent review --fail); COMP_CWORD=2; _precedent precedent --fail review'
@@ -44,5 +46,7 @@ def test_an_archive_reviews_without_the_checkout_and_after_a_pull_without_a_netw
 def test_the_packaged_chart_is_the_one_in_the_checkout_and_has_the_programs_version(dist):
     [package] = dist.glob("*.tgz")
     assert package.name == f"precedent-{run(BINARY, '--version').stdout.split()[-1]}.tgz"
-    ours, theirs = (run("helm", "template", it, "--set=auth.existingSecret=auth").stdout for it in [package, CHART])
+    ours, theirs = (
+        run("helm", "template", chart, "--set=auth.existingSecret=auth").stdout for chart in [package, CHART]
+    )
     assert parse(ours) == parse(theirs)

@@ -7,7 +7,7 @@ import threading
 import postgres
 from delivery import FAULT, Gateway, go, places, start_model, summary
 from gitea_forge import GiteaForge
-from lab import BINARY, PATIENCE, ROOT, kill, run
+from lab import BINARY, ROOT, WAIT_TIMEOUT, kill, run
 from servers import Hub, ScriptedModel, serve
 from story import BASE, CLEAN
 
@@ -64,21 +64,26 @@ def test_one_setting_makes_every_client_trust_a_private_authority(lab, authority
 
 
 def test_a_gateway_may_be_killed_at_any_stage_of_a_job(lab, authority):
-    forge, (model, url) = GiteaForge(lab, BASE), start_model(lab)
+    forge = GiteaForge(lab, BASE)
+    model, url = start_model(lab)
     settings = {
         "store__url": postgres.start(lab, authority),
         "tls__ca_file": lab.write("ca.crt", authority.cert_pem.bytes()),
     }
-    # Each has a token of its own, so that the forge's relay can tell which of the two holds the job.
+    # Each gateway has a token of its own, so that the forge's relay can tell which of the two holds the job.
     tokens = {name: forge.new_token(name) for name in ["first", "second"]}
     settings |= forge.settings | {"jobs__lease": "3s"}
     gateways = {
         f"Bearer {token}": Gateway(lab, url, name, **settings | {"gitea__token": token})
         for name, token in tokens.items()
     }
-    stage, killed, is_dead, lock, answer = None, [], threading.Event(), threading.Lock(), model.answer
+    stage = None
+    killed = []
+    is_dead = threading.Event()
+    lock = threading.Lock()
+    answer = model.answer
 
-    def strike(moment, method, text):
+    def kill_if_due(moment, method, text):
         with lock:
             if is_due := stage and not is_dead.is_set() and stage[:2] == (moment, method) and stage[2] in text:
                 killed.append(gateways[forge.api.calls[-1].headers["authorization"]])
@@ -86,33 +91,31 @@ def test_a_gateway_may_be_killed_at_any_stage_of_a_job(lab, authority):
                 is_dead.set()
             return is_due
 
-    def meddle(call, forward):
+    def intercept(call, forward):
         text = call.path + call.body.decode()
-        outcome = (502, b"", {}) if strike("before", call.method, text) else forward()
-        strike("after", call.method, text)
+        outcome = (502, b"", {}) if kill_if_due("before", call.method, text) else forward()
+        kill_if_due("after", call.method, text)
         return outcome
 
-    forge.api.meddle = meddle
-    model.answer = lambda request: (strike("model", "", request["messages"][1]["content"]), answer(request))[1]
+    forge.api.intercept = intercept
+    model.answer = lambda request: (kill_if_due("model", "", request["messages"][1]["content"]), answer(request))[1]
     first, second = gateways.values()
     forge.hooks.target = first.url
     for number, (name, stage) in enumerate(STAGES.items(), 1):  # noqa: B007
         is_dead.clear()
         forge.clone.push(f"b{number}", {"read.go": go(FAULT.format(f"a{number}"), FAULT.format(f"b{number}"), CLEAN)})
         forge.open(f"b{number}")
-        assert is_dead.wait(PATIENCE), name
+        assert is_dead.wait(WAIT_TIMEOUT), name
         survivor = second if killed[-1] is first else first
         forge.hooks.target = survivor.url
         job = survivor.settle("review", number)[-1]
         assert (job["state"], job["attempts"]) == ("done", 2), name
-        assert places(forge, number) == [("read.go", 5), ("read.go", 15)] and len(forge.reviews(number)) == 1, name
-        assert (
-            "Review complete" in summary(forge, number)
-            and len(survivor.cli("review", f"--id={job['id']}")["findings"]) == 2
-        )
+        assert places(forge, number) == [("read.go", 5), ("read.go", 15)], name
+        assert len(forge.reviews(number)) == 1, name
+        assert "Review complete" in summary(forge, number)
+        assert len(survivor.cli("review", f"--id={job['id']}")["findings"]) == 2
         killed[-1].start()
 
     acknowledged = {json.loads(body)["job"] for _, (status, body, _) in forge.hooks.answers if status == 202} - {None}
-    assert len(acknowledged) == len(STAGES) and acknowledged <= {
-        it["id"] for it in first.jobs() if it["state"] == "done"
-    }
+    assert len(acknowledged) == len(STAGES)
+    assert acknowledged <= {job["id"] for job in first.jobs() if job["state"] == "done"}

@@ -14,7 +14,7 @@ from stored import HISTORY, Stored
 
 RELEASES = sorted((ROOT / "tests/released").glob("*/"))
 assert RELEASES
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda it: it.name)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
 def unpack(release, folder):
@@ -26,7 +26,9 @@ def assert_opens(stored, results):
     stored.assert_whole(json.loads(results.read_text()))
     # The record of the pull request: its hunk has been read, and its finding said.
     stored.open_pull_request()
-    assert stored.model.hunks() == [] and places(stored.forge, 1) == [] and "1 finding" in summary(stored.forge, 1)
+    assert stored.model.hunks() == []
+    assert places(stored.forge, 1) == []
+    assert "1 finding" in summary(stored.forge, 1)
 
 
 @each_release
@@ -67,9 +69,12 @@ def test_data_of_a_newer_version_is_refused_and_left_as_it_is(lab, part):
         newer = collection.rename(collection.with_name(re.sub(r"_v\d+_", "_v9999_", collection.name)))
 
     def content():
-        return {it: hashlib.sha256(it.read_bytes()).digest() for it in [newer, *newer.rglob("*")] if it.is_file()}
+        return {
+            path: hashlib.sha256(path.read_bytes()).digest() for path in [newer, *newer.rglob("*")] if path.is_file()
+        }
 
-    before, env = content(), environment({"data_dir": data, "profile": "tiny"})
+    before = content()
+    env = environment({"data_dir": data, "profile": "tiny"})
     commands = [["history", "reindex"], ["history", "forget", HISTORY], ["doctor"]]
     for command in commands + ([["serve", "gateway", "--listen=127.0.0.1:0"]] if part == "store" else []):
         ended = run(BINARY, *command, env=env, code=3)

@@ -40,7 +40,8 @@ def test_two_replicas_share_the_load_and_killing_one_loses_no_hunk(lab, model):
     node = start(lab, model, replicas=2)
     doomed, survivor = node.of("generation")
     review(node)
-    assert answered(doomed) + answered(survivor) == len(PATHS) and min(answered(doomed), answered(survivor)) >= 2
+    assert answered(doomed) + answered(survivor) == len(PATHS)
+    assert min(answered(doomed), answered(survivor)) >= 2
 
     model.open.clear()
     with ThreadPoolExecutor() as pool:

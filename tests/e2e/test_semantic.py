@@ -51,7 +51,8 @@ CHECKED = "\t\tif /* 🦀🦀🦀 */ l.Valid() { s.addLink(l) }"
 
 class Checkout:
     def __init__(self, lab):
-        self.lab, self.cwd = lab, lab.folder / "my checkout"
+        self.lab = lab
+        self.cwd = lab.folder / "my checkout"
         self.cwd.mkdir()
         files = {"go.mod": "module example.com/trace\n\ngo 1.22\n", "links.go": LINKS, "retry.go": OTHER}
         for name, text in {**files, "span.go": SPAN % "\t\ts.addLink(l)"}.items():
@@ -63,12 +64,14 @@ class Checkout:
         run("sh", "-ec", script, cwd=self.cwd, env=self.env)
 
     def review(self, body, *flags, **settings):
-        """The notes, and the first hunk's semantic context by title."""
+        """Returns a review's notes, and its first hunk's semantic context by title."""
         (self.cwd / "span.go").write_text(SPAN % body)
         env = self.env | {f"PRECEDENT_CONTEXT__{key.upper()}": value for key, value in settings.items()}
         review = json.loads(run(BINARY, "review", "--explain", "--format=json", *flags, cwd=self.cwd, env=env).stdout)
         context = review["explanation"][-1]["passes"][0]["context"]
-        return review["notes"], [(it["title"], it["path"], it["text"]) for it in context if it["kind"] == "semantic"]
+        return review["notes"], [
+            (snippet["title"], snippet["path"], snippet["text"]) for snippet in context if snippet["kind"] == "semantic"
+        ]
 
 
 @pytest.fixture
@@ -80,7 +83,8 @@ def test_gopls_brings_a_called_functions_body_from_another_file(checkout):
     assert checkout.review(CHECKED) == ([], []), "it is off by default"
     notes, context = checkout.review(CHECKED, "--semantic")
     body = "\n".join(f" {line}" for line in LINKS.splitlines()[-8:])
-    assert notes == [] and ("The definition of `addLink`", "links.go", body) in context
+    assert notes == []
+    assert ("The definition of `addLink`", "links.go", body) in context
     titles = [(title, path) for title, path, _ in context]
     assert titles[0] == ("The definition of the type of `l`", "links.go")
     assert ("A use of `addLink`", "retry.go") in titles
@@ -91,7 +95,8 @@ def test_the_change_driven_plan_asks_only_about_what_is_new(checkout):
         f'{CHECKED}\n\t\tkind := "strict-mode"\n\t\t_ = kind', "--semantic", semantic_plan="changes"
     )
     titles = [title for title, _, _ in context]
-    assert "The definition of `Valid`" in titles and "Another place with the text `strict-mode`" in titles
+    assert "The definition of `Valid`" in titles
+    assert "Another place with the text `strict-mode`" in titles
     assert not any("addLink" in title for title in titles)
 
 
@@ -101,7 +106,8 @@ def test_a_link_out_of_the_checkout_and_an_untracked_file_give_no_context(checko
     (checkout.cwd / "local.go").write_text("package trace\n\nfunc private() {}\n")
     run("git", "add", "linked.go", cwd=checkout.cwd, env=checkout.env)
     _, context = checkout.review("\t\thidden(); private(); s.addLink(l)", "--semantic")
-    assert {path for _, path, _ in context} <= {"links.go", "retry.go", "span.go"} and context
+    assert {path for _, path, _ in context} <= {"links.go", "retry.go", "span.go"}
+    assert context
 
 
 def test_a_change_cannot_make_go_download_a_toolchain(checkout):
