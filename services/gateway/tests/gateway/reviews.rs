@@ -226,7 +226,7 @@ async fn a_call_posts_its_review_only_if_it_asks_to() {
 }
 
 #[tokio::test]
-async fn a_call_that_posts_waits_for_the_job_on_the_same_pull_request() {
+async fn a_call_and_a_job_on_the_same_pull_request_post_nothing_twice() {
     let fixture = Fixture::start().await;
     fixture.start_paused_review().await;
     let request = v1::ReviewRequest { pull_request: fixture.github.link(), post: true, ..Default::default() };

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use precedent_gateway::Access;
-use precedent_platform::grpc::{Listen, ServeError, Shutdown};
+use precedent_platform::grpc::{ListenOptions, ServeError, Shutdown};
 use precedent_platform::settings::{Settings, Tls};
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
 use reqwest::{Method, RequestBuilder};
@@ -45,9 +45,9 @@ impl Gateway {
         let shutdown = Shutdown::default();
         let service = precedent_gateway::service(settings, services.peers(), Access::open(), shutdown.halt.clone());
         let service = service.unwrap();
-        let channel = service.in_memory();
+        let channel = service.serve_in_memory();
         let address = "127.0.0.1:0".parse().unwrap();
-        let listen = Listen { address, tls: Tls::default(), metrics: None, drain_timeout: DRAIN_TIMEOUT };
+        let listen = ListenOptions { address, tls: Tls::default(), metrics: None, drain_timeout: DRAIN_TIMEOUT };
         let serving = runtime.spawn(service.listen(listen, shutdown.clone()));
 
         let web_address = settings.webhooks.listen.unwrap();

@@ -88,7 +88,7 @@ impl Services {
 
 fn serve(name: &'static str, routes: Routes) -> Replicas {
     let service = Service::new(name, routes, (), |()| async { Ok::<_, Infallible>(()) }, |()| async { Vec::new() });
-    Replicas::in_process(service.in_memory())
+    Replicas::in_process(service.serve_in_memory())
 }
 
 fn work() -> Option<v1::Work> {
