@@ -1,4 +1,7 @@
-//! What a message wants of the bot, by its words alone.
+//! Works out what a message wants of the bot, from its words alone.
+//!
+//! The bot speaks only to a message that names it, links a pull request, or plainly asks for a review. A message that
+//! mentions other people and not the bot is meant for them, so at most its links get a one-line summary.
 
 use std::sync::LazyLock;
 
@@ -11,18 +14,21 @@ const MAX_LINKS: usize = 3;
 
 static LINK: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?i)https?://[^\s<>()\[\]"'`|]+/(?:pulls?|merge_requests)/\d+"#));
+
 static MENTION: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[^\w/`])@([\w.-]*\w)"));
-/// Words that can only be meant for the bot.
-static PLAIN_ASK: LazyLock<Regex> = LazyLock::new(|| {
+
+/// A whole message that asks for a review, in words that can only be meant for the bot.
+static PLAIN_REVIEW_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     let opener = r"hey|hi|ok|okay|so|and|now|thanks|please|http\S*|(?:can|could) (?:you|i (?:get|have|see))|i(?:'d like| want| need)";
     let show = "(?:show|give|send|post)(?: me| us)? ";
     let full = format!("(?:{show})?(?:(?:the|your|a) )?(?:full|whole|complete|detailed) review");
-    let ask = format!("{full}|{show}(?:the|your) (?:review|findings)|what (?:did|have) you (?:find|found)");
+    let request = format!("{full}|{show}(?:the|your) (?:review|findings)|what (?:did|have) you (?:find|found)");
     let closer = r"please|thanks|of|for|on|in|it|this|that|there|the|pr|mr|pull request|http\S*";
-    regex(&format!(r"(?i)^\W*(?:(?:{opener})\W+)*(?:{ask})(?:\W+(?:{closer}))*\W*$"))
+    regex(&format!(r"(?i)^\W*(?:(?:{opener})\W+)*(?:{request})(?:\W+(?:{closer}))*\W*$"))
 });
-/// People say these to each other too.
-static ADDRESSED_ASK: LazyLock<Regex> = LazyLock::new(|| {
+
+/// Words that ask for a review only in a message to the bot, because people also say them to each other.
+static REVIEW_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)\b(?:review|findings|you (?:find|found)|details|thoughts|what do you think|(?:take|have) a look)\b")
 });
 
@@ -30,29 +36,35 @@ fn regex(source: &str) -> Regex {
     Regex::new(source).expect("the tests compile it")
 }
 
+/// The kind of answer that a message asks for. Jobs store its JSON and a metric has its name, so neither may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IntentKind {
-    /// To merge, deploy or otherwise change something.
+    /// The message asks the bot to merge, deploy or otherwise change something, which it declines.
     Change,
+    /// The message only links pull requests, and gets a one-line summary of each.
     Teaser,
+    /// The message asks for the whole review.
     Review,
+    /// The message names the bot and asks for nothing that it knows, so it is told how to use the bot.
     Help,
 }
 
+/// What a message wants of the bot.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Intent {
+    /// The kind of answer that the message asks for.
     pub wish: IntentKind,
-    /// What look like addresses of pull requests.
+    /// The message's [links to pull requests](pull_request_links).
     pub links: Vec<String>,
-    /// Whether it is said to the bot, which then owes an answer even if it can do nothing.
+    /// Whether the message is said to the bot, which must then answer even if it can do nothing.
     pub is_addressed: bool,
 }
 
-/// The first few that look like those of pull requests.
+/// Returns the first three distinct URLs in `text` that look like those of pull requests.
 pub fn pull_request_links(text: &str) -> Vec<String> {
     let mut links = Vec::new();
-    for link in LINK.find_iter(text).map(|it| it.as_str().to_owned()) {
+    for link in LINK.find_iter(text).map(|link| link.as_str().to_owned()) {
         if links.len() < MAX_LINKS && !links.contains(&link) {
             links.push(link);
         }
@@ -61,22 +73,32 @@ pub fn pull_request_links(text: &str) -> Vec<String> {
 }
 
 impl Intent {
-    /// None if the bot has nothing to say. `is_direct` is for a slash command or a direct message.
-    pub(crate) fn of(text: &str, bot: &str, is_direct: bool) -> Option<Self> {
-        let (links, words) = (pull_request_links(text), LINK.replace_all(text, "http"));
-        let mentions: Vec<_> = MENTION.captures_iter(&words).map(|it| it[1].eq_ignore_ascii_case(bot)).collect();
-        let is_addressed = is_direct || mentions.contains(&true);
-        let may_be_for_us = is_addressed || mentions.is_empty();
-        let words = MENTION.replace_all(&words, " ");
-        let is_ask = may_be_for_us && (PLAIN_ASK.is_match(&words) || (is_addressed && ADDRESSED_ASK.is_match(&words)));
-        let wish = match () {
-            () if !is_addressed && !is_ask && links.is_empty() => return None,
-            () if may_be_for_us && requested_change(text, is_addressed).is_some() => IntentKind::Change,
-            () if is_ask => IntentKind::Review,
-            () if links.is_empty() => IntentKind::Help,
-            () => IntentKind::Teaser,
+    /// Returns `None` if the bot has nothing to say. `is_direct` is set for a slash command or a direct message.
+    pub(crate) fn parse(text: &str, bot_name: &str, is_direct: bool) -> Option<Self> {
+        let links = pull_request_links(text);
+        // Words within a URL must not count, so each link is cut down to one word.
+        let without_links = LINK.replace_all(text, "http");
+        let mentions: Vec<_> = MENTION.captures_iter(&without_links).collect();
+        let is_addressed = is_direct || mentions.iter().any(|mention| mention[1].eq_ignore_ascii_case(bot_name));
+        let may_be_for_bot = is_addressed || mentions.is_empty();
+
+        let words = MENTION.replace_all(&without_links, " ");
+        let asks_plainly = may_be_for_bot && PLAIN_REVIEW_REQUEST.is_match(&words);
+        let asks_for_review = asks_plainly || (is_addressed && REVIEW_WORDS.is_match(&words));
+        if !is_addressed && !asks_for_review && links.is_empty() {
+            return None;
+        }
+
+        let kind = if may_be_for_bot && requested_change(text, is_addressed).is_some() {
+            IntentKind::Change
+        } else if asks_for_review {
+            IntentKind::Review
+        } else if links.is_empty() {
+            IntentKind::Help
+        } else {
+            IntentKind::Teaser
         };
-        Some(Self { wish, links, is_addressed })
+        Some(Self { wish: kind, links, is_addressed })
     }
 }
 
@@ -85,8 +107,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_bot_speaks_only_to_a_link_to_its_name_or_to_a_plain_ask() {
-        for (text, wish) in [
+    fn the_bot_speaks_only_to_a_link_to_its_name_or_to_a_plain_request() {
+        let link = "https://example.com/a/review/-/merge_requests/12";
+        for (text, kind) in [
             ("LINK", Some(IntentKind::Teaser)),
             ("can someone review [this](LINK/files)?", Some(IntentKind::Teaser)),
             ("@lead could you merge LINK?", Some(IntentKind::Teaser)),
@@ -112,13 +135,11 @@ mod tests {
             ("a full review takes a day", None),
             ("mail me@review-bot about https://example.com/a/b/issues/3", None),
         ] {
-            let link = "https://example.com/a/review/-/merge_requests/12";
-            let intent = Intent::of(&text.replace("LINK", link), "review-bot", false);
-            assert_eq!(intent.as_ref().map(|it| it.wish), wish, "{text}");
-            assert!(
-                intent.is_none_or(|it| it.links == Vec::from_iter(text.contains("LINK").then_some(link))),
-                "{text}"
-            );
+            let intent = Intent::parse(&text.replace("LINK", link), "review-bot", false);
+            assert_eq!(intent.as_ref().map(|intent| intent.wish), kind, "{text}");
+            if let Some(intent) = intent {
+                assert_eq!(intent.links, Vec::from_iter(text.contains("LINK").then_some(link)), "{text}");
+            }
         }
     }
 }

@@ -1,0 +1,12 @@
+//! The ways in which a call to Mattermost fails.
+
+/// A failed call to Mattermost. The variant tells the caller whether to try again.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Mattermost would refuse the same request again.
+    #[error("{0}")]
+    Refused(String),
+    /// A later attempt may work.
+    #[error("{0}")]
+    Failed(String),
+}
