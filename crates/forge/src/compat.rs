@@ -2,8 +2,8 @@
 
 #![allow(deprecated, reason = "the old names refer to each other")]
 
+use precedent_domain::ReviewComment;
 pub use precedent_domain::{InvalidRepo, Repo};
-use precedent_history::ReviewComment;
 
 #[deprecated(note = "renamed to `ForgeKind`")]
 pub use crate::ForgeKind as Kind;
@@ -75,7 +75,7 @@ impl Project {
 
 pub(crate) mod export {
     use precedent_domain::Repo;
-    use precedent_history::ReviewComment;
+    use precedent_domain::ReviewComment;
 
     use crate::export::{BadRow, ExportError, ParsedExport, parse_export};
 

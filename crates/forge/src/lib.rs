@@ -1,28 +1,59 @@
-//! Repository names, what forges say about pull requests, and commenting on those.
+//! Reads pull requests on GitHub, GitLab and Gitea, comments on them, and receives their webhooks.
 //!
-//! [`Changes`] can only read, and [`Comments`] can only comment. Nothing here can merge, approve, close or push.
+//! [`Forges`] holds the forges that the settings name, and turns an address into a [`Project`]: one repository on one
+//! forge. A project offers two traits. [`Changes`] can only read, and [`Comments`] can only comment, so nothing here can
+//! merge, approve, close or push, whatever the credential allows.
+//!
+//! # Adding a forge
+//!
+//! Each forge is one folder with the same files. `gitlab/` is the simplest to copy.
+//!
+//! | File | What to write there |
+//! |---|---|
+//! | `mod.rs` | A `ForgeSpec`, which says where the forge's settings, API and pages are |
+//! | `client.rs` | A struct that wraps an `Api`, which does authentication, paging and retries |
+//! | `payloads.rs` | Serde structs for the fields of the API's answers that we act on |
+//! | `changes.rs` | `impl Changes`, to read a pull request |
+//! | `comments.rs` | `impl Comments`, to comment on it |
+//! | `history.rs` | `impl History`, to list past review comments |
+//! | `webhook.rs` | A `WebhookSpec`, which verifies a delivery and says what it means |
+//!
+//! Then add a variant to [`ForgeKind`] and to [`ForgeKind::ALL`], and a section to `precedent_settings::Settings`. The
+//! compiler asks for the one line in `registry.rs` that ties the variant to its `ForgeSpec`. If the addresses of the
+//! forge's pull requests have a new form, add that to `address.rs`, and to the pattern for links in `precedent-chat`.
 
-mod answer;
+mod address;
 mod api;
-mod app;
-mod change;
+mod changes;
 mod comments;
 mod compat;
+mod error;
 pub mod export;
+mod forge;
+mod forges;
 mod gitea;
 mod github;
+mod github_like;
 mod gitlab;
+mod history;
+mod json;
+mod kind;
 mod patches;
-mod payload;
 mod project;
+mod registry;
 mod row;
 mod site;
+#[cfg(test)]
+mod test_support;
 pub mod webhook;
+mod webhook_spec;
 
-pub use api::Error;
-pub use change::{Changes, Commit, Diff, PullRequest, Revision};
-pub use comments::{Account, Comments, GeneralComment, PendingLineComment, Reaction};
+pub use changes::{Changes, Commit, Diff, PullRequest, Revision};
+pub use comments::{Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction};
 pub use compat::*;
-pub use project::{Discussion, LineComment, Project, SyncState};
+pub use error::Error;
+pub use forges::Forges;
+pub use history::{Discussion, SyncState};
+pub use kind::ForgeKind;
+pub use project::Project;
 pub use row::to_export_row;
-pub use site::{ForgeKind, Forges};

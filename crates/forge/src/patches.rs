@@ -1,106 +1,161 @@
-//! One diff from a forge's list of files. Hunks that the list leaves out are worked out from the two versions.
+//! Builds one git diff from a forge's list of changed files.
+//!
+//! A forge leaves a file's hunks out of that list when they are large. They are then computed from the file's two
+//! versions. A file for which that fails too is named in [`Diff::withheld`].
 
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use similar::TextDiff;
 
-use crate::change::AT_ONCE;
-use crate::{Changes, Diff, Error};
+use crate::changes::{CONCURRENT_REQUESTS, Changes, Diff};
+use crate::error::Error;
 
-/// Each costs two requests.
+/// The most files whose hunks are computed here. Each costs two requests.
 const MAX_REBUILT_FILES: usize = 300;
 
-pub(crate) struct Patch {
-    /// None if the file is absent on that side.
+/// The time after which the comparison of one file settles for a diff that is not the shortest.
+const COMPARISON_TIMEOUT: Duration = Duration::from_secs(2);
+
+const REGULAR_FILE_MODE: &str = "100644";
+
+/// One entry in a forge's list of changed files.
+pub(crate) struct FilePatch {
+    /// The path before the change, or `None` for an added file.
     pub(crate) old_path: Option<String>,
+    /// The path after the change, or `None` for a deleted file.
     pub(crate) new_path: Option<String>,
-    /// That of git, if it is known.
-    pub(crate) mode: String,
+    /// The file's git mode, if the forge gives it.
+    pub(crate) mode: Option<String>,
     pub(crate) hunks: Hunks,
 }
 
 pub(crate) enum Hunks {
-    /// From the first `@@`. Empty if the content is the same.
+    /// The text from the first `@@` on. It is empty if the content has not changed.
     Text(String),
     Binary,
-    LeftOut,
+    /// The forge has left the hunks out.
+    Withheld,
 }
 
-/// `commits` are the merge base and the head.
-pub(crate) async fn join(forge: &dyn Changes, patches: Vec<Patch>, commits: [&str; 2]) -> Result<Diff, Error> {
-    let mut rebuilt = 0;
-    let patches = stream::iter(patches).map(|mut patch| {
-        let is_left_out = matches!(patch.hunks, Hunks::LeftOut);
-        rebuilt += usize::from(is_left_out);
-        let rebuilds = is_left_out && rebuilt <= MAX_REBUILT_FILES;
+/// The ids of the two commits that a diff compares.
+#[derive(Clone, Copy)]
+pub(crate) struct ComparedCommits<'a> {
+    pub(crate) merge_base: &'a str,
+    pub(crate) head: &'a str,
+}
+
+pub(crate) async fn build_diff(
+    forge: &dyn Changes,
+    patches: Vec<FilePatch>,
+    commits: ComparedCommits<'_>,
+) -> Result<Diff, Error> {
+    let mut withheld_count = 0;
+    let completions = stream::iter(patches).map(|mut patch| {
+        withheld_count += usize::from(patch.is_withheld());
+        let should_rebuild = patch.is_withheld() && withheld_count <= MAX_REBUILT_FILES;
         async move {
-            if rebuilds {
-                patch.hunks = rebuild(forge, &patch, commits).await?;
+            if should_rebuild {
+                patch.hunks = rebuild_hunks(forge, &patch, commits).await?;
             }
             Ok(patch)
         }
     });
-    let (mut patches, mut diff) = (patches.buffered(AT_ONCE), Diff::default());
+    let mut patches = completions.buffered(CONCURRENT_REQUESTS);
+    let mut diff = Diff::default();
     while let Some(patch) = patches.try_next().await? {
-        diff.bytes.extend(patch.as_git_writes_it().bytes());
+        diff.bytes.extend(patch.to_git_format().bytes());
         if diff.bytes.len() > precedent_diff::MAX_BYTES {
             return Err(Error::Usage(precedent_diff::Error::TooLarge.to_string()));
         }
-        diff.withheld.extend(patch.new_path.filter(|_| matches!(patch.hunks, Hunks::LeftOut)));
+        if patch.is_withheld() {
+            diff.withheld.extend(patch.new_path);
+        }
     }
     Ok(diff)
 }
 
-async fn rebuild(forge: &dyn Changes, patch: &Patch, commits: [&str; 2]) -> Result<Hunks, Error> {
-    let mut versions = [Vec::new(), Vec::new()];
-    for ((version, path), commit) in versions.iter_mut().zip([&patch.old_path, &patch.new_path]).zip(commits) {
-        let Some(path) = path else { continue };
-        let Some(bytes) = forge.file(path, commit).await? else { return Ok(Hunks::LeftOut) };
-        *version = bytes;
-    }
-    if versions.iter().any(|bytes| bytes.contains(&0)) {
+async fn rebuild_hunks(forge: &dyn Changes, patch: &FilePatch, commits: ComparedCommits<'_>) -> Result<Hunks, Error> {
+    let Some(old) = content_at(forge, patch.old_path.as_deref(), commits.merge_base).await? else {
+        return Ok(Hunks::Withheld);
+    };
+    let Some(new) = content_at(forge, patch.new_path.as_deref(), commits.head).await? else {
+        return Ok(Hunks::Withheld);
+    };
+    if old.contains(&0) || new.contains(&0) {
         return Ok(Hunks::Binary);
     }
-    let comparing = tokio::task::spawn_blocking(move || {
-        let [old, new] = versions.each_ref().map(|bytes| String::from_utf8_lossy(bytes));
-        // As for git, only a line feed ends a line.
-        let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_terminator('\n')));
-        TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&old, &new).unified_diff().to_string()
-    });
-    Ok(comparing.await.map_or(Hunks::LeftOut, Hunks::Text))
+    let comparison = tokio::task::spawn_blocking(move || compare(&old, &new));
+    Ok(comparison.await.map_or(Hunks::Withheld, Hunks::Text))
 }
 
-impl Patch {
-    fn as_git_writes_it(&self) -> String {
-        let (old, new) = (self.old_path.as_deref(), self.new_path.as_deref());
-        let [from, to] = [old.or(new), new.or(old)].map(Option::unwrap_or_default);
-        let mode = Some(self.mode.as_str()).filter(|it| it.len() == 6).unwrap_or("100644");
-        let mut lines = vec![format!("diff --git {} {}", quoted("a/", from), quoted("b/", to))];
-        lines.push(match (old, new) {
-            (None, _) => format!("new file mode {mode}"),
-            (_, None) => format!("deleted file mode {mode}"),
-            _ if from != to => format!("rename from {}\nrename to {}", quoted("", from), quoted("", to)),
-            _ => format!("old mode {mode}\nnew mode {mode}"),
-        });
-        let [old, new] =
-            [("a/", old), ("b/", new)].map(|(side, it)| it.map_or("/dev/null".into(), |it| quoted(side, it)));
-        match &self.hunks {
-            Hunks::Text(hunks) if !hunks.is_empty() => {
-                lines.push(format!("--- {old}\n+++ {new}\n{}", hunks.strip_suffix('\n').unwrap_or(hunks)));
-            }
-            Hunks::Binary => lines.push(format!("Binary files {old} and {new} differ")),
-            _ => {}
-        }
-        lines.join("\n") + "\n"
+/// Fetches one side of a change, which is empty if it has no path. Returns `None` if the forge does not give the file.
+async fn content_at(forge: &dyn Changes, path: Option<&str>, commit: &str) -> Result<Option<Vec<u8>>, Error> {
+    match path {
+        Some(path) => forge.file(path, commit).await,
+        None => Ok(Some(Vec::new())),
     }
 }
 
-/// A path may hold anything, such as a line feed and the header of another file.
-fn quoted(side: &str, path: &str) -> String {
-    let escape =
-        |c: char| if c.is_ascii_control() || "\"\\".contains(c) { format!("\\{:03o}", c as u8) } else { c.into() };
-    format!("\"{side}{}\"", String::from_iter(path.chars().map(escape)))
+/// Returns the hunks that git would write: a byte-order mark is content, and only a line feed ends a line.
+fn compare(old: &[u8], new: &[u8]) -> String {
+    let old = String::from_utf8_lossy(old);
+    let new = String::from_utf8_lossy(new);
+    let old_lines: Vec<_> = old.split_terminator('\n').collect();
+    let new_lines: Vec<_> = new.split_terminator('\n').collect();
+    TextDiff::configure().timeout(COMPARISON_TIMEOUT).diff_slices(&old_lines, &new_lines).unified_diff().to_string()
+}
+
+impl FilePatch {
+    fn is_withheld(&self) -> bool {
+        matches!(self.hunks, Hunks::Withheld)
+    }
+
+    fn to_git_format(&self) -> String {
+        self.git_header() + &self.git_body()
+    }
+
+    fn git_header(&self) -> String {
+        let old = self.old_path.as_deref();
+        let new = self.new_path.as_deref();
+        let from = old.or(new).unwrap_or_default();
+        let to = new.or(old).unwrap_or_default();
+        let mode = self.mode.as_deref().filter(|mode| mode.len() == REGULAR_FILE_MODE.len());
+        let mode = mode.unwrap_or(REGULAR_FILE_MODE);
+        let change = match (old, new) {
+            (None, _) => format!("new file mode {mode}"),
+            (_, None) => format!("deleted file mode {mode}"),
+            _ if from != to => format!("rename from {}\nrename to {}", quote_path("", from), quote_path("", to)),
+            _ => format!("old mode {mode}\nnew mode {mode}"),
+        };
+        format!("diff --git {} {}\n{change}\n", quote_path("a/", from), quote_path("b/", to))
+    }
+
+    fn git_body(&self) -> String {
+        let label = |prefix, path: Option<&str>| path.map_or("/dev/null".to_owned(), |path| quote_path(prefix, path));
+        let old = label("a/", self.old_path.as_deref());
+        let new = label("b/", self.new_path.as_deref());
+        match &self.hunks {
+            Hunks::Text(hunks) if !hunks.is_empty() => {
+                format!("--- {old}\n+++ {new}\n{}\n", hunks.strip_suffix('\n').unwrap_or(hunks))
+            }
+            Hunks::Binary => format!("Binary files {old} and {new} differ\n"),
+            Hunks::Text(_) | Hunks::Withheld => String::new(),
+        }
+    }
+}
+
+/// Quotes a path as git does. A path may hold anything, such as a line feed and the header of another file.
+fn quote_path(prefix: &str, path: &str) -> String {
+    let mut quoted = format!("\"{prefix}");
+    for c in path.chars() {
+        if c.is_ascii_control() || c == '"' || c == '\\' {
+            quoted += &format!("\\{:03o}", c as u8);
+        } else {
+            quoted.push(c);
+        }
+    }
+    quoted + "\""
 }
 
 #[cfg(test)]
@@ -109,31 +164,32 @@ mod tests {
 
     use super::*;
 
+    fn patch(old_path: Option<&str>, new_path: Option<&str>, hunks: Hunks) -> FilePatch {
+        FilePatch { old_path: old_path.map(Into::into), new_path: new_path.map(Into::into), mode: None, hunks }
+    }
+
     #[test]
     fn every_kind_of_file_is_read_back_whatever_its_name() {
-        let odd = "dü r/\"a\\\ndiff --git a/x b/x";
-        let patch = |old: Option<&str>, new: Option<&str>, hunks| Patch {
-            old_path: old.map(Into::into),
-            new_path: new.map(Into::into),
-            mode: String::new(),
-            hunks,
-        };
+        let odd_name = "dü r/\"a\\\ndiff --git a/x b/x";
         let patches = [
-            patch(Some(odd), Some(odd), Hunks::Text("@@ -1 +1 @@\n-a\n+b".into())),
+            patch(Some(odd_name), Some(odd_name), Hunks::Text("@@ -1 +1 @@\n-a\n+b".into())),
             patch(None, Some("new"), Hunks::Binary),
             patch(Some("gone"), None, Hunks::Text("@@ -1 +0,0 @@\n-a\n".into())),
             patch(Some("here"), Some("there"), Hunks::Text(String::new())),
-            patch(Some("large"), Some("large"), Hunks::LeftOut),
+            patch(Some("large"), Some("large"), Hunks::Withheld),
         ];
-        let files = precedent_diff::parse(patches.map(|it| it.as_git_writes_it()).concat().as_bytes()).unwrap().files;
-        let read: Vec<_> = files.iter().map(|it| (it.path.as_str(), it.change, it.content, it.hunks.len())).collect();
+        let diff = patches.map(|patch| patch.to_git_format()).concat();
+
+        let files = precedent_diff::parse(diff.as_bytes()).unwrap().files;
+        let parsed: Vec<_> =
+            files.iter().map(|file| (file.path.as_str(), file.change, file.content, file.hunks.len())).collect();
         let expected = [
-            (odd, Change::Modified, Content::Text, 1),
+            (odd_name, Change::Modified, Content::Text, 1),
             ("new", Change::Added, Content::Binary, 0),
             ("gone", Change::Deleted, Content::Text, 1),
             ("there", Change::Renamed, Content::Text, 0),
             ("large", Change::Modified, Content::Text, 0),
         ];
-        assert_eq!(read, expected);
+        assert_eq!(parsed, expected);
     }
 }

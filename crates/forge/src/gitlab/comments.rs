@@ -1,99 +1,138 @@
-//! Commenting on GitLab.
+//! Comments on a merge request on GitLab.
 
 use std::collections::HashMap;
 
 use async_trait::async_trait;
 use precedent_diff::Place;
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
-use super::{FULL_PAGES, GitLab, is_public};
-use crate::comments::is_rejection;
-use crate::row::{number, text};
-use crate::{Account, Comments, Error, GeneralComment, LineComment, PendingLineComment, PullRequest, Reaction};
+use super::client::{FULL_PAGES, GitLab};
+use super::payloads::{AwardEmoji, Identified, Member, Note, User, username_of};
+use crate::changes::PullRequest;
+use crate::comments::{
+    Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, recorded_resolvers, were_refused,
+};
+use crate::error::Error;
+use crate::json::JsonError;
 
-const DEVELOPER: u32 = 30;
+/// The access level of the Developer role, which is the lowest that may push.
+const DEVELOPER_ACCESS_LEVEL: u32 = 30;
 
-fn position(pull: &PullRequest, comment: &PendingLineComment) -> Value {
-    let mut position = json!({"position_type": "text", "old_path": comment.old_path, "new_path": comment.path});
-    for commit in ["base_sha", "start_sha", "head_sha"] {
-        position[commit] = pull.row["diff_refs"][commit].clone();
+/// The place of a thread that is being posted. GitLab wants both paths, and only the lines that exist.
+#[derive(Serialize)]
+struct NewPosition<'a> {
+    position_type: &'static str,
+    old_path: &'a str,
+    new_path: &'a str,
+    base_sha: &'a str,
+    start_sha: &'a str,
+    head_sha: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_line: Option<u32>,
+}
+
+impl<'a> NewPosition<'a> {
+    fn new(pull: &'a PullRequest, comment: &'a PendingLineComment) -> Self {
+        let old_line = match comment.place {
+            Place::Removed(old) | Place::Context(old, _) => Some(old.0),
+            Place::Added(_) => None,
+        };
+        Self {
+            position_type: "text",
+            old_path: &comment.old_path,
+            new_path: &comment.path,
+            base_sha: &pull.details.merge_base,
+            start_sha: &pull.base,
+            head_sha: &pull.head,
+            old_line,
+            new_line: comment.place.new_line().map(|new| new.0),
+        }
     }
-    if let Place::Removed(old) | Place::Context(old, _) = comment.place {
-        position["old_line"] = old.0.into();
+}
+
+fn general_comment(note: Note) -> GeneralComment {
+    GeneralComment {
+        id: note.id.to_string(),
+        author: username_of(note.author.as_ref()),
+        by_bot: note.is_by_bot(),
+        body: note.body.unwrap_or_default(),
+        created_at: note.created_at,
     }
-    if let Some(new) = comment.place.new_line() {
-        position["new_line"] = new.0.into();
-    }
-    position
 }
 
 #[async_trait]
 impl Comments for GitLab {
     async fn account(&self) -> Result<Account, Error> {
-        Account::of(&self.0, "username").await
+        let user: Option<User> = self.api.root().get(&["user"], &[]).await?;
+        let username = user.map(|user| user.username).filter(|username| !username.is_empty());
+        username.map(Account::Login).ok_or_else(|| self.api.unexpected_answer(None))
     }
 
     async fn may_write(&self, login: &str) -> Result<bool, Error> {
-        let users = self.0.top().page(&["users"], &[("username", login)]).await?.items;
+        let users = self.api.root().get_page::<Identified>(&["users"], &[("username", login)]).await?.items;
         let Some(user) = users.first() else { return Ok(false) };
-        let member = self.0.object(&["members", "all", &text(&user["id"])]).await?.unwrap_or_default();
-        Ok(number(&member["access_level"]) >= DEVELOPER)
+        let member: Option<Member> = self.api.get(&["members", "all", &user.id.to_string()], &[]).await?;
+        Ok(member.is_some_and(|member| member.access_level >= DEVELOPER_ACCESS_LEVEL))
     }
 
     async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {
         let query = [FULL_PAGES, ("order_by", "created_at"), ("sort", "asc")];
-        let notes = self.0.list(&["merge_requests", &number.to_string(), "notes"], &query, |it| it).await?;
-        let remarks =
-            notes.iter().filter(is_public).filter(|it| !it["position"].is_object()).map(|row| GeneralComment {
-                id: text(&row["id"]),
-                author: text(&row["author"]["username"]),
-                by_bot: row["author"]["bot"] == true,
-                body: text(&row["body"]),
-                created_at: text(&row["created_at"]),
-            });
-        Ok(remarks.collect())
+        let mut notes: Vec<Note> = self.api.get_all(&["merge_requests", &number.to_string(), "notes"], &query).await?;
+        notes.retain(|note| note.is_public_comment() && note.position.is_none());
+        Ok(notes.into_iter().map(general_comment).collect())
     }
 
     async fn add_remark(&self, number: u32, body: &str) -> Result<String, Error> {
-        Ok(text(&self.0.create(&["merge_requests", &number.to_string(), "notes"], json!({"body": body})).await?["id"]))
+        let response =
+            self.api.create(&["merge_requests", &number.to_string(), "notes"], json!({"body": body})).await?;
+        Ok(self.api.parse::<Identified>(&response)?.id.to_string())
     }
 
     async fn edit_remark(&self, number: u32, id: &str, body: &str) -> Result<(), Error> {
         let path = ["merge_requests", &number.to_string(), "notes", id];
-        self.0.send(Method::PUT, &path, Some(json!({"body": body}))).await.map(drop)
+        self.api.send(Method::PUT, &path, Some(json!({"body": body}))).await?;
+        Ok(())
     }
 
-    /// Each is a thread of its own.
+    /// Posts each comment as a thread of its own.
     async fn add_inline(
         &self,
         pull: &PullRequest,
-        _: &str,
+        _heading: &str,
         comments: &[PendingLineComment],
     ) -> Result<Vec<usize>, Error> {
-        let (index, mut refused) = (pull.number.to_string(), Vec::new());
-        for (at, comment) in comments.iter().enumerate() {
-            let thread = json!({"body": comment.body, "position": position(pull, comment)});
-            if is_rejection(self.0.create(&["merge_requests", &index, "discussions"], thread).await)? {
-                refused.push(at);
+        let path = ["merge_requests", &pull.number.to_string(), "discussions"];
+        let mut refused = Vec::new();
+        for (index, comment) in comments.iter().enumerate() {
+            let thread = json!({"body": comment.body, "position": NewPosition::new(pull, comment)});
+            if were_refused(self.api.create(&path, thread).await)? {
+                refused.push(index);
             }
         }
         Ok(refused)
     }
 
     async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error> {
-        let path = ["merge_requests", &number.to_string(), "discussions", &text(&thread.row["discussion_id"]), "notes"];
-        self.0.create(&path, json!({"body": body})).await.map(drop)
+        let Some(thread_id) = &thread.details.thread_id else {
+            return Err(self.api.invalid_json(JsonError::MissingField("id".to_owned())));
+        };
+        let path = ["merge_requests", &number.to_string(), "discussions", thread_id, "notes"];
+        self.api.create(&path, json!({"body": body})).await?;
+        Ok(())
     }
 
-    async fn reactions(&self, number: u32, note: &LineComment) -> Result<Vec<Reaction>, Error> {
-        let path = ["merge_requests", &number.to_string(), "notes", &note.comment.id, "award_emoji"];
-        let all = self.0.list(&path, &[FULL_PAGES], |it| Reaction::read(&it["user"]["username"], &it["name"])).await?;
-        Ok(all.into_iter().flatten().collect())
+    async fn reactions(&self, number: u32, line: &LineComment) -> Result<Vec<Reaction>, Error> {
+        let path = ["merge_requests", &number.to_string(), "notes", &line.comment.id, "award_emoji"];
+        let awards: Vec<AwardEmoji> = self.api.get_all(&path, &[FULL_PAGES]).await?;
+        let to_thumb = |award: &AwardEmoji| Reaction::from_emoji(username_of(award.user.as_ref()), &award.name);
+        Ok(awards.iter().filter_map(to_thumb).collect())
     }
 
-    async fn resolvers(&self, _: u32, notes: &[LineComment]) -> Result<HashMap<String, String>, Error> {
-        let resolved = notes.iter().filter(|it| it.row["resolved"] == true);
-        Ok(resolved.map(|it| (it.comment.id.clone(), text(&it.row["resolved_by"]["username"]))).collect())
+    async fn resolvers(&self, _number: u32, comments: &[LineComment]) -> Result<HashMap<String, String>, Error> {
+        Ok(recorded_resolvers(comments))
     }
 }

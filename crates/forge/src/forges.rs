@@ -1,0 +1,154 @@
+//! The forges that the settings name, and the choice among them by an address.
+
+use precedent_domain::Repo;
+use precedent_settings::{Check, HttpUrl, Settings};
+use tokio::time::Instant;
+
+use crate::address::PullRequestAddress;
+use crate::comments::Account;
+use crate::error::Error;
+use crate::kind::ForgeKind;
+use crate::project::Project;
+use crate::site::Site;
+
+/// The forges that the settings name, at most one of each kind.
+///
+/// An address only chooses among them, so no other host is ever contacted.
+pub struct Forges(Vec<Site>);
+
+impl Forges {
+    /// Returns the forges that have a URL or a credential in the settings.
+    pub fn configured(settings: &Settings) -> Result<Self, Error> {
+        Self::new(settings, false)
+    }
+
+    /// Returns the configured forges, and also github.com and gitlab.com unless another of their kind is configured.
+    pub fn with_public(settings: &Settings) -> Result<Self, Error> {
+        Self::new(settings, true)
+    }
+
+    fn new(settings: &Settings, allow_anonymous: bool) -> Result<Self, Error> {
+        let mut sites = Vec::new();
+        for kind in ForgeKind::ALL {
+            sites.extend(Site::from_settings(kind, settings, allow_anonymous)?);
+        }
+        Ok(Self(sites))
+    }
+
+    /// Returns whether no forge is set up.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn site(&self, kind: ForgeKind) -> Option<&Site> {
+        self.0.iter().find(|site| site.kind == kind)
+    }
+
+    /// Returns the project at `address`, which is a repository's page or clone URL.
+    ///
+    /// If forges share a host, the one with the longest matching path is chosen. The project waits for no retry past
+    /// `deadline`.
+    pub fn project(&self, address: &str, deadline: Instant) -> Result<Project, Error> {
+        // GitLab separates a repository's path from its pages by `/-/`.
+        let repo_url = address.split("/-/").next().unwrap_or(address);
+        let name = repo_url.parse::<Repo>().map_err(|error| Error::Usage(error.to_string()))?;
+        let port = repo_url.parse::<HttpUrl>().ok().and_then(|url| explicit_port(&url));
+        let site = self
+            .0
+            .iter()
+            .filter(|site| port.is_none() || port == explicit_port(&site.url))
+            .filter(|site| name.as_str().starts_with(&site.repo_prefix))
+            .max_by_key(|site| site.repo_prefix.len())
+            .ok_or_else(|| self.no_forge_for(&name))?;
+        site.project(&name, deadline)
+    }
+
+    /// Returns the project and the number of the pull request at `address`, which is its page or one below that.
+    pub fn pull_request(&self, address: &str, deadline: Instant) -> Result<(Project, u32), Error> {
+        let Some(address) = PullRequestAddress::parse(address.trim()).filter(|address| address.number > 0) else {
+            return Err(Error::Usage("a pull request's address looks like https://HOST/OWNER/NAME/pull/12".to_owned()));
+        };
+        Ok((self.project(address.repo_url, deadline)?, address.number))
+    }
+
+    /// Checks that each forge that has a credential accepts it.
+    pub async fn check(&self, deadline: Instant) -> Vec<Check> {
+        let sites = self.0.iter().filter(|site| site.has_credential());
+        futures::future::join_all(sites.map(|site| check_credential(site, deadline))).await
+    }
+
+    fn no_forge_for(&self, name: &Repo) -> Error {
+        let urls: Vec<_> = self.0.iter().map(|site| site.url.to_string()).collect();
+        let known = if urls.is_empty() { String::new() } else { format!(" (there are: {})", urls.join(", ")) };
+        let [others @ .., last] = ForgeKind::ALL.map(|kind| format!("`{}.url`", kind.name()));
+        let advice = format!("put its address in {} or {last}, and a token beside that", others.join(", "));
+        Error::Usage(format!("no forge is set up for {name}{known}; {advice}"))
+    }
+}
+
+/// Returns the URL's port, unless that is its scheme's default.
+fn explicit_port(url: &HttpUrl) -> Option<u16> {
+    url.join([]).port()
+}
+
+async fn check_credential(site: &Site, deadline: Instant) -> Check {
+    let subject = site.kind.name();
+    let account = async { site.connect(Vec::new(), deadline)?.account().await };
+    match tokio::time::timeout_at(deadline, account).await {
+        Ok(Ok(Account::Login(login))) => Check::passed(subject, format!("{} as {login}", site.url)),
+        Ok(Ok(Account::SomeBot)) => Check::passed(subject, format!("{} as an app", site.url)),
+        Ok(Err(error)) => Check::failed(subject, error),
+        Err(_) => Check::failed(subject, format!("{} did not answer", site.url)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_support::settings;
+
+    const GITEA: &[(&str, &str)] = &[("gitea.url", "https://example.com:8443/Git/")];
+
+    #[test]
+    fn an_address_names_a_repository_only_on_a_forge_that_is_set_up() {
+        let forges = Forges::with_public(&settings(GITEA)).unwrap();
+        for (address, repo) in [
+            ("https://github.com/Acme/widgets/pulls", Some("github.com/acme/widgets")),
+            ("git@github.com:acme/widgets.git", Some("github.com/acme/widgets")),
+            ("gitlab.com/acme/sub/widgets/-/merge_requests/1", Some("gitlab.com/acme/sub/widgets")),
+            ("https://example.com:8443/git/acme/widgets.git", Some("example.com/git/acme/widgets")),
+            ("https://example.com:9000/git/acme/widgets", None),
+            ("https://example.com:8443/acme/widgets", None),
+            ("https://github.com.example.com/acme/widgets", None),
+            ("https://github.com/acme", None),
+        ] {
+            let project = forges.project(address, Instant::now()).ok();
+            assert_eq!(project.as_ref().map(|project| project.repo.as_str()), repo, "{address}");
+        }
+    }
+
+    #[test]
+    fn a_pull_request_is_found_by_its_page_or_one_below() {
+        let forges = Forges::configured(&settings(GITEA)).unwrap();
+        let number = |address| forges.pull_request(address, Instant::now()).ok().map(|(_, number)| number);
+        assert_eq!(number(" https://example.com:8443/git/acme/pulls/pulls/12/files#diff-3"), Some(12));
+        assert_eq!(number("https://example.com:8443/git/acme/widgets/issues/12"), None);
+        assert_eq!(number("https://github.com/acme/widgets/pull/12"), None, "it has no token");
+    }
+
+    #[tokio::test]
+    async fn a_forge_without_a_credential_is_not_checked() {
+        let forges = Forges::configured(&settings(GITEA)).unwrap();
+        let checks = tokio::spawn(async move { forges.check(Instant::now()).await });
+        assert_eq!(checks.await.unwrap(), []);
+    }
+
+    #[test]
+    fn an_unknown_host_is_told_which_settings_to_use() {
+        let forges = Forges::configured(&settings(GITEA)).unwrap();
+        let error = forges.project("elsewhere.invalid/a/b", Instant::now()).err().unwrap();
+        let expected = "no forge is set up for elsewhere.invalid/a/b (there are: https://example.com:8443/Git); \
+                        put its address in `github.url`, `gitlab.url` or `gitea.url`, and a token beside that";
+        assert_eq!(error.to_string(), expected);
+    }
+}

@@ -1,0 +1,94 @@
+//! The objects of GitHub's REST API that Gitea does not share. The others are in [`crate::github_like::payloads`].
+
+use serde::Deserialize;
+
+use crate::github_like::payloads::CommitRef;
+use crate::patches::{FilePatch, Hunks};
+
+#[derive(Deserialize)]
+pub(super) struct AppInfo {
+    pub(super) slug: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct InstallationToken {
+    pub(super) token: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ChangedFile {
+    filename: String,
+    /// GitHub sends this field only for a file that was renamed or copied.
+    previous_filename: Option<String>,
+    status: String,
+    /// GitHub leaves this field out for a file that is binary, too large or only renamed.
+    patch: Option<String>,
+}
+
+impl From<ChangedFile> for FilePatch {
+    fn from(file: ChangedFile) -> Self {
+        let old_path = file.previous_filename.unwrap_or_else(|| file.filename.clone());
+        Self {
+            old_path: (file.status != "added").then_some(old_path),
+            new_path: (file.status != "removed").then_some(file.filename),
+            mode: None,
+            // A file that is too large may count no changed lines either, so only its content tells what happened.
+            hunks: file.patch.map_or(Hunks::Withheld, Hunks::Text),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Comparison {
+    pub(super) merge_base_commit: CommitRef,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct CombinedStatus {
+    pub(super) statuses: Vec<CommitStatus>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct CommitStatus {
+    pub(super) context: String,
+    pub(super) state: String,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct CheckRuns {
+    pub(super) check_runs: Vec<CheckRun>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct CheckRun {
+    pub(super) name: String,
+    /// This field is null until the run ends.
+    pub(super) conclusion: Option<String>,
+}
+
+/// What the list of a whole repository's review comments is read for.
+#[derive(Deserialize)]
+pub(super) struct ListedComment {
+    pub(super) id: u64,
+    pub(super) updated_at: String,
+    pub(super) pull_request_url: String,
+}
+
+/// What a sync needs of a review comment besides the fields of a [`CommentRow`](crate::row::CommentRow).
+#[derive(Deserialize)]
+pub(super) struct CommentDetails {
+    pub(super) id: u64,
+    pub(super) updated_at: String,
+    /// A comment without its commit is still stored, but gets no outcome.
+    pub(super) original_commit_id: Option<String>,
+    /// Old comments, and those on a whole file, have no line.
+    pub(super) original_line: Option<u32>,
+    /// This field is null unless the comment is on several lines.
+    pub(super) original_start_line: Option<u32>,
+    pub(super) reactions: Option<ReactionCounts>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ReactionCounts {
+    pub(super) total_count: u64,
+}

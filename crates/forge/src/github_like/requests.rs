@@ -1,0 +1,49 @@
+//! The requests that are the same on GitHub and Gitea. Both keep a pull request's general comments as an issue's.
+
+use reqwest::Method;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::payloads::{self, FolderEntry, Identified, User};
+use crate::api::Api;
+use crate::changes::PullRequest;
+use crate::comments::Account;
+use crate::error::Error;
+use crate::json;
+
+/// Returns the segments of the path of a file or folder below `endpoint`.
+pub(crate) fn file_path<'a>(endpoint: &'a str, path: &'a str) -> Vec<&'a str> {
+    [endpoint].into_iter().chain(path.split_terminator('/')).collect()
+}
+
+/// Asks whose token `api` has.
+pub(crate) async fn token_account(api: &Api) -> Result<Account, Error> {
+    match api.root().get::<User>(&["user"], &[]).await? {
+        Some(user) if !user.login.is_empty() => Ok(Account::Login(user.login)),
+        _ => Err(api.unexpected_answer(None)),
+    }
+}
+
+pub(crate) async fn pull_request(api: &Api, number: u32) -> Result<Option<PullRequest>, Error> {
+    let pull: Option<payloads::PullRequest> = api.get(&["pulls", &number.to_string()], &[]).await?;
+    Ok(pull.map(|pull| pull.into_pull_request(number)))
+}
+
+pub(crate) async fn folder_names(api: &Api, path: &str, commit: &str) -> Result<Vec<String>, Error> {
+    let contents: Option<Box<RawValue>> = api.get(&file_path("contents", path), &[("ref", commit)]).await?;
+    // If the path is a file, a link or a submodule, the answer is an object instead of a list.
+    let Some(listing) = contents.filter(|contents| contents.get().starts_with('[')) else { return Ok(Vec::new()) };
+    let entries: Vec<FolderEntry> = json::parse(listing.get()).map_err(|error| api.invalid_json(error))?;
+    Ok(entries.into_iter().map(|entry| entry.name).collect())
+}
+
+/// Posts a general comment, and returns its id.
+pub(crate) async fn add_issue_comment(api: &Api, number: u32, body: &str) -> Result<String, Error> {
+    let response = api.create(&["issues", &number.to_string(), "comments"], json!({"body": body})).await?;
+    Ok(api.parse::<Identified>(&response)?.id.to_string())
+}
+
+pub(crate) async fn edit_issue_comment(api: &Api, id: &str, body: &str) -> Result<(), Error> {
+    api.send(Method::PATCH, &["issues", "comments", id], Some(json!({"body": body}))).await?;
+    Ok(())
+}

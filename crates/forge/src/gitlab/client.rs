@@ -1,0 +1,10 @@
+//! The client for one project on GitLab. The files beside this one implement its traits.
+
+use crate::api::Api;
+
+/// The query parameter for the largest page that GitLab gives.
+pub(super) const FULL_PAGES: (&str, &str) = ("per_page", "100");
+
+pub(super) struct GitLab {
+    pub(super) api: Api,
+}

@@ -1,0 +1,210 @@
+//! One repository on a forge, and the operations that are the same on every forge.
+
+mod outcomes;
+mod status;
+mod sync;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use precedent_domain::Repo;
+
+use crate::changes::{CONCURRENT_REQUESTS, Changes, PullRequest, Revision};
+use crate::comments::{Comments, LineComment};
+use crate::error::Error;
+use crate::forge::Forge;
+use crate::history::{Discussion, GONE, SyncState};
+use crate::kind::ForgeKind;
+use crate::registry;
+
+/// The number of commits at which GitHub cuts a pull request's list.
+const MAX_LISTED_COMMITS: usize = 250;
+/// The number of times that a revision is read before the forge is taken to be stuck on an earlier push.
+const MAX_REVISION_ATTEMPTS: u32 = 5;
+/// The wait after the first of those attempts. Each later wait is longer by this much.
+const REVISION_WAIT_STEP: Duration = Duration::from_millis(500);
+const MAX_LISTED_FOLDERS: usize = 200;
+/// The total size at which [`Project::files`] stops fetching.
+const MAX_TOTAL_FILE_BYTES: usize = 16 << 20;
+
+/// One repository on a forge.
+pub struct Project {
+    pub repo: Repo,
+    pub kind: ForgeKind,
+    /// The URL of the repository's page.
+    pub(crate) url: String,
+    pub(crate) forge: Box<dyn Forge>,
+}
+
+impl Project {
+    /// Returns read-only access to the repository's pull requests and files.
+    pub fn changes(&self) -> &dyn Changes {
+        &*self.forge
+    }
+
+    /// Returns the means to comment on the repository's pull requests.
+    pub fn comments(&self) -> &dyn Comments {
+        &*self.forge
+    }
+
+    /// Returns the URL of a pull request's page. Stored jobs identify their pull request by it, so it must not change.
+    pub fn pull_request_url(&self, number: u32) -> String {
+        format!("{}/{}/{number}", self.url, registry::spec(self.kind).pull_request_path)
+    }
+
+    /// Fetches a pull request that must exist.
+    pub async fn pull_request(&self, number: u32) -> Result<PullRequest, Error> {
+        self.forge.pull(number).await?.ok_or_else(|| {
+            let advice = format!("check the address and, if it is private, `{}.token`", self.kind.name());
+            Error::Refused(404, format!("the forge does not show {}; {advice}", self.pull_request_url(number)))
+        })
+    }
+
+    /// Fetches a pull request's diff and commits, both at the same head.
+    ///
+    /// Just after a push, a forge may still give the diff from before it. The pull request is then read again after a
+    /// short wait, so the result may have a later head than `pull`.
+    pub async fn revision(&self, mut pull: PullRequest) -> Result<Revision, Error> {
+        let number = pull.number;
+        for attempt in 1..=MAX_REVISION_ATTEMPTS {
+            if let Some(revision) = self.consistent_revision(pull).await? {
+                return Ok(revision);
+            }
+            tokio::time::sleep(REVISION_WAIT_STEP * attempt).await;
+            pull = self.pull_request(number).await?;
+        }
+        let message = "the forge has not yet worked out the diff of the last push; try again, or push again";
+        Err(Error::Failed(message.to_owned()))
+    }
+
+    /// Returns `None` if the forge's answers do not all belong to the head of `pull`.
+    async fn consistent_revision(&self, pull: PullRequest) -> Result<Option<Revision>, Error> {
+        let commits = self.forge.commits(&pull).await?;
+        let is_whole_list = (1..MAX_LISTED_COMMITS).contains(&commits.len());
+        let lacks_head = is_whole_list && commits.iter().all(|commit| commit.id != pull.head);
+        if pull.base.is_empty() || (pull.is_open && lacks_head) {
+            return Ok(None);
+        }
+        let diff = self.forge.diff(&pull).await?;
+        let head_is_unchanged = self.pull_request(pull.number).await?.head == pull.head;
+        Ok(head_is_unchanged.then_some(Revision { pull, diff, commits }))
+    }
+
+    /// Fetches files in order until they add up to 16 MiB, and returns each path with its content.
+    ///
+    /// Files that are missing or too large are left out.
+    pub async fn files(&self, paths: Vec<String>, commit: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
+        let fetch = |path: String| async move {
+            let content = self.forge.file(&path, commit).await?;
+            Ok((path, content))
+        };
+        let mut fetched = stream::iter(paths).map(fetch).buffered(CONCURRENT_REQUESTS);
+        let mut files = Vec::new();
+        let mut total_bytes = 0;
+        while total_bytes < MAX_TOTAL_FILE_BYTES
+            && let Some((path, content)) = fetched.try_next().await?
+        {
+            if let Some(content) = content {
+                total_bytes += content.len();
+                files.push((path, content));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Fetches a file as text. Returns `None` if it is missing, binary or too large.
+    pub async fn file_text(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+        outcomes::fetch_text(self.changes(), path, commit).await
+    }
+
+    /// Returns the `paths` that exist at `commit`.
+    ///
+    /// This costs one request for each folder, so it suits many guesses of which few exist. Only the 200 shallowest
+    /// folders are looked at.
+    pub async fn existing_paths(&self, mut paths: Vec<String>, commit: &str) -> Result<Vec<String>, Error> {
+        let mut folders_by_depth = BTreeSet::new();
+        for path in &paths {
+            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+            folders_by_depth.insert((path.matches('/').count(), folder.to_owned()));
+        }
+        let listings = stream::iter(folders_by_depth)
+            .take(MAX_LISTED_FOLDERS)
+            .map(|(_, folder)| self.paths_in(folder, commit))
+            .buffered(CONCURRENT_REQUESTS);
+        let existing = BTreeSet::from_iter(listings.try_concat().await?);
+        paths.retain(|path| existing.contains(path));
+        Ok(paths)
+    }
+
+    async fn paths_in(&self, folder: String, commit: &str) -> Result<Vec<String>, Error> {
+        let names = self.forge.folder(&folder, commit).await?;
+        Ok(names.iter().map(|name| format!("{folder}/{name}").trim_start_matches('/').to_owned()).collect())
+    }
+
+    /// Returns two sentences, one on the state of CI and one on the reviewers.
+    ///
+    /// A review is useful without them, so a failure to read either is only mentioned in its sentence.
+    pub async fn ci_and_review_status(&self, pull: &PullRequest) -> String {
+        let (checks, reviewers) = tokio::join!(self.forge.checks(pull), self.forge.reviewers(pull));
+        status::describe(checks, reviewers)
+    }
+
+    /// Fetches the comments on a pull request's lines, as the forge gives them. Unreadable ones are left out.
+    pub async fn line_comments(&self, number: u32) -> Result<Vec<LineComment>, Error> {
+        let Some(pull) = self.forge.pull_request_comments(number).await? else {
+            return Err(Error::Refused(404, format!("{} is gone", self.pull_request_url(number))));
+        };
+        Ok(pull.comments.into_iter().flatten().collect())
+    }
+
+    /// Returns the pull requests that a sync must read, newest first, and the cursor to record once it has.
+    ///
+    /// Unless `all` is set, only the open ones and those whose comments have changed since `synced` are returned.
+    pub async fn stale_pull_requests(&self, synced: &SyncState, all: bool) -> Result<(Vec<u32>, String), Error> {
+        let never_synced = SyncState::default();
+        let current = self.forge.list_versions(if all { &never_synced } else { synced }).await?;
+        Ok((sync::stale_numbers(synced, &current, all), current.cursor))
+    }
+
+    /// Fetches a pull request's review comments for the history, each with its code and, after a merge, its outcome.
+    pub async fn discussion(&self, number: u32) -> Result<Discussion, Error> {
+        let Some(pull) = self.forge.pull_request_comments(number).await? else {
+            let url_prefix = format!("{}/", self.url);
+            return Ok(Discussion { version: GONE.to_owned(), url_prefix, ..Discussion::default() });
+        };
+        sync::build_discussion(self.changes(), number, pull).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_support::StandIn;
+
+    /// The gateway calls a project from spawned tasks, and a closure in a stream easily makes a future unfit for that.
+    #[tokio::test]
+    async fn every_operation_can_run_in_a_task_and_copes_with_an_empty_forge() {
+        let project = StandIn::start(ForgeKind::Gitea, Vec::new()).await.project;
+        let pull = PullRequest {
+            number: 1,
+            head: "head".into(),
+            base: "base".into(),
+            is_open: true,
+            is_draft: false,
+            details: Default::default(),
+        };
+        let task = async move {
+            let paths = vec!["src/a.go".to_owned()];
+            assert_eq!(project.files(paths.clone(), "head").await.unwrap(), []);
+            assert!(project.existing_paths(paths, "head").await.unwrap().is_empty());
+            assert_eq!(project.file_text("a.go", "head").await.unwrap(), None);
+            assert_eq!(project.ci_and_review_status(&pull).await, "CI: none. Reviewers: could not be read.");
+            assert_eq!(project.discussion(1).await.unwrap().version, GONE);
+            assert!(matches!(project.line_comments(1).await, Err(Error::Refused(404, _))));
+            assert!(project.stale_pull_requests(&SyncState::default(), false).await.is_err());
+            assert!(matches!(project.revision(pull).await, Err(Error::Refused(404, _))));
+        };
+        tokio::spawn(task).await.unwrap();
+    }
+}
