@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use precedent_diff::Place;
+use precedent_diff::LinePosition;
 use precedent_domain::ReviewComment;
 
 use crate::changes::PullRequest;
@@ -76,7 +76,7 @@ pub struct PendingLineComment {
     /// The file's path before the change, which equals `path` unless the file was renamed.
     pub old_path: String,
     /// The line that the comment goes on, or the last of several.
-    pub place: Place,
+    pub place: LinePosition,
     /// The first line in the new file, if a suggestion replaces several.
     pub start: Option<u32>,
     pub body: String,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use precedent_diff::Place;
+use precedent_diff::LinePosition;
 use precedent_domain::MARKER_PREFIX;
 use reqwest::Method;
 use serde::de::IgnoredAny;
@@ -80,8 +80,10 @@ impl Gitea {
 
 fn new_comment(PendingLineComment { path, body, place, .. }: &PendingLineComment) -> Value {
     match *place {
-        Place::Removed(old) => json!({"path": path, "body": body, "old_position": old.0}),
-        Place::Added(new) | Place::Context(_, new) => json!({"path": path, "body": body, "new_position": new.0}),
+        LinePosition::Removed(old) => json!({"path": path, "body": body, "old_position": old.0}),
+        LinePosition::Added(new) | LinePosition::Context(_, new) => {
+            json!({"path": path, "body": body, "new_position": new.0})
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use precedent_diff::Place;
+use precedent_diff::LinePosition;
 use serde::Serialize;
 use serde_json::json;
 
@@ -32,8 +32,8 @@ struct NewComment<'a> {
 impl<'a> From<&'a PendingLineComment> for NewComment<'a> {
     fn from(PendingLineComment { path, place, start, body, .. }: &'a PendingLineComment) -> Self {
         let (side, line) = match *place {
-            Place::Removed(old) => ("LEFT", old.0),
-            Place::Added(new) | Place::Context(_, new) => ("RIGHT", new.0),
+            LinePosition::Removed(old) => ("LEFT", old.0),
+            LinePosition::Added(new) | LinePosition::Context(_, new) => ("RIGHT", new.0),
         };
         Self { path, body, side, line, start_side: start.and(Some(side)), start_line: *start }
     }

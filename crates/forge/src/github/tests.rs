@@ -1,6 +1,6 @@
 //! Tests of GitHub's client against answers with the nulls and gaps that GitHub really sends.
 
-use precedent_diff::{NewLine, OldLine, Place};
+use precedent_diff::{LinePosition, NewLine, OldLine};
 use serde_json::{Value, json};
 
 use crate::test_support::{StandIn, without};
@@ -94,7 +94,8 @@ async fn a_review_names_the_side_of_each_line() {
         start,
         body: "Why?".into(),
     };
-    let comments = [comment(Place::Removed(OldLine(2)), None), comment(Place::Added(NewLine(5)), Some(3))];
+    let comments =
+        [comment(LinePosition::Removed(OldLine(2)), None), comment(LinePosition::Added(NewLine(5)), Some(3))];
     let pull = forge.project.pull_request(1).await.unwrap();
     let refused = forge.project.comments().add_inline(&pull, "Heading", &comments).await.unwrap();
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use precedent_diff::Place;
+use precedent_diff::LinePosition;
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
@@ -38,8 +38,8 @@ struct NewPosition<'a> {
 impl<'a> NewPosition<'a> {
     fn new(pull: &'a PullRequest, comment: &'a PendingLineComment) -> Self {
         let old_line = match comment.place {
-            Place::Removed(old) | Place::Context(old, _) => Some(old.0),
-            Place::Added(_) => None,
+            LinePosition::Removed(old) | LinePosition::Context(old, _) => Some(old.0),
+            LinePosition::Added(_) => None,
         };
         Self {
             position_type: "text",

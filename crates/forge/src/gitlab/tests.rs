@@ -1,6 +1,6 @@
 //! Tests of GitLab's client against answers with the nulls and variants that GitLab really sends.
 
-use precedent_diff::{NewLine, Place};
+use precedent_diff::{LinePosition, NewLine};
 use serde_json::{Value, json};
 
 use crate::test_support::{StandIn, without};
@@ -81,7 +81,7 @@ async fn every_kind_of_position_is_read_and_hidden_notes_are_not() {
 #[tokio::test]
 async fn a_thread_on_an_added_line_has_no_old_line() {
     let forge = start(vec![("discussions", json!({}))]).await;
-    let place = Place::Added(NewLine(5));
+    let place = LinePosition::Added(NewLine(5));
     let comment = PendingLineComment { path: "b".into(), old_path: "a".into(), place, start: None, body: "?".into() };
     let pull = forge.project.pull_request(1).await.unwrap();
     forge.project.comments().add_inline(&pull, "", &[comment]).await.unwrap();
