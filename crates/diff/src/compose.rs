@@ -14,7 +14,8 @@ enum Step<'a> {
     Add(&'a str),
 }
 
-/// Returns the hunks that lead from the start of `first` to the end of `second`, or `None` if the two disagree on a line.
+/// Returns the hunks that lead from the start of `first` to the end of `second`, or `None` if the two disagree on a
+/// line.
 pub(crate) fn compose(first: &[Hunk], second: &[Hunk]) -> Option<Vec<Hunk>> {
     use Step::{Add, Keep, Remove, Skip};
 

@@ -62,8 +62,8 @@ impl<'a> Cursor<'a> {
         Error::Malformed { line: self.lines_consumed + 1, cause: cause.into() }
     }
 
-    /// Returns the error for a `part` of the diff that is incomplete: a truncation if the input ends here, and otherwise
-    /// the `problem` that the part has.
+    /// Returns the error for a `part` of the diff that is incomplete: a truncation if the input ends here, and
+    /// otherwise the `problem` that the part has.
     pub(crate) fn incomplete(&self, part: &str, problem: &str) -> Error {
         if self.is_out_of_input() {
             Error::Truncated(format!("in {part}"))

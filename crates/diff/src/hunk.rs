@@ -53,7 +53,8 @@ impl LinePosition {
 pub struct Line<'a> {
     /// The sides that the line is on, and its numbers there.
     pub place: LinePosition,
-    /// The text without its line feed, but with the carriage return of a CRLF file. Bytes that were not UTF-8 are U+FFFD.
+    /// The text without its line feed, but with the carriage return of a CRLF file. Bytes that were not UTF-8 are
+    /// U+FFFD.
     pub text: &'a str,
 }
 

@@ -8,8 +8,8 @@
 //! - saved with CRLF, as UTF-8 or UTF-16 with a byte-order mark, or mailed as quoted-printable, base64 or flowed text.
 //!
 //! When it cannot be sure of a line's number it refuses the diff, because a review of half a change would pass for a
-//! review of all of it. Only a cut between two hunks, or inside the very last line, leaves a valid diff and goes unseen.
-//! The crate does no I/O.
+//! review of all of it. Only a cut between two hunks, or inside the very last line, leaves a valid diff and goes
+//! unseen. The crate does no I/O.
 
 mod change;
 mod compat;

@@ -51,7 +51,8 @@ pub(crate) fn parse_pair(text: &[u8], separator: &str) -> Option<(String, String
     Some((old.to_owned(), parse_one(new.as_bytes())))
 }
 
-/// Returns the path of a file that is called `old` and `new` on the two sides, without the prefixes that the tool added.
+/// Returns the path of a file that is called `old` and `new` on the two sides, without the prefixes that the tool
+/// added.
 pub(crate) fn without_prefixes(old: &str, new: &str) -> String {
     // On Windows, diff joins folders with backslashes.
     let is_windows = old != new && !new.contains('/');

@@ -13,7 +13,8 @@ use crate::paths::{self, Label, lossy_string};
 struct Labels {
     old: Label,
     new: Label,
-    /// Whether the lines end in CRLF. A changed file's content cannot cause that, so the diff itself was saved that way.
+    /// Whether the lines end in CRLF. A changed file's content cannot cause that, so the diff itself was saved that
+    /// way.
     is_crlf: bool,
 }
 

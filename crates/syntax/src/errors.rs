@@ -42,7 +42,8 @@ fn adds_error_to_hunk(parser: &mut Parser, before: &[&str], after: &[&str]) -> b
     best_scopes.all(|(scope, _)| errors_in(scope, after) > fewest)
 }
 
-/// Returns the opening text of each scope that a hunk may stand in: the file, a function, a type, a switch or a literal.
+/// Returns the opening text of each scope that a hunk may stand in: the file, a function, a type, a switch or a
+/// literal.
 fn enclosing_scopes(language: Language) -> &'static [&'static str] {
     match language {
         Language::Python => &[""],

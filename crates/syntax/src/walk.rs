@@ -14,7 +14,8 @@ pub struct Visit<'tree> {
 
 /// An iterator over a node and its descendants, in document order: each node comes before its children.
 ///
-/// It does not recurse, so no nesting can overflow the stack. To skip subtrees or to look at ancestors, drive it by hand:
+/// It does not recurse, so no nesting can overflow the stack. To skip subtrees or to look at ancestors, drive it by
+/// hand:
 ///
 /// ```ignore
 /// let mut walk = Walk::named(tree.root_node());

@@ -1,78 +1,118 @@
-//! Other people's text inside Markdown, where a forge would otherwise link it, notify people, or obey it.
+//! Writing other people's text into Markdown, where a forge would otherwise link it, notify people, or obey it.
 
-use crate::quoting::most_backticks;
-use crate::{fence, inline, printable};
+use crate::quoting::{fence, inline, longest_backtick_run, printable};
 
-/// `source` as one paragraph of plain text. Only its code spans keep their meaning.
+/// The characters that mean something anywhere in a paragraph, to Markdown or to a forge.
+const SPECIAL_CHARS: &str = "\\`*_[]<>#|~&$!%{}";
+
+/// Returns `source` as one paragraph of plain text. Only its code spans keep their meaning.
 pub fn text(source: &str) -> String {
     let source = inline(source);
-    let pieces: Vec<_> = source.split('`').collect();
-    // Backticks that do not pair up simply are read as characters.
-    let has_spans = pieces.len() % 2 == 1 && !source.contains("``");
-    let mut runs = Runs::default();
-    for (index, piece) in if has_spans { pieces } else { vec![source.as_str()] }.into_iter().enumerate() {
+    // Backticks that do not simply pair up are read as characters.
+    let has_code_spans = source.matches('`').count().is_multiple_of(2) && !source.contains("``");
+    let pieces = if has_code_spans { source.split('`').collect() } else { vec![source.as_str()] };
+    let mut paragraph = Paragraph::default();
+    for (index, piece) in pieces.into_iter().enumerate() {
         if index % 2 == 1 {
-            runs.push(true, piece);
-            continue;
-        }
-        for word in piece.split_inclusive(' ') {
-            let bare = word.trim_end_matches([' ', ',', ';', '.']);
-            runs.push(is_found_after_rendering(bare), bare);
-            runs.push(false, &word[bare.len()..]);
+            paragraph.push(Style::Code, piece);
+        } else {
+            paragraph.push_prose(piece);
         }
     }
-    let rendered: String =
-        runs.0.iter().map(|(is_code, run)| if *is_code { code_span(run) } else { escape(run) }).collect();
-    // What is harmless further on starts a list, a GitLab quick action or a CI runner's command at the start of a line.
-    let digits = rendered.len() - rendered.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-    let starts_block =
-        rendered[digits..].starts_with(if digits > 0 { &['.', ')'][..] } else { &['-', '+', '/', '=', ':'] });
-    if starts_block { format!("{}\\{}", &rendered[..digits], &rendered[digits..]) } else { rendered }
+    escape_block_start(paragraph.render())
 }
 
-/// Text and code, in turn. Two code spans may not touch, because their backticks would join.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Plain,
+    Code,
+}
+
+/// Runs of plain text and of code, in turn. Two code spans may not touch, because their backticks would join.
 #[derive(Default)]
-struct Runs(Vec<(bool, String)>);
+struct Paragraph {
+    runs: Vec<(Style, String)>,
+}
 
-impl Runs {
-    fn push(&mut self, is_code: bool, text: &str) {
-        match self.0.last_mut() {
-            _ if text.is_empty() => {}
-            Some((was_code, run)) if *was_code == is_code => run.push_str(text),
-            _ => self.0.push((is_code, text.to_owned())),
+impl Paragraph {
+    fn push(&mut self, style: Style, text: &str) {
+        if text.is_empty() {
+            return;
         }
+        match self.runs.last_mut() {
+            Some((last_style, run)) if *last_style == style => run.push_str(text),
+            _ => self.runs.push((style, text.to_owned())),
+        }
+    }
+
+    /// Adds prose, and makes code of each word that a forge would link.
+    fn push_prose(&mut self, prose: &str) {
+        for piece in prose.split_inclusive(' ') {
+            let word = piece.trim_end_matches([' ', ',', ';', '.']);
+            self.push(if is_autolinked(word) { Style::Code } else { Style::Plain }, word);
+            self.push(Style::Plain, &piece[word.len()..]);
+        }
+    }
+
+    fn render(&self) -> String {
+        let render_run = |(style, run): &(Style, String)| match style {
+            Style::Plain => escape(run),
+            Style::Code => code_span(run),
+        };
+        self.runs.iter().map(render_run).collect()
     }
 }
 
-/// Forges look for mentions, references and addresses in the rendered page, where an escape is gone. They skip code.
-fn is_found_after_rendering(word: &str) -> bool {
+/// Returns whether a forge would take `word` for a mention, a reference or an address.
+///
+/// Forges look for those in the rendered page, where an escape is gone. They skip code.
+fn is_autolinked(word: &str) -> bool {
     let word = word.to_lowercase();
-    let is_reference = word.as_bytes().windows(2).any(|pair| b"#!".contains(&pair[0]) && pair[1].is_ascii_digit());
+    let is_reference = word.as_bytes().windows(2).any(|pair| matches!(pair, [b'#' | b'!', b'0'..=b'9']));
     is_reference || ["@", "://", "www.", "gh-"].iter().any(|sign| word.contains(sign))
 }
 
 fn escape(text: &str) -> String {
-    text.chars().flat_map(|c| "\\`*_[]<>#|~&$!%{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if SPECIAL_CHARS.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
-/// `code` on one line, between more backticks than it holds.
+/// Escapes a sign that is harmless within a line, but at its start begins a list, a GitLab quick action or a CI
+/// runner's command.
+fn escape_block_start(mut line: String) -> String {
+    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
+    let block_signs: &[char] = if digits > 0 { &['.', ')'] } else { &['-', '+', '/', '=', ':'] };
+    if line[digits..].starts_with(block_signs) {
+        line.insert(digits, '\\');
+    }
+    line
+}
+
+/// Returns `code` on one line, between more backticks than it holds.
 pub fn code_span(code: &str) -> String {
     let code = printable(&code.replace('\n', " "));
-    let ticks = "`".repeat(most_backticks(&code) + 1);
-    // A renderer drops one space from each end, if both have one.
-    let needs_room =
-        code.is_empty() || (!code.trim().is_empty() && (code.starts_with(['`', ' ']) || code.ends_with('`')));
-    let room = if needs_room { " " } else { "" };
-    format!("{ticks}{room}{code}{room}{ticks}")
+    let backticks = "`".repeat(longest_backtick_run(&code) + 1);
+    // A renderer drops one space from each end, if both have one and the code is not all spaces.
+    let has_fragile_end = code.starts_with(['`', ' ']) || code.ends_with('`');
+    let needs_padding = code.is_empty() || (has_fragile_end && !code.trim().is_empty());
+    let padding = if needs_padding { " " } else { "" };
+    format!("{backticks}{padding}{code}{padding}{backticks}")
 }
 
+/// Returns `code` in a fenced block that nothing in it can close.
 pub fn code_block(language: &str, code: &str) -> String {
     let code = printable(code);
     let fence = fence(&code);
     format!("{fence}{language}\n{code}\n{fence}")
 }
 
-/// `label`, which is Markdown already, as a link if `url` is a plain web address.
+/// Returns `label`, which is Markdown already, as a link if `url` is a plain web address, and otherwise alone.
 pub fn link(label: &str, url: &str) -> String {
     let is_plain = url.chars().all(|c| c.is_ascii_graphic() && !"<>\\`[]".contains(c));
     let is_web = url.starts_with("https://") || url.starts_with("http://");
@@ -105,14 +145,19 @@ mod tests {
         }
     }
 
+    fn seeded() -> ProptestConfig {
+        ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_renderer_sees_one_paragraph_of_the_same_characters(source in r"([ -/:-@\[-`{-~\n]|``?|a|1| ){0,12}") {
             let rendered = text(&source);
             let mut shown = String::new();
-            for event in Parser::new_ext(&rendered, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH) {
+            let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH;
+            for event in Parser::new_ext(&rendered, options) {
                 match event {
                     Event::Text(text) if !text.contains('@') => shown += &text,
                     Event::Code(code) => shown += &code,

@@ -1,12 +1,12 @@
 //! Writing other people's text into prompts, messages and terminals.
 
-/// A Markdown fence that nothing in `text` can close.
+/// Returns a Markdown fence that nothing in `text` can close.
 pub fn fence(text: &str) -> String {
-    "`".repeat(most_backticks(text).max(2) + 1)
+    "`".repeat(longest_backtick_run(text).max(2) + 1)
 }
 
-/// The length of the longest run of backticks.
-pub(crate) fn most_backticks(text: &str) -> usize {
+/// Returns the length of the longest run of backticks.
+pub(crate) fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
@@ -16,8 +16,8 @@ pub(crate) fn most_backticks(text: &str) -> usize {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+        let is_bidi_control = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        if is_bidi_control || (c.is_control() && c != '\n' && c != '\t') {
             shown.extend(c.escape_unicode());
         } else {
             shown.push(c);
@@ -26,17 +26,17 @@ pub fn printable(text: &str) -> String {
     without_runner_commands(&shown, "\\u{5b}")
 }
 
-/// CI runners obey `##[command]` anywhere in a line of a job's log. This writes `bracket` for each one's `[`.
+/// Replaces the `[` of each `##[command]` with `bracket`. CI runners obey such a command anywhere in a job's log.
 pub fn without_runner_commands(text: &str, bracket: &str) -> String {
     text.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
 }
 
-/// `text` on one line, and printable.
+/// Returns `text` on one line, and [`printable`].
 pub fn inline(text: &str) -> String {
     printable(&one_line(text))
 }
 
-/// An error without what follows its first line, such as the backtrace that candle and Qdrant's engine append.
+/// Returns the first line of an error, without the backtrace that candle and Qdrant's engine append.
 pub fn first_line(error: impl std::fmt::Display) -> String {
     error.to_string().lines().next().unwrap_or_default().to_owned()
 }
@@ -46,7 +46,7 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The first `limit` characters of `text`, with an ellipsis if there were more.
+/// Returns the first `limit` characters of `text`, with an ellipsis if there were more.
 pub fn abbreviate(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -54,7 +54,7 @@ pub fn abbreviate(text: &str, limit: usize) -> String {
     }
 }
 
-/// "1 file", "2 files".
+/// Returns a number with its noun, which gets an "s" in the plural: "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,62 +1,27 @@
-//! Real git writes the diffs, and its files are the answer.
+//! Diffs that real git writes, checked against the files that it was given.
 
 use std::fs;
-use std::process::Command;
 
 use precedent_diff::{Error, parse};
-use tempfile::TempDir;
 
-use crate::{added_lines, outline};
+use crate::support::{Repository, added_lines, outline};
 
-pub(crate) struct Repository(TempDir);
-
-impl Repository {
-    pub(crate) fn new() -> Self {
-        let repository = Self(TempDir::new().unwrap());
-        repository.git("init -q -b main");
-        repository
-    }
-
-    pub(crate) fn git(&self, arguments: &str) -> Vec<u8> {
-        let output = Command::new("git")
-            .args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"])
-            .args(arguments.split(' '))
-            .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1")])
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
-        output.stdout
-    }
-
-    pub(crate) fn write(&self, path: &str, text: &str) {
-        let path = self.0.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-
-    pub(crate) fn commit(&self) {
-        self.git("add -A");
-        self.git("commit -q --allow-empty -m change");
-    }
-}
-
-fn numbered(word: &str) -> String {
-    (1..=30).map(|n| format!("{word} {n}\n")).collect()
+fn numbered_lines(word: &str) -> String {
+    (1..=30).map(|number| format!("{word} {number}\n")).collect()
 }
 
 #[test]
 fn no_option_changes_the_meaning() {
     let repository = Repository::new();
     for path in ["a/b c/d e.txt", "gone", "moved from", "tab\t\"quote\".txt"] {
-        repository.write(path, &numbered(path));
+        repository.write(path, &numbered_lines(path));
     }
     repository.commit();
-    repository.write("a/b c/d e.txt", &numbered("a/b c/d e.txt").replace("txt 9\n", "txt nine\n"));
+    repository.write("a/b c/d e.txt", &numbered_lines("a/b c/d e.txt").replace("txt 9\n", "txt nine\n"));
     repository.write("b/empty file", "");
-    repository.write("tab\t\"quote\".txt", &(numbered("tab\t\"quote\".txt") + "-- more\n"));
-    fs::remove_file(repository.0.path().join("gone")).unwrap();
-    fs::rename(repository.0.path().join("moved from"), repository.0.path().join("mövéd to")).unwrap();
+    repository.write("tab\t\"quote\".txt", &(numbered_lines("tab\t\"quote\".txt") + "-- more\n"));
+    fs::remove_file(repository.path("gone")).unwrap();
+    fs::rename(repository.path("moved from"), repository.path("mövéd to")).unwrap();
     repository.commit();
 
     let expected = [
@@ -95,7 +60,7 @@ fn a_file_that_becomes_a_link_is_one_change() {
     repository.write("current", "one\ntwo\n");
     repository.commit();
     repository.git("rm -q current");
-    std::os::unix::fs::symlink("releases/2", repository.0.path().join("current")).unwrap();
+    std::os::unix::fs::symlink("releases/2", repository.path("current")).unwrap();
     repository.commit();
     assert_eq!(outline(&parse(&repository.git("show")).unwrap()), ["TypeChanged current +1 -2"]);
 }
@@ -104,17 +69,17 @@ fn a_file_that_becomes_a_link_is_one_change() {
 fn a_series_adds_up_in_either_order() {
     let repository = Repository::new();
     for path in ["job", "doomed", "restored"] {
-        repository.write(path, &numbered(path));
+        repository.write(path, &numbered_lines(path));
     }
     repository.commit();
-    let job = numbered("job").replace("job 20\n", "risky\n");
+    let job = numbered_lines("job").replace("job 20\n", "risky\n");
     repository.write("job", &job);
     repository.write("scratch", "temporary\n");
     repository.write("restored", "replaced\n");
     repository.git("mv doomed later");
     repository.commit();
     repository.git("mv job task");
-    repository.write("restored", &numbered("restored"));
+    repository.write("restored", &numbered_lines("restored"));
     repository.commit();
     repository.write("task", &format!("first\n{job}"));
     repository.git("rm -q scratch later");
@@ -122,7 +87,7 @@ fn a_series_adds_up_in_either_order() {
 
     for command in ["format-patch -3 --stdout", "log -3 -p", "log -3 -p --reverse"] {
         let mut changes = parse(&repository.git(command)).unwrap();
-        changes.files.sort_by(|a, b| a.path.cmp(&b.path));
+        changes.files.sort_by_key(|file| file.path.clone());
         assert_eq!(outline(&changes), ["Deleted doomed +0 -30", "Renamed job -> task +2 -1"], "{command}");
         assert_eq!(added_lines(&changes.files[1]), [(1, "first".to_owned()), (21, "risky".to_owned())]);
     }

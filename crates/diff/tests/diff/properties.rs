@@ -1,9 +1,15 @@
-use precedent_diff::{FileChange, LinePosition, parse};
+//! Seeded property tests of the parser.
+
+use precedent_diff::{FileChange, Hunk, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::fixture;
-use crate::from_git::Repository;
+use crate::support::{Repository, fixture};
+
+const FIXTURES_TO_DAMAGE: &[&str] =
+    &["plain", "combined-merge", "quoted-paths", "binary-literal", "diff-ru", "colour", "zero-context"];
+/// The bytes that mean something to the parser, and one that is not UTF-8.
+const DAMAGING_BYTES: &[u8] = b"\n\r +-@\\\"09,\xff";
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
@@ -11,19 +17,20 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 /// Applies a file's hunks, checking every line against its number on both sides.
 fn apply<'a>(file: &'a FileChange, old: &[&'a str]) -> Vec<&'a str> {
-    let (mut new, mut used) = (Vec::new(), 0);
+    let mut new = Vec::new();
+    let mut used = 0;
     for hunk in &file.hunks {
         let start = hunk.old_start().0 as usize - 1;
         new.extend(&old[used..start]);
         used = start;
         for line in hunk.lines() {
-            if let LinePosition::Context(at, _) | LinePosition::Removed(at) = line.place {
-                assert_eq!(old[at.0 as usize - 1], line.text);
+            if let Some(number) = line.place.old_line() {
+                assert_eq!(old[number.0 as usize - 1], line.text);
                 used += 1;
             }
-            if let Some(at) = line.place.new_line() {
+            if let Some(number) = line.place.new_line() {
                 new.push(line.text);
-                assert_eq!(new.len(), at.0 as usize);
+                assert_eq!(new.len(), number.0 as usize);
             }
         }
     }
@@ -31,7 +38,7 @@ fn apply<'a>(file: &'a FileChange, old: &[&'a str]) -> Vec<&'a str> {
     new
 }
 
-/// Lines that look like a diff's own syntax.
+/// Returns lines that look like a diff's own syntax.
 fn awkward_line() -> impl Strategy<Value = &'static str> {
     prop::sample::select(
         &["", "x", "y", "-- a/f", "++ b/f", "@@ -1 +1 @@", "diff --git a/f b/f", "- ", "\\", "z\r"][..],
@@ -55,8 +62,9 @@ proptest! {
         };
         save(&last);
         for edits in &commits {
-            for &(at, length, line) in edits {
-                last.splice(at.min(last.len())..(at + length).min(last.len()), [line]);
+            for &(start, length, line) in edits {
+                let replaced = start.min(last.len())..(start + length).min(last.len());
+                last.splice(replaced, [line]);
             }
             save(&last);
         }
@@ -71,16 +79,16 @@ proptest! {
 
     #[test]
     fn damage_gives_an_error_or_sound_hunks(
-        names in prop::collection::vec(prop::sample::select(&["plain", "combined-merge", "quoted-paths", "binary-literal", "diff-ru", "colour", "zero-context"][..]), 1..3),
-        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"\n\r +-@\\\"09,\xff"[..])), 0..6),
+        names in prop::collection::vec(prop::sample::select(FIXTURES_TO_DAMAGE), 1..3),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(DAMAGING_BYTES)), 0..6),
     ) {
         let mut bytes: Vec<u8> = names.into_iter().flat_map(fixture).collect();
-        for (at, byte) in damage {
-            *at.get_mut(&mut bytes) = byte;
+        for (index, byte) in damage {
+            *index.get_mut(&mut bytes) = byte;
         }
         for file in parse(&bytes).unwrap_or_default().files {
-            let numbers: Vec<_> = file.hunks.iter().flat_map(|hunk| hunk.lines()).filter_map(|line| line.place.new_line()).collect();
-            prop_assert!(numbers.is_sorted_by(|a, b| a < b));
+            let numbers = file.hunks.iter().flat_map(Hunk::lines).filter_map(|line| line.place.new_line());
+            prop_assert!(numbers.is_sorted_by(|earlier, later| earlier < later));
         }
     }
 }

@@ -1,7 +1,9 @@
+//! Stored and hand-made diffs, with the answer or the refusal that each must get.
+
 use precedent_diff::{Content, Error, MAX_BYTES, parse};
 use serde_json::{Value, json};
 
-use crate::{added_lines, fixture, outline};
+use crate::support::{added_lines, fixture, outline};
 
 #[test]
 fn every_stored_diff_gives_its_answer() {
@@ -72,7 +74,7 @@ fn a_cut_is_noticed_wherever_the_format_can_show_it() {
 fn input_past_a_limit_is_refused() {
     assert_eq!(parse(&vec![b'\n'; MAX_BYTES + 1]), Err(Error::TooLarge));
     let files: String =
-        (0..=precedent_diff::MAX_FILES).map(|n| format!("Binary files a/{n} and b/{n} differ\n")).collect();
+        (0..=precedent_diff::MAX_FILES).map(|name| format!("Binary files a/{name} and b/{name} differ\n")).collect();
     assert_eq!(parse(files.as_bytes()), Err(Error::TooManyFiles));
 }
 
@@ -98,14 +100,15 @@ fn plain_diffs_name_their_file() {
 }
 
 #[test]
-fn files_without_content_are_listed_apart() {
+fn files_that_are_only_on_one_side_are_listed_separately() {
     assert_eq!(parse(&fixture("diff-ru")).unwrap().only_in, ["new/extra.txt"]);
 }
 
 #[test]
 fn a_submodule_log_is_a_changed_submodule() {
     let changes = parse(b"Submodule libs/widgets 1a1a1a1..2b2b2b2:\n  > Add a widget\n").unwrap();
-    assert_eq!((&*changes.files[0].path, changes.files[0].content), ("libs/widgets", Content::Submodule));
+    assert_eq!(changes.files[0].path, "libs/widgets");
+    assert_eq!(changes.files[0].content, Content::Submodule);
 }
 
 #[test]

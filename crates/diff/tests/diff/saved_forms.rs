@@ -2,7 +2,7 @@
 
 use precedent_diff::parse;
 
-use crate::{added_lines, fixture};
+use crate::support::{added_lines, fixture};
 
 const DIFF: &str = "diff --git a/f.py b/f.py\nindex 1111111..2222222 100644\n--- a/f.py\n+++ b/f.py\n\
                     @@ -1,4 +1,4 @@\n import os\n \n-size = 1\n+größe = 2\n end\n";

@@ -23,8 +23,8 @@ struct Level {
 
 /// Returns the documents in `lines`, which are one side of a hunk.
 ///
-/// `both_sides` are all the hunk's lines. The levels are taken from them, because two sides under different levels would
-/// differ in every key. `starts_mid_file` says whether there are lines above the hunk.
+/// `both_sides` are all the hunk's lines. The levels are taken from them, because two sides under different levels
+/// would differ in every key. `starts_mid_file` says whether there are lines above the hunk.
 pub fn parse_hunk(format: Format, lines: &[&str], both_sides: &[&str], starts_mid_file: bool) -> Option<Vec<Value>> {
     if format == Format::Toml {
         let table_header = if starts_mid_file { format!("[\"{UNKNOWN_KEY}\"]\n") } else { String::new() };
