@@ -130,8 +130,8 @@ fn is_conventional_by_habit(base_commits: &[Commit]) -> bool {
 }
 
 /// Returns whether enough commits keep to a practice, given for each of them whether it does.
-fn is_habit(keeps_to_it: impl Iterator<Item = bool>) -> bool {
-    let answers: Vec<_> = keeps_to_it.collect();
+fn is_habit(per_commit: impl Iterator<Item = bool>) -> bool {
+    let answers: Vec<_> = per_commit.collect();
     let kept = answers.iter().filter(|&&keeps| keeps).count();
     answers.len() >= MIN_HABIT_COMMITS && kept as f64 >= answers.len() as f64 * MIN_HABIT_SHARE
 }

@@ -37,8 +37,8 @@ impl Globs {
         self.lines.iter().map(String::as_str)
     }
 
-    /// Returns whether the file or one of its folders matches. As in git, a `!` pattern cannot take a file back out of a
-    /// folder that matches.
+    /// Returns whether the file or one of its folders matches. As in git, a `!` pattern cannot take a file back out of
+    /// a folder that matches.
     pub(crate) fn matches(&self, path: &str) -> bool {
         if self.matcher.is_empty() {
             return false;

@@ -21,7 +21,8 @@ struct CutCost {
     /// Whether the cut would part removed lines from the new ones that replace them.
     splits_replacement: bool,
     syntax_depth: u32,
-    /// The line's indentation. Where the syntax says nothing, the least indented line after a blank one is the best guess.
+    /// The line's indentation. Where the syntax says nothing, the least indented line after a blank one is the best
+    /// guess.
     indentation: usize,
     splits_paragraph: bool,
 }

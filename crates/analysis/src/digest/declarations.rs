@@ -1,8 +1,8 @@
 //! What a change does to a source file's declarations.
 //!
-//! Each side is outlined, from the whole file or from its hunks, and the two outlines are compared. Where a side is only
-//! partly understood, a declaration counts as added or removed only if its own line is, and if no unexplained line on the
-//! other side has its name.
+//! Each side is outlined, from the whole file or from its hunks, and the two outlines are compared. Where a side is
+//! only partly understood, a declaration counts as added or removed only if its own line is, and if no unexplained line
+//! on the other side has its name.
 
 use std::collections::HashSet;
 
@@ -121,7 +121,8 @@ fn line_starts(text: &str) -> Vec<usize> {
 }
 
 impl<'a> SideOutline<'a> {
-    /// Returns an outline that may lack declarations. `is_unexplained` picks the changed lines that were not understood.
+    /// Returns an outline that may lack declarations. `is_unexplained` picks the changed lines that were not
+    /// understood.
     fn partial(
         file: &'a ChangedFile,
         side: Side,

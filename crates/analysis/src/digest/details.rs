@@ -1,7 +1,8 @@
 //! What the digest says under a file's title.
 //!
-//! Source code shows its declarations, and a configuration file its keys. Tests and skipped files show nothing. Anything
-//! else shows its first changed lines, and so do Helm templates, JSON with comments, broken files and files past a limit.
+//! Source code shows its declarations, and a configuration file its keys. Tests and skipped files show nothing.
+//! Anything else shows its first changed lines, and so do Helm templates, JSON with comments, broken files and files
+//! past a limit.
 
 use precedent_diff::Hunk;
 use precedent_domain::SkipReason;

@@ -1,8 +1,8 @@
 //! The declarations in one side of a file's hunks, when the rest of the file is not known.
 //!
-//! A hunk starts and ends anywhere, so it rarely parses. Instead each statement is parsed alone, inside the lines that its
-//! indentation and the hunk's heading put it under, with every open bracket closed. A statement declares nothing if it
-//! does not parse, if it is inside a comment or a string, or if the hunk does not show its surroundings.
+//! A hunk starts and ends anywhere, so it rarely parses. Instead each statement is parsed alone, inside the lines that
+//! its indentation and the hunk's heading put it under, with every open bracket closed. A statement declares nothing if
+//! it does not parse, if it is inside a comment or a string, or if the hunk does not show its surroundings.
 
 use std::collections::HashSet;
 
@@ -68,7 +68,8 @@ impl HunkOutline {
         reader.outline
     }
 
-    /// Records a changed statement that declares nothing, as part of the innermost declaration around it if there is one.
+    /// Records a changed statement that declares nothing, as part of the innermost declaration around it if there is
+    /// one.
     fn add_plain_change(&mut self, statement: &Statement, blocks: &[Block]) {
         let innermost = blocks.iter().rev().find_map(|block| block.declaration.as_ref());
         if let Some(declaration) = innermost.filter(|declaration| declaration.kind != DeclarationKind::Type) {

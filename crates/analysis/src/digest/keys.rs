@@ -1,7 +1,7 @@
 //! What a change does to the keys of a YAML, JSON or TOML file.
 //!
-//! With only hunks to go by, `…` in a key's path stands for what the hunk does not show, and an index after it counts from
-//! the hunk's first item.
+//! With only hunks to go by, `…` in a key's path stands for what the hunk does not show, and an index after it counts
+//! from the hunk's first item.
 
 use precedent_diff::Hunk;
 use precedent_syntax::config::{self, Format, UNKNOWN_KEY, Value};

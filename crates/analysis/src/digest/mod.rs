@@ -1,8 +1,8 @@
 //! The digest: an outline of a change in at most 6,000 bytes, whatever its size.
 //!
-//! The most important files each get a title and, under it, their [`details`]. Only those files are parsed. They share the
-//! room in turns, so that one large file does not crowd out the rest. Whatever is left out is counted: changes under their
-//! file, and files by kind and folder.
+//! The most important files each get a title and, under it, their [`details`]. Only those files are parsed. They share
+//! the room in turns, so that one large file does not crowd out the rest. Whatever is left out is counted: changes
+//! under their file, and files by kind and folder.
 
 mod declarations;
 mod details;

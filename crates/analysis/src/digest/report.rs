@@ -181,7 +181,8 @@ fn parameters_only_in<'a>(declaration: &'a Declaration, other: &Declaration) -> 
     parameters.filter(|parameter| !others.contains(&without_formatting(parameter))).collect()
 }
 
-/// Returns what a signature says besides its parameters and return type, such as `async`, `pub`, a receiver or `throws`.
+/// Returns what a signature says besides its parameters and return type, such as `async`, `pub`, a receiver or
+/// `throws`.
 fn modifiers(declaration: &Declaration) -> String {
     let mut rest = declaration.signature.clone();
     for part in declaration.parameters.iter().chain([&declaration.return_type]) {

@@ -207,7 +207,9 @@ fn count_leaves(value: &Value) -> usize {
 /// Shows both values. Long texts are shown from near where they differ, as an image's tag does at its end.
 fn describe_change(old: &Value, new: &Value) -> String {
     let shared_chars = match (old, new) {
-        (Value::Text(old), Value::Text(new)) => iter::zip(old.chars(), new.chars()).take_while(|(a, b)| a == b).count(),
+        (Value::Text(old), Value::Text(new)) => {
+            iter::zip(old.chars(), new.chars()).take_while(|(old, new)| old == new).count()
+        }
         _ => 0,
     };
     let describe_side = |value: &Value| match value {

@@ -105,7 +105,8 @@ impl Policy {
 
     /// Returns what the team tells a reviewer of this file, the most specific first.
     ///
-    /// That is the guidance of each `[[path]]` that matches, and then the files of its folders, from the nearest upwards.
+    /// That is the guidance of each `[[path]]` that matches, and then the files of its folders, from the nearest
+    /// upwards.
     pub fn guidance(&self, path: &str) -> Vec<&str> {
         let from_settings = self.settings_for(path).map(|settings| &settings.guidance);
         let from_files =

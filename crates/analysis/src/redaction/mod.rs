@@ -1,8 +1,8 @@
 //! Taking secrets out of text.
 //!
-//! Secrets are collected first and replaced afterwards. So a secret that a rule knows by its surroundings is also replaced
-//! where those are missing: in a hunk, its heading, another file or a commit message. A rule redacts even where it is
-//! quiet, disabled or suppressed. A secret that no rule knows is not redacted.
+//! Secrets are collected first and replaced afterwards. So a secret that a rule knows by its surroundings is also
+//! replaced where those are missing: in a hunk, its heading, another file or a commit message. A rule redacts even
+//! where it is quiet, disabled or suppressed. A secret that no rule knows is not redacted.
 
 mod redactor;
 mod secrets;

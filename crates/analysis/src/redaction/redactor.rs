@@ -9,7 +9,7 @@ use precedent_domain::REDACTED;
 /// A search for a fixed set of secrets.
 pub(crate) struct Redactor {
     searcher: AhoCorasick,
-    /// For each needle, the number of its first bytes that only lead up to the secret, and so stay.
+    /// The length of each needle's prefix: the bytes that only lead up to the secret, and so stay.
     prefix_lengths: Vec<usize>,
 }
 

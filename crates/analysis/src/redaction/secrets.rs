@@ -1,7 +1,8 @@
 //! Collecting the secrets that rules find, as the texts to search for.
 //!
 //! A random-looking secret is replaced wherever it appears. A weak one, such as the password "postgres", is also an
-//! ordinary word, so it is replaced only after the text that led up to it. A key of several lines is replaced line by line.
+//! ordinary word, so it is replaced only after the text that led up to it. A key of several lines is replaced line by
+//! line.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -17,7 +18,8 @@ const MAX_ONE_LINE_SECRET_BYTES: usize = 60;
 const MIN_KEY_LINE_BYTES: usize = 8;
 /// The most of the text before a weak secret that is searched for with it.
 const MAX_PREFIX_BYTES: usize = 40;
-/// The length of the longest needle. A longer secret is searched for in pieces, which bounds how many can end at one place.
+/// The length of the longest needle. A longer secret is searched for in pieces, which bounds how many can end at one
+/// place.
 const MAX_NEEDLE_BYTES: usize = 200;
 
 /// The secrets that have been found so far.

@@ -50,7 +50,8 @@ impl PatternMatch<'_> {
 
     /// Returns the range of the group called `name`, unless it is empty.
     ///
-    /// A pattern cannot use a name twice, so digits may follow it: of `secret` and `secret2`, the one that matched counts.
+    /// A pattern cannot use a name twice, so digits may follow it: of `secret` and `secret2`, the one that matched
+    /// counts.
     pub(super) fn group(&self, name: &str) -> Option<Range<usize>> {
         let all_names = self.regex.capture_names().flatten();
         let mut names = all_names.filter(|candidate| candidate.trim_end_matches(|c: char| c.is_ascii_digit()) == name);

@@ -27,8 +27,8 @@ struct Definition {
     message: String,
     #[serde(default = "default_category")]
     category: String,
-    /// The pattern to find, which may span lines. Its group `secret` is redacted, together with a group `rest` after it.
-    /// The finding is placed at the group `at`, or else at the secret, or else at the start of the match.
+    /// The pattern to find, which may span lines. Its group `secret` is redacted, together with a group `rest` after
+    /// it. The finding is placed at the group `at`, or else at the secret, or else at the start of the match.
     pattern: Pattern,
     /// A pattern that limits the search to what it matches, or to its group `region`.
     within: Option<Pattern>,

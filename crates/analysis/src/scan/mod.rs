@@ -58,7 +58,7 @@ fn scan_file(file_index: usize, file: &ChangedFile, rules: &[&Rule], policy: &Po
     for rule in rules.iter().filter(|rule| rule.applies_to(path)) {
         let may_report = !rule.is_quiet_in(quiet_place(file.kind)) && !policy.disables(rule.id(), path);
         let mut lines = run_rule(rule, &passages, may_report, &mut scan.secrets);
-        // Of the rules that find a secret on one line, only the first reports it.
+        // When several rules find a secret on one line, only the first reports it.
         if rule.finds_secrets() {
             lines.retain(|line| lines_with_secrets.insert(line.number));
         }

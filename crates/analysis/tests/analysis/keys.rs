@@ -1,10 +1,10 @@
-//! The key diff.
+//! The changes to the keys of configuration files, as the digest shows them.
 
-use crate::{bare, details, whole};
+use crate::support::{details, diff_only, with_files};
 
 #[track_caller]
 fn check(path: &str, old: &str, new: &str, expected: &[&str]) {
-    assert_eq!(details(whole(&[(path, old, new)])), expected);
+    assert_eq!(details(with_files(&[(path, old, new)])), expected);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn list_items_are_matched_by_name_and_their_order_counts() {
 
 #[test]
 fn templates_broken_files_and_bombs_fall_back_to_lines() {
-    let levels = (1..30).map(|n| format!("k{n}: &k{n} [*k{0}, *k{0}, *k{0}]\n", n - 1));
+    let levels = (1..30).map(|level| format!("k{level}: &k{level} [*k{0}, *k{0}, *k{0}]\n", level - 1));
     let bomb = format!("k0: &k0 [x]\n{}", levels.collect::<String>());
     let deep = |open: &str, close: &str| format!("{}{}\n", open.repeat(100_000), close.repeat(100_000));
     for (path, new) in [
@@ -79,7 +79,7 @@ fn templates_broken_files_and_bombs_fall_back_to_lines() {
         ("a.toml", &format!("{} = 1\n", ["a"; 50_000].join("."))),
         ("a.json", &deep("[\n", "]\n")),
     ] {
-        assert!(details(whole(&[(path, "", new)]))[0].starts_with("|+"), "{}", &new[..new.len().min(30)]);
+        assert!(details(with_files(&[(path, "", new)]))[0].starts_with("|+"), "{}", &new[..new.len().min(30)]);
     }
 }
 
@@ -90,22 +90,24 @@ fn a_bare_hunk_gives_the_part_of_the_path_that_it_shows() {
             "a: 1\nspec:\n  b: 1\n  containers:\n  - name: web\n    x: 1\n    y: 1\n    z: 1\n    image: {tag}\n  - name: db\n  c: 1\n"
         )
     };
-    assert_eq!(details(bare(&[("a.yaml", &yaml("v1"), &yaml("v2"))])), [r#"~ ….…[0].image: "v1" → "v2""#]);
-    let json = |it| {
-        format!("{{\n  \"a\": 1,\n  \"b\": 1,\n  \"c\": 1,\n  \"dependencies\": {{\n    \"left\": \"{it}\"\n  }}\n}}\n")
+    assert_eq!(details(diff_only(&[("a.yaml", &yaml("v1"), &yaml("v2"))])), [r#"~ ….…[0].image: "v1" → "v2""#]);
+    let json = |version| {
+        format!(
+            "{{\n  \"a\": 1,\n  \"b\": 1,\n  \"c\": 1,\n  \"dependencies\": {{\n    \"left\": \"{version}\"\n  }}\n}}\n"
+        )
     };
     assert_eq!(
-        details(bare(&[("package.json", &json("1.0"), &json("2.0"))])),
+        details(diff_only(&[("package.json", &json("1.0"), &json("2.0"))])),
         [r#"~ dependencies.left: "1.0" → "2.0""#]
     );
-    let toml = |it| format!("[package]\na = 1\nb = 1\nc = 1\nd = {it}\n");
-    assert_eq!(details(bare(&[("a.toml", &toml(1), &toml(2))])), ["~ ….d: 1 → 2"]);
+    let toml = |value| format!("[package]\na = 1\nb = 1\nc = 1\nd = {value}\n");
+    assert_eq!(details(diff_only(&[("a.toml", &toml(1), &toml(2))])), ["~ ….d: 1 → 2"]);
 }
 
 #[test]
 fn a_moved_key_is_no_removal_and_a_long_number_is_not_unchanged() {
     let others: String = (0..9).map(|number| format!("  k{number}: 0\n")).collect();
-    let moved = details(bare(&[("a.yaml", &format!("a:\n  x: 1\n{others}"), &format!("a:\n{others}  x: 1\n"))]));
+    let moved = details(diff_only(&[("a.yaml", &format!("a:\n  x: 1\n{others}"), &format!("a:\n{others}  x: 1\n"))]));
     assert_eq!(moved, ["|- x: 1", "|+ x: 1"]);
     check(
         "a.json",

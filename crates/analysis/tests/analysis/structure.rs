@@ -1,21 +1,22 @@
-//! The structural diff.
+//! The changes to the declarations of source files, as the digest shows them.
 
-use crate::{bare, details, whole};
+use crate::support::{details, diff_only, with_files};
 
-/// In `source`, a line that starts with `-` is only in the old file, and one with `+` only in the new.
+/// Returns the old file and the new one. A line of `source` that starts with `-` is only in the old, and one with `+`
+/// only in the new.
 fn versions(source: &str) -> [String; 2] {
-    ['+', '-'].map(|other| {
-        let lines = source.lines().skip(1).filter(|line| !line.starts_with(other));
+    ['+', '-'].map(|other_marker| {
+        let lines = source.lines().skip(1).filter(|line| !line.starts_with(other_marker));
         lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
     })
 }
 
-/// A bare diff must say the same as whole files.
+/// Checks the digest's lines, which must be the same from a bare diff as from whole files.
 #[track_caller]
 fn check(path: &str, source: &str, expected: &[&str]) {
     let [old, new] = versions(source);
-    assert_eq!(details(whole(&[(path, &old, &new)])), expected, "from whole files");
-    assert_eq!(details(bare(&[(path, &old, &new)])), expected, "from the diff");
+    assert_eq!(details(with_files(&[(path, &old, &new)])), expected, "from whole files");
+    assert_eq!(details(diff_only(&[(path, &old, &new)])), expected, "from the diff");
 }
 
 #[test]
@@ -167,8 +168,8 @@ fn java_with_overloads() {
         "~ body of Shop.add",
         "+ import java.util.List",
     ];
-    assert_eq!(details(whole(&[("Shop.java", &old, &new)])), expected);
-    assert_eq!(details(bare(&[("Shop.java", &old, &new)]))[..2], expected[..2]);
+    assert_eq!(details(with_files(&[("Shop.java", &old, &new)])), expected);
+    assert_eq!(details(diff_only(&[("Shop.java", &old, &new)]))[..2], expected[..2]);
 }
 
 #[test]
@@ -201,11 +202,9 @@ fn c_and_cpp() {
 #[test]
 fn moving_and_reformatting_change_no_declaration() {
     let filler = "// filler\n".repeat(10);
-    let (old, new) = (
-        format!("fn a(x: u8) {{}}\n{filler}fn b() {{}}\n"),
-        format!("{filler}fn b() {{}}\nfn a(\n    x: u8,\n) {{}}\n"),
-    );
-    for input in [whole, bare].map(|send| send(&[("a.rs", &old, &new)])) {
+    let old = format!("fn a(x: u8) {{}}\n{filler}fn b() {{}}\n");
+    let new = format!("{filler}fn b() {{}}\nfn a(\n    x: u8,\n) {{}}\n");
+    for input in [with_files, diff_only].map(|input_of| input_of(&[("a.rs", &old, &new)])) {
         assert!(details(input).iter().all(|line| line.starts_with('|')), "it falls back to the first lines");
     }
 }
@@ -215,15 +214,15 @@ fn a_hunk_deep_in_a_class_declares_none_of_its_local_variables() {
     let body = "        step();\n".repeat(8);
     let class = |line| format!("class A {{\n    void run() {{\n{body}        {line}\n{body}    }}\n}}\n");
     assert_eq!(
-        details(bare(&[("A.java", &class("int gone = 1;"), &class("int come = 1;"))])),
-        ["|- int gone = 1;", "|+ int come = 1;"]
+        details(diff_only(&[("A.java", &class("int removed = 1;"), &class("int added = 1;"))])),
+        ["|- int removed = 1;", "|+ int added = 1;"]
     );
 }
 
 #[test]
 fn a_file_that_disagrees_with_the_diff_is_not_used() {
-    let mut input = bare(&[("a.go", "package a\nfunc a() {}\n", "package a\nfunc a() {}\nfunc b() {}\n")]);
-    input.files = whole(&[("a.go", "x\n", "package a\nfunc other() {}\nfunc c() {}\n")]).files;
+    let mut input = diff_only(&[("a.go", "package a\nfunc a() {}\n", "package a\nfunc a() {}\nfunc b() {}\n")]);
+    input.files = with_files(&[("a.go", "x\n", "package a\nfunc other() {}\nfunc c() {}\n")]).files;
     assert_eq!(details(input), ["+ func b()"]);
 }
 
@@ -237,7 +236,7 @@ fn one_change_to_a_declaration_is_neither_hidden_nor_taken_for_another() {
         ("A.java", "class A { int p, q; }", "class A { int p; }", "- A: int q"),
         ("a.go", "func init() { a() }", "func init() { b() }\nfunc init() { a() }", "+ func init()"),
     ] {
-        assert_eq!(details(whole(&[(path, old, new)])), [expected]);
+        assert_eq!(details(with_files(&[(path, old, new)])), [expected]);
     }
 }
 
@@ -251,11 +250,12 @@ fn code_in_a_comment_or_string_that_starts_or_ends_outside_the_hunk_is_not_remov
         ("a.rs", "const SOURCE: &str = r#\"", "fn gone() {}", "\"#;"),
     ] {
         for (above, below) in [("\n", filler.as_str()), (filler.as_str(), "\n")] {
-            let [old, new] = [format!("{code}\n"), String::new()].map(|it| format!("{start}{above}{it}{below}{end}\n"));
-            let found = details(bare(&[(path, &old, &new)]));
+            let [old, new] =
+                [format!("{code}\n"), String::new()].map(|inner| format!("{start}{above}{inner}{below}{end}\n"));
+            let found = details(diff_only(&[(path, &old, &new)]));
             assert!(found.iter().all(|line| !line.starts_with('-')), "{path}: {found:?}");
         }
-        let [old, new] = [format!("{code}\n"), String::new()].map(|it| format!("{start}\nx\n{end}\n{it}"));
-        assert!(details(bare(&[(path, &old, &new)]))[0].starts_with("- "), "{path}: what follows it is code");
+        let [old, new] = [format!("{code}\n"), String::new()].map(|after| format!("{start}\nx\n{end}\n{after}"));
+        assert!(details(diff_only(&[(path, &old, &new)]))[0].starts_with("- "), "{path}: what follows it is code");
     }
 }
