@@ -2,80 +2,138 @@
 
 use std::ops::Range;
 
-use precedent_analysis::Source;
-use precedent_diff::Place;
-use precedent_review::{MAX_LINE_CHARS, Snippet, SnippetKind};
+use precedent_analysis::SourceFile;
+use precedent_diff::Hunk;
+use precedent_domain::{MAX_LINE_CHARS, Snippet, SnippetKind};
 use precedent_text::abbreviate;
 
-pub(crate) struct File {
+pub(crate) struct ChangedFile {
     pub(crate) path: String,
     pub(crate) rows: Vec<Row>,
-    /// The outermost functions, if the whole file is known and has a grammar.
+    /// The lines of the outermost functions. The list is empty unless the whole file is known and has a grammar.
     pub(crate) functions: Vec<Range<u32>>,
+    /// Whether the whole file is known, and not only its hunks.
     pub(crate) is_whole: bool,
 }
 
-/// A line that one side lacks has there the number of the line that follows it.
+/// A line of the old file, of the new file, or of both.
+///
+/// On a side that lacks the line, the row has the number of the line that follows.
 pub(crate) struct Row {
-    pub(crate) marker: char,
-    old: u32,
-    pub(crate) new: u32,
+    /// The line's prefix in a diff: `+`, `-` or a space.
+    marker: char,
+    old_line: u32,
+    new_line: u32,
     pub(crate) text: String,
 }
 
-impl File {
-    /// About how many rows it would have.
-    pub(crate) fn size(source: &Source) -> usize {
+impl Row {
+    fn is_in_old_file(&self) -> bool {
+        self.marker != '+'
+    }
+
+    fn is_in_new_file(&self) -> bool {
+        self.marker != '-'
+    }
+}
+
+impl ChangedFile {
+    /// Returns about how many rows the file would have, without building it.
+    pub(crate) fn estimate_rows(source: &SourceFile) -> usize {
         let in_hunks = source.hunks.iter().map(|hunk| hunk.lines().count()).sum();
-        source.text.as_ref().map_or(0, |text| text.lines().count()).max(in_hunks)
+        let in_text = source.text.as_ref().map_or(0, |text| text.lines().count());
+        in_text.max(in_hunks)
     }
 
-    pub(crate) fn new(source: &Source, with_functions: bool) -> Self {
-        let lines: Vec<_> = source.text.iter().flat_map(|text| text.split_terminator('\n')).collect();
-        let (mut rows, mut old, mut new) = (Vec::new(), 1, 1);
-        let row = |marker, old, new, text: &str| Row { marker, old, new, text: abbreviate(text, MAX_LINE_CHARS) };
-        for hunk in source.hunks.iter().map(Some).chain([None]) {
-            let end = hunk.map_or(lines.len(), |hunk| (hunk.new_start().0 as usize).saturating_sub(1));
-            let between = lines.get((new as usize).saturating_sub(1)..end).unwrap_or_default();
-            rows.extend((0..).zip(between).map(|(offset, text)| row(' ', old + offset, new + offset, text)));
-            let Some(hunk) = hunk else { break };
-            (old, new) = (hunk.old_start().0, hunk.new_start().0);
-            for line in hunk.lines() {
-                rows.push(row(line.place.marker(), old, new, line.code()));
-                old += u32::from(!matches!(line.place, Place::Added(_)));
-                new += u32::from(!matches!(line.place, Place::Removed(_)));
+    pub(crate) fn new(source: &SourceFile, find_functions: bool) -> Self {
+        let new_lines: Vec<_> = source.text.iter().flat_map(|text| text.split_terminator('\n')).collect();
+        let mut builder = RowBuilder { rows: Vec::new(), old_line: 1, new_line: 1 };
+        for hunk in &source.hunks {
+            let lines_above = (hunk.new_start().0 as usize).saturating_sub(1);
+            builder.push_unchanged(&new_lines, lines_above);
+            builder.push_hunk(hunk);
+        }
+        builder.push_unchanged(&new_lines, new_lines.len());
+
+        let functions = match &source.text {
+            Some(text) if find_functions => precedent_syntax::function_ranges(&source.path, text),
+            _ => Vec::new(),
+        };
+        Self { path: source.path.clone(), rows: builder.rows, functions, is_whole: source.text.is_some() }
+    }
+
+    /// Returns the number of the line after the last known line of the new file.
+    pub(crate) fn end_line(&self) -> u32 {
+        self.rows.last().map_or(1, |row| row.new_line + u32::from(row.is_in_new_file()))
+    }
+
+    /// Returns the runs of consecutive lines of the new file that are known.
+    pub(crate) fn known_ranges(&self) -> Vec<Range<u32>> {
+        let mut ranges = Vec::<Range<u32>>::new();
+        for row in self.rows.iter().filter(|row| row.is_in_new_file()) {
+            match ranges.last_mut() {
+                Some(last) if last.end == row.new_line => last.end += 1,
+                _ => ranges.push(row.new_line..row.new_line + 1),
             }
         }
-        let text = source.text.as_deref().filter(|_| with_functions);
-        let functions = text.map(|text| precedent_analysis::functions(&source.path, text)).unwrap_or_default();
-        Self { path: source.path.clone(), rows, functions, is_whole: source.text.is_some() }
+        ranges
     }
 
-    /// The runs of the new file's lines that are known.
-    pub(crate) fn stretches(&self) -> Vec<Range<u32>> {
-        let mut stretches = Vec::<Range<u32>>::new();
-        for row in self.rows.iter().filter(|row| row.marker != '-') {
-            match stretches.last_mut() {
-                Some(last) if last.end == row.new => last.end += 1,
-                _ => stretches.push(row.new..row.new + 1),
-            }
-        }
-        stretches
+    /// Returns the indices of the rows that hold these lines of the new file.
+    pub(crate) fn new_row_indices(&self, lines: &Range<u32>) -> impl Iterator<Item = usize> {
+        self.row_indices(lines).filter(|&index| self.rows[index].is_in_new_file())
     }
 
-    /// The indices of these lines of the new file, and of the removed ones above each.
-    pub(crate) fn indices(&self, lines: &Range<u32>) -> Range<usize> {
-        let start = self.rows.partition_point(|row| row.new < lines.start);
-        start..self.rows.partition_point(|row| row.new < lines.end).max(start)
+    /// Returns the indices of the rows that hold these lines of the new file, and the removed lines above each.
+    fn row_indices(&self, lines: &Range<u32>) -> Range<usize> {
+        let start = self.rows.partition_point(|row| row.new_line < lines.start);
+        let end = self.rows.partition_point(|row| row.new_line < lines.end);
+        start..end.max(start)
     }
 
-    /// Where the change has touched these lines, they are shown as a diff.
+    /// Returns these lines of the new file as a snippet. If the change touches them, they are shown as a diff.
     pub(crate) fn snippet(&self, kind: SnippetKind, title: String, lines: Range<u32>) -> Snippet {
-        let rows = &self.rows[self.indices(&lines)];
-        let length = |other| rows.iter().filter(|row| row.marker != other).count();
-        let header = rows.first().filter(|_| rows.iter().any(|row| row.marker != ' '));
-        let header = header.map(|first| format!("@@ -{},{} +{},{} @@", first.old, length('+'), first.new, length('-')));
-        let text = header.into_iter().chain(rows.iter().map(|row| format!("{}{}", row.marker, row.text)));
-        Snippet::new(kind, title, &self.path, lines, text.collect::<Vec<_>>().join("\n"))
+        let rows = &self.rows[self.row_indices(&lines)];
+        let mut text = Vec::new();
+        if rows.iter().any(|row| row.marker != ' ') {
+            let old_count = rows.iter().filter(|row| row.is_in_old_file()).count();
+            let new_count = rows.iter().filter(|row| row.is_in_new_file()).count();
+            text.push(format!("@@ -{},{old_count} +{},{new_count} @@", rows[0].old_line, rows[0].new_line));
+        }
+        text.extend(rows.iter().map(|row| format!("{}{}", row.marker, row.text)));
+        Snippet::new(kind, title, &self.path, lines, text.join("\n"))
+    }
+}
+
+/// The rows collected so far, and the line numbers of the next one.
+struct RowBuilder {
+    rows: Vec<Row>,
+    old_line: u32,
+    new_line: u32,
+}
+
+impl RowBuilder {
+    fn push(&mut self, marker: char, text: &str) {
+        let text = abbreviate(text, MAX_LINE_CHARS);
+        let row = Row { marker, old_line: self.old_line, new_line: self.new_line, text };
+        self.old_line += u32::from(row.is_in_old_file());
+        self.new_line += u32::from(row.is_in_new_file());
+        self.rows.push(row);
+    }
+
+    /// Adds the lines of the new file from the next one up to the index `end`, if they are known.
+    fn push_unchanged(&mut self, new_lines: &[&str], end: usize) {
+        let start = (self.new_line as usize).saturating_sub(1);
+        for text in new_lines.get(start..end).unwrap_or_default() {
+            self.push(' ', text);
+        }
+    }
+
+    fn push_hunk(&mut self, hunk: &Hunk) {
+        self.old_line = hunk.old_start().0;
+        self.new_line = hunk.new_start().0;
+        for line in hunk.lines() {
+            self.push(line.place.marker(), line.code());
+        }
     }
 }

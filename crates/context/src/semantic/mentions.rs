@@ -1,20 +1,28 @@
-//! The names in some lines of a file, and the part that each plays. The grammars name like things alike.
+//! Finding the names in some rows of a file, and the role that each plays.
+//!
+//! The tree-sitter grammars give similar constructs similar names, so one set of rules serves every language.
 
 use std::ops::Range;
 
-use precedent_text::one_line;
+use precedent_syntax::{Visit, Walk};
+use precedent_text::{is_identifier_char, one_line};
 use tree_sitter::{Node, Tree};
 
+/// The deepest nesting that is searched. Finding a name's role takes time in proportion to its depth.
 const MAX_DEPTH: usize = 200;
+/// The lengths of the strings that are worth a text search.
 const LITERAL_BYTES: Range<usize> = 3..200;
+const MAX_DETAIL_BYTES: usize = 2000;
 
-const IMPORTS: [&str; 5] =
+const IMPORT_KINDS: [&str; 5] =
     ["import_spec", "import_statement", "import_from_statement", "import_declaration", "use_declaration"];
-const TYPES: [&str; 8] =
+const TYPE_KIND_PREFIXES: [&str; 8] =
     ["type_spec", "type_alias", "class", "struct", "enum", "union", "trait_item", "interface_declaration"];
-const FUNCTIONS: [&str; 5] =
+const FUNCTION_KIND_PREFIXES: [&str; 5] =
     ["function", "method_declaration", "method_definition", "method_elem", "constructor_declaration"];
-const HERITAGE: [&str; 7] = [
+/// A node declares a variable, a constant or a parameter if its kind contains one of these.
+const DECLARATION_KIND_PARTS: [&str; 5] = ["decla", "_spec", "_item", "param", "_def"];
+const SUPERTYPE_LIST_KINDS: [&str; 7] = [
     "superclass",
     "super_interfaces",
     "extends_interfaces",
@@ -23,8 +31,8 @@ const HERITAGE: [&str; 7] = [
     "base_class_clause",
     "type_elem",
 ];
-/// These have the name that matters as their last part.
-const PATHS: [&str; 7] = [
+/// The kinds of qualified name, such as `a.b`. The last part plays the role of the whole.
+const QUALIFIED_NAME_KINDS: [&str; 7] = [
     "selector_expression",
     "attribute",
     "member_expression",
@@ -33,15 +41,19 @@ const PATHS: [&str; 7] = [
     "scoped_identifier",
     "qualified_identifier",
 ];
+/// The kind of either side of an assignment in Go.
+const EXPRESSION_LIST: &str = "expression_list";
 
+/// One occurrence of a name, or of a string that matters.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Mention {
     pub(super) name: String,
-    /// Counted from 0, the column in bytes.
+    /// The row, counted from 0.
     pub(super) row: usize,
+    /// The offset within the row, in bytes.
     pub(super) column: usize,
     pub(super) role: Role,
-    /// A call's arguments, a function's signature, or a variable's value.
+    /// A call's arguments, a function's signature, or a variable's value. Other roles have no detail.
     pub(super) detail: String,
 }
 
@@ -50,139 +62,192 @@ pub(super) enum Role {
     Import,
     TypeUse,
     TypeDefinition,
-    /// With the type that inherits from it, embeds it or implements it.
-    Supertype(Box<Mention>),
+    /// A type that `subtype` inherits from, embeds or implements.
+    Supertype {
+        subtype: Box<Mention>,
+    },
     Call,
     FunctionDefinition,
+    /// Any use of a name that has no other role.
     Use,
     Declaration,
     Assignment,
-    /// A string that is given to a variable.
+    /// A string that is assigned to a variable.
     Literal,
 }
 
-/// A node, and the field of its parent that it fills.
-type Link<'a> = (Node<'a>, &'a str);
-
-/// Without a tree, every word is a use.
-pub(super) fn within(tree: Option<&Tree>, text: &str, rows: &Range<usize>) -> Vec<Mention> {
-    let mut found = Vec::new();
+/// Returns the mentions in `rows` of `text`. If the file has no syntax tree, every word is a [`Role::Use`].
+pub(super) fn find(tree: Option<&Tree>, text: &str, rows: &Range<usize>) -> Vec<Mention> {
     match tree {
-        Some(tree) => walk(&mut vec![(tree.root_node(), "")], text, rows, &mut found),
-        None => {
-            for (row, line) in text.lines().enumerate().take(rows.end).skip(rows.start) {
-                let mut column = 0;
-                for word in line.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
-                    let name = word.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_').to_owned();
-                    if name.starts_with(|c: char| !c.is_numeric()) {
-                        found.push(Mention { name, row, column, role: Role::Use, detail: String::new() });
-                    }
-                    column += word.len();
-                }
+        Some(tree) => find_in_tree(tree, text, rows),
+        None => find_words(text, rows),
+    }
+}
+
+fn find_words(text: &str, rows: &Range<usize>) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    for (row, line) in text.lines().enumerate().take(rows.end).skip(rows.start) {
+        let mut column = 0;
+        for word_and_separator in line.split_inclusive(|c| !is_identifier_char(c)) {
+            let name = word_and_separator.trim_end_matches(|c| !is_identifier_char(c));
+            if name.starts_with(|c: char| !c.is_numeric()) {
+                mentions.push(Mention { name: name.to_owned(), row, column, role: Role::Use, detail: String::new() });
             }
+            column += word_and_separator.len();
         }
     }
-    found
+    mentions
 }
 
-/// `path` leads from the root to the node whose children are visited.
-fn walk(path: &mut Vec<Link<'_>>, text: &str, rows: &Range<usize>, found: &mut Vec<Mention>) {
-    let mut cursor = path[path.len() - 1].0.walk();
-    let mut has_next = path.len() < MAX_DEPTH && cursor.goto_first_child();
-    while has_next && cursor.node().start_position().row < rows.end {
-        let node = cursor.node();
-        if node.is_named() && node.end_position().row >= rows.start {
-            path.push((node, cursor.field_name().unwrap_or_default()));
-            let is_name = node.kind().ends_with("identifier") && node.child_count() == 0;
-            if is_name || node.kind().ends_with("string_literal") || node.kind() == "string" {
-                let role = if is_name { role_of_name(path, text) } else { role_of_string(path) };
-                found.extend(
-                    role.map(|(role, detail)| mention(node, text, role, detail))
-                        .filter(|it| is_name || LITERAL_BYTES.contains(&it.name.len())),
-                );
-            }
-            walk(path, text, rows, found);
-            path.pop();
+fn find_in_tree(tree: &Tree, text: &str, rows: &Range<usize>) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    let mut walk = Walk::named(tree.root_node());
+    while let Some(Visit { node, .. }) = walk.next() {
+        if node.start_position().row >= rows.end {
+            break;
         }
-        has_next = cursor.goto_next_sibling();
+        if node.end_position().row < rows.start {
+            walk.skip_children();
+            continue;
+        }
+        if node.kind().ends_with("identifier") && node.child_count() == 0 {
+            mentions.extend(name_mention(node, walk.path(), text));
+        } else if node.kind().ends_with("string_literal") || node.kind() == "string" {
+            mentions.extend(string_mention(node, walk.path(), text));
+        }
+        if walk.path().len() >= MAX_DEPTH {
+            walk.skip_children();
+        }
+    }
+    mentions
+}
+
+impl Mention {
+    /// Builds the mention of a name, or of a string without its quotes.
+    fn new(node: Node<'_>, text: &str, role: Role) -> Self {
+        let source = &text[node.byte_range()];
+        let name = source.trim_matches(['"', '\'', '`']);
+        let is_quoted = name.len() < source.len();
+        let start = node.start_position();
+        let column = start.column + usize::from(is_quoted);
+        Self { name: name.to_owned(), row: start.row, column, role, detail: String::new() }
+    }
+
+    fn with_detail(self, text: &str, bytes: Range<usize>) -> Self {
+        let end = text.floor_char_boundary(bytes.end.min(bytes.start + MAX_DETAIL_BYTES));
+        Self { detail: one_line(&text[bytes.start..end]), ..self }
     }
 }
 
-fn mention(node: Node<'_>, text: &str, role: Role, detail: Range<usize>) -> Mention {
-    let (whole, start) = (&text[node.byte_range()], node.start_position());
-    let name = whole.trim_matches(['"', '\'', '`']);
-    let detail = one_line(&text[detail.start..text.floor_char_boundary(detail.end.min(detail.start + 2000))]);
-    Mention {
-        name: name.to_owned(),
-        row: start.row,
-        column: start.column + usize::from(name.len() < whole.len()),
-        role,
-        detail,
-    }
-}
-
-fn role_of_string(path: &[Link<'_>]) -> Option<(Role, Range<usize>)> {
-    let (parent, field) = climb(path, &["expression_list"]);
-    let is_assigned = field == "value" || (field == "right" && !parent.kind().contains("binary"));
-    let role = if parent.kind() == "import_spec" { Some(Role::Import) } else { is_assigned.then_some(Role::Literal) };
-    role.map(|role| (role, 0..0))
-}
-
-fn role_of_name(path: &[Link<'_>], text: &str) -> Option<(Role, Range<usize>)> {
-    let node = path[path.len() - 1].0;
-    let is_qualifier = text[node.end_byte()..].starts_with('.') || text[node.end_byte()..].starts_with("::");
-    if path.iter().any(|(above, _)| IMPORTS.contains(&above.kind())) {
-        return (!is_qualifier).then_some((Role::Import, 0..0));
-    }
-    if let Some(heir) = heir(path).filter(|_| !is_qualifier) {
-        return Some((Role::Supertype(Box::new(mention(heir, text, Role::TypeDefinition, 0..0))), 0..0));
-    }
-    let (parent, field) = climb(path, if is_qualifier { &[] } else { &PATHS });
-    let (parent, field) = if parent.kind() == "expression_list" {
-        climb(path, &[&PATHS[..], &["expression_list"]].concat())
-    } else {
-        (parent, field)
+/// Returns the mention of a string that is imported or assigned. `path` leads from the root to `node`.
+fn string_mention(node: Node<'_>, path: &[Visit<'_>], text: &str) -> Option<Mention> {
+    let Slot { parent, field } = Slot::above(path, |kind| kind == EXPRESSION_LIST);
+    let role = match field {
+        _ if parent.kind() == "import_spec" => Role::Import,
+        "value" => Role::Literal,
+        "right" if !parent.kind().contains("binary") => Role::Literal,
+        _ => return None,
     };
-    let part = |name: &str| parent.child_by_field_name(name).map(|it| it.byte_range());
-    let is_one_of = |kinds: &[&str]| kinds.iter().any(|kind| parent.kind().starts_with(kind));
-    let value = part("value").or(part("right")).unwrap_or(0..0);
-    let is_named = field == "name" || field == "declarator";
-    Some(match parent.kind() {
-        _ if matches!(field, "function" | "constructor") || (is_named && parent.kind() == "method_invocation") => {
-            (Role::Call, part("arguments").unwrap_or(0..0))
+    Some(Mention::new(node, text, role)).filter(|mention| LITERAL_BYTES.contains(&mention.name.len()))
+}
+
+/// Returns the mention of a name, unless it only qualifies an import. `path` leads from the root to `node`.
+fn name_mention(node: Node<'_>, path: &[Visit<'_>], text: &str) -> Option<Mention> {
+    let following = &text[node.end_byte()..];
+    let is_qualifier = following.starts_with('.') || following.starts_with("::");
+    if path.iter().any(|visit| IMPORT_KINDS.contains(&visit.node.kind())) {
+        return (!is_qualifier).then(|| Mention::new(node, text, Role::Import));
+    }
+    if !is_qualifier && let Some(subtype) = subtype_name(path) {
+        let subtype = Box::new(Mention::new(subtype, text, Role::TypeDefinition));
+        return Some(Mention::new(node, text, Role::Supertype { subtype }));
+    }
+
+    let mut slot = Slot::above(path, |kind| !is_qualifier && QUALIFIED_NAME_KINDS.contains(&kind));
+    if slot.parent.kind() == EXPRESSION_LIST {
+        slot = Slot::above(path, |kind| kind == EXPRESSION_LIST || QUALIFIED_NAME_KINDS.contains(&kind));
+    }
+    let role = slot.role_of(node);
+    let detail = slot.detail_of(&role).unwrap_or_default();
+    Some(Mention::new(node, text, role).with_detail(text, detail))
+}
+
+/// The place that a name fills: an ancestor, and the field of that ancestor which holds the name.
+struct Slot<'tree> {
+    parent: Node<'tree>,
+    /// The field's name, or an empty string.
+    field: &'tree str,
+}
+
+impl<'tree> Slot<'tree> {
+    /// Returns the slot in the nearest ancestor of the last node of `path` whose kind is not a mere wrapper.
+    fn above(path: &[Visit<'tree>], is_wrapper: impl Fn(&str) -> bool) -> Self {
+        let mut slots =
+            path.windows(2).rev().map(|pair| Self { parent: pair[0].node, field: pair[1].field.unwrap_or_default() });
+        slots.find(|slot| !is_wrapper(slot.parent.kind())).unwrap_or(Self { parent: path[0].node, field: "" })
+    }
+
+    fn role_of(&self, name: Node<'_>) -> Role {
+        let kind = self.parent.kind();
+        let names_parent = matches!(self.field, "name" | "declarator");
+        let is_left_side = self.field == "left";
+        let is_called =
+            matches!(self.field, "function" | "constructor") || (names_parent && kind == "method_invocation");
+        let is_short_declaration = is_left_side && matches!(kind, "short_var_declaration" | "range_clause");
+        let is_declared =
+            (names_parent || self.field == "pattern") && DECLARATION_KIND_PARTS.iter().any(|part| kind.contains(part));
+
+        if is_called {
+            Role::Call
+        } else if names_parent && starts_with_any(kind, &FUNCTION_KIND_PREFIXES) {
+            Role::FunctionDefinition
+        } else if names_parent && starts_with_any(kind, &TYPE_KIND_PREFIXES) && !kind.ends_with("expression") {
+            Role::TypeDefinition
+        } else if name.kind() == "type_identifier" {
+            Role::TypeUse
+        } else if is_left_side && kind.contains("assignment") {
+            Role::Assignment
+        } else if is_short_declaration || is_declared {
+            Role::Declaration
+        } else {
+            Role::Use
         }
-        _ if is_named && is_one_of(&FUNCTIONS) => {
-            (Role::FunctionDefinition, parent.start_byte()..part("body").map_or(parent.end_byte(), |body| body.start))
+    }
+
+    /// Returns the bytes of the [`Mention::detail`] of a name with this role.
+    fn detail_of(&self, role: &Role) -> Option<Range<usize>> {
+        let field = |name: &str| self.parent.child_by_field_name(name).map(|child| child.byte_range());
+        match role {
+            Role::Call => field("arguments"),
+            Role::FunctionDefinition => {
+                let end = field("body").map_or(self.parent.end_byte(), |body| body.start);
+                Some(self.parent.start_byte()..end)
+            }
+            Role::Assignment | Role::Declaration => field("value").or(field("right")),
+            _ => None,
         }
-        kind if is_named && is_one_of(&TYPES) && !kind.ends_with("expression") => (Role::TypeDefinition, 0..0),
-        _ if node.kind() == "type_identifier" => (Role::TypeUse, 0..0),
-        kind if field == "left" && kind.contains("assignment") => (Role::Assignment, value),
-        "short_var_declaration" | "range_clause" if field == "left" => (Role::Declaration, value),
-        kind if (is_named || field == "pattern")
-            && ["decla", "_spec", "_item", "param", "_def"].iter().any(|it| kind.contains(it)) =>
-        {
-            (Role::Declaration, value)
-        }
-        _ => (Role::Use, 0..0),
+    }
+}
+
+/// Returns the name of the inheriting type, if `path` ends at a supertype.
+fn subtype_name<'tree>(path: &[Visit<'tree>]) -> Option<Node<'tree>> {
+    // In every grammar, the list lies within four levels of the name, and the subtype within three of the list.
+    let levels_up = path.iter().rev().take(4).position(lists_supertypes)?;
+    let above_list = &path[..path.len() - 1 - levels_up];
+    above_list.iter().rev().take(3).find_map(|Visit { node, .. }| match node.kind() {
+        "impl_item" => node.child_by_field_name("type"),
+        kind if starts_with_any(kind, &TYPE_KIND_PREFIXES) => node.child_by_field_name("name"),
+        _ => None,
     })
 }
 
-/// The nearest ancestor that is none of `through`, and the field of it that holds the node.
-fn climb<'a>(path: &[Link<'a>], through: &[&str]) -> Link<'a> {
-    let mut steps = path.windows(2).rev().map(|pair| (pair[0].0, pair[1].1));
-    steps.find(|(parent, _)| !through.contains(&parent.kind())).unwrap_or(path[0])
+fn lists_supertypes(Visit { node, field, .. }: &Visit<'_>) -> bool {
+    let is_embedded_field = node.kind() == "field_declaration"
+        && node.child_by_field_name("name").is_none()
+        && node.child_by_field_name("declarator").is_none();
+    SUPERTYPE_LIST_KINDS.contains(&node.kind()) || matches!(field, Some("superclasses" | "trait")) || is_embedded_field
 }
 
-/// The name of the type whose supertype the path ends at.
-fn heir<'a>(path: &[Link<'a>]) -> Option<Node<'a>> {
-    let is_heritage = |(node, field): &Link<'_>| {
-        let is_embedded = node.kind() == "field_declaration"
-            && ["name", "declarator"].iter().all(|it| node.child_by_field_name(it).is_none());
-        HERITAGE.contains(&node.kind()) || matches!(*field, "superclasses" | "trait") || is_embedded
-    };
-    let at = path.len() - 1 - path.iter().rev().take(4).position(is_heritage)?;
-    path[..at].iter().rev().take(3).find_map(|(owner, _)| match owner.kind() {
-        "impl_item" => owner.child_by_field_name("type"),
-        kind => owner.child_by_field_name("name").filter(|_| TYPES.iter().any(|it| kind.starts_with(it))),
-    })
+fn starts_with_any(kind: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| kind.starts_with(prefix))
 }

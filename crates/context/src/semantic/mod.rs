@@ -1,60 +1,21 @@
-//! What a language server knows about the names in a change.
+//! Semantic context: what a language server knows about the names in a change.
 //!
-//! In the client, [`resolve`] plans queries for the changed lines, asks, and widens each answer to a [`Passage`]. In
-//! the gateway, [`LspResults`] chooses among those for each excerpt.
+//! The work has two halves. In the client, which has the checkout, [`resolve()`] plans queries for the changed lines,
+//! puts them to a language server, and widens each answer to a [`Passage`]. In the gateway, the
+//! [`ContextIndex`](crate::ContextIndex) chooses among those [`LspResults`] for each excerpt.
 
 mod checkout;
+mod collector;
 mod lsp;
 mod mentions;
 mod plan;
 mod resolve;
+mod results;
 mod select;
+mod session;
 
-pub use crate::compat::semantic::*;
 pub use plan::QueryPlan;
 pub use resolve::{ResolveOptions, resolve};
+pub use results::{Lookup, LookupKind, LspResults, MAX_HITS, MAX_PASSAGE_BYTES, MAX_PASSAGE_LINES, Passage};
 
-/// The most hits that one lookup keeps.
-pub const MAX_HITS: usize = 40;
-pub const MAX_PASSAGE_LINES: usize = 120;
-pub const MAX_PASSAGE_BYTES: usize = 64 << 10;
-
-/// The API's `context.proto` documents each field.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct LspResults {
-    pub passages: Vec<Passage>,
-    pub lookups: Vec<Lookup>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Passage {
-    pub path: String,
-    pub line: u32,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Lookup {
-    pub path: String,
-    /// Lines and columns.
-    pub places: Vec<(u32, u32)>,
-    pub kind: LookupKind,
-    pub symbol: String,
-    /// For each, the index of its passage, and its own line.
-    pub hits: Vec<(usize, u32)>,
-}
-
-/// In the order in which one symbol's are shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum LookupKind {
-    Definition,
-    TypeDefinition,
-    References,
-    Search,
-}
-
-impl LookupKind {
-    fn is_definition(self) -> bool {
-        self <= Self::TypeDefinition
-    }
-}
+pub use crate::compat::semantic::*;

@@ -1,110 +1,192 @@
-//! Which questions to ask about a changed file.
+//! Deciding which queries to make about a changed file.
+//!
+//! Every query for a definition comes with one for the definition of the symbol's type. [`QueryPlan::Changes`] follows
+//! thirteen rules:
+//!
+//! | Rule | Edit | Query |
+//! |---|---|---|
+//! | 1 | An import is added. | its references |
+//! | 2 | A type is newly used. | its definition |
+//! | 3 | A type is added. | its references |
+//! | 4 | A type's supertypes change. | their definitions, and the type's references |
+//! | 5 | A type is renamed or deleted. | a text search for the old name |
+//! | 6, 7 | A call is added, or its arguments change. | the function's definition |
+//! | 8, 9 | A function is added, or its signature changes. | its references |
+//! | 10 | A variable is newly used. | its definition |
+//! | 11 | A variable is declared. | its references |
+//! | 12 | A variable's value changes. | its definition and references |
+//! | 13 | A variable is given a string. | a text search for the string |
 
 use std::collections::HashSet;
+use std::mem::{Discriminant, discriminant};
+use std::ops::Range;
 
-use precedent_diff::{FileChange, Place};
+use precedent_diff::{FileChange, Hunk};
 
-use super::LookupKind::{self, Definition, References, Search, TypeDefinition};
 use super::mentions::{self, Mention, Role};
+use super::results::LookupKind::{self, Definition, References, Search, TypeDefinition};
 
+/// The policy for choosing what to ask a language server (`context.semantic_plan`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum QueryPlan {
-    /// The definition and the references of every name on a changed line.
+    /// Asks for the definition and the references of every name on an added line.
     Exhaustive,
-    /// Only the definitions of those.
+    /// Asks for the definition of every name on an added line.
     Definitions,
-    /// Only their references.
+    /// Asks for the references to every name on an added line.
     References,
-    /// What each kind of edit calls for.
+    /// Asks what each kind of edit calls for, such as the references to a function whose signature changes.
     Changes,
+}
+
+/// A changed file with the queries to make about it.
+pub(super) struct PlannedFile<'a> {
+    pub(super) path: &'a str,
+    /// The whole file after the change.
+    pub(super) text: String,
+    pub(super) queries: Vec<Query>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Query {
     pub(super) kind: LookupKind,
     pub(super) symbol: String,
-    /// In the new file, counted from 0, the column in bytes.
+    /// The symbol's row in the new file, counted from 0.
     pub(super) row: usize,
+    /// The symbol's offset within its row, in bytes.
     pub(super) column: usize,
 }
 
-/// `old` and `new` are the whole file.
-pub(super) fn queries(plan: QueryPlan, change: &FileChange, old: &str, new: &str) -> Vec<Query> {
-    let [old_tree, new_tree] = [old, new].map(|text| precedent_analysis::parse(&change.path, text));
-    let mut queries = Vec::new();
+/// Returns the queries for `change`, given the whole file before and after it.
+pub(super) fn queries(plan: QueryPlan, change: &FileChange, old_text: &str, new_text: &str) -> Vec<Query> {
+    let old_tree = precedent_syntax::parse(&change.path, old_text);
+    let new_tree = precedent_syntax::parse(&change.path, new_text);
+    let mut queries = Queries::default();
     for hunk in &change.hunks {
-        let [mut removed, mut added] = [HashSet::new(), HashSet::new()];
-        let [mut old_rows, mut new_rows] =
-            [hunk.old_start().0, hunk.new_start().0].map(|it| (it as usize).saturating_sub(1)).map(|it| it..it);
-        for line in hunk.lines() {
-            removed.extend(matches!(line.place, Place::Removed(_)).then_some(old_rows.end));
-            added.extend(matches!(line.place, Place::Added(_)).then_some(new_rows.end));
-            old_rows.end += usize::from(!matches!(line.place, Place::Added(_)));
-            new_rows.end += usize::from(!matches!(line.place, Place::Removed(_)));
-        }
-        let after = mentions::within(new_tree.as_ref(), new, &new_rows);
-        let mut ask = |kinds: &[LookupKind], it: &Mention| {
-            let companion = kinds.contains(&Definition).then_some(&TypeDefinition);
-            let query = |&kind| Query { kind, symbol: it.name.clone(), row: it.row, column: it.column };
-            queries.extend(kinds.iter().chain(companion).map(query));
-        };
-        let kinds: &[_] = match plan {
-            QueryPlan::Exhaustive => &[Definition, References],
-            QueryPlan::Definitions => &[Definition],
-            QueryPlan::References => &[References],
+        let new =
+            HunkSide::new(hunk, hunk.new_start().0, '+', |rows| mentions::find(new_tree.as_ref(), new_text, rows));
+        match plan {
+            QueryPlan::Exhaustive => queries.ask_about_added_names(&[Definition, References], &new),
+            QueryPlan::Definitions => queries.ask_about_added_names(&[Definition], &new),
+            QueryPlan::References => queries.ask_about_added_names(&[References], &new),
             QueryPlan::Changes => {
-                let before = mentions::within(old_tree.as_ref(), old, &old_rows);
-                // An unchanged line's call or signature may go on over lines that did change.
-                let same_place: HashSet<_> =
-                    before.iter().map(|it| (key(it), &it.detail, removed.contains(&it.row))).collect();
-                let known: HashSet<_> = before.iter().map(key).collect();
-                for it in
-                    after.iter().filter(|it| !same_place.contains(&(key(it), &it.detail, added.contains(&it.row))))
-                {
-                    ask(called_for(it, known.contains(&key(it))), it);
-                    if let Role::Supertype(heir) = &it.role {
-                        ask(&[References], heir);
-                    }
-                }
-                let present: HashSet<_> = after.iter().map(key).collect();
-                for gone in before.iter().filter(|it| !present.contains(&key(it))) {
-                    match &gone.role {
-                        // R5: a type is renamed or deleted.
-                        Role::TypeDefinition => {
-                            ask(&[Search], &Mention { row: new_rows.start, column: 0, ..gone.clone() })
-                        }
-                        // R4, for a supertype that is dropped.
-                        Role::Supertype(heir) => {
-                            after.iter().filter(|it| key(it) == key(heir)).for_each(|it| ask(&[References], it))
-                        }
-                        _ => {}
-                    }
-                }
-                continue;
+                let old = HunkSide::new(hunk, hunk.old_start().0, '-', |rows| {
+                    mentions::find(old_tree.as_ref(), old_text, rows)
+                });
+                queries.ask_about_changed_mentions(&old, &new);
+                queries.ask_about_removed_mentions(&old, &new);
             }
-        };
-        after.iter().filter(|it| added.contains(&it.row) && it.role != Role::Literal).for_each(|it| ask(kinds, it));
+        }
     }
-    queries
+    queries.0
 }
 
-fn key(mention: &Mention) -> (&str, std::mem::Discriminant<Role>) {
-    (&mention.name, std::mem::discriminant(&mention.role))
+/// The old or the new side of a hunk. Rows are counted from 0.
+struct HunkSide {
+    first_row: usize,
+    /// The rows that only this side has.
+    changed_rows: HashSet<usize>,
+    mentions: Vec<Mention>,
 }
 
-/// The change-driven rules, for a mention that is new, or that `was_there` with other details.
-fn called_for(mention: &Mention, was_there: bool) -> &'static [LookupKind] {
-    match mention.role {
-        // R1: an import is added. R3: so is a type. R8 and R9: a function is added, or its signature changes.
+impl HunkSide {
+    /// Builds the side that starts at `first_line`, and whose changed lines are marked with `marker`.
+    fn new(hunk: &Hunk, first_line: u32, marker: char, mentions_in: impl Fn(&Range<usize>) -> Vec<Mention>) -> Self {
+        let first_row = (first_line as usize).saturating_sub(1);
+        let mut end_row = first_row;
+        let mut changed_rows = HashSet::new();
+        for line in hunk.lines().filter(|line| [marker, ' '].contains(&line.place.marker())) {
+            if line.place.marker() == marker {
+                changed_rows.insert(end_row);
+            }
+            end_row += 1;
+        }
+        Self { first_row, changed_rows, mentions: mentions_in(&(first_row..end_row)) }
+    }
+
+    fn identities(&self) -> HashSet<Identity<'_>> {
+        self.mentions.iter().map(identity).collect()
+    }
+
+    /// Returns what a mention must share with one on the other side to count as unchanged.
+    ///
+    /// The detail matters because a call or a signature on an unchanged line may go on over lines that did change.
+    fn fingerprint<'a>(&self, mention: &'a Mention) -> (Identity<'a>, &'a str, bool) {
+        (identity(mention), &mention.detail, self.changed_rows.contains(&mention.row))
+    }
+}
+
+/// A name and its kind of role. Mentions that share these are the same thing before and after the change.
+type Identity<'a> = (&'a str, Discriminant<Role>);
+
+fn identity(mention: &Mention) -> Identity<'_> {
+    (&mention.name, discriminant(&mention.role))
+}
+
+#[derive(Default)]
+struct Queries(Vec<Query>);
+
+impl Queries {
+    fn ask(&mut self, kinds: &[LookupKind], mention: &Mention) {
+        let query = |kind| Query { kind, symbol: mention.name.clone(), row: mention.row, column: mention.column };
+        self.0.extend(kinds.iter().copied().map(query));
+        if kinds.contains(&Definition) {
+            self.0.push(query(TypeDefinition));
+        }
+    }
+
+    fn ask_about_added_names(&mut self, kinds: &[LookupKind], new: &HunkSide) {
+        for mention in &new.mentions {
+            if new.changed_rows.contains(&mention.row) && mention.role != Role::Literal {
+                self.ask(kinds, mention);
+            }
+        }
+    }
+
+    /// Applies the rules for mentions that are new, or whose details have changed.
+    fn ask_about_changed_mentions(&mut self, old: &HunkSide, new: &HunkSide) {
+        let old_fingerprints: HashSet<_> = old.mentions.iter().map(|mention| old.fingerprint(mention)).collect();
+        let old_identities = old.identities();
+        for mention in new.mentions.iter().filter(|mention| !old_fingerprints.contains(&new.fingerprint(mention))) {
+            let existed = old_identities.contains(&identity(mention));
+            self.ask(kinds_for(&mention.role, existed), mention);
+            if let Role::Supertype { subtype } = &mention.role {
+                self.ask(&[References], subtype);
+            }
+        }
+    }
+
+    /// Applies rule 5, and rule 4 for a supertype that is dropped.
+    fn ask_about_removed_mentions(&mut self, old: &HunkSide, new: &HunkSide) {
+        let new_identities = new.identities();
+        for removed in old.mentions.iter().filter(|mention| !new_identities.contains(&identity(mention))) {
+            match &removed.role {
+                Role::TypeDefinition => {
+                    self.0.push(Query { kind: Search, symbol: removed.name.clone(), row: new.first_row, column: 0 });
+                }
+                Role::Supertype { subtype } => {
+                    for mention in new.mentions.iter().filter(|mention| identity(mention) == identity(subtype)) {
+                        self.ask(&[References], mention);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Returns the queries that the rules make about a mention that is new, or that `existed` with other details.
+fn kinds_for(role: &Role, existed: bool) -> &'static [LookupKind] {
+    match role {
+        // Rules 1, 3, 8 and 9.
         Role::Import | Role::TypeDefinition | Role::FunctionDefinition => &[References],
-        // R2: a type is used. R4: a supertype changes. R6 and R7: a call is added, or its arguments change.
-        // R10: a variable is used.
-        Role::TypeUse | Role::Supertype(_) | Role::Call | Role::Use => &[Definition],
-        // R11: a variable is declared.
-        Role::Declaration if !was_there => &[References],
-        // R12: its value changes.
+        // Rules 2, 4, 6, 7 and 10.
+        Role::TypeUse | Role::Supertype { .. } | Role::Call | Role::Use => &[Definition],
+        // Rule 11.
+        Role::Declaration if !existed => &[References],
+        // Rule 12.
         Role::Declaration | Role::Assignment => &[Definition, References],
-        // R13: it is given a string.
+        // Rule 13.
         Role::Literal => &[Search],
     }
 }
@@ -113,27 +195,28 @@ fn called_for(mention: &Mention, was_there: bool) -> &'static [LookupKind] {
 mod tests {
     use super::*;
 
-    /// `hunk` is a whole file as a diff. Gives the queries but for type definitions, which come with each definition.
+    /// Describes the queries for `hunk`, which is a whole file as a diff.
+    ///
+    /// Type definitions are left out, because one comes with each definition.
     fn planned(plan: QueryPlan, path: &str, hunk: &str) -> String {
-        let side = |other| {
-            hunk.lines().filter(|it| !it.starts_with(other)).map(|it| format!("{}\n", &it[1..])).collect::<String>()
+        let without = |marker| -> String {
+            hunk.lines().filter(|line| !line.starts_with(marker)).map(|line| format!("{}\n", &line[1..])).collect()
         };
-        let (old, new) = (side('+'), side('-'));
-        let diff = format!(
-            "--- a/{path}\n+++ b/{path}\n@@ -1,{} +1,{} @@\n{hunk}\n",
-            old.lines().count(),
-            new.lines().count()
-        );
-        let all = queries(plan, &precedent_diff::parse(diff.as_bytes()).unwrap().files[0], &old, &new);
-        let count = |kind| all.iter().filter(|it| it.kind == kind).count();
+        let old = without('+');
+        let new = without('-');
+        let header = format!("@@ -1,{} +1,{} @@", old.lines().count(), new.lines().count());
+        let diff = format!("--- a/{path}\n+++ b/{path}\n{header}\n{hunk}\n");
+        let queries = queries(plan, &precedent_diff::parse(diff.as_bytes()).unwrap().files[0], &old, &new);
+
+        let count = |kind| queries.iter().filter(|query| query.kind == kind).count();
         assert_eq!(count(Definition), count(TypeDefinition));
-        let mut named: Vec<_> = all
+        let mut described: Vec<_> = queries
             .iter()
-            .filter(|it| it.kind != TypeDefinition)
-            .map(|it| format!("{:?} {}", it.kind, it.symbol))
+            .filter(|query| query.kind != TypeDefinition)
+            .map(|query| format!("{:?} {}", query.kind, query.symbol))
             .collect();
-        named.dedup();
-        named.join(", ")
+        described.dedup();
+        described.join(", ")
     }
 
     #[test]

@@ -1,216 +1,140 @@
-//! Asking a change's questions in its checkout.
+//! Finding a change's semantic context in its checkout.
+//!
+//! A language server that is missing, fails or runs out of time costs only its own context, and a note says so.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use precedent_diff::{ChangeSet, Content};
-use precedent_text::{abbreviate, count};
+use precedent_diff::{Change, ChangeSet, Content, FileChange};
+use precedent_text::{abbreviate, count, invalid_bytes_note};
 use tokio::time::{Instant, timeout_at};
 
 use super::checkout::Checkout;
-use super::lsp::{Error, Location, Position, Server};
-use super::plan::{self, Query, QueryPlan};
-use super::{Lookup, LookupKind, LspResults, MAX_HITS, Passage};
+use super::collector::ResultCollector;
+use super::plan::{self, PlannedFile, QueryPlan};
+use super::results::{LookupKind, LspResults};
+use super::session;
 
 const MAX_QUERIES: usize = 10_000;
-const MAX_TOTAL_BYTES: usize = 8 << 20;
+const MAX_FILE_LIST_CHARS: usize = 200;
+/// The end of every note about a time-out.
+const WITHIN_TIMEOUT: &str = "within `context.semantic_timeout`";
 
+/// The settings of [`resolve`].
 pub struct ResolveOptions<'a> {
     pub plan: QueryPlan,
-    /// For each file extension, a program and its arguments.
+    /// The language server for each file extension, as a program and its arguments.
     pub servers: &'a BTreeMap<String, Vec<String>>,
-    /// For all servers together.
+    /// The time limit for all servers together.
     pub timeout: Duration,
 }
 
-/// A changed file whose copy in the checkout agrees with the diff.
-struct Subject<'a> {
-    path: &'a str,
-    text: String,
-    queries: Vec<Query>,
-}
+/// The changed files, grouped by the command of their language server.
+type FilesByServer<'a> = BTreeMap<&'a [String], Vec<PlannedFile<'a>>>;
 
-struct Resolver {
-    checkout: Checkout,
-    findings: LspResults,
-    passages: HashMap<Passage, usize>,
-    bytes: usize,
-    /// The index of each lookup, by all but its places.
-    lookups: HashMap<Lookup, usize>,
-}
-
-/// What was found, and a note for whatever was not. `tracked` are the only files that are read.
+/// Looks up the names in `change`. Returns the results, and a note on whatever is missing from them.
+///
+/// The checkout at `root` must be what the change leads to. Only the `tracked` files are read.
 pub async fn resolve(
     root: &Path,
     tracked: BTreeSet<String>,
     change: &ChangeSet,
     options: ResolveOptions<'_>,
 ) -> (LspResults, Vec<String>) {
-    let checkout = Checkout::new(root.canonicalize().unwrap_or(root.to_owned()), tracked);
-    let (by_server, mut notes) = subjects(&checkout, change, &options);
-    let mut resolver = Resolver {
-        checkout,
-        findings: LspResults::default(),
-        passages: HashMap::new(),
-        bytes: 0,
-        lookups: HashMap::new(),
-    };
-    let (end, limit) = (Instant::now() + options.timeout, "within `context.semantic_timeout`");
+    let checkout = Checkout::new(root, tracked);
+    let mut notes = Vec::new();
+    let files_by_server = plan_files(&checkout, change, &options, &mut notes);
+    let mut collector = ResultCollector::new(checkout);
+    let deadline = Instant::now() + options.timeout;
 
-    if timeout_at(end, resolver.search(by_server.values().flatten())).await.is_err() {
-        notes.push(format!("Semantic context is incomplete: the text search did not end {limit}."));
+    if timeout_at(deadline, run_searches(&files_by_server, &mut collector)).await.is_err() {
+        notes.push(incomplete(&format!("the text search did not end {WITHIN_TIMEOUT}")));
     }
-    for (left, (command, subjects)) in (1..=by_server.len() as u32).rev().zip(&by_server) {
-        // One that hangs leaves the others their share of the time.
-        let share = Instant::now() + end.saturating_duration_since(Instant::now()) / left;
-        let fault = match timeout_at(share, resolver.consult(command, subjects)).await {
+    for (index, (command, files)) in files_by_server.iter().enumerate() {
+        // Each server gets an equal share of the time that is left, so that one which hangs cannot starve the others.
+        let servers_left = (files_by_server.len() - index) as u32;
+        let share = deadline.saturating_duration_since(Instant::now()) / servers_left;
+        let failure = match timeout_at(Instant::now() + share, session::run(command, files, &mut collector)).await {
             Ok(Ok(())) => continue,
             Ok(Err(error)) => precedent_analysis::redact(&error.to_string()),
-            Err(_) => format!("did not finish {limit}"),
+            Err(_) => format!("did not finish {WITHIN_TIMEOUT}"),
         };
-        notes.push(format!("Semantic context is incomplete: the language server `{}` {fault}.", command.join(" ")));
+        notes.push(incomplete(&format!("the language server `{}` {failure}", command.join(" "))));
     }
-    if resolver.bytes > MAX_TOTAL_BYTES {
-        notes.push("Semantic context is incomplete: it reached its limit of 8 MiB.".to_owned());
+
+    if collector.is_full() {
+        notes.push(incomplete("it reached its limit of 8 MiB"));
     }
-    (resolver.findings, notes)
+    let invalid_files = &collector.checkout.invalid_files;
+    if !invalid_files.is_empty() {
+        notes.push(invalid_bytes_note(abbreviate(&invalid_files.join(", "), MAX_FILE_LIST_CHARS)));
+    }
+    (collector.results, notes)
 }
 
-fn subjects<'a>(
+fn incomplete(reason: &str) -> String {
+    format!("Semantic context is incomplete: {reason}.")
+}
+
+/// Plans the queries for each changed file that has a language server, and whose copy agrees with the diff.
+fn plan_files<'a>(
     checkout: &Checkout,
     change: &'a ChangeSet,
     options: &ResolveOptions<'a>,
-) -> (BTreeMap<&'a [String], Vec<Subject<'a>>>, Vec<String>) {
-    let (mut by_server, mut stale, mut room) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), MAX_QUERIES);
-    let has_code = |it: &&precedent_diff::FileChange| {
-        it.content == Content::Text && it.change != precedent_diff::Change::Deleted && !it.hunks.is_empty()
-    };
-    for file in change.files.iter().filter(has_code) {
-        let extension = file.path.rsplit_once('.').map(|(_, it)| it.to_lowercase());
-        let Some(command) = extension.and_then(|it| options.servers.get(&it)).filter(|_| room > 0) else { continue };
-        match checkout.read(&file.path).and_then(|head| precedent_analysis::both_versions(file, head)) {
-            Some((old, text)) => {
-                let mut queries = plan::queries(options.plan, file, &old, &text);
-                queries.truncate(room);
-                room -= queries.len();
-                by_server.entry(command.as_slice()).or_default().push(Subject { path: &file.path, text, queries });
-            }
-            None => stale.push(file.path.as_str()),
+    notes: &mut Vec<String>,
+) -> FilesByServer<'a> {
+    let mut files_by_server = FilesByServer::new();
+    let mut stale_paths = Vec::new();
+    let mut queries_left = MAX_QUERIES;
+    for file in change.files.iter().filter(|file| has_new_text(file)) {
+        if queries_left == 0 {
+            break;
         }
+        let Some(command) = server_for(&file.path, options.servers) else { continue };
+        let versions = checkout.read(&file.path).and_then(|head| precedent_analysis::both_versions(file, head));
+        let Some((old_text, text)) = versions else {
+            stale_paths.push(file.path.as_str());
+            continue;
+        };
+        let mut queries = plan::queries(options.plan, file, &old_text, &text);
+        queries.truncate(queries_left);
+        queries_left -= queries.len();
+        files_by_server.entry(command).or_default().push(PlannedFile { path: &file.path, text, queries });
     }
-    let (files, names) = (count(stale.len(), "file"), abbreviate(&stale.join(", "), 200));
-    let notes = [
-        (
-            !stale.is_empty(),
-            format!("There is no semantic context for {files} ({names}): the checkout is not what the diff leads to."),
-        ),
-        (room == 0, "Semantic context is incomplete: it reached its limit of 10,000 queries.".to_owned()),
-    ];
-    (by_server, notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect())
+
+    if !stale_paths.is_empty() {
+        let files = count(stale_paths.len(), "file");
+        let names = abbreviate(&stale_paths.join(", "), MAX_FILE_LIST_CHARS);
+        notes.push(format!(
+            "There is no semantic context for {files} ({names}): the checkout is not what the diff leads to."
+        ));
+    }
+    if queries_left == 0 {
+        notes.push(incomplete("it reached its limit of 10,000 queries"));
+    }
+    files_by_server
 }
 
-impl Resolver {
-    async fn search<'a>(&mut self, subjects: impl Iterator<Item = &'a Subject<'a>>) {
-        let all = subjects.flat_map(|subject| subject.queries.iter().map(move |query| (subject.path, query)));
-        let searches: Vec<_> = all.filter(|(_, query)| query.kind == LookupKind::Search).collect();
-        let terms: Vec<_> = searches.iter().map(|(_, query)| query.symbol.as_str()).collect();
-        for ((path, query), places) in searches.iter().zip(self.checkout.search(&terms).await) {
-            self.record(path, query, places.into_iter().map(|(path, row)| (path, row, None)).collect());
-        }
-    }
-
-    /// What it finds is kept at once, so that a server which then hangs costs only the rest.
-    async fn consult(&mut self, command: &[String], subjects: &[Subject<'_>]) -> Result<(), Error> {
-        let mut server = Server::start(command, &self.checkout.root).await?;
-        let (mut outlines, mut references) = (HashMap::new(), HashMap::new());
-        let (mut refusal, mut is_answering) = (None, false);
-        for Subject { path, text, queries } in subjects {
-            let (full, lines) = (self.checkout.root.join(path), text.split('\n').collect::<Vec<_>>());
-            server.open(&full, text).await?;
-            let mut definition = None;
-            for query in queries.iter().filter(|it| it.kind != LookupKind::Search) {
-                let character = lines[query.row][..query.column].encode_utf16().count() as u32;
-                let at = Location { path: full.clone(), position: Position { line: query.row as u32, character } };
-                // Names with one definition have the same references, which are the slowest thing to find.
-                let meaning = definition.clone().filter(|(asked, _)| *asked == at).map(|(_, found)| found);
-                let answer = match (query.kind, meaning.as_ref().and_then(|it| references.get(it))) {
-                    (LookupKind::References, Some(known)) => Ok(Vec::clone(known)),
-                    (LookupKind::References, None) => server.locate("references", &at).await,
-                    (LookupKind::Definition, _) => server.locate("definition", &at).await,
-                    _ => server.locate("typeDefinition", &at).await,
-                };
-                let found = match answer {
-                    Err(error @ Error::Refused(_)) => {
-                        refusal.get_or_insert(error);
-                        continue;
-                    }
-                    answer => answer?,
-                };
-                is_answering = true;
-                match (query.kind, meaning) {
-                    (LookupKind::Definition, _) => definition = found.first().map(|first| (at, first.clone())),
-                    (LookupKind::References, Some(meaning)) => drop(references.insert(meaning, found.clone())),
-                    _ => {}
-                }
-                let mut places = Vec::new();
-                for (place, path) in found.iter().filter_map(|it| Some((it, self.checkout.relative(&it.path)?))) {
-                    if query.kind.is_definition() && !outlines.contains_key(&path) {
-                        outlines.insert(path.clone(), server.outline(&place.path).await.unwrap_or_default());
-                    }
-                    let symbols = outlines.get(&path).filter(|_| query.kind.is_definition()).into_iter().flatten();
-                    // A parameter is on the line of its function's name, and is best shown with all of it.
-                    let whole =
-                        symbols.filter(|[name, ..]| *name == place.position.line).max_by_key(|[.., last]| *last);
-                    places.push((
-                        path,
-                        place.position.line as usize,
-                        whole.map(|[_, first, last]| (*first as usize, *last as usize)),
-                    ));
-                }
-                self.record(path, query, places);
-            }
-        }
-        // Some names have no answer, such as the language's own. If none has, something is wrong.
-        refusal.filter(|_| !is_answering).map_or(Ok(()), Err)
-    }
-
-    /// Each place is a file, a row, and perhaps the first and last rows of what is defined there.
-    fn record(&mut self, path: &str, query: &Query, mut places: Vec<Place>) {
-        let mut distances = HashMap::new();
-        places.sort_by_cached_key(|(file, row, _)| {
-            (*distances.entry(file.clone()).or_insert_with(|| crate::path_distance(file, path)), file.clone(), *row)
-        });
-        places.dedup();
-        let mut hits = Vec::new();
-        for (file, row, extent) in places.into_iter().take(MAX_HITS) {
-            let Some(passage) = self.checkout.passage(&file, row, extent).filter(|_| self.bytes <= MAX_TOTAL_BYTES)
-            else {
-                continue;
-            };
-            let index = *self.passages.entry(passage).or_insert_with_key(|passage| {
-                self.bytes += passage.text.len();
-                self.findings.passages.push(passage.clone());
-                self.findings.passages.len() - 1
-            });
-            hits.push((index, row as u32 + 1));
-        }
-        if !hits.is_empty() {
-            let lookup = Lookup {
-                path: path.to_owned(),
-                places: Vec::new(),
-                kind: query.kind,
-                symbol: query.symbol.clone(),
-                hits,
-            };
-            let all = &mut self.findings.lookups;
-            let index = *self.lookups.entry(lookup).or_insert_with_key(|lookup| {
-                all.push(lookup.clone());
-                all.len() - 1
-            });
-            all[index].places.push((query.row as u32 + 1, query.column as u32 + 1));
-        }
-    }
+fn has_new_text(file: &FileChange) -> bool {
+    file.content == Content::Text && file.change != Change::Deleted && !file.hunks.is_empty()
 }
 
-type Place = (String, usize, Option<(usize, usize)>);
+fn server_for<'a>(path: &str, servers: &'a BTreeMap<String, Vec<String>>) -> Option<&'a [String]> {
+    let (_, extension) = path.rsplit_once('.')?;
+    servers.get(&extension.to_lowercase()).map(Vec::as_slice)
+}
+
+/// Answers every text search in one pass over the checkout. These queries need no language server.
+async fn run_searches(files_by_server: &FilesByServer<'_>, collector: &mut ResultCollector) {
+    let mut searches = Vec::new();
+    for file in files_by_server.values().flatten() {
+        let queries = file.queries.iter().filter(|query| query.kind == LookupKind::Search);
+        searches.extend(queries.map(|query| (file.path, query)));
+    }
+    let terms: Vec<_> = searches.iter().map(|(_, query)| query.symbol.as_str()).collect();
+    let hits_by_term = collector.checkout.search(&terms).await;
+    for ((path, query), hits) in searches.into_iter().zip(hits_by_term) {
+        collector.record(path, query, hits);
+    }
+}

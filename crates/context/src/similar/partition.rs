@@ -1,33 +1,52 @@
-//! Cutting a file into blocks of about one size, between functions and at blank lines.
+//! Cutting a file into blocks of about the same size, between functions and at blank lines.
+//!
+//! A file is first cut at its functions. A section of more than 30 lines is then cut into ⌊lines / 20⌋ blocks, but at
+//! least two, of 10 to 30 lines each. Dynamic programming minimises the sum of the blocks' squared distances from 20
+//! lines, plus a penalty for each cut that does not follow a blank line.
 
 use std::ops::Range;
 
-use crate::file::File;
+use crate::file::ChangedFile;
 
-/// A stretch between functions that is no longer than this joins one of them.
-const MERGE_LINES: usize = 10;
-/// The programme's cost grows with the square of its input, so a longer stretch is first cut evenly.
-const MAX_PLANNED_LINES: usize = 600;
-const SIZES: Sizes = Sizes { least: 10, target: 20, most: 30, cut_penalty: 50 };
+/// The length of the longest gap between functions that joins one of them.
+const MAX_JOINED_GAP_LINES: usize = 10;
+/// The most lines that are split optimally at once. That takes quadratic time, so a longer section is first cut evenly.
+const MAX_OPTIMISED_LINES: usize = 600;
+const SIZES: BlockSizes = BlockSizes { min: 10, target: 20, max: 30, cut_penalty: 50 };
 
 #[derive(Debug, Clone, Copy)]
-struct Sizes {
-    least: usize,
+struct BlockSizes {
+    min: usize,
     target: usize,
-    most: usize,
-    /// For a cut after a line that is not blank. A block may miss its target by the root of this to avoid one.
+    max: usize,
+    /// The cost of a cut after a line that is not blank. To avoid one, a block may miss its target by the square root.
     cut_penalty: usize,
 }
 
-/// Together they are all of the new file that is known.
-pub(super) fn blocks(file: &File) -> Vec<Range<u32>> {
+impl BlockSizes {
+    /// Returns how many blocks fit at the target size, or more if those would be too large.
+    fn block_count(self, lines: usize) -> usize {
+        (lines / self.target).max(lines.div_ceil(self.max))
+    }
+
+    /// Returns the cost of the block of `length` lines that ends before the index `end`.
+    fn cost(self, is_blank: &[bool], end: usize, length: usize) -> usize {
+        let cuts_through_code = end < is_blank.len() && !is_blank[end - 1];
+        let penalty = if cuts_through_code { self.cut_penalty } else { 0 };
+        length.abs_diff(self.target).pow(2) + penalty
+    }
+}
+
+/// Returns blocks that together cover every known line of the new file.
+pub(super) fn blocks(file: &ChangedFile) -> Vec<Range<u32>> {
     let mut blocks = Vec::new();
-    for part in file.stretches().into_iter().flat_map(|stretch| around(&file.functions, stretch)) {
-        let rows = file.rows[file.indices(&part)].iter().filter(|row| row.marker != '-');
-        let is_blank: Vec<_> = rows.map(|row| row.text.trim().is_empty()).collect();
-        let even = is_blank.len().div_ceil(is_blank.len().div_ceil(MAX_PLANNED_LINES).max(1)).max(1);
-        let mut start = part.start;
-        for length in is_blank.chunks(even).flat_map(|lines| split(lines, SIZES)) {
+    for section in file.known_ranges().into_iter().flat_map(|known| cut_at_functions(&file.functions, known)) {
+        let is_blank: Vec<_> =
+            file.new_row_indices(&section).map(|row| file.rows[row].text.trim().is_empty()).collect();
+        let chunk_count = is_blank.len().div_ceil(MAX_OPTIMISED_LINES).max(1);
+        let chunk_lines = is_blank.len().div_ceil(chunk_count).max(1);
+        let mut start = section.start;
+        for length in is_blank.chunks(chunk_lines).flat_map(|chunk| cheapest_split(chunk, SIZES)) {
             blocks.push(start..start + length as u32);
             start += length as u32;
         }
@@ -35,59 +54,62 @@ pub(super) fn blocks(file: &File) -> Vec<Range<u32>> {
     blocks
 }
 
-/// The functions, and the stretches between them. A short one joins the function below, whose comment it usually is.
-fn around(functions: &[Range<u32>], whole: Range<u32>) -> Vec<Range<u32>> {
-    let (mut parts, mut start) = (Vec::<Range<u32>>::new(), whole.start);
+/// Cuts `whole` into its functions and the gaps between them.
+///
+/// A short gap joins the function below, whose comment it usually is.
+fn cut_at_functions(functions: &[Range<u32>], whole: Range<u32>) -> Vec<Range<u32>> {
+    let mut sections = Vec::<Range<u32>>::new();
+    let mut start = whole.start;
     for function in functions {
-        if (start..function.start).len() > MERGE_LINES {
-            parts.push(start..function.start);
+        if (start..function.start).len() > MAX_JOINED_GAP_LINES {
+            sections.push(start..function.start);
             start = function.start;
         }
-        parts.push(start..function.end);
+        sections.push(start..function.end);
         start = function.end;
     }
-    match parts.last_mut() {
-        Some(last) if (start..whole.end).len() <= MERGE_LINES => last.end = whole.end,
-        _ => parts.push(start..whole.end),
+    match sections.last_mut() {
+        Some(last) if (start..whole.end).len() <= MAX_JOINED_GAP_LINES => last.end = whole.end,
+        _ => sections.push(start..whole.end),
     }
-    parts
+    sections
 }
 
-impl Sizes {
-    /// As many blocks as fit at the target size, or more if those would be too large.
-    fn count(self, lines: usize) -> usize {
-        (lines / self.target).max(lines.div_ceil(self.most))
-    }
-
-    /// Of the block that ends before `end`.
-    fn cost(self, is_blank: &[bool], end: usize, length: usize) -> usize {
-        let is_forced = end < is_blank.len() && !is_blank[end - 1];
-        length.abs_diff(self.target).pow(2) + if is_forced { self.cut_penalty } else { 0 }
-    }
+/// A way to split the first lines into some number of blocks. Cheaper ways are ordered first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct PartialSplit {
+    cost: usize,
+    last_length: usize,
 }
 
-/// The lengths of the blocks whose costs have the least sum.
-fn split(is_blank: &[bool], sizes: Sizes) -> Vec<usize> {
-    let (lines, count) = (is_blank.len(), sizes.count(is_blank.len()));
+/// Returns the lengths of the blocks whose costs have the least sum.
+fn cheapest_split(is_blank: &[bool], sizes: BlockSizes) -> Vec<usize> {
+    let lines = is_blank.len();
+    let count = sizes.block_count(lines);
     if count <= 1 {
         return vec![lines];
     }
-    // For so many blocks that end before each line: their least cost, and the last one's length.
-    let mut best = vec![vec![None::<(usize, usize)>; lines + 1]; count + 1];
-    best[0][0] = Some((0, 0));
+
+    // The entry `best[blocks][end]` is the cheapest way to split the lines before `end` into that many blocks.
+    let mut best = vec![vec![None; lines + 1]; count + 1];
+    best[0][0] = Some(PartialSplit { cost: 0, last_length: 0 });
     for blocks in 1..=count {
-        let rest = count - blocks;
-        let first = (blocks * sizes.least).max(lines.saturating_sub(rest * sizes.most));
-        for end in first..=(blocks * sizes.most).min(lines - rest * sizes.least) {
-            let options = (sizes.least..=sizes.most.min(end)).filter_map(|length| {
-                Some((best[blocks - 1][end - length]?.0 + sizes.cost(is_blank, end, length), length))
+        let later_blocks = count - blocks;
+        let earliest_end = (blocks * sizes.min).max(lines.saturating_sub(later_blocks * sizes.max));
+        let latest_end = (blocks * sizes.max).min(lines - later_blocks * sizes.min);
+        for end in earliest_end..=latest_end {
+            let options = (sizes.min..=sizes.max.min(end)).filter_map(|length| {
+                let before = best[blocks - 1][end - length]?;
+                Some(PartialSplit { cost: before.cost + sizes.cost(is_blank, end, length), last_length: length })
             });
             best[blocks][end] = options.min();
         }
     }
-    let (mut lengths, mut end) = (vec![0; count], lines);
+
+    let mut lengths = vec![0; count];
+    let mut end = lines;
     for blocks in (1..=count).rev() {
-        lengths[blocks - 1] = best[blocks][end].map_or(end, |(_, length)| length);
+        lengths[blocks - 1] = best[blocks][end].map_or(end, |split| split.last_length);
         end -= lengths[blocks - 1];
     }
     lengths
@@ -100,40 +122,53 @@ mod tests {
 
     use super::*;
 
-    /// The cost of every way to cut the lines from `start` on into `blocks` blocks.
-    fn brute_force(is_blank: &[bool], start: usize, blocks: usize, sizes: Sizes) -> Vec<usize> {
+    const SMALL_SIZES: BlockSizes = BlockSizes { min: 5, target: 10, max: 15, cut_penalty: 10 };
+
+    /// Returns the cost of every way to cut the lines from `start` on into `blocks` blocks.
+    fn brute_force(is_blank: &[bool], start: usize, blocks: usize, sizes: BlockSizes) -> Vec<usize> {
         if blocks == 0 {
             return if start == is_blank.len() { vec![0] } else { Vec::new() };
         }
-        let ends = (start + sizes.least..=start + sizes.most).filter(|&end| end <= is_blank.len());
-        let ways = ends.flat_map(|end| {
+        let ends = (start + sizes.min..=start + sizes.max).filter(|&end| end <= is_blank.len());
+        let costs = ends.flat_map(|end| {
             let penalty = if blocks > 1 && !is_blank[end - 1] { sizes.cut_penalty } else { 0 };
-            let own = (end - start).abs_diff(sizes.target).pow(2) + penalty;
-            brute_force(is_blank, end, blocks - 1, sizes).into_iter().map(move |rest| own + rest)
+            let first = (end - start).abs_diff(sizes.target).pow(2) + penalty;
+            brute_force(is_blank, end, blocks - 1, sizes).into_iter().map(move |rest| first + rest)
         });
-        ways.collect()
+        costs.collect()
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            cases: 96,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
         #[test]
-        fn the_programme_finds_what_brute_force_finds(lines in prop::collection::vec(prop::bool::weighted(0.12), 31..100), is_small: bool) {
-            let sizes = if is_small { Sizes { least: 5, target: 10, most: 15, cut_penalty: 10 } } else { SIZES };
-            let lines = &lines[..lines.len().min(5 * sizes.target)];
-            let (lengths, mut end, mut cost) = (split(lines, sizes), 0, 0);
+        fn the_cheapest_split_is_the_one_that_brute_force_finds(
+            is_blank in prop::collection::vec(prop::bool::weighted(0.12), 31..100),
+            is_small: bool,
+        ) {
+            let sizes = if is_small { SMALL_SIZES } else { SIZES };
+            let is_blank = &is_blank[..is_blank.len().min(5 * sizes.target)];
+            let lengths = cheapest_split(is_blank, sizes);
+            let mut end = 0;
+            let mut cost = 0;
             for &length in &lengths {
-                prop_assert!((sizes.least..=sizes.most).contains(&length));
+                prop_assert!((sizes.min..=sizes.max).contains(&length));
                 end += length;
-                cost += sizes.cost(lines, end, length);
+                cost += sizes.cost(is_blank, end, length);
             }
-            prop_assert_eq!((end, lengths.len()), (lines.len(), sizes.count(lines.len())));
-            prop_assert_eq!(Some(cost), brute_force(lines, 0, lengths.len(), sizes).into_iter().min());
+            prop_assert_eq!(end, is_blank.len());
+            prop_assert_eq!(lengths.len(), sizes.block_count(is_blank.len()));
+            prop_assert_eq!(Some(cost), brute_force(is_blank, 0, lengths.len(), sizes).into_iter().min());
         }
     }
 
     #[test]
-    fn short_stretches_join_a_function_and_long_ones_stand_alone() {
-        assert_eq!(around(&[12..20, 23..30, 60..70], 1..75), [1..12, 12..20, 20..30, 30..60, 60..75]);
+    fn short_gaps_join_a_function_and_long_ones_stand_alone() {
+        assert_eq!(cut_at_functions(&[12..20, 23..30, 60..70], 1..75), [1..12, 12..20, 20..30, 30..60, 60..75]);
     }
 }

@@ -1,51 +1,48 @@
-//! Lines as TF-IDF vectors of their subwords' 1-, 2- and 3-grams.
+//! Lines as TF-IDF vectors.
+//!
+//! A line's terms are the 1-, 2- and 3-grams of its words, with identifiers split at underscores and camel case.
+//! Frequencies are counted over all lines of the changed files. Each occurrence of a line with a word is one document.
 
 use std::collections::HashMap;
 
-const LONGEST_GRAM: usize = 3;
+use precedent_text::{CamelCase, identifiers, split_identifier};
 
-pub(super) struct Vectors {
-    /// For each line, its terms and their weights, scaled to unit length.
-    lines: Vec<Vec<(u32, f32)>>,
-    /// Each line's length before that.
-    pub(super) norms: Vec<f32>,
-    /// For each term, its lines and its weight in them.
-    postings: Vec<Vec<(u32, f32)>>,
+const MAX_GRAM_WORDS: usize = 3;
+
+/// The index of a distinct line.
+pub(super) type LineId = u32;
+type WordId = u32;
+type TermId = u32;
+
+/// The prefix of a 1-gram, which extends no shorter term.
+const EMPTY_TERM: TermId = TermId::MAX;
+
+pub(super) struct DistinctLine<'a> {
+    pub(super) text: &'a str,
+    pub(super) occurrences: u32,
 }
 
-impl Vectors {
-    /// Takes each distinct line, and how often it occurs. Every occurrence that has a word is one document.
-    pub(super) fn new(lines: &[(&str, u32)]) -> Self {
-        // A gram is known by the gram that it extends, and its last word.
-        let (mut words, mut grams) = (HashMap::<String, u32>::new(), HashMap::<(u32, u32), u32>::new());
-        let (mut frequencies, mut documents, mut counted) = (Vec::<u32>::new(), 0, Vec::with_capacity(lines.len()));
-        for &(line, occurrences) in lines {
-            let ids = subwords(line).into_iter().map(|word| {
-                let next = words.len() as u32;
-                *words.entry(word).or_insert(next)
-            });
-            let (ids, mut terms) = (ids.collect::<Vec<_>>(), Vec::new());
-            for start in 0..ids.len() {
-                let mut gram = u32::MAX;
-                for &word in ids[start..].iter().take(LONGEST_GRAM) {
-                    let next = grams.len() as u32;
-                    gram = *grams.entry((gram, word)).or_insert(next);
-                    terms.push(gram);
-                }
-            }
-            terms.sort_unstable();
-            let counts: Vec<_> = terms.chunk_by(u32::eq).map(|same| (same[0], same.len() as f32)).collect();
-            frequencies.resize(grams.len(), 0);
-            counts.iter().for_each(|&(term, _)| frequencies[term as usize] += occurrences);
-            documents += if counts.is_empty() { 0 } else { occurrences };
-            counted.push(counts);
-        }
+pub(super) struct LineVectors {
+    /// Each line's terms with their weights, scaled to unit length.
+    vectors: Vec<Vec<(TermId, f32)>>,
+    /// The length of each line's vector before it was scaled.
+    norms: Vec<f32>,
+    /// The inverted index: the lines that have each term, with the term's weight in them.
+    postings: Vec<Vec<(LineId, f32)>>,
+}
 
-        let rarity: Vec<_> =
-            frequencies.iter().map(|&it| ((1 + documents) as f32 / (1 + it) as f32).ln() + 1.0).collect();
-        let (mut norms, mut postings) = (Vec::new(), vec![Vec::new(); rarity.len()]);
-        for (line, vector) in (0..).zip(&mut counted) {
-            vector.iter_mut().for_each(|(term, weight)| *weight *= rarity[*term as usize]);
+impl LineVectors {
+    pub(super) fn new(lines: &[DistinctLine<'_>]) -> Self {
+        let mut vocabulary = Vocabulary::default();
+        let mut vectors: Vec<_> = lines.iter().map(|line| vocabulary.count_terms(line.text)).collect();
+        let idf = inverse_document_frequencies(lines, &vectors, vocabulary.terms.len());
+
+        let mut norms = Vec::new();
+        let mut postings = vec![Vec::new(); idf.len()];
+        for (line, vector) in (0..).zip(&mut vectors) {
+            for (term, weight) in vector.iter_mut() {
+                *weight *= idf[*term as usize];
+            }
             let norm = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
             for (term, weight) in vector {
                 *weight /= norm;
@@ -53,42 +50,90 @@ impl Vectors {
             }
             norms.push(norm);
         }
-        Self { lines: counted, norms, postings }
+        Self { vectors, norms, postings }
     }
 
-    /// Of one line with every line.
-    pub(super) fn cosines(&self, line: u32) -> Vec<f32> {
-        let mut cosines = vec![0.0; self.lines.len()];
-        for &(term, weight) in &self.lines[line as usize] {
-            self.postings[term as usize].iter().for_each(|&(other, its)| cosines[other as usize] += weight * its);
+    /// Returns the length of a line's unscaled vector. Lines with many rare terms have long ones.
+    pub(super) fn norm(&self, line: LineId) -> f32 {
+        self.norms[line as usize]
+    }
+
+    /// Returns the cosine of `line` with every line.
+    pub(super) fn cosines(&self, line: LineId) -> Vec<f32> {
+        let mut cosines = vec![0.0; self.vectors.len()];
+        for &(term, weight) in &self.vectors[line as usize] {
+            for &(other_line, other_weight) in &self.postings[term as usize] {
+                cosines[other_line as usize] += weight * other_weight;
+            }
         }
         cosines
     }
 }
 
-/// The words of a line in small letters, with names cut at underscores and at the humps of camel case.
-fn subwords(line: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for name in line.split(|c: char| !c.is_alphanumeric()).filter(|name| !name.is_empty()) {
-        let (mut letters, mut start, mut after_capital) = (name.char_indices().peekable(), 0, true);
-        while let Some((at, letter)) = letters.next() {
-            let starts_word = !after_capital || letters.peek().is_some_and(|(_, next)| next.is_lowercase());
-            if letter.is_uppercase() && starts_word && at > 0 {
-                words.push(name[start..at].to_lowercase());
-                start = at;
+/// The ids of the words and terms that have been seen.
+#[derive(Default)]
+struct Vocabulary {
+    words: HashMap<String, WordId>,
+    /// The id of each term, by the term that it extends and its last word.
+    terms: HashMap<(TermId, WordId), TermId>,
+}
+
+impl Vocabulary {
+    /// Returns each term of `line` with the number of times that it occurs there.
+    fn count_terms(&mut self, line: &str) -> Vec<(TermId, f32)> {
+        let words: Vec<_> = lowercase_words(line).map(|word| self.word_id(word)).collect();
+        let mut terms = Vec::new();
+        for start in 0..words.len() {
+            let mut term = EMPTY_TERM;
+            for &word in words[start..].iter().take(MAX_GRAM_WORDS) {
+                term = self.term_id(term, word);
+                terms.push(term);
             }
-            after_capital = letter.is_uppercase();
         }
-        words.push(name[start..].to_lowercase());
+        terms.sort_unstable();
+        terms.chunk_by(TermId::eq).map(|repeats| (repeats[0], repeats.len() as f32)).collect()
     }
-    words
+
+    fn word_id(&mut self, word: String) -> WordId {
+        let next_id = self.words.len() as WordId;
+        *self.words.entry(word).or_insert(next_id)
+    }
+
+    fn term_id(&mut self, prefix: TermId, last_word: WordId) -> TermId {
+        let next_id = self.terms.len() as TermId;
+        *self.terms.entry((prefix, last_word)).or_insert(next_id)
+    }
+}
+
+/// Returns the smoothed inverse document frequency of each term.
+fn inverse_document_frequencies(
+    lines: &[DistinctLine<'_>],
+    term_counts: &[Vec<(TermId, f32)>],
+    vocabulary_size: usize,
+) -> Vec<f32> {
+    let mut documents = 0;
+    let mut frequencies = vec![0; vocabulary_size];
+    for (line, counts) in lines.iter().zip(term_counts).filter(|(_, counts)| !counts.is_empty()) {
+        documents += line.occurrences;
+        for &(term, _) in counts {
+            frequencies[term as usize] += line.occurrences;
+        }
+    }
+    frequencies.into_iter().map(|frequency| ((1 + documents) as f32 / (1 + frequency) as f32).ln() + 1.0).collect()
+}
+
+fn lowercase_words(line: &str) -> impl Iterator<Item = String> {
+    let words = identifiers(line).flat_map(|identifier| split_identifier(identifier, CamelCase::AcronymAware));
+    words.map(str::to_lowercase)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn names_are_cut_at_underscores_and_humps() {
-        let words = super::subwords("c.EventsV1beta1().parseHTTPHeader(MAX_SIZE, größeÄnderung)");
+    fn identifiers_are_split_at_underscores_and_camel_case() {
+        let words: Vec<_> = lowercase_words("c.EventsV1beta1().parseHTTPHeader(MAX_SIZE, größeÄnderung)").collect();
         assert_eq!(words.join(" "), "c events v1beta1 parse http header max size größe änderung");
     }
 }

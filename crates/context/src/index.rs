@@ -1,0 +1,103 @@
+//! Gathering every kind of context for an excerpt.
+
+use std::collections::HashMap;
+
+use precedent_analysis::SourceFile;
+use precedent_domain::{Excerpt, Snippet, SnippetKind};
+use rayon::prelude::*;
+
+use crate::file::ChangedFile;
+use crate::semantic::LspResults;
+use crate::shown::ShownLines;
+use crate::similar::SimilarityIndex;
+use crate::{neighbouring, random};
+
+/// The most lines of changed files that context is drawn from. Files are admitted in the order of their priority.
+pub const MAX_CONTEXT_LINES: usize = 250_000;
+
+/// The kinds of context to gather from the changed files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ContextKinds {
+    /// Whether to show the functions that a hunk changes.
+    pub neighbouring: bool,
+    /// Whether to show the blocks that are most like a hunk.
+    pub similar: bool,
+    /// Whether to show blocks chosen at random, which is the baseline for evaluating the other kinds.
+    pub random: bool,
+}
+
+/// A change's files and language-server results, prepared for gathering the context of any of its excerpts.
+pub struct ContextIndex {
+    kinds: ContextKinds,
+    files: Vec<ChangedFile>,
+    file_by_path: HashMap<String, usize>,
+    similarity: Option<SimilarityIndex>,
+    semantic: LspResults,
+    /// The number of files that give no context, because they did not fit within [`MAX_CONTEXT_LINES`].
+    pub left_out: usize,
+}
+
+impl ContextIndex {
+    /// Builds the index. This parses every file and counts its terms, so do not call it on an async thread.
+    pub fn new(sources: &[SourceFile], semantic: LspResults, kinds: ContextKinds) -> Self {
+        let needs_functions = kinds.neighbouring || kinds.similar;
+        let files: Vec<_> =
+            within_line_limit(sources).par_iter().map(|source| ChangedFile::new(source, needs_functions)).collect();
+        Self {
+            kinds,
+            file_by_path: files.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect(),
+            similarity: kinds.similar.then(|| SimilarityIndex::new(&files)),
+            left_out: sources.len() - files.len(),
+            files,
+            semantic,
+        }
+    }
+
+    /// Returns the context for `excerpt`, most useful first: neighbouring, semantic, similar, and then random.
+    ///
+    /// A neighbouring snippet contains the excerpt. No other snippet repeats the excerpt or a more useful kind.
+    pub fn gather(&self, excerpt: &Excerpt) -> Vec<Snippet> {
+        let mut snippets = Vec::new();
+        let mut shown = ShownLines::default();
+        shown.add(&excerpt.path, excerpt.span());
+
+        if self.kinds.neighbouring
+            && let Some(file) = self.file(&excerpt.path)
+        {
+            for lines in neighbouring::blocks(file, excerpt) {
+                snippets.push(file.snippet(SnippetKind::Neighbouring, String::new(), lines.clone()));
+                shown.add(&file.path, lines);
+            }
+        }
+        snippets.extend(self.semantic.select(excerpt, &mut shown, |path| self.file(path)));
+        if let Some(similarity) = &self.similarity {
+            for (file, lines) in similarity.best_blocks(&self.files, excerpt, &shown) {
+                snippets.push(file.snippet(SnippetKind::Similar, String::new(), lines));
+            }
+        }
+        if self.kinds.random {
+            for (file, lines) in random::blocks(&self.files, excerpt, &shown) {
+                snippets.push(file.snippet(SnippetKind::Random, String::new(), lines));
+            }
+        }
+        snippets
+    }
+
+    fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.file_by_path.get(path).map(|&index| &self.files[index])
+    }
+}
+
+/// Returns the sources that fit within [`MAX_CONTEXT_LINES`]. A small file may still fit after a large one did not.
+fn within_line_limit(sources: &[SourceFile]) -> Vec<&SourceFile> {
+    let mut lines_left = MAX_CONTEXT_LINES;
+    let mut admitted = Vec::new();
+    for source in sources {
+        let lines = ChangedFile::estimate_rows(source);
+        if lines <= lines_left {
+            lines_left -= lines;
+            admitted.push(source);
+        }
+    }
+    admitted
+}
