@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::{ElementStrategy, LineStrategy, RepairTask, Selection, SourceFile};
+
 #[deprecated(note = "renamed to `ElementStrategy`")]
 pub use crate::ElementStrategy as Elements;
 
@@ -15,8 +17,6 @@ pub use crate::LineStrategy as Lines;
 
 #[deprecated(note = "renamed to `PatchError`")]
 pub use crate::PatchError as Refusal;
-
-use crate::{ElementStrategy, LineStrategy, RepairTask, Selection, SourceFile};
 
 #[deprecated(note = "renamed to `RepairTask`")]
 pub type Case<'a> = RepairTask<'a>;

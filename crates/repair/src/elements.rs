@@ -1,13 +1,15 @@
-//! A file's functions, types and global names.
+//! Listing a file's elements: its functions, types and global variables.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use precedent_syntax::{Visit, Walk};
+use precedent_text::is_identifier_char;
 use tree_sitter::Node;
 
-use crate::SourceFile;
+use crate::source::SourceFile;
 
-const FUNCTIONS: [&str; 6] = [
+const FUNCTION_KINDS: [&str; 6] = [
     "function_definition",
     "function_declaration",
     "method_declaration",
@@ -15,7 +17,7 @@ const FUNCTIONS: [&str; 6] = [
     "function_item",
     "constructor_declaration",
 ];
-const TYPES: [&str; 12] = [
+const TYPE_KINDS: [&str; 12] = [
     "class_definition",
     "class_declaration",
     "class_specifier",
@@ -29,83 +31,140 @@ const TYPES: [&str; 12] = [
     "impl_item",
     "mod_item",
 ];
-const GLOBALS: [&str; 6] = ["assignment", "var_spec", "const_spec", "const_item", "static_item", "variable_declarator"];
+const GLOBAL_KINDS: [&str; 6] =
+    ["assignment", "var_spec", "const_spec", "const_item", "static_item", "variable_declarator"];
 const MAX_NAME_BYTES: usize = 120;
-/// Of types within types.
+/// The length of a qualified name at which a type's members are not listed. This bounds the nesting of types.
 const MAX_OWNER_BYTES: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Element {
-    /// With those of the types that it is in.
+    /// The name, qualified by the types that the element is in, as in `Cart.total`.
     pub(crate) name: String,
+    /// The element's lines, including its decorators.
     pub(crate) lines: RangeInclusive<u32>,
-    /// The last part of the name of whatever it calls. Only a function has any.
+    /// The unqualified names of the functions that the element calls.
     pub(crate) calls: BTreeSet<String>,
     pub(crate) is_type: bool,
 }
 
 impl Element {
+    /// Returns the name without its qualifiers.
     pub(crate) fn short_name(&self) -> &str {
         self.name.rsplit('.').next().unwrap_or_default()
     }
-}
 
-pub(crate) fn lines_of(node: Node<'_>) -> RangeInclusive<u32> {
-    let (start, end) = (node.start_position(), node.end_position());
-    start.row as u32 + 1..=(end.row + usize::from(end.column > 0)).max(start.row + 1) as u32
-}
-
-/// In the order of their first lines. A language without a grammar has none.
-pub(crate) fn elements(source: &SourceFile) -> Vec<Element> {
-    let Some(tree) = precedent_analysis::parse(&source.path, &source.text) else { return Vec::new() };
-    let text = |node: Node<'_>| &source.text[node.byte_range()];
-    let last_word = |node: Node<'_>| {
-        let words = text(node).rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-        words.take(4).find(|it| !it.is_empty()).filter(|it| it.len() <= MAX_NAME_BYTES).unwrap_or_default()
-    };
-    // Each node, with the index of the element that it is in, and the first line of any decorators.
-    let (mut found, mut open) = (Vec::<Element>::new(), vec![(tree.root_node(), None::<usize>, None)]);
-    while let Some((node, mut inside, first_line)) = open.pop() {
-        let (kind, field) = (node.kind(), |name| node.child_by_field_name(name));
-        let is_type =
-            TYPES.contains(&kind) && (field("body").is_some() || kind == "type_spec" || kind == "struct_item");
-        let may_declare = inside.is_none_or(|it| found[it].is_type && found[it].name.len() < MAX_OWNER_BYTES);
-        if may_declare && (is_type || FUNCTIONS.contains(&kind) || (inside.is_none() && GLOBALS.contains(&kind))) {
-            let declared = std::iter::successors(field("declarator"), |it| it.child_by_field_name("declarator")).last();
-            let name =
-                field("name").or(declared).or(field("left")).or(field("type")).map(last_word).unwrap_or_default();
-            let receiver = field("receiver").and_then(|it| it.named_child(0)?.child_by_field_name("type"));
-            let receiver = receiver.and_then(|it| text(it).trim_start_matches('*').split('[').next());
-            let owner = receiver.or(inside.map(|it| found[it].name.as_str()));
-            let (name, lines) = (owner.map_or(name.to_owned(), |owner| format!("{owner}.{name}")), lines_of(node));
-            inside = Some(found.len());
-            found.push(Element {
-                name,
-                lines: first_line.unwrap_or(*lines.start())..=*lines.end(),
-                calls: BTreeSet::new(),
-                is_type,
-            });
-        } else if let Some((inside, callee)) = inside.zip(field("function").filter(|_| kind.starts_with("call"))) {
-            found[inside].calls.insert(last_word(callee).to_owned());
-        }
-        let first_line = (kind == "decorated_definition").then(|| *lines_of(node).start());
-        let children = Vec::from_iter(node.named_children(&mut node.walk()));
-        open.extend(children.into_iter().rev().map(|child| (child, inside, first_line)));
+    /// Returns the element's lines of `text`.
+    pub(crate) fn lines_in<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        text.lines().take(*self.lines.end() as usize).skip(*self.lines.start() as usize - 1).collect()
     }
-    found.retain(|it| !it.short_name().is_empty());
-    found
+}
+
+/// Returns the lines of `node`, counted from 1. A node that ends with a line feed does not reach the next line.
+pub(crate) fn lines_of(node: Node<'_>) -> RangeInclusive<u32> {
+    let first = node.start_position().row + 1;
+    let end = node.end_position();
+    let last = end.row + usize::from(end.column > 0);
+    first as u32..=last.max(first) as u32
+}
+
+/// Returns the elements of `source`, in the order of their first lines. A language without a grammar has none.
+pub(crate) fn elements(source: &SourceFile) -> Vec<Element> {
+    let Some(tree) = precedent_syntax::parse(&source.path, &source.text) else { return Vec::new() };
+    let mut elements = Vec::<Element>::new();
+    // For each ancestor of the current node, this holds the index of the innermost element that contains it.
+    let mut owners = Vec::<Option<usize>>::new();
+    let mut walk = Walk::named(tree.root_node());
+    while let Some(Visit { node, depth, .. }) = walk.next() {
+        owners.truncate(depth);
+        let owner_index = owners.last().copied().flatten();
+        let owner = owner_index.map(|index| &elements[index]);
+        if is_element(node, owner) {
+            let element = Element {
+                name: qualified_name(node, owner, &source.text),
+                lines: lines_with_decorators(walk.path()),
+                calls: BTreeSet::new(),
+                is_type: is_type(node),
+            };
+            owners.push(Some(elements.len()));
+            elements.push(element);
+            continue;
+        }
+        owners.push(owner_index);
+        if let Some(index) = owner_index
+            && node.kind().starts_with("call")
+            && let Some(callee) = node.child_by_field_name("function")
+        {
+            elements[index].calls.insert(last_identifier(callee, &source.text).to_owned());
+        }
+    }
+    elements.retain(|element| !element.short_name().is_empty());
+    elements
+}
+
+/// Returns whether `node` defines an element. What a function or a global defines within itself does not count.
+fn is_element(node: Node<'_>, owner: Option<&Element>) -> bool {
+    let is_type_or_function = is_type(node) || FUNCTION_KINDS.contains(&node.kind());
+    match owner {
+        None => is_type_or_function || GLOBAL_KINDS.contains(&node.kind()),
+        Some(owner) => is_type_or_function && owner.is_type && owner.name.len() < MAX_OWNER_BYTES,
+    }
+}
+
+/// Returns whether `node` defines a type. In most grammars, a type without a body is only referred to.
+fn is_type(node: Node<'_>) -> bool {
+    TYPE_KINDS.contains(&node.kind())
+        && (node.child_by_field_name("body").is_some() || matches!(node.kind(), "type_spec" | "struct_item"))
+}
+
+fn qualified_name(node: Node<'_>, owner: Option<&Element>, text: &str) -> String {
+    let field = |name| node.child_by_field_name(name);
+    // C nests a function's name within a declarator for each pointer and parameter list.
+    let declarator = std::iter::successors(field("declarator"), |outer| outer.child_by_field_name("declarator")).last();
+    let name_node = field("name").or(declarator).or(field("left")).or(field("type"));
+    let name = name_node.map_or("", |name_node| last_identifier(name_node, text));
+    match receiver_type(node, text).or(owner.map(|owner| owner.name.as_str())) {
+        Some(qualifier) => format!("{qualifier}.{name}"),
+        None => name.to_owned(),
+    }
+}
+
+/// Returns the name of the type that a Go method belongs to, without a pointer or type parameters.
+fn receiver_type<'a>(method: Node<'_>, text: &'a str) -> Option<&'a str> {
+    let parameter = method.child_by_field_name("receiver")?.named_child(0)?;
+    let written = &text[parameter.child_by_field_name("type")?.byte_range()];
+    written.trim_start_matches('*').split('[').next()
+}
+
+/// Returns the identifier that ends `node`, before at most three signs, or else an empty string.
+fn last_identifier<'a>(node: Node<'_>, text: &'a str) -> &'a str {
+    let mut last_parts = text[node.byte_range()].rsplit(|c| !is_identifier_char(c)).take(4);
+    last_parts.find(|part| !part.is_empty()).filter(|name| name.len() <= MAX_NAME_BYTES).unwrap_or_default()
+}
+
+/// Returns the lines of the last node of `path`, from its first decorator on.
+fn lines_with_decorators(path: &[Visit<'_>]) -> RangeInclusive<u32> {
+    let lines = lines_of(path[path.len() - 1].node);
+    match path {
+        [.., parent, _] if parent.node.kind() == "decorated_definition" => {
+            *lines_of(parent.node).start()..=*lines.end()
+        }
+        _ => lines,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sources;
+    use crate::source::sources;
 
     fn outline(path: &str, text: &str) -> String {
-        let shown = |it: Element| {
-            format!("{} {:?} {}", it.name, it.lines, Vec::from_iter(it.calls).join(" ")).trim().to_owned()
+        let describe = |element: Element| {
+            let calls = Vec::from_iter(element.calls).join(" ");
+            format!("{} {:?} {calls}", element.name, element.lines).trim().to_owned()
         };
-        Vec::from_iter(elements(&sources(&[(path, text)])[0]).into_iter().map(shown)).join("; ")
+        let described: Vec<_> = elements(&sources(&[(path, text)])[0]).into_iter().map(describe).collect();
+        described.join("; ")
     }
 
     #[test]

@@ -1,111 +1,156 @@
-//! Which Python and Go files import which.
+//! Finding which Python and Go files import which.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{SourceFile, regex};
+use crate::patterns::compile;
+use crate::source::SourceFile;
 
-static PYTHON: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:[^\n#\\]|\\\n)+)"));
-static GO: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?m)^import[ \t]*(\([^)]*\)|[^\n]+)"#));
+/// A Python import. The groups are a relative import's dots, the module after `from`, and the imported names.
+static PYTHON_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:[^\n#\\]|\\\n)+)")
+});
+static GO_IMPORT: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?m)^import[ \t]*(\([^)]*\)|[^\n]+)"#));
 
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |it| it.0)
-}
-
-/// `a/b` for both `a/b.py` and `a/b/__init__.py`.
-fn module(path: &str) -> &str {
-    path.trim_end_matches('i').trim_end_matches(".py").trim_end_matches("__init__").trim_end_matches('/')
-}
-
-struct Resolver<'a> {
-    /// The files that each name stands for: a Python module from the root or from its top package, or a Go package.
-    known: HashMap<String, Vec<usize>>,
-    sources: &'a [SourceFile],
-}
-
-impl<'a> Resolver<'a> {
-    fn new(sources: &'a [SourceFile]) -> Self {
-        let packages = HashSet::<_>::from_iter(sources.iter().filter_map(|it| it.path.strip_suffix("/__init__.py")));
-        let go_modules = sources.iter().filter(|it| it.path.rsplit('/').next() == Some("go.mod"));
-        let go_modules = go_modules
-            .filter_map(|it| Some((folder(&it.path), it.text.lines().find_map(|it| it.strip_prefix("module "))?)));
-        let (go_modules, mut known) = (HashMap::<_, _>::from_iter(go_modules), HashMap::<_, Vec<_>>::new());
-        for (index, source) in sources.iter().enumerate() {
-            let mut above =
-                std::iter::successors(Some(folder(&source.path)), |it| (!it.is_empty()).then(|| folder(it)));
-            let names = if source.is_python() {
-                let (whole, top) = (module(&source.path), above.find(|it| !packages.contains(it)).unwrap_or_default());
-                vec![whole.to_owned(), whole[top.len().min(whole.len())..].trim_start_matches('/').to_owned()]
-            } else {
-                let found = above
-                    .filter(|_| source.is_understood() && !source.path.ends_with("_test.go"))
-                    .find_map(|it| go_modules.get_key_value(it));
-                let below = |root: &str| folder(&source.path)[root.len()..].trim_start_matches('/');
-                Vec::from_iter(
-                    found.map(|(root, name)| {
-                        format!("{}/{}", name.trim(), below(root)).trim_end_matches('/').to_owned()
-                    }),
-                )
-            };
-            names.into_iter().for_each(|name| known.entry(name).or_default().push(index));
+/// Returns the files that the `given` ones import or are imported by, and the other files of their Go packages.
+///
+/// Files are indices into `sources`. Go imports are followed only if their `go.mod` is among the sources.
+pub fn import_neighbours(sources: &[SourceFile], given: &[usize]) -> BTreeSet<usize> {
+    let resolver = ImportResolver::new(sources);
+    let mut neighbours = BTreeSet::new();
+    for (index, source) in sources.iter().enumerate() {
+        let imported = resolver.files_imported_by(source);
+        if given.contains(&index) {
+            neighbours.extend(imported);
+        } else if given.iter().any(|file| imported.contains(file) || is_in_go_package_of(source, &sources[*file])) {
+            neighbours.insert(index);
         }
-        Self { known, sources }
+    }
+    neighbours.retain(|file| !given.contains(file));
+    neighbours
+}
+
+fn is_in_go_package_of(source: &SourceFile, other: &SourceFile) -> bool {
+    is_importable_go(source) && other.is_go() && folder_of(&source.path) == folder_of(&other.path)
+}
+
+fn is_importable_go(source: &SourceFile) -> bool {
+    source.is_go() && !source.path.ends_with("_test.go")
+}
+
+struct ImportResolver {
+    /// The files that each importable name stands for. The parts of a name are joined by slashes.
+    files_by_name: HashMap<String, Vec<usize>>,
+}
+
+impl ImportResolver {
+    fn new(sources: &[SourceFile]) -> Self {
+        let python_packages = sources.iter().filter_map(|source| source.path.strip_suffix("/__init__.py")).collect();
+        let go_modules = sources.iter().filter_map(go_module).collect();
+        let mut files_by_name = HashMap::<_, Vec<_>>::new();
+        for (index, source) in sources.iter().enumerate() {
+            let mut add = |name: &str| files_by_name.entry(name.to_owned()).or_default().push(index);
+            if source.is_python() {
+                python_module_names(&source.path, &python_packages).into_iter().for_each(add);
+            } else if is_importable_go(source)
+                && let Some(name) = go_package_name(&source.path, &go_modules)
+            {
+                add(&name);
+            }
+        }
+        Self { files_by_name }
     }
 
-    fn imports(&self, file: usize) -> BTreeSet<usize> {
-        let (source, mut names) = (&self.sources[file], Vec::new());
-        if source.is_python() {
-            for it in PYTHON.captures_iter(&source.text) {
-                let (dots, from) = [1, 2].map(|group| it.get(group).map_or("", |it| it.as_str())).into();
-                let base =
-                    dots.chars().fold(if dots.is_empty() { "" } else { source.path.as_str() }, |path, _| folder(path));
-                let within = |name: &str| {
-                    Vec::from_iter([base, from, name].into_iter().filter(|it| !it.is_empty()))
-                        .join("/")
-                        .replace('.', "/")
-                };
-                let imported =
-                    it[3].split([',', '(', ')']).filter_map(|part| part.split_whitespace().find(|it| *it != "\\"));
-                names.extend(
-                    imported.map(within).map(|name| if self.known.contains_key(&name) { name } else { within("") }),
-                );
+    fn files_imported_by(&self, source: &SourceFile) -> BTreeSet<usize> {
+        let names = if source.is_python() {
+            self.python_imports(source)
+        } else if source.is_go() {
+            go_imports(source)
+        } else {
+            Vec::new()
+        };
+        let files = names.iter().filter(|name| !name.is_empty()).filter_map(|name| self.files_by_name.get(name));
+        files.flatten().copied().collect()
+    }
+
+    fn python_imports(&self, source: &SourceFile) -> Vec<String> {
+        let mut names = Vec::new();
+        for import in PYTHON_IMPORT.captures_iter(&source.text) {
+            let group = |index| import.get(index).map_or("", |found| found.as_str());
+            let base = match group(1).len() {
+                0 => "",
+                dots => folders_above(&source.path).nth(dots - 1).unwrap_or_default(),
+            };
+            let from = group(2);
+            // Each item is a name, perhaps with an alias after it or a line continuation before it.
+            for item in group(3).split([',', '(', ')']) {
+                let Some(name) = item.split_whitespace().find(|word| *word != "\\") else { continue };
+                let submodule = join_module_name(&[base, from, name]);
+                if self.files_by_name.contains_key(&submodule) {
+                    names.push(submodule);
+                } else {
+                    names.push(join_module_name(&[base, from]));
+                }
             }
-        } else if source.is_understood() {
-            let lists = GO.find_iter(&source.text).map(|it| it.as_str());
-            names.extend(lists.flat_map(|list| list.split('"').skip(1).step_by(2)).map(str::to_owned));
         }
         names
-            .iter()
-            .filter(|name| !name.is_empty())
-            .filter_map(|name| self.known.get(name))
-            .flatten()
-            .copied()
-            .collect()
     }
 }
 
-/// The files that `given` import or are imported by, and the rest of a Go package. Go needs `go.mod` among the sources.
-pub fn import_neighbours(sources: &[SourceFile], given: &[usize]) -> BTreeSet<usize> {
-    let resolver = Resolver::new(sources);
-    let package = |file: usize| Some(&sources[file].path).filter(|it| it.ends_with(".go")).map(|it| folder(it));
-    let is_near = |&file: &usize| {
-        let imports = resolver.imports(file);
-        let own = package(file).filter(|_| !sources[file].path.ends_with("_test.go"));
-        given.iter().any(|&it| imports.contains(&it) || (own.is_some() && own == package(it)))
-    };
-    let imported = given.iter().flat_map(|&file| resolver.imports(file));
-    (0..sources.len()).filter(is_near).chain(imported).filter(|file| !given.contains(file)).collect()
+fn join_module_name(parts: &[&str]) -> String {
+    let parts: Vec<_> = parts.iter().copied().filter(|part| !part.is_empty()).collect();
+    parts.join("/").replace('.', "/")
+}
+
+/// Returns a Python file's module name from the repository's root, and from its outermost package.
+///
+/// Both `a/b.py` and `a/b/__init__.py` are the module `a/b`.
+fn python_module_names<'a>(path: &'a str, packages: &HashSet<&str>) -> [&'a str; 2] {
+    let without_extension = path.trim_end_matches('i').trim_end_matches(".py");
+    let from_root = without_extension.trim_end_matches("__init__").trim_end_matches('/');
+    let import_root = folders_above(path).find(|folder| !packages.contains(folder)).unwrap_or_default();
+    let from_package = from_root[import_root.len().min(from_root.len())..].trim_start_matches('/');
+    [from_root, from_package]
+}
+
+/// Returns the folder and the name of the module that `source` declares, if it is a `go.mod`.
+fn go_module(source: &SourceFile) -> Option<(&str, &str)> {
+    if source.path.rsplit('/').next() != Some("go.mod") {
+        return None;
+    }
+    let name = source.text.lines().find_map(|line| line.strip_prefix("module "))?;
+    Some((folder_of(&source.path), name.trim()))
+}
+
+/// Returns the import path of a Go file's package. `modules` has the name of the module in each folder.
+fn go_package_name(path: &str, modules: &HashMap<&str, &str>) -> Option<String> {
+    let (module_folder, module_name) = folders_above(path).find_map(|folder| modules.get_key_value(folder))?;
+    let subfolder = folder_of(path)[module_folder.len()..].trim_start_matches('/');
+    Some(format!("{module_name}/{subfolder}").trim_end_matches('/').to_owned())
+}
+
+fn go_imports(source: &SourceFile) -> Vec<String> {
+    let quoted = GO_IMPORT.find_iter(&source.text).flat_map(|import| import.as_str().split('"').skip(1).step_by(2));
+    quoted.map(str::to_owned).collect()
+}
+
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Returns the folders that contain `path`, from its own up to the root, which is the empty string.
+fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sources;
+    use crate::source::sources;
 
-    fn around_the_first(files: &[(&'static str, &str)]) -> Vec<&'static str> {
+    fn neighbours_of_first(files: &[(&'static str, &str)]) -> Vec<&'static str> {
         import_neighbours(&sources(files), &[0]).into_iter().map(|file| files[file].0).collect()
     }
 
@@ -124,7 +169,7 @@ mod tests {
             ("src/shop/money/api.py", "def f():\n    from ..cart import total\n"),
             ("run.py", "from shop import cart\n"),
         ];
-        assert_eq!(around_the_first(&files), Vec::from_iter(files[3..].iter().map(|it| it.0)));
+        assert_eq!(neighbours_of_first(&files), Vec::from_iter(files[3..].iter().map(|(path, _)| *path)));
     }
 
     #[test]
@@ -137,7 +182,7 @@ mod tests {
             ("store/save.go", "package store\n"),
             ("cmd/main.go", "package main\nimport \"example.com/app/store\"\n"),
         ];
-        assert_eq!(around_the_first(&files), ["app.go", "store/save.go", "cmd/main.go"]);
-        assert_eq!(around_the_first(&[("a_test.go", ""), ("a.go", ""), ("b_test.go", "")]), ["a.go"]);
+        assert_eq!(neighbours_of_first(&files), ["app.go", "store/save.go", "cmd/main.go"]);
+        assert_eq!(neighbours_of_first(&[("a_test.go", ""), ("a.go", ""), ("b_test.go", "")]), ["a.go"]);
     }
 }

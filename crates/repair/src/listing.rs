@@ -1,97 +1,170 @@
-//! The chosen files' text within a budget. The least relevant pieces go first.
+//! Fitting the text of the selected files into a budget.
+//!
+//! Files are cut into chunks at the bounds of their elements. Chunks are admitted in the order of their [`Relevance`],
+//! until one does not fit. Of equally relevant chunks, those that match the problem's words best come first.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use precedent_review::MAX_LINE_CHARS;
+use precedent_domain::MAX_LINE_CHARS;
 use precedent_text::abbreviate;
 
-use crate::Selection;
 use crate::locate::words::Query;
-use crate::selection::Chosen;
+use crate::selection::{SelectedFile, Selection};
 
-const MAX_PIECE_LINES: usize = 30;
+const MAX_CHUNK_LINES: usize = 30;
+/// The line that stands for code that is left out.
 const GAP: &str = "...";
+/// The share by which each place further down the list of files discounts a chunk's match with the problem.
+const FILE_RANK_DISCOUNT: f32 = 0.1;
 
-/// An element or part of one, or what lies between two. Its lines count from 0.
-struct Piece {
+/// Whether each line of code is shown with its number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LineNumbers {
+    Shown,
+    Hidden,
+}
+
+/// Why a chunk is worth showing, most important first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Relevance {
+    PrimaryLine,
+    /// The chunk is in a primary element, or has a secondary line.
+    NearPrimaryLine,
+    SecondaryElement,
+    PrimaryFile,
+    SecondaryFile,
+}
+
+/// An element, a part of a long one, or the lines between two.
+struct Chunk {
+    /// The index of the chunk's file in the selection.
     file: usize,
+    /// The chunk's rows, counted from 0.
     rows: Range<usize>,
-    /// Lower is more relevant.
-    tier: u8,
-    /// Likewise, within a tier: lines from a primary line, or else the lack of the problem's words.
-    distance: f32,
+    relevance: Relevance,
+    /// The order among equally relevant chunks, lowest first: any distance from a primary line, less the words' score.
+    cost: f32,
 }
 
 pub(crate) struct Listing<'a> {
-    files: Vec<Vec<&'a str>>,
-    /// Most relevant first.
-    pieces: Vec<Piece>,
+    lines_by_file: Vec<Vec<&'a str>>,
+    /// The chunks of all files, most relevant first.
+    chunks: Vec<Chunk>,
 }
 
-fn pieces(index: usize, file: &Chosen<'_>, count: usize) -> Vec<Piece> {
-    let bounds = file.outline.iter().flat_map(|it| [*it.lines.start() as usize - 1, *it.lines.end() as usize]);
-    let mut bounds = Vec::from_iter(bounds.chain([0, count]).filter(|&it| it <= count));
-    bounds.sort_unstable();
-    let spans = bounds
-        .windows(2)
-        .flat_map(|it| (it[0]..it[1]).step_by(MAX_PIECE_LINES).map(|start| start..it[1].min(start + MAX_PIECE_LINES)));
-    let piece = |rows: Range<usize>| {
-        let (first, last) = (rows.start as u32 + 1, rows.end as u32);
-        let is_in = |elements: &std::collections::BTreeSet<usize>| {
-            elements.iter().any(|&it| file.outline[it].lines.contains(&first))
-        };
-        let tiers = [
-            file.lines.primary.range(first..=last).next().is_some(),
-            is_in(&file.elements.primary) || file.lines.secondary.range(first..=last).next().is_some(),
-            is_in(&file.elements.secondary),
-            file.is_primary,
-        ];
-        let tier = tiers.iter().position(|it| *it).unwrap_or(tiers.len()) as u8;
-        let (above, below) = (file.lines.primary.range(..first).next_back(), file.lines.primary.range(first..).next());
-        let distance = above.into_iter().chain(below).map(|line| line.abs_diff(first)).min().filter(|_| tier == 1);
-        Piece { file: index, rows, tier, distance: distance.unwrap_or(0) as f32 }
-    };
-    spans.map(piece).collect()
+/// The part of a [`Listing`] that fits a budget.
+pub(crate) struct FittedListing {
+    /// The text of each selected file. It is empty if nothing of the file fits.
+    pub(crate) texts: Vec<String>,
+    pub(crate) is_truncated: bool,
 }
 
 impl<'a> Listing<'a> {
     pub(crate) fn new(problem: &str, selection: &Selection<'a>) -> Self {
-        let files = Vec::from_iter(selection.files.iter().map(|it| Vec::from_iter(it.source.text.lines())));
-        let mut pieces =
-            Vec::from_iter(selection.files.iter().enumerate().flat_map(|(at, it)| pieces(at, it, files[at].len())));
-        let query = Query::of_problem(problem);
-        let hits = Vec::from_iter(pieces.iter().map(|it| query.hits(&files[it.file][it.rows.clone()].join("\n"))));
-        for (piece, score) in pieces.iter_mut().zip(query.scores(&hits)) {
-            piece.distance -= score / (1.0 + 0.1 * piece.file as f32);
+        let lines_by_file: Vec<Vec<_>> =
+            selection.files.iter().map(|file| file.source.text.lines().collect()).collect();
+        let mut chunks = Vec::new();
+        for (index, file) in selection.files.iter().enumerate() {
+            let rows = chunk_rows(file, lines_by_file[index].len());
+            chunks.extend(rows.into_iter().map(|rows| Chunk::new(index, file, rows)));
         }
-        pieces.sort_by(|a, b| a.tier.cmp(&b.tier).then(a.distance.total_cmp(&b.distance)));
-        Self { files, pieces }
+
+        let query = Query::for_problem(problem);
+        let documents: Vec<_> = chunks
+            .iter()
+            .map(|chunk| query.document(&lines_by_file[chunk.file][chunk.rows.clone()].join("\n")))
+            .collect();
+        for (chunk, score) in chunks.iter_mut().zip(query.scores(&documents)) {
+            chunk.cost -= score / (1.0 + FILE_RANK_DISCOUNT * chunk.file as f32);
+        }
+        chunks.sort_by(|a, b| a.relevance.cmp(&b.relevance).then(a.cost.total_cmp(&b.cost)));
+        Self { lines_by_file, chunks }
     }
 
-    /// Each file's text, which is empty if none of it fits, and whether anything was left out.
-    pub(crate) fn within(&self, mut bytes: usize, is_numbered: bool) -> (Vec<String>, bool) {
-        let mut shown = Vec::from_iter(self.files.iter().map(|lines| vec![None; lines.len()]));
-        let mut is_cut = false;
-        for Piece { file, rows, .. } in &self.pieces {
-            let number = |row: usize| if is_numbered { format!("{} ", row + 1) } else { String::new() };
-            let lines = Vec::from_iter(
-                rows.clone().map(|row| number(row) + &abbreviate(self.files[*file][row], MAX_LINE_CHARS)),
-            );
-            let Some(left) = bytes.checked_sub(lines.iter().map(|line| line.len() + 1).sum()) else {
-                is_cut = true;
+    pub(crate) fn fit(&self, budget_bytes: usize, numbers: LineNumbers) -> FittedListing {
+        let mut shown: Vec<_> = self.lines_by_file.iter().map(|lines| vec![None; lines.len()]).collect();
+        let mut bytes_left = budget_bytes;
+        let mut is_truncated = false;
+        for Chunk { file, rows, .. } in &self.chunks {
+            let lines: Vec<_> = rows.clone().map(|row| self.format_line(*file, row, numbers)).collect();
+            let bytes: usize = lines.iter().map(|line| line.len() + 1).sum();
+            if bytes > bytes_left {
+                is_truncated = true;
                 break;
-            };
-            bytes = left;
+            }
+            bytes_left -= bytes;
             shown[*file].splice(rows.clone(), lines.into_iter().map(Some));
         }
-        let text = |mut lines: Vec<Option<String>>| {
-            lines.dedup_by(|a, b| a.is_none() && b.is_none());
-            if lines == [None] {
-                String::new()
-            } else {
-                Vec::from_iter(lines.iter().map(|it| it.as_deref().unwrap_or(GAP))).join("\n")
-            }
-        };
-        (shown.into_iter().map(text).collect(), is_cut)
+        FittedListing { texts: shown.into_iter().map(join_with_gaps).collect(), is_truncated }
     }
+
+    fn format_line(&self, file: usize, row: usize, numbers: LineNumbers) -> String {
+        let code = abbreviate(self.lines_by_file[file][row], MAX_LINE_CHARS);
+        match numbers {
+            LineNumbers::Shown => format!("{} {code}", row + 1),
+            LineNumbers::Hidden => code,
+        }
+    }
+}
+
+/// Joins the lines that are shown, with one [`GAP`] for each run of the others. If none is shown, the text is empty.
+fn join_with_gaps(mut lines: Vec<Option<String>>) -> String {
+    if lines.iter().all(Option::is_none) {
+        return String::new();
+    }
+    lines.dedup_by(|a, b| a.is_none() && b.is_none());
+    let lines: Vec<_> = lines.iter().map(|line| line.as_deref().unwrap_or(GAP)).collect();
+    lines.join("\n")
+}
+
+/// Cuts a file at the bounds of its elements, and then into runs of at most [`MAX_CHUNK_LINES`].
+fn chunk_rows(file: &SelectedFile<'_>, row_count: usize) -> Vec<Range<usize>> {
+    let mut bounds = vec![0, row_count];
+    for element in &file.outline {
+        bounds.extend([*element.lines.start() as usize - 1, *element.lines.end() as usize]);
+    }
+    bounds.retain(|&bound| bound <= row_count);
+    bounds.sort_unstable();
+
+    let mut chunks = Vec::new();
+    for pair in bounds.windows(2) {
+        let starts = (pair[0]..pair[1]).step_by(MAX_CHUNK_LINES);
+        chunks.extend(starts.map(|start| start..pair[1].min(start + MAX_CHUNK_LINES)));
+    }
+    chunks
+}
+
+impl Chunk {
+    fn new(index: usize, file: &SelectedFile<'_>, rows: Range<usize>) -> Self {
+        let first_line = rows.start as u32 + 1;
+        let last_line = rows.end as u32;
+        let has_any = |lines: &BTreeSet<u32>| lines.range(first_line..=last_line).next().is_some();
+        let is_in_any = |elements: &BTreeSet<usize>| {
+            elements.iter().any(|&element| file.outline[element].lines.contains(&first_line))
+        };
+
+        let relevance = if has_any(&file.lines.primary) {
+            Relevance::PrimaryLine
+        } else if is_in_any(&file.elements.primary) || has_any(&file.lines.secondary) {
+            Relevance::NearPrimaryLine
+        } else if is_in_any(&file.elements.secondary) {
+            Relevance::SecondaryElement
+        } else if file.is_primary() {
+            Relevance::PrimaryFile
+        } else {
+            Relevance::SecondaryFile
+        };
+        let distance = match relevance {
+            Relevance::NearPrimaryLine => distance_to_nearest(first_line, &file.lines.primary).unwrap_or(0),
+            _ => 0,
+        };
+        Self { file: index, rows, relevance, cost: distance as f32 }
+    }
+}
+
+fn distance_to_nearest(line: u32, others: &BTreeSet<u32>) -> Option<u32> {
+    let above = others.range(..line).next_back();
+    let below = others.range(line..).next();
+    above.into_iter().chain(below).map(|other| other.abs_diff(line)).min()
 }

@@ -1,67 +1,122 @@
-//! How much a repair is shown at each of three levels. Every choice but `none` adds to what is given.
+//! Recipes, which say how much context a repair is shown at each of three levels: files, elements and lines.
+//!
+//! The given files, elements and lines are the primary tier. Strategies beyond `given` add a secondary tier.
 
 use std::fmt;
 use std::str::FromStr;
 
-macro_rules! level {
-    ($name:ident: $($(#[$doc:meta])* $variant:ident = $word:literal),*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $name { $($(#[$doc])* $variant),* }
+use strum::{IntoStaticStr, VariantArray};
 
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
-            }
-
-            fn read(word: &str) -> Result<Self, String> {
-                let found = Self::ALL.iter().find(|it| it.name().eq_ignore_ascii_case(word.trim()));
-                let level = stringify!($name).replace("Strategy", "s").to_lowercase();
-                found.copied().ok_or_else(|| format!("{level} must be one of {}", [$($word),*].join(", ")))
-            }
-        }
-    };
+/// The way in which a repair's files are chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum FileStrategy {
+    /// Shows no code at all.
+    None,
+    /// Shows the files that have the bug.
+    Given,
+    /// Adds the files that they import, those that import them, and the rest of a Go package.
+    Imports,
+    /// Adds the files that a model chooses, to make six to ten in all.
+    Model,
 }
 
-level!(FileStrategy: None = "none", Given = "given", /** What they import, and what imports them. */ Imports = "imports", Model = "model");
-level!(ElementStrategy: None = "none", Given = "given", /** Their callers and callees. */ Calls = "calls", Model = "model");
-level!(LineStrategy: None = "none", Given = "given", Window = "window", Slice = "slice", Model = "model");
+/// The way in which the prompt's functions, types and globals are chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum ElementStrategy {
+    /// Names no element.
+    None,
+    /// Names the elements at the given lines, or else those that the problem names.
+    Given,
+    /// Adds their callers and callees, matched by name.
+    Calls,
+    /// Adds up to eight elements that a model chooses.
+    Model,
+}
 
-/// It is written `FILES/ELEMENTS/LINES`.
+/// The way in which the prompt's lines are chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum LineStrategy {
+    /// Names no line.
+    None,
+    /// Names the lines that have the bug.
+    Given,
+    /// Adds ten lines above and below each.
+    Window,
+    /// Adds the lines that they depend on, and those that depend on them.
+    Slice,
+    /// Adds up to five ranges that a model chooses.
+    Model,
+}
+
+impl FileStrategy {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl ElementStrategy {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl LineStrategy {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A strategy for each level, written `FILES/ELEMENTS/LINES`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Recipe(pub FileStrategy, pub ElementStrategy, pub LineStrategy);
 
 impl Default for Recipe {
+    /// Returns `model/model/given`, which did best in the study.
     fn default() -> Self {
         Self(FileStrategy::Model, ElementStrategy::Model, LineStrategy::Given)
     }
 }
 
 impl Recipe {
-    /// Without files there are no elements or lines, which leaves 61.
+    /// Returns the 61 valid recipes.
     pub fn all() -> Vec<Self> {
-        let pairs = FileStrategy::ALL
-            .iter()
-            .flat_map(|&files| ElementStrategy::ALL.iter().map(move |&elements| (files, elements)));
-        let all = pairs
-            .flat_map(|(files, elements)| LineStrategy::ALL.iter().map(move |&lines| Self(files, elements, lines)));
-        all.filter(|it| it.is_possible()).collect()
+        let mut recipes = Vec::new();
+        for &files in FileStrategy::ALL {
+            for &elements in ElementStrategy::ALL {
+                recipes.extend(LineStrategy::ALL.iter().map(|&lines| Self(files, elements, lines)));
+            }
+        }
+        recipes.retain(|recipe| recipe.is_valid());
+        recipes
     }
 
-    fn is_possible(self) -> bool {
-        self.0 != FileStrategy::None || (self.1, self.2) == (ElementStrategy::None, LineStrategy::None)
+    /// Returns whether the levels fit together. A recipe without files can have no elements or lines.
+    fn is_valid(self) -> bool {
+        let Self(files, elements, lines) = self;
+        files != FileStrategy::None || (elements == ElementStrategy::None && lines == LineStrategy::None)
     }
 
-    /// This one, and then others from narrow to broad, because bugs differ in what helps. It never ends.
+    /// Returns the recipes for successive attempts, without end: this one, and then others from narrow to broad.
+    ///
+    /// Bugs differ in the context that helps, so each attempt gets another.
     pub fn escalation(self) -> impl Iterator<Item = Self> {
-        let others = [
+        let fallbacks = [
             Self(FileStrategy::Given, ElementStrategy::Given, LineStrategy::Given),
             Self(FileStrategy::Imports, ElementStrategy::Calls, LineStrategy::Slice),
             Self(FileStrategy::Model, ElementStrategy::Model, LineStrategy::Model),
             Self(FileStrategy::Model, ElementStrategy::Calls, LineStrategy::Window),
         ];
-        [self].into_iter().chain(others.into_iter().filter(move |it| *it != self)).cycle()
+        let others = fallbacks.into_iter().filter(move |recipe| *recipe != self);
+        std::iter::once(self).chain(others).cycle()
     }
 }
 
@@ -69,20 +124,34 @@ impl FromStr for Recipe {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let [files, elements, lines] = Vec::from_iter(text.split('/'))[..] else {
+        let words: Vec<_> = text.split('/').collect();
+        let [files, elements, lines] = words[..] else {
             return Err("a recipe is FILES/ELEMENTS/LINES, such as model/model/given".to_owned());
         };
-        let recipe = Self(FileStrategy::read(files)?, ElementStrategy::read(elements)?, LineStrategy::read(lines)?);
-        recipe
-            .is_possible()
-            .then_some(recipe)
-            .ok_or_else(|| "without files, elements and lines must be none too".to_owned())
+        let recipe = Self(
+            parse_strategy("files", files)?,
+            parse_strategy("elements", elements)?,
+            parse_strategy("lines", lines)?,
+        );
+        if !recipe.is_valid() {
+            return Err("without files, elements and lines must be none too".to_owned());
+        }
+        Ok(recipe)
+    }
+}
+
+fn parse_strategy<S: VariantArray + Copy + Into<&'static str>>(level: &str, word: &str) -> Result<S, String> {
+    let names: Vec<&str> = S::VARIANTS.iter().map(|&strategy| strategy.into()).collect();
+    match names.iter().position(|name| name.eq_ignore_ascii_case(word.trim())) {
+        Some(index) => Ok(S::VARIANTS[index]),
+        None => Err(format!("{level} must be one of {}", names.join(", "))),
     }
 }
 
 impl fmt::Display for Recipe {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}/{}", self.0.name(), self.1.name(), self.2.name())
+        let Self(files, elements, lines) = self;
+        write!(formatter, "{}/{}/{}", files.name(), elements.name(), lines.name())
     }
 }
 
@@ -91,10 +160,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn there_are_61_and_each_is_read_as_it_is_written() {
-        assert_eq!(Recipe::all().into_iter().filter(|it| it.to_string().to_uppercase().parse() == Ok(*it)).count(), 61);
-        assert!(
-            ["none/given/none", "model/model", "model/window/given"].iter().all(|it| it.parse::<Recipe>().is_err())
-        );
+    fn there_are_61_recipes_and_each_is_read_as_it_is_written() {
+        assert_eq!(Recipe::all().len(), 61);
+        for recipe in Recipe::all() {
+            assert_eq!(recipe.to_string().to_uppercase().parse(), Ok(recipe));
+        }
+    }
+
+    #[test]
+    fn an_invalid_recipe_is_refused_with_its_cause() {
+        for (text, cause) in [
+            ("none/given/none", "without files, elements and lines must be none too"),
+            ("model/model", "a recipe is FILES/ELEMENTS/LINES, such as model/model/given"),
+            ("model/window/given", "elements must be one of none, given, calls, model"),
+        ] {
+            assert_eq!(text.parse::<Recipe>().unwrap_err(), cause);
+        }
     }
 }

@@ -1,134 +1,173 @@
-//! Which files a problem is about, without a model.
+//! Finding the files that a problem is about, without a model.
+//!
+//! A file's score is a weighted sum of six signals, each from 0 to 1:
+//!
+//! - BM25 of the problem's words over the file, over its best passage of 40 lines, and over its path;
+//! - the names that the file defines and that the problem writes as code;
+//! - the phrases of the file that the problem quotes, such as an error message;
+//! - being named by a stack trace, where the failing frame counts most, or by a path or a module.
+//!
+//! The sum is multiplied by a prior, which is lower for tests, manuals, examples, configuration and generated files.
 
 pub(crate) mod clues;
 pub(crate) mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use precedent_analysis::Kind;
-use words::{Hits, Query};
+use precedent_analysis::FileKind;
+use words::{Document, Query, WordId};
 
-use crate::SourceFile;
+use crate::source::SourceFile;
 
-/// A passage is about a function's length.
+/// The length of a passage, which is about that of a function.
 const PASSAGE_LINES: usize = 40;
-/// This many words in a row make a quote, as of an error message.
+/// The number of consecutive words that make a quotation.
 const QUOTE_WORDS: usize = 5;
-/// The weights of the whole text, its best passage, its path, the names that it defines, being named, and being quoted.
-const WEIGHTS: [f32; 6] = [1.0, 0.6, 0.5, 0.4, 0.6, 0.3];
-/// Reciprocal rank fusion's constant. A small one favours the top of each list.
-const FUSION: f32 = 5.0;
 
+const TEXT_WEIGHT: f32 = 1.0;
+const PASSAGE_WEIGHT: f32 = 0.6;
+const PATH_WEIGHT: f32 = 0.5;
+const DEFINITION_WEIGHT: f32 = 0.4;
+const QUOTE_WEIGHT: f32 = 0.3;
+const MENTION_WEIGHT: f32 = 0.6;
+/// The score that every file starts with, so that the prior orders the files that have no signal.
+const BASE_SCORE: f32 = 0.001;
+
+/// The prior of a file of production code, which is the highest.
+const CODE_PRIOR: f32 = 1.0;
+const AUXILIARY_FOLDERS: [&str; 6] = ["doc", "docs", "example", "examples", "bench", "benchmarks"];
+/// The constant of reciprocal rank fusion. A small one favours the top of each ranking.
+const FUSION_CONSTANT: f32 = 5.0;
+
+/// A file's place in a ranking.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RankedFile {
-    /// Its index among the sources.
+    /// The index of the file among the sources.
     pub file: usize,
+    /// The file's score, which is comparable only within its ranking.
     pub score: f32,
 }
 
-/// How likely a bug is to be in such a file at all. Tests and manuals repeat a report's words best.
-fn prior(path: &str) -> f32 {
-    let is_aside = path
-        .split('/')
-        .rev()
-        .skip(1)
-        .any(|it| ["doc", "docs", "example", "examples", "bench", "benchmarks"].contains(&it));
-    match Kind::of(path) {
-        Kind::Source if !is_aside && path.rsplit('/').next().is_some_and(|name| name.contains('.')) => 1.0,
-        Kind::Source | Kind::Config => 0.4,
-        Kind::Tests | Kind::Docs => 0.25,
-        Kind::Generated => 0.15,
+/// Ranks every source by how likely it is to hold the bug that `problem` describes, best first.
+pub fn locate(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
+    let query = Query::for_problem(problem);
+    let priors: Vec<_> = sources.iter().map(|source| prior(&source.path)).collect();
+
+    // Code is scored among code, so that a word's rarity does not depend on how many tests and translations there are.
+    let (code, others): (Vec<_>, Vec<_>) = (0..sources.len()).partition(|&file| priors[file] == CODE_PRIOR);
+    let mut scores = vec![0.0; sources.len()];
+    for group in [code, others] {
+        let group_sources: Vec<_> = group.iter().map(|&file| &sources[file]).collect();
+        for (file, score) in group.into_iter().zip(content_scores(problem, &query, &group_sources)) {
+            scores[file] = score;
+        }
     }
+
+    let mut mentioned = vec![0.0_f32; sources.len()];
+    for mention in clues::file_mentions(problem, sources) {
+        mentioned[mention.file] = mentioned[mention.file].max(mention.weight);
+    }
+    let total = |file: usize| priors[file] * (scores[file] + MENTION_WEIGHT * mentioned[file] + BASE_SCORE);
+    rank((0..sources.len()).map(|file| (file, total(file))))
 }
 
-/// For each file, from 0 towards 1. A thing that few files have counts most.
-fn by_rarity<T: Ord>(files: Vec<BTreeSet<T>>) -> Vec<f32> {
-    let mut holders = BTreeMap::<_, f32>::new();
-    files.iter().flatten().for_each(|it| *holders.entry(it).or_default() += 1.0);
-    files.iter().map(|own| own.iter().map(|it| 1.0 / holders[it]).sum::<f32>()).map(|sum| sum / (sum + 1.0)).collect()
+/// Ranks the files of production code by BM25 over their whole text. This is the baseline for [`locate`].
+pub fn bm25(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
+    let query = Query::unweighted(problem);
+    let code: Vec<_> = (0..sources.len()).filter(|&file| prior(&sources[file].path) == CODE_PRIOR).collect();
+    let documents: Vec<_> = code.iter().map(|&file| query.document(&sources[file].text)).collect();
+    rank(code.into_iter().zip(query.scores(&documents)))
 }
 
-fn ranked(scores: impl IntoIterator<Item = (usize, f32)>) -> Vec<RankedFile> {
-    let mut ranking = Vec::from_iter(scores.into_iter().map(|(file, score)| RankedFile { file, score }));
+/// Merges weighted rankings of `count` files into one, by reciprocal rank fusion. A ranking may leave files out.
+pub fn fuse_rankings(count: usize, rankings: &[(f32, Vec<usize>)]) -> Vec<usize> {
+    let mut scores = vec![0.0; count];
+    for (weight, ranking) in rankings {
+        for (position, &file) in ranking.iter().enumerate() {
+            scores[file] += weight / (FUSION_CONSTANT + position as f32);
+        }
+    }
+    rank(scores.into_iter().enumerate()).into_iter().map(|ranked| ranked.file).collect()
+}
+
+fn rank(scores: impl Iterator<Item = (usize, f32)>) -> Vec<RankedFile> {
+    let mut ranking: Vec<_> = scores.map(|(file, score)| RankedFile { file, score }).collect();
     ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
     ranking
 }
 
-/// Every source, best first.
-pub fn locate(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
-    let (query, names) = (Query::of_problem(problem), clues::names(problem));
-    let priors = Vec::from_iter(sources.iter().map(|it| prior(&it.path)));
-    let mut scores = vec![0.0; sources.len()];
-    // Code is scored among code, so that a word's rarity does not depend on how many tests and translations there are.
-    for is_code in [true, false] {
-        let files = Vec::from_iter((0..sources.len()).filter(|&file| (priors[file] == 1.0) == is_code));
-        let own = Vec::from_iter(files.iter().map(|&file| &sources[file]));
-        for (signal, weight) in
-            signals(&query, &query.hits(problem), &names, &own).into_iter().zip([0, 1, 2, 3, 5].map(|it| WEIGHTS[it]))
-        {
-            files.iter().zip(signal).for_each(|(&file, value)| scores[file] += weight * value);
-        }
+/// Returns how likely a file of this kind is to hold a bug. Tests and manuals repeat a report's words best.
+fn prior(path: &str) -> f32 {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_auxiliary = folders.split('/').any(|folder| AUXILIARY_FOLDERS.contains(&folder));
+    match FileKind::from_path(path) {
+        FileKind::Source if !is_auxiliary && name.contains('.') => CODE_PRIOR,
+        FileKind::Source | FileKind::Config => 0.4,
+        FileKind::Tests | FileKind::Docs => 0.25,
+        FileKind::Generated => 0.15,
     }
-    let mut named = vec![0.0_f32; sources.len()];
-    clues::mentions(problem, sources).iter().for_each(|it| named[it.file] = named[it.file].max(it.weight));
-    ranked((0..sources.len()).map(|file| (file, priors[file] * (scores[file] + WEIGHTS[4] * named[file] + 0.001))))
 }
 
-fn signals(query: &Query, problem: &Hits, names: &BTreeSet<&str>, sources: &[&SourceFile]) -> [Vec<f32>; 5] {
-    let (mut passages, mut spans, mut quotes) = (Vec::new(), Vec::new(), Vec::new());
-    let quotable = HashSet::<_>::from_iter(problem.words.windows(QUOTE_WORDS));
+/// Returns the weighted sum of each source's signals, except that of being mentioned.
+fn content_scores(problem: &str, query: &Query, sources: &[&SourceFile]) -> Vec<f32> {
+    let problem_words = query.document(problem).matches;
+    let phrases: HashSet<_> = problem_words.windows(QUOTE_WORDS).collect();
+    let names = clues::code_names(problem);
+
+    let mut whole_files = Vec::new();
+    let mut passages = Vec::new();
+    let mut passage_ranges = Vec::new();
+    let mut paths = Vec::new();
+    let mut defined_names = Vec::new();
+    let mut quoted_phrases = Vec::new();
     for source in sources {
-        let (start, mut quoted) = (passages.len(), BTreeSet::<&&[u32]>::new());
-        for lines in Vec::from_iter(source.text.lines()).chunks(PASSAGE_LINES) {
-            let lines = Vec::from_iter(lines.iter().map(|line| query.hits(line)));
-            quoted.extend(
-                lines.iter().filter_map(|line| line.words.windows(QUOTE_WORDS).find_map(|it| quotable.get(it))),
-            );
-            passages.push(Hits::joined(&lines));
-        }
-        spans.push(start..passages.len());
-        quotes.push(quoted);
+        let lines: Vec<_> = source.text.lines().map(|line| query.document(line)).collect();
+        let first_passage = passages.len();
+        passages.extend(lines.chunks(PASSAGE_LINES).map(Document::concat));
+        passage_ranges.push(first_passage..passages.len());
+        whole_files.push(Document::concat(&lines));
+        paths.push(query.document(clues::without_extension(&source.path)));
+        defined_names.push(clues::defined_names(&source.text).filter(|name| names.contains(name)).collect());
+        quoted_phrases.push(lines.iter().filter_map(|line| first_quote(line, &phrases)).collect());
     }
-    let by_passage = query.scores(&passages);
-    [
-        query.scores(&Vec::from_iter(spans.iter().map(|span| Hits::joined(&passages[span.clone()])))),
-        spans.into_iter().map(|span| by_passage[span].iter().copied().fold(0.0, f32::max)).collect(),
-        query.scores(&Vec::from_iter(
-            sources.iter().map(|it| query.hits(it.path.rsplit_once('.').map_or(&it.path, |it| it.0))),
-        )),
-        by_rarity(
-            sources
-                .iter()
-                .map(|it| clues::definitions(&it.text).filter(|name| names.contains(name)).collect())
-                .collect(),
-        ),
-        by_rarity(quotes),
-    ]
+
+    let passage_scores = query.scores(&passages);
+    let best_passages =
+        passage_ranges.into_iter().map(|range| passage_scores[range].iter().copied().fold(0.0, f32::max));
+    let signals = [
+        (TEXT_WEIGHT, query.scores(&whole_files)),
+        (PASSAGE_WEIGHT, best_passages.collect()),
+        (PATH_WEIGHT, query.scores(&paths)),
+        (DEFINITION_WEIGHT, rarity_scores(&defined_names)),
+        (QUOTE_WEIGHT, rarity_scores(&quoted_phrases)),
+    ];
+    (0..sources.len()).map(|file| signals.iter().map(|(weight, signal)| weight * signal[file]).sum()).collect()
 }
 
-/// The baseline: BM25 alone, over whole files of code that are not tests.
-pub fn bm25(problem: &str, sources: &[SourceFile]) -> Vec<RankedFile> {
-    let (query, files) =
-        (Query::plain(problem), Vec::from_iter((0..sources.len()).filter(|&it| prior(&sources[it].path) == 1.0)));
-    let scores = query.scores(&Vec::from_iter(files.iter().map(|&file| query.hits(&sources[file].text))));
-    ranked(files.into_iter().zip(scores))
+/// Returns the first of the problem's `phrases` that `line` has.
+fn first_quote<'a>(line: &Document, phrases: &HashSet<&'a [WordId]>) -> Option<&'a [WordId]> {
+    line.matches.windows(QUOTE_WORDS).find_map(|words| phrases.get(words).copied())
 }
 
-/// One order of `count` files from several, each with its weight. A list need not have them all.
-pub fn fuse_rankings(count: usize, orders: &[(f32, Vec<usize>)]) -> Vec<usize> {
-    let mut scores = vec![0.0; count];
-    for (weight, order) in orders {
-        order.iter().enumerate().for_each(|(rank, &file)| scores[file] += weight / (FUSION + rank as f32));
+/// Scores each file by the clues that it holds, from 0 towards 1. A clue that few files hold counts most.
+fn rarity_scores<Clue: Ord>(clues_by_file: &[BTreeSet<Clue>]) -> Vec<f32> {
+    let mut file_counts = BTreeMap::<_, f32>::new();
+    for clue in clues_by_file.iter().flatten() {
+        *file_counts.entry(clue).or_default() += 1.0;
     }
-    ranked(scores.into_iter().enumerate()).into_iter().map(|it| it.file).collect()
+    let score = |clues: &BTreeSet<Clue>| {
+        let sum: f32 = clues.iter().map(|clue| 1.0 / file_counts[clue]).sum();
+        sum / (sum + 1.0)
+    };
+    clues_by_file.iter().map(score).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sources;
+    use crate::source::sources;
 
-    fn best(problem: &str) -> String {
+    fn best_file(problem: &str) -> String {
         let files = sources(&[
             ("README.md", "The cart total is wrong with a coupon? See the cart total manual.\n"),
             (
@@ -148,7 +187,10 @@ mod tests {
 
     #[test]
     fn each_kind_of_clue_leads_to_the_code_and_not_to_its_tests() {
-        let trace = "Boom\n  File \"C:\\x\\shop\\api.py\", line 2\n  File \"C:\\x\\shop\\util.py\", line 2\n  File \"/lib/json/api.py\", line 9";
+        let trace = r#"Boom
+  File "C:\x\shop\api.py", line 2
+  File "C:\x\shop\util.py", line 2
+  File "/lib/json/api.py", line 9"#;
         for (problem, file) in [
             ("The cart total is wrong with a coupon", "src/shop/cart.py"),
             (trace, "src/shop/util.py"),
@@ -158,7 +200,7 @@ mod tests {
             ("I get: no rate is known for zone 4", "src/shop/tax/__init__.py"),
             ("", "src/shop/api.py"),
         ] {
-            assert_eq!(best(problem), file, "{problem}");
+            assert_eq!(best_file(problem), file, "{problem}");
         }
     }
 }

@@ -1,148 +1,220 @@
-//! The edits in a model's answer, whether it wrote SEARCH/REPLACE blocks or a unified diff.
+//! Parsing the edits in a model's answer, whether it wrote SEARCH/REPLACE blocks or a unified diff.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
-use super::PatchError;
+use super::error::PatchError;
 
+/// The line between a block's SEARCH lines and its new ones.
+const DIVIDER: &str = "=======";
+/// The most lines of one block that are tried as its divider.
 const MAX_DIVIDERS: usize = 16;
+/// The numbers of signs that a marker may have. It should have seven, but models miscount.
+const MARKER_SIGNS: RangeInclusive<usize> = 5..=9;
 
+/// One edit: some lines of a file, and the lines to put in their place.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Block<'a> {
+    /// The path as the answer writes it, if it does.
     pub(super) path: Option<&'a str>,
     pub(super) search: Vec<&'a str>,
     pub(super) replace: Vec<&'a str>,
-    /// Where a diff says that it starts.
-    pub(super) line: Option<usize>,
+    /// The line at which a hunk's header says that the edit starts.
+    pub(super) line_hint: Option<usize>,
 }
 
-impl Block<'_> {
-    pub(super) fn is_creation(&self) -> bool {
-        self.search.iter().all(|it| it.trim().is_empty())
+impl<'a> Block<'a> {
+    pub(super) fn normalised_path(&self) -> Option<&'a str> {
+        self.path.map(|path| path.strip_prefix("./").unwrap_or(path))
     }
 
-    /// Whether a new `...`, bare or as a comment, stands where lines have gone.
-    pub(super) fn has_gap(&self) -> bool {
-        let is_gap = |line: &&&str| {
-            let rest = line.trim().trim_start_matches(['#', '/', '*', ' ']);
-            ["...", "…"].iter().any(|dots| rest == *dots || (rest.starts_with(dots) && rest != line.trim()))
-        };
-        let kept = HashSet::<_>::from_iter(self.replace.iter().map(|it| it.trim()).chain(["", "pass"]));
-        self.replace.iter().filter(is_gap).count() > self.search.iter().filter(is_gap).count()
-            && self.search.iter().any(|it| !kept.contains(it.trim()))
+    /// Returns whether the block searches for nothing, which is how a model creates a file.
+    pub(super) fn is_creation(&self) -> bool {
+        self.search.iter().all(|line| line.trim().is_empty())
     }
+
+    /// Returns whether the block drops code and adds an ellipsis, which would stand in the file in place of that code.
+    pub(super) fn elides_code(&self) -> bool {
+        let ellipses = |lines: &[&str]| lines.iter().filter(|line| is_ellipsis(line)).count();
+        let kept: HashSet<_> = self.replace.iter().map(|line| line.trim()).chain(["", "pass"]).collect();
+        let drops_code = self.search.iter().any(|line| !kept.contains(line.trim()));
+        drops_code && ellipses(&self.replace) > ellipses(&self.search)
+    }
+}
+
+/// Returns whether `line` is a bare ellipsis, or a comment that starts with one.
+fn is_ellipsis(line: &str) -> bool {
+    let line = line.trim();
+    let content = line.trim_start_matches(['#', '/', '*', ' ']);
+    let is_comment = content != line;
+    ["...", "…"].iter().any(|dots| content == *dots || (is_comment && content.starts_with(dots)))
+}
+
+/// Parses the SEARCH/REPLACE blocks of `answer`. A block belongs to the last path that stands above it.
+///
+/// `is_known` says whether a path is one of the files, and `is_present` whether a block's SEARCH lines are in its file.
+pub(super) fn search_replace_blocks<'a>(
+    answer: &'a str,
+    is_known: impl Fn(&str) -> bool,
+    is_present: impl Fn(&Block<'_>) -> bool,
+) -> Result<Vec<Block<'a>>, PatchError> {
+    let mut blocks = Vec::new();
+    let mut path = None;
+    let mut line_above = "";
+    let mut lines = answer.lines();
+    while let Some(line) = lines.next() {
+        if is_marker(line, '<', "SEARCH") {
+            let body = read_body(&mut lines)?;
+            let mut block = split_body(&body, path, &is_present)?;
+            if block.is_creation() && could_name_a_new_file(line_above) {
+                block.path = Some(line_above);
+            }
+            blocks.push(block);
+            line_above = "";
+        } else if !is_fence(line) || is_known(line.trim_matches('`')) {
+            line_above = strip_decoration(line);
+            if is_known(line_above) || looks_like_path(line_above) {
+                path = Some(line_above);
+            }
+        }
+    }
+    Ok(blocks)
+}
+
+/// Takes the lines up to the REPLACE marker.
+fn read_body<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Result<Vec<&'a str>, PatchError> {
+    let mut body = Vec::new();
+    for line in lines {
+        if is_marker(line, '>', "REPLACE") {
+            return Ok(body);
+        }
+        body.push(line);
+    }
+    Err(PatchError::Unfinished)
+}
+
+/// Splits a block's lines at its divider.
+///
+/// A heading's underline can look like the divider, so the SEARCH lines go on for as long as the file has them.
+fn split_body<'a>(
+    body: &[&'a str],
+    path: Option<&'a str>,
+    is_present: impl Fn(&Block<'_>) -> bool,
+) -> Result<Block<'a>, PatchError> {
+    let split_at = |divider: usize| Block {
+        path,
+        search: body[..divider].to_vec(),
+        replace: body[divider + 1..].to_vec(),
+        line_hint: None,
+    };
+    let exact: Vec<_> = (0..body.len()).filter(|&row| body[row].trim_end() == DIVIDER).take(MAX_DIVIDERS).collect();
+    let divider = match exact[..] {
+        [first, ref later @ ..] => later.iter().copied().rfind(|&row| is_present(&split_at(row))).unwrap_or(first),
+        [] => body.iter().position(|line| is_marker(line, '=', "")).ok_or(PatchError::Unfinished)?,
+    };
+    Ok(split_at(divider))
 }
 
 fn is_marker(line: &str, sign: char, word: &str) -> bool {
-    let (line, rest) = (line.trim(), line.trim().trim_start_matches(sign));
-    (5..=9).contains(&(line.len() - rest.len())) && rest.trim().eq_ignore_ascii_case(word)
+    let line = line.trim();
+    let after_signs = line.trim_start_matches(sign);
+    MARKER_SIGNS.contains(&(line.len() - after_signs.len())) && after_signs.trim().eq_ignore_ascii_case(word)
 }
 
 fn is_fence(line: &str) -> bool {
     line.starts_with("```")
 }
 
-/// A line without what a path may be dressed in.
-fn bare(line: &str) -> &str {
-    let signs = [' ', '\t', '#', '*', '`', ':', '"', '\''];
-    let line = line.trim_matches(signs);
-    let named = ["File", "file", "Path"].iter().find_map(|it| line.strip_prefix(it)?.strip_prefix(':'));
-    named.unwrap_or(line).trim_matches(signs)
+/// Removes the Markdown, the quotes and the label that a model may put around a path.
+fn strip_decoration(line: &str) -> &str {
+    const DECORATION: [char; 8] = [' ', '\t', '#', '*', '`', ':', '"', '\''];
+    let line = line.trim_matches(DECORATION);
+    let after_label = ["File:", "file:", "Path:"].iter().find_map(|label| line.strip_prefix(label));
+    after_label.unwrap_or(line).trim_matches(DECORATION)
 }
 
-fn has_extension(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphanumeric)) && name.split(' ').count() <= 2
+fn looks_like_path(text: &str) -> bool {
+    let has_path_shape = match text.split_once(' ') {
+        // If the text has spaces, only a folder at its start tells it from a sentence.
+        Some((first_word, rest)) => first_word.contains('/') && rest.contains('.'),
+        None => text.contains(['.', '/']),
+    };
+    has_path_shape && !text.ends_with('.')
 }
 
-/// A line that is only a path.
-fn path_in<'a>(line: &'a str, is_known: &impl Fn(&str) -> bool) -> Option<&'a str> {
-    let path = bare(line);
-    // With spaces, only a folder at its start tells it from a sentence.
-    let is_name = path
-        .split_once(' ')
-        .map_or(path.contains(['.', '/']), |(first, rest)| first.contains('/') && rest.contains('.'));
-    (is_known(path) || (is_name && !path.ends_with('.'))).then_some(path)
+/// Returns whether `text` could be a new file's name. Such a name need not look like a path, as `Makefile` shows.
+fn could_name_a_new_file(text: &str) -> bool {
+    let has_extension = text.rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphanumeric));
+    let is_short_name = match text.split(' ').count() {
+        1 => true,
+        2 => has_extension,
+        _ => false,
+    };
+    is_short_name && !text.is_empty() && !text.ends_with('.')
 }
 
-/// `is_present` says whether a block's SEARCH lines are in its file.
-pub(super) fn search_and_replace<'a>(
-    answer: &'a str,
-    is_known: impl Fn(&str) -> bool,
-    is_present: impl Fn(&Block<'_>) -> bool,
-) -> Result<Vec<Block<'a>>, PatchError> {
-    let (mut blocks, mut path, mut above, mut lines) = (Vec::new(), None, "", answer.lines());
+/// Parses each hunk of a unified diff in `answer` as a block. Models miscount, so a hunk's header is only a hint.
+pub(super) fn diff_blocks(answer: &str) -> Result<Vec<Block<'_>>, PatchError> {
+    let mut blocks = Vec::<Block<'_>>::new();
+    let mut path = None;
+    let mut is_in_hunk = false;
+    let mut lines = answer.lines().peekable();
     while let Some(line) = lines.next() {
-        if !is_marker(line, '<', "SEARCH") {
-            if !is_fence(line) || is_known(line.trim_matches('`')) {
-                (path, above) = (path_in(line, &is_known).or(path), bare(line));
+        if let Some(new_header) = lines.next_if(|next| line.starts_with("--- ") && next.starts_with("+++ ")) {
+            let old_path = header_path(line, "a/");
+            let new_path = header_path(new_header, "b/");
+            if old_path != new_path && old_path != "/dev/null" {
+                return Err(PatchError::Removal);
             }
-            continue;
-        }
-        let (mut body, mut is_closed) = (Vec::new(), false);
-        for line in lines.by_ref() {
-            is_closed = is_marker(line, '>', "REPLACE");
-            if is_closed {
-                break;
-            }
-            body.push(line);
-        }
-        let split =
-            |at: usize| Block { path, search: body[..at].to_vec(), replace: body[at + 1..].to_vec(), line: None };
-        // A heading's underline can look like the divider. The SEARCH lines go on for as long as the file has them.
-        let dividers =
-            Vec::from_iter((0..body.len()).filter(|&at| body[at].trim_end() == "=======").take(MAX_DIVIDERS));
-        let later = dividers.iter().skip(1).rev().copied().find(|&at| is_present(&split(at)));
-        let divider = later.or(dividers.first().copied()).or_else(|| body.iter().position(|it| is_marker(it, '=', "")));
-        let mut block = split(divider.filter(|_| is_closed).ok_or(PatchError::Unfinished)?);
-        // A new file's name need not look like a path.
-        let is_name = !above.is_empty() && !above.ends_with('.') && (!above.contains(' ') || has_extension(above));
-        if block.is_creation() && is_name {
-            block.path = Some(above);
-        }
-        above = "";
-        blocks.push(block);
-    }
-    Ok(blocks)
-}
-
-/// Models miscount, so a hunk's header is only a hint.
-pub(super) fn diff(answer: &str) -> Result<Vec<Block<'_>>, PatchError> {
-    let (mut blocks, mut path, mut is_open, mut lines) =
-        (Vec::<Block<'_>>::new(), None, false, answer.lines().peekable());
-    while let Some(line) = lines.next() {
-        if let Some(new) = lines.next_if(|next| line.starts_with("--- ") && next.starts_with("+++ ")) {
-            let [old, new] = [(line, "a/"), (new, "b/")].map(|(line, prefix)| {
-                let name = line[4..].split('\t').next().unwrap_or_default().trim();
-                name.strip_prefix(prefix).unwrap_or(name)
-            });
-            (path, is_open) = (Some(new).filter(|_| old == new || old == "/dev/null"), false);
-            path.ok_or(PatchError::Removal)?;
-        } else if let Some(header) = line.strip_prefix("@@") {
-            let line = header.trim_start_matches([' ', '-']).split([',', ' ']).next().and_then(|it| it.parse().ok());
-            blocks.push(Block { path, line, ..Block::default() });
-            is_open = true;
-        } else if let Some(block) = blocks.last_mut().filter(|_| is_open) {
-            match line.split_at_checked(line.len().min(1)) {
-                Some(("+", text)) => block.replace.push(text),
-                Some(("-", text)) => block.search.push(text),
-                Some((" " | "", text)) => {
-                    [&mut block.search, &mut block.replace].into_iter().for_each(|it| it.push(text))
-                }
-                Some(("\\", _)) => {}
-                _ => is_open = false,
-            }
+            path = Some(new_path);
+            is_in_hunk = false;
+        } else if let Some(ranges) = line.strip_prefix("@@") {
+            let old_start = ranges.trim_start_matches([' ', '-']).split([',', ' ']).next().unwrap_or_default();
+            blocks.push(Block { path, line_hint: old_start.parse().ok(), ..Block::default() });
+            is_in_hunk = true;
+        } else if is_in_hunk && let Some(block) = blocks.last_mut() {
+            is_in_hunk = add_hunk_line(block, line);
         }
     }
+    // The blank lines between a hunk and the prose after it are not context.
     for Block { search, replace, .. } in &mut blocks {
-        while replace.last() == Some(&"") && search.pop_if(|it| it.is_empty()).is_some() {
+        while search.last() == Some(&"") && replace.last() == Some(&"") {
+            search.pop();
             replace.pop();
         }
     }
     Ok(blocks)
 }
 
-/// The text of each closed code block.
-pub(super) fn fenced(answer: &str) -> Vec<String> {
-    let lines = Vec::from_iter(answer.lines());
-    let parts = Vec::from_iter(lines.split(|line| is_fence(line)));
-    parts[..parts.len() - 1].iter().skip(1).step_by(2).map(|code| code.join("\n") + "\n").collect()
+/// Returns the path in a `---` or `+++` line, without git's `prefix` or a timestamp.
+fn header_path<'a>(line: &'a str, prefix: &str) -> &'a str {
+    let path = line["--- ".len()..].split('\t').next().unwrap_or_default().trim();
+    path.strip_prefix(prefix).unwrap_or(path)
+}
+
+/// Adds a line of a hunk to `block`. Returns `false` if the line is not part of a hunk.
+fn add_hunk_line<'a>(block: &mut Block<'a>, line: &'a str) -> bool {
+    let mut chars = line.chars();
+    let marker = chars.next();
+    let text = chars.as_str();
+    match marker {
+        Some('+') => block.replace.push(text),
+        Some('-') => block.search.push(text),
+        Some(' ') | None => {
+            block.search.push(text);
+            block.replace.push(text);
+        }
+        Some('\\') => {}
+        Some(_) => return false,
+    }
+    true
+}
+
+/// Returns the text of each fenced code block of `answer` that is closed.
+pub(super) fn fenced_code(answer: &str) -> Vec<String> {
+    let lines: Vec<_> = answer.lines().collect();
+    let mut sections: Vec<_> = lines.split(|line| is_fence(line)).collect();
+    // Prose and code alternate, and no fence closes the last section.
+    sections.pop();
+    sections.iter().skip(1).step_by(2).map(|code| code.join("\n") + "\n").collect()
 }
