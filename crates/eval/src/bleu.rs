@@ -1,32 +1,51 @@
-//! BLEU-4 of one text, from 0 to 100. One is added to the counts of longer grams, so that a short text scores too.
+//! The BLEU-4 score of one text against a reference.
+//!
+//! Letter case is ignored, and each sign is a token of its own. One is added to the counts of 2- to 4-grams, so that a
+//! short text can score above zero.
 
 use std::collections::HashMap;
 
-const LONGEST_GRAM: usize = 4;
+use precedent_text::is_identifier_char;
 
-/// Letter case is ignored, and each sign is a token of its own.
+const MAX_GRAM_TOKENS: usize = 4;
+
+/// Returns a score from 0 to 100.
 pub(crate) fn bleu(text: &str, reference: &str) -> f64 {
-    let (text, reference) = (text.to_lowercase(), reference.to_lowercase());
-    let (text, reference) = (tokens(&text), tokens(&reference));
+    let text = text.to_lowercase();
+    let reference = reference.to_lowercase();
+    let text = tokens(&text);
+    let reference = tokens(&reference);
     if text.is_empty() {
         return if reference.is_empty() { 100.0 } else { 0.0 };
     }
-    let log_precisions = (1..=LONGEST_GRAM).map(|length| {
-        let mut unused = HashMap::<_, usize>::new();
-        reference.windows(length).for_each(|gram| *unused.entry(gram).or_default() += 1);
-        let mut take = |gram| unused.get_mut(gram).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-        let (matches, extra) = (text.windows(length).filter(|&gram| take(gram)).count(), usize::from(length > 1));
-        ((matches + extra) as f64 / (text.windows(length).count() + extra) as f64).ln()
-    });
-    let brevity = (1.0 - reference.len() as f64 / text.len() as f64).min(0.0);
-    100.0 * (log_precisions.sum::<f64>() / LONGEST_GRAM as f64 + brevity).exp()
+    let log_precisions: f64 = (1..=MAX_GRAM_TOKENS).map(|length| precision(&text, &reference, length).ln()).sum();
+    let log_brevity_penalty = (1.0 - reference.len() as f64 / text.len() as f64).min(0.0);
+    100.0 * (log_precisions / MAX_GRAM_TOKENS as f64 + log_brevity_penalty).exp()
+}
+
+/// Returns the smoothed share of the text's n-grams that the reference has. Each of the reference's is matched once.
+fn precision(text: &[&str], reference: &[&str], length: usize) -> f64 {
+    let mut unmatched = HashMap::<_, usize>::new();
+    for gram in reference.windows(length) {
+        *unmatched.entry(gram).or_default() += 1;
+    }
+    let mut matches = 0;
+    for gram in text.windows(length) {
+        if let Some(count @ 1..) = unmatched.get_mut(gram) {
+            *count -= 1;
+            matches += 1;
+        }
+    }
+    let smoothing = usize::from(length > 1);
+    (matches + smoothing) as f64 / (text.windows(length).count() + smoothing) as f64
 }
 
 fn tokens(text: &str) -> Vec<&str> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
-        let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
-        let (token, after) = rest.split_at(word.max(first.len_utf8()));
+        let word_length = rest.find(|c| !is_identifier_char(c)).unwrap_or(rest.len());
+        let (token, after) = rest.split_at(word_length.max(first.len_utf8()));
         tokens.push(token);
         rest = after.trim_start();
     }
@@ -35,7 +54,9 @@ fn tokens(text: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
-    /// The figures are sacreBLEU's for the same tokens, with `smooth_method="add-k"`.
+    use super::*;
+
+    /// The expected scores are sacreBLEU's for the same tokens, with `smooth_method="add-k"`.
     #[test]
     fn scores_are_those_of_an_independent_implementation() {
         for (text, reference, expected) in [
@@ -44,7 +65,8 @@ mod tests {
             ("a", "b", 0.0),
             ("Same.", "same .", 100.0),
         ] {
-            assert!((super::bleu(text, reference) - expected).abs() < 1e-3, "{text}: {}", super::bleu(text, reference));
+            let score = bleu(text, reference);
+            assert!((score - expected).abs() < 1e-3, "{text}: {score}");
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use precedent_review::Suggestion;
+use precedent_domain::Suggestion;
+
+use crate::{Attempt, Bug, DataError, Row, ScoredRow};
 
 #[deprecated(note = "renamed to `DataError`")]
 pub use crate::DataError as Error;
-
-use crate::{Attempt, Bug, DataError, Row, ScoredRow};
 
 #[deprecated(note = "renamed to `ScoredRow`")]
 pub type Case = ScoredRow;
@@ -78,7 +78,7 @@ impl Row {
 pub(crate) mod backtest {
     use std::collections::BTreeSet;
 
-    use precedent_history::ReviewComment;
+    use precedent_domain::ReviewComment;
 
     use crate::backtest::{Backtest, BacktestReport, JudgeTrial};
 

@@ -1,24 +1,32 @@
-//! Measuring reviews and revisions against what people did.
+//! Measuring reviews, revisions and repairs against what people did.
 //!
-//! A data file gives [`Row`]s. What a configuration makes of one is scored as a [`ScoredRow`], and a [`Report`] sums the cases
-//! up and compares the configurations. A [`backtest`] replays a history instead. This crate does no I/O, and calls no model.
+//! A data file gives labelled [`Row`]s. What a configuration makes of a row is scored as a [`ScoredRow`], and a
+//! [`Report`] sums those up and compares the configurations. [`backtest`] replays a team's review history instead.
+//! [`locating`] and [`repairs`] measure the repair of known [`Bug`]s. Every report can be shown as a [`Page`].
+//!
+//! This crate does no I/O, and calls no model.
 
 pub mod backtest;
 mod bleu;
 mod bug;
-mod case;
 mod compat;
+mod data_file;
+mod figures;
 pub mod locating;
 mod page;
 mod render;
 pub mod repairs;
 mod report;
 mod rows;
+mod run;
+mod scoring;
 mod statistics;
 
 pub use bug::{Bug, parse_bugs};
-pub use case::{Attempt, ScoredRow};
 pub use compat::*;
+pub use data_file::{DataError, DataFile, MAX_DATA_BYTES};
 pub use page::Page;
-pub use report::{ConfigurationRun, Report};
-pub use rows::{DataError, DataFile, Label, MAX_DATA_BYTES, Row, parse_rows};
+pub use report::Report;
+pub use rows::{Label, Row, parse_rows};
+pub use run::ConfigurationRun;
+pub use scoring::{Attempt, ScoredRow};

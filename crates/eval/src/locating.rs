@@ -1,118 +1,156 @@
-//! How often a file of a bug's known fix is among the first that a method names.
+//! The report of `eval locate`: how often a file of a bug's known fix is among the first that a method names.
+//!
+//! The names and the order of the fields are those of the JSON report.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use precedent_text::count;
+use precedent_text::{count, inline};
 use serde::Serialize;
 
-use crate::Page;
 pub use crate::compat::locating::*;
-use crate::page::{Series, p_value, percent};
-use crate::statistics::{interval, mcnemar};
+use crate::page::{Page, Series, Table, format_p_value, percent};
+use crate::statistics::{Disagreements, ratio, wilson_interval};
 
 const CUTOFFS: [usize; 4] = [1, 3, 5, 10];
-const HEADLINE: usize = 5;
+/// The cut-off at which methods are compared and plotted.
+const HEADLINE_CUTOFF: usize = 5;
 
+/// The number of issues with a right file among the first few, by that cut-off.
+type HitsByCutoff = BTreeMap<usize, usize>;
+
+/// The rank that each method gave to a right file for one issue.
 #[derive(Debug, Serialize)]
 pub struct IssueRanks {
     pub id: String,
     pub repo: String,
-    /// For each method, the place of the first right file, counted from 1.
+    /// The rank of the first right file, counted from 1, by the method's name. It is `None` if there is no such file.
     pub ranks: BTreeMap<&'static str, Option<usize>>,
 }
 
+impl IssueRanks {
+    fn is_hit(&self, method: &str, cutoff: usize) -> bool {
+        self.ranks[method].is_some_and(|rank| rank <= cutoff)
+    }
+}
+
+/// The result of evaluating some methods of locating a bug.
 #[derive(Debug, Serialize)]
 pub struct LocateReport {
     task: &'static str,
     file: String,
+    /// Whether every issue could be scored.
     pub complete: bool,
-    methods: Vec<Method>,
+    methods: Vec<MethodSummary>,
     cases: Vec<IssueRanks>,
     notes: Vec<String>,
 }
 
+/// One method's hits, and its comparison with the baseline at the [`HEADLINE_CUTOFF`].
 #[derive(Debug, Serialize)]
-struct Method {
+struct MethodSummary {
     name: &'static str,
-    /// By cutoff.
-    hits: BTreeMap<usize, usize>,
-    hits_by_repo: BTreeMap<String, BTreeMap<usize, usize>>,
-    /// In the top five, against the first method.
+    hits: HitsByCutoff,
+    hits_by_repo: BTreeMap<String, HitsByCutoff>,
     wins: usize,
     losses: usize,
     p: f64,
 }
 
+impl MethodSummary {
+    fn new(name: &'static str, baseline: &str, issues: &[IssueRanks]) -> Self {
+        let repos: BTreeSet<_> = issues.iter().map(|issue| &issue.repo).collect();
+        let hits_in = |repo: &String| count_hits(name, issues.iter().filter(|issue| issue.repo == *repo));
+        let outcomes =
+            issues.iter().map(|issue| (issue.is_hit(name, HEADLINE_CUTOFF), issue.is_hit(baseline, HEADLINE_CUTOFF)));
+        let disagreements = Disagreements::count(outcomes);
+        Self {
+            name,
+            hits: count_hits(name, issues.iter()),
+            hits_by_repo: repos.into_iter().map(|repo| (repo.clone(), hits_in(repo))).collect(),
+            wins: disagreements.wins,
+            losses: disagreements.losses,
+            p: disagreements.mcnemar(),
+        }
+    }
+}
+
+fn count_hits<'a>(method: &str, issues: impl Iterator<Item = &'a IssueRanks> + Clone) -> HitsByCutoff {
+    CUTOFFS.map(|cutoff| (cutoff, issues.clone().filter(|issue| issue.is_hit(method, cutoff)).count())).into()
+}
+
 impl LocateReport {
-    /// The first of `methods` is the baseline. `notes` name the rows that could not be scored.
-    pub fn new(file: String, methods: &[&'static str], cases: Vec<IssueRanks>, notes: Vec<String>) -> Self {
-        let is_hit = |case: &IssueRanks, name, cutoff| case.ranks[name].is_some_and(|rank| rank <= cutoff);
-        let method = |&name: &&'static str| {
-            let hits = |repo: Option<&String>| {
-                let own = || cases.iter().filter(|it| repo.is_none_or(|repo| it.repo == *repo));
-                CUTOFFS.map(|cutoff| (cutoff, own().filter(|it| is_hit(it, name, cutoff)).count())).into()
-            };
-            let only = |a, b| cases.iter().filter(|it| is_hit(it, a, HEADLINE) && !is_hit(it, b, HEADLINE)).count();
-            let (wins, losses, repos) =
-                (only(name, methods[0]), only(methods[0], name), BTreeSet::from_iter(cases.iter().map(|it| &it.repo)));
-            let hits_by_repo = repos.into_iter().map(|repo| (repo.clone(), hits(Some(repo)))).collect();
-            Method { name, hits: hits(None), hits_by_repo, wins, losses, p: mcnemar(wins, losses) }
-        };
+    /// Sums up `issues`. The first of `methods` is the baseline, and `notes` name the rows that could not be scored.
+    pub fn new(file: String, methods: &[&'static str], issues: Vec<IssueRanks>, notes: Vec<String>) -> Self {
         Self {
             task: "locate",
             file,
             complete: notes.is_empty(),
-            methods: methods.iter().map(method).collect(),
-            cases,
+            methods: methods.iter().map(|name| MethodSummary::new(name, methods[0], &issues)).collect(),
+            cases: issues,
             notes,
         }
     }
 
     pub fn page(&self) -> Page {
-        let (all, cutoffs) = (self.cases.len(), CUTOFFS.map(|it| format!("top {it}")).to_vec());
-        let heading = |first: &str| [vec![first.to_owned()], cutoffs.clone()].concat();
-        let share = |hits: usize| hits as f64 / all.max(1) as f64;
-        let row = |name: String, hits: &BTreeMap<_, usize>| {
-            Vec::from_iter([name].into_iter().chain(hits.values().map(usize::to_string)))
-        };
-        let mut tables = vec![Vec::from_iter(
-            [heading(&count(all, "issue"))]
-                .into_iter()
-                .chain(self.methods.iter().map(|it| row(it.name.to_owned(), &it.hits))),
-        )];
-        for repo in self.methods[0].hits_by_repo.keys().filter(|_| self.methods[0].hits_by_repo.len() > 1) {
-            let title = heading(&format!(
-                "{}: {}",
-                precedent_text::inline(repo),
-                self.cases.iter().filter(|it| it.repo == *repo).count()
-            ));
-            tables.push(
-                [title]
-                    .into_iter()
-                    .chain(self.methods.iter().map(|it| row(it.name.to_owned(), &it.hits_by_repo[repo])))
-                    .collect(),
-            );
-        }
-        let series = self.methods.iter().map(|Method { name, hits, .. }| Series {
-            name: (*name).to_owned(),
-            share: share(hits[&HEADLINE]),
-            interval: interval(hits[&HEADLINE], all),
-            by_cutoff: hits.values().copied().map(share).collect(),
-        });
-        let remarks = self.methods[1..].iter().map(|Method { name, hits, wins, losses, p, .. }| {
-            let (found, baseline) = (percent(share(hits[&HEADLINE])), self.methods[0].name);
-            format!("In the top five, {name} finds {found}. Against {baseline} it wins {wins} and loses {losses} (McNemar's p: {}).", p_value(*p))
-        });
+        let mut remarks: Vec<_> = self.methods[1..].iter().map(|method| self.comparison_remark(method)).collect();
+        remarks.extend_from_slice(&self.notes);
         Page {
             task: self.task.to_owned(),
             subject: format!("{} of {}", count(self.cases.len(), "issue"), self.file),
             complete: self.complete,
-            bars: "Issues with a right file in the top five".to_owned(),
-            lines: "Issues with a right file among the first".to_owned(),
-            series: series.collect(),
-            remarks: remarks.chain(self.notes.clone()).collect(),
-            cutoffs,
-            tables,
+            bar_chart_title: "Issues with a right file in the top five".to_owned(),
+            line_chart_title: "Issues with a right file among the first".to_owned(),
+            cutoffs: cutoff_labels().into(),
+            series: self.methods.iter().map(|method| self.series(method)).collect(),
+            tables: self.tables(),
+            remarks,
         }
     }
+
+    /// Returns a table for all issues and, if they come from several repositories, one for each.
+    fn tables(&self) -> Vec<Table> {
+        let mut tables = vec![self.hits_table(count(self.cases.len(), "issue"), |method| &method.hits)];
+        let repos = self.methods[0].hits_by_repo.keys();
+        if repos.len() > 1 {
+            for repo in repos {
+                let issue_count = self.cases.iter().filter(|issue| issue.repo == *repo).count();
+                let title = format!("{}: {issue_count}", inline(repo));
+                tables.push(self.hits_table(title, |method| &method.hits_by_repo[repo]));
+            }
+        }
+        tables
+    }
+
+    fn hits_table(&self, title: String, hits_of: impl Fn(&MethodSummary) -> &HitsByCutoff) -> Table {
+        let rows = self.methods.iter().map(|method| {
+            let mut row = vec![method.name.to_owned()];
+            row.extend(hits_of(method).values().map(usize::to_string));
+            row
+        });
+        Table::new(std::iter::once(title).chain(cutoff_labels()), rows)
+    }
+
+    fn series(&self, MethodSummary { name, hits, .. }: &MethodSummary) -> Series {
+        let issue_count = self.cases.len();
+        Series {
+            name: (*name).to_owned(),
+            share: ratio(hits[&HEADLINE_CUTOFF], issue_count),
+            interval: wilson_interval(hits[&HEADLINE_CUTOFF], issue_count),
+            by_cutoff: hits.values().map(|&hits| ratio(hits, issue_count)).collect(),
+        }
+    }
+
+    fn comparison_remark(&self, MethodSummary { name, hits, wins, losses, p, .. }: &MethodSummary) -> String {
+        let found = percent(ratio(hits[&HEADLINE_CUTOFF], self.cases.len()));
+        let baseline = self.methods[0].name;
+        let p = format_p_value(*p);
+        format!(
+            "In the top five, {name} finds {found}. Against {baseline} it wins {wins} and loses {losses} \
+             (McNemar's p: {p})."
+        )
+    }
+}
+
+fn cutoff_labels() -> [String; 4] {
+    CUTOFFS.map(|cutoff| format!("top {cutoff}"))
 }

@@ -1,4 +1,4 @@
-//! A report for people: as text, and as one HTML page that needs nothing else.
+//! A report as people read it: as text, and as one HTML page that loads nothing else.
 
 use minijinja::Environment;
 use minijinja::value::Serde;
@@ -6,25 +6,27 @@ use precedent_text::inline;
 use serde::Serialize;
 use serde_json::json;
 
+const TEMPLATE: &str = include_str!("../templates/report.html");
+/// The shares at which a plot's axis may end below 1. Each divides evenly into the axis's five steps.
+const AXIS_ENDS: [f64; 5] = [0.05, 0.1, 0.25, 0.5, 0.75];
+
+/// An evaluation's plots, tables and remarks.
 #[derive(Serialize)]
 pub struct Page {
     pub(crate) task: String,
-    /// What was measured on.
+    /// A description of the data that was measured on.
     pub(crate) subject: String,
     pub(crate) complete: bool,
-    /// What the bars show.
-    pub(crate) bars: String,
-    /// What the lines show.
-    pub(crate) lines: String,
-    /// The lines' steps.
+    pub(crate) bar_chart_title: String,
+    pub(crate) line_chart_title: String,
+    /// The labels along the line chart's axis. The chart is drawn only if there are several.
     pub(crate) cutoffs: Vec<String>,
     pub(crate) series: Vec<Series>,
-    /// Each one's first row is its heading.
-    pub(crate) tables: Vec<Vec<Vec<String>>>,
+    pub(crate) tables: Vec<Table>,
     pub(crate) remarks: Vec<String>,
 }
 
-/// One bar, and one line.
+/// One method's bar in the bar chart, and its line in the line chart.
 #[derive(Serialize)]
 pub(crate) struct Series {
     pub(crate) name: String,
@@ -33,32 +35,60 @@ pub(crate) struct Series {
     pub(crate) by_cutoff: Vec<f64>,
 }
 
+/// Rows of cells, of which the first row is the heading.
+#[derive(Serialize)]
+pub(crate) struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub(crate) fn new(
+        heading: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = impl Into<Vec<String>>>,
+    ) -> Self {
+        let mut cells = vec![heading.into_iter().map(Into::into).collect()];
+        cells.extend(rows.into_iter().map(Into::into));
+        Self(cells)
+    }
+
+    pub(crate) fn has_rows(&self) -> bool {
+        self.0.len() > 1
+    }
+
+    /// Lays the table out as text. The first column is aligned left, and the others right.
+    fn text_lines(&self) -> Vec<String> {
+        let mut lines = vec![String::new(); self.0.len()];
+        for column in 0..self.0[0].len() {
+            let width = self.0.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+            for (line, row) in lines.iter_mut().zip(&self.0) {
+                let cell = &row[column];
+                *line += &if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") };
+            }
+        }
+        lines
+    }
+}
+
 impl Page {
+    /// Returns the tables and remarks, laid out for a terminal.
     pub fn text(&self) -> String {
         let mut lines = vec![format!("eval {}: {}", self.task, inline(&self.subject))];
         for table in &self.tables {
-            let width = |at: usize| table.iter().map(|row| row[at].chars().count()).max().unwrap_or(0);
-            let widths: Vec<_> = (0..table[0].len()).map(width).collect();
-            let cell = |(at, text): (usize, &String)| {
-                if at == 0 { format!("{text:<0$}", widths[0]) } else { format!("  {text:>0$}", widths[at]) }
-            };
             lines.push(String::new());
-            lines.extend(table.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>()));
+            lines.extend(table.text_lines());
         }
         lines.push(String::new());
         lines.extend(self.remarks.iter().map(|remark| inline(remark)));
         lines.join("\n").trim_end().to_owned() + "\n"
     }
 
+    /// Returns a whole HTML document, with the plots.
     pub fn html(&self) -> String {
-        let most =
-            self.series.iter().flat_map(|it| it.by_cutoff.iter().chain(&it.interval)).copied().fold(0.0, f64::max);
-        // The end of each plot's axis, which has five steps.
-        let scale = [0.05, 0.1, 0.25, 0.5, 0.75].into_iter().find(|&scale| most <= scale).unwrap_or(1.0);
-        let (template, values) = (include_str!("../templates/report.html"), json!({"page": self, "scale": scale}));
-        // The name's extension turns escaping on.
+        let plotted = self.series.iter().flat_map(|series| series.by_cutoff.iter().chain(&series.interval));
+        let highest = plotted.copied().fold(0.0, f64::max);
+        let scale = AXIS_ENDS.into_iter().find(|&end| highest <= end).unwrap_or(1.0);
+        let values = json!({"page": self, "scale": scale});
+        // The extension of the template's name turns escaping on.
         Environment::new()
-            .render_named_str("report.html", template, Serde(&values))
+            .render_named_str("report.html", TEMPLATE, Serde(&values))
             .expect("a test renders the template")
     }
 }
@@ -67,6 +97,12 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-pub(crate) fn p_value(p: f64) -> String {
+pub(crate) fn format_p_value(p: f64) -> String {
     if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
+}
+
+/// Writes each stage with its model, as in `embedding by A, judge by B`.
+pub(crate) fn format_models<'a>(models: impl IntoIterator<Item = (impl std::fmt::Display, &'a String)>) -> String {
+    let stages: Vec<_> = models.into_iter().map(|(stage, model)| format!("{stage} by {model}")).collect();
+    stages.join(", ")
 }

@@ -1,109 +1,132 @@
-//! The page of an evaluation on labelled rows.
+//! Laying out the report of `eval review` and `eval refine` as a [`Page`].
 
 use precedent_text::{count, inline};
 
-use crate::Report;
-use crate::page::{Page, Series, p_value, percent};
-use crate::report::Figures;
+use crate::figures::Figures;
+use crate::page::{Page, Series, Table, format_models, format_p_value, percent};
+use crate::report::{Report, Summary};
 
+/// A column's heading, and the function that writes its cell if the figures have one.
 type Column = (&'static str, fn(&Figures) -> Option<String>);
 
 const COLUMNS: [Column; 11] = [
-    ("cut-off", |it| Some(it.cutoff.clone())),
-    ("candidates", |it| Some(format!("{:.1}", it.candidates))),
-    ("exact", |it| Some(it.exact_match?.to_string())),
-    ("re-indented", |it| Some(it.reindented_match?.to_string())),
-    ("as patch", |it| Some(it.patch_match?.to_string())),
-    ("RefineEM", |it| it.refine_em.map(percent)),
-    ("precision", |it| it.precision.map(percent)),
-    ("recall", |it| it.recall.map(percent)),
-    ("RefineBLEU", |it| Some(format!("{:.2}", it.refine_bleu?))),
-    ("ReviewBLEU", |it| Some(format!("{:.2}", it.review_bleu?))),
-    ("BERTScore", |it| Some(format!("{:.3}", it.bert_score?))),
+    ("cut-off", |figures| Some(figures.cutoff.clone())),
+    ("candidates", |figures| Some(format!("{:.1}", figures.candidates))),
+    ("exact", |figures| Some(figures.exact_match?.to_string())),
+    ("re-indented", |figures| Some(figures.reindented_match?.to_string())),
+    ("as patch", |figures| Some(figures.patch_match?.to_string())),
+    ("RefineEM", |figures| figures.refine_em.map(percent)),
+    ("precision", |figures| figures.precision.map(percent)),
+    ("recall", |figures| figures.recall.map(percent)),
+    ("RefineBLEU", |figures| Some(format!("{:.2}", figures.refine_bleu?))),
+    ("ReviewBLEU", |figures| Some(format!("{:.2}", figures.review_bleu?))),
+    ("BERTScore", |figures| Some(format!("{:.3}", figures.bert_score?))),
 ];
 
 impl Report {
     pub fn page(&self) -> Page {
         let measure =
             if self.headline.recall.is_some() { "Accepted comments found" } else { "Rows with an exact match" };
-        let series = self.configurations.iter().filter_map(|it| {
-            let (all, by_cutoff) = (it.cutoffs.last()?, it.cutoffs.iter().map(|it| it.success).collect());
-            Some(Series { name: it.name.clone(), share: all.success, interval: all.success_interval, by_cutoff })
-        });
+        let baseline_figures = self.configurations.iter().take(1).flat_map(|summary| &summary.cutoffs);
         Page {
             task: self.task.clone(),
             subject: format!("{} of {}", count(self.rows, "row"), self.file),
             complete: self.complete,
-            bars: measure.to_owned(),
-            lines: format!("{measure}, by the candidates that are read"),
-            cutoffs: self
-                .configurations
-                .iter()
-                .take(1)
-                .flat_map(|it| &it.cutoffs)
-                .map(|it| it.cutoff.clone())
-                .collect(),
-            series: series.collect(),
-            tables: tables(self),
-            remarks: remarks(self),
+            bar_chart_title: measure.to_owned(),
+            line_chart_title: format!("{measure}, by the candidates that are read"),
+            cutoffs: baseline_figures.map(|figures| figures.cutoff.clone()).collect(),
+            series: self.configurations.iter().filter_map(series).collect(),
+            tables: [self.figures_table(), self.comparisons_table()].into_iter().filter(Table::has_rows).collect(),
+            remarks: self.remarks(),
         }
     }
-}
 
-/// The figures that any configuration has, and the comparisons. Each table's first row is its heading.
-fn tables(report: &Report) -> Vec<Vec<Vec<String>>> {
-    let all = || report.configurations.iter().flat_map(|summary| summary.cutoffs.iter().map(move |it| (summary, it)));
-    let columns: Vec<_> = COLUMNS.iter().filter(|(_, value)| all().any(|(_, it)| value(it).is_some())).collect();
-    let mut figures =
-        vec![["configuration"].into_iter().chain(columns.iter().map(|it| it.0)).map(str::to_owned).collect()];
-    figures.extend(all().map(|(summary, it)| {
-        let cells = columns.iter().map(|(_, value)| value(it).unwrap_or_else(|| "-".to_owned()));
-        [inline(&summary.name)].into_iter().chain(cells).collect::<Vec<_>>()
-    }));
-    let mut comparisons =
-        vec![["comparison", "cut-off", "wins", "losses", "McNemar p", "Cohen's g"].map(str::to_owned).into()];
-    comparisons.extend(report.comparisons.iter().map(|it| {
-        let (names, p) = (inline(&format!("{} against {}", it.name, it.baseline)), p_value(it.p_value));
-        vec![names, it.cutoff.clone(), it.wins.to_string(), it.losses.to_string(), p, format!("{:+.2}", it.cohens_g)]
-    }));
-    [figures, comparisons].into_iter().filter(|table| table.len() > 1).collect()
-}
-
-fn remarks(report: &Report) -> Vec<String> {
-    let mut remarks = Vec::new();
-    for it in &report.configurations {
-        let models: Vec<_> = it.models.iter().map(|(stage, model)| format!("{stage} by {model}")).collect();
-        remarks.extend((!models.is_empty()).then(|| format!("models: {}: {}", it.name, models.join(", "))));
-        let (undone, failed) = (report.rows - it.rows, count(it.failed, "row"));
-        remarks.extend((undone > 0).then(|| format!("problem: {}: {} not tried", it.name, count(undone, "row"))));
-        remarks.extend(
-            (it.failed > 0)
-                .then(|| format!("problem: {}: {failed} had problems; the same command tries them again", it.name)),
-        );
-        remarks.extend(it.problems.iter().map(|problem| format!("problem: {problem}")));
+    /// Returns a row for each configuration and cut-off, with the columns that any of them can fill.
+    fn figures_table(&self) -> Table {
+        let all_figures = || self.configurations.iter().flat_map(|summary| &summary.cutoffs);
+        let columns: Vec<_> =
+            COLUMNS.iter().filter(|(_, cell)| all_figures().any(|figures| cell(figures).is_some())).collect();
+        let mut rows = Vec::new();
+        for summary in &self.configurations {
+            for figures in &summary.cutoffs {
+                let mut row = vec![inline(&summary.name)];
+                row.extend(columns.iter().map(|(_, cell)| cell(figures).unwrap_or_else(|| "-".to_owned())));
+                rows.push(row);
+            }
+        }
+        let heading = std::iter::once("configuration").chain(columns.iter().map(|(heading, _)| *heading));
+        Table::new(heading, rows)
     }
-    remarks.extend(report.notes.iter().map(|note| format!("note: {note}")));
-    remarks
+
+    fn comparisons_table(&self) -> Table {
+        let rows = self.comparisons.iter().map(|comparison| {
+            [
+                inline(&format!("{} against {}", comparison.name, comparison.baseline)),
+                comparison.cutoff.clone(),
+                comparison.wins.to_string(),
+                comparison.losses.to_string(),
+                format_p_value(comparison.p_value),
+                format!("{:+.2}", comparison.cohens_g),
+            ]
+        });
+        Table::new(["comparison", "cut-off", "wins", "losses", "McNemar p", "Cohen's g"], rows)
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        for Summary { name, models, rows, failed, problems, .. } in &self.configurations {
+            if !models.is_empty() {
+                remarks.push(format!("models: {name}: {}", format_models(models)));
+            }
+            if *rows < self.rows {
+                remarks.push(format!("problem: {name}: {} not tried", count(self.rows - rows, "row")));
+            }
+            if *failed > 0 {
+                let failed = count(*failed, "row");
+                remarks.push(format!("problem: {name}: {failed} had problems; the same command tries them again"));
+            }
+            remarks.extend(problems.iter().map(|problem| format!("problem: {problem}")));
+        }
+        remarks.extend(self.notes.iter().map(|note| format!("note: {note}")));
+        remarks
+    }
+}
+
+fn series(summary: &Summary) -> Option<Series> {
+    let without_cutoff = summary.cutoffs.last()?;
+    Some(Series {
+        name: summary.name.clone(),
+        share: without_cutoff.success,
+        interval: without_cutoff.success_interval,
+        by_cutoff: summary.cutoffs.iter().map(|figures| figures.success).collect(),
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::tests::cases;
+    use crate::report::tests::run;
+
+    fn page() -> Page {
+        Report::new("review", "<script>f", &[1, 2], &[("<b>", &run("x -x")), ("b", &run("- ."))]).page()
+    }
 
     #[test]
-    fn the_page_has_plots_shows_names_as_text_and_loads_nothing() {
-        let report = Report::new("review", "<script>f", &[1, 2], &[("<b>", &cases("x -x")), ("b", &cases("- ."))]);
-        let page = report.page().html();
-        assert_eq!((page.matches("<svg").count(), page.matches("<polyline").count()), (2, 2));
-        assert!(
-            ["<script", "<b>", "src=", "href=", "url("].iter().all(|it| !page.contains(it))
-                && page.contains("&lt;b&gt;")
-        );
-        assert!(
-            report.page().text().contains("\nb against <b>      all     0       2     0.5000      -0.50"),
-            "{}",
-            report.page().text()
-        );
+    fn the_html_has_plots_shows_names_as_text_and_loads_nothing() {
+        let html = page().html();
+        assert_eq!(html.matches("<svg").count(), 2);
+        assert_eq!(html.matches("<polyline").count(), 2);
+        assert!(html.contains("<h2>Rows with an exact match, with 95% intervals</h2>"));
+        assert!(html.contains("<h2>Rows with an exact match, by the candidates that are read</h2>"));
+        assert!(html.contains("&lt;b&gt;"));
+        for forbidden in ["<script", "<b>", "src=", "href=", "url("] {
+            assert!(!html.contains(forbidden), "{forbidden}");
+        }
+    }
+
+    #[test]
+    fn the_text_has_aligned_columns() {
+        let text = page().text();
+        assert!(text.contains("\nb against <b>      all     0       2     0.5000      -0.50"), "{text}");
     }
 }

@@ -1,4 +1,8 @@
-//! How many bugs each recipe of context resolves, at what cost, and which strategies differ.
+//! The report of `eval repair`: how many bugs each recipe of context resolves, and at what cost.
+//!
+//! Strategies are compared as in the study that `precedent_repair` follows: by Wilcoxon's one-sided signed-rank test,
+//! over the pairs of recipes that differ in nothing else. The names and the order of the fields are those of the JSON
+//! report.
 
 use std::collections::BTreeMap;
 
@@ -7,189 +11,257 @@ use precedent_text::count;
 use serde::{Deserialize, Serialize};
 
 pub use crate::compat::repairs::*;
-use crate::page::{Series, p_value, percent};
-use crate::statistics::{interval, wilcoxon};
-use crate::{ConfigurationRun, Page};
+use crate::page::{Page, Series, Table, format_p_value, percent};
+use crate::run::ConfigurationRun;
+use crate::statistics::{ratio, wilcoxon, wilson_interval};
 
-const LEVELS: [&str; 3] = ["files", "elements", "lines"];
+const LEVEL_NAMES: [&str; 3] = ["files", "elements", "lines"];
+const MAX_LISTED_PROBLEMS: usize = 5;
+const LEGEND: &str =
+    "Tokens are means per row. Each p is Wilcoxon's, one-sided; the first table's are against its first recipe.";
 
+/// What one recipe made of one bug. Artefacts store it, so its fields' names must not change.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct RepairResult {
     pub id: String,
-    /// Empty without one. It may have failed its test.
+    /// The patch, or an empty string if there is none. It may have failed its test.
     pub patch: String,
-    /// None if there is no test to run here.
+    /// Whether the patch passed the bug's test, or `None` if there is no test to run here.
     pub resolved: Option<bool>,
-    /// Why the last attempt failed.
+    /// The reason why the last attempt failed.
     pub cause: String,
     pub attempts: usize,
     pub input_tokens: u32,
     pub output_tokens: u32,
-    /// What kept the row from being tried.
+    /// The failure that kept the bug from being tried, if there was one.
     pub problem: Option<String>,
 }
 
+/// The result of evaluating some recipes on known bugs.
 #[derive(Debug, Serialize)]
 pub struct RepairReport {
     task: &'static str,
     file: String,
     rows: usize,
+    /// Whether every recipe has tried every bug.
     pub complete: bool,
-    configurations: Vec<Score>,
-    comparisons: Vec<Comparison>,
+    configurations: Vec<RecipeSummary>,
+    comparisons: Vec<StrategyComparison>,
     pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-struct Score {
+struct RecipeSummary {
     name: String,
     models: BTreeMap<String, String>,
-    /// Rows that were tried to the end.
+    /// The number of bugs that were tried to the end.
     rows: usize,
     patched: usize,
     tested: usize,
     resolved: usize,
     input_tokens: u64,
     output_tokens: u64,
-    /// Over the rows: that it resolves more than the first configuration, and that it uses more tokens.
+    /// The p-value, over the bugs, for this recipe resolving more than the first.
     p_resolves_more: f64,
+    /// The p-value, over the bugs, for this recipe using more tokens than the first.
     p_costs_more: f64,
 }
 
-/// Two strategies of one level, over the pairs of recipes that differ in nothing else.
+/// A comparison of two strategies at one level, over the pairs of recipes that differ in nothing else.
 #[derive(Debug, Serialize)]
-struct Comparison {
+struct StrategyComparison {
     level: &'static str,
     strategy: &'static str,
     against: &'static str,
     pairs: usize,
-    /// That `strategy` resolves more.
+    /// The p-value for `strategy` resolving more bugs.
     p: f64,
 }
 
-fn comparisons(resolved: &[(Recipe, usize)]) -> Vec<Comparison> {
-    let parts = |Recipe(files, elements, lines)| {
-        [(files as u8, files.name()), (elements as u8, elements.name()), (lines as u8, lines.name())]
-    };
-    let mut differences = BTreeMap::<_, Vec<_>>::new();
-    for (&(one, its), &(other, others)) in
-        resolved.iter().flat_map(|one| resolved.iter().map(move |other| (one, other)))
-    {
-        let (one, other) = (parts(one), parts(other));
-        if let [level] = Vec::from_iter((0..3).filter(|&level| one[level] != other[level]))[..]
-            && one[level] > other[level]
-        {
-            differences.entry((level, one[level], other[level])).or_default().push(its as i64 - others as i64);
+/// A recipe's strategy at one level. Strategies are ordered as they are declared, from narrow to broad.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Strategy {
+    breadth: u8,
+    name: &'static str,
+}
+
+fn strategies(Recipe(files, elements, lines): Recipe) -> [Strategy; 3] {
+    [
+        Strategy { breadth: files as u8, name: files.name() },
+        Strategy { breadth: elements as u8, name: elements.name() },
+        Strategy { breadth: lines as u8, name: lines.name() },
+    ]
+}
+
+/// Compares each strategy with each narrower one, given the number of bugs that each recipe resolved.
+fn compare_strategies(resolved_by_recipe: &[(Recipe, usize)]) -> Vec<StrategyComparison> {
+    let mut gains = BTreeMap::<_, Vec<_>>::new();
+    for &(recipe, resolved) in resolved_by_recipe {
+        for &(other_recipe, other_resolved) in resolved_by_recipe {
+            let own = strategies(recipe);
+            let other = strategies(other_recipe);
+            let differing_levels: Vec<_> = (0..own.len()).filter(|&level| own[level] != other[level]).collect();
+            if let [level] = differing_levels[..]
+                && own[level] > other[level]
+            {
+                gains
+                    .entry((level, own[level], other[level]))
+                    .or_default()
+                    .push(resolved as i64 - other_resolved as i64);
+            }
         }
     }
-    let repeated = differences.into_iter().filter(|(_, all)| all.len() > 1);
-    let all = repeated.map(|((level, (_, strategy), (_, against)), all)| Comparison {
-        level: LEVELS[level],
-        strategy,
-        against,
-        pairs: all.len(),
-        p: wilcoxon(all),
+    // A single pair of recipes is not a sample.
+    gains.retain(|_, gains| gains.len() > 1);
+    let comparisons = gains.into_iter().map(|((level, strategy, against), gains)| StrategyComparison {
+        level: LEVEL_NAMES[level],
+        strategy: strategy.name,
+        against: against.name,
+        pairs: gains.len(),
+        p: wilcoxon(gains),
     });
-    all.collect()
+    comparisons.collect()
 }
 
 impl RepairReport {
-    /// Of the rows with these numbers.
+    /// Sums up the bugs with these `numbers`, for each recipe. The first recipe is the baseline.
     pub fn new(file: String, numbers: &[usize], configurations: &[(Recipe, &ConfigurationRun<RepairResult>)]) -> Self {
-        let sound = |cases: &ConfigurationRun<RepairResult>, number| {
-            cases.rows.get(number).filter(|it| it.problem.is_none()).cloned()
-        };
-        let score = |&(recipe, cases): &(Recipe, &ConfigurationRun<RepairResult>)| {
-            let own = Vec::from_iter(numbers.iter().filter_map(|number| sound(cases, number)));
-            let pairs =
-                Vec::from_iter(numbers.iter().filter_map(|it| sound(cases, it).zip(sound(configurations[0].1, it))));
-            let p = |of: fn(&RepairResult) -> i64| wilcoxon(pairs.iter().map(|(own, first)| of(own) - of(first)));
-            Score {
-                name: recipe.to_string(),
-                models: cases.models.clone(),
-                rows: own.len(),
-                patched: own.iter().filter(|it| !it.patch.is_empty()).count(),
-                tested: own.iter().filter(|it| it.resolved.is_some()).count(),
-                resolved: own.iter().filter(|it| it.resolved == Some(true)).count(),
-                input_tokens: own.iter().map(|it| u64::from(it.input_tokens)).sum(),
-                output_tokens: own.iter().map(|it| u64::from(it.output_tokens)).sum(),
-                p_resolves_more: p(|it| (it.resolved == Some(true)).into()),
-                p_costs_more: p(|it| (it.input_tokens + it.output_tokens).into()),
+        let mut summaries = Vec::new();
+        let mut fully_tested = Vec::new();
+        let mut notes = Vec::new();
+        for &(recipe, run) in configurations {
+            let (_, baseline) = configurations[0];
+            let summary = RecipeSummary::new(recipe, run, baseline, numbers);
+            if summary.tested == numbers.len() {
+                fully_tested.push((recipe, summary.resolved));
             }
-        };
-        let scores = Vec::from_iter(configurations.iter().map(score));
-        let whole = configurations.iter().zip(&scores).filter(|(_, score)| score.tested == numbers.len());
-        let comparisons = comparisons(&Vec::from_iter(whole.map(|(it, score)| (it.0, score.resolved))));
-        let problems = configurations.iter().flat_map(|(_, cases)| numbers.iter().filter_map(|it| cases.rows.get(it)));
-        let notes = problems
-            .filter_map(|it| Some(format!("{} was not tried: {}", it.id, it.problem.as_ref()?)))
-            .take(5)
-            .collect();
-        let complete = scores.iter().all(|it| it.rows == numbers.len());
-        Self { task: "repair", file, rows: numbers.len(), complete, configurations: scores, comparisons, notes }
+            summaries.push(summary);
+            for result in numbers.iter().filter_map(|number| run.rows.get(number)) {
+                notes.extend(result.problem.as_ref().map(|problem| format!("{} was not tried: {problem}", result.id)));
+            }
+        }
+        notes.truncate(MAX_LISTED_PROBLEMS);
+        Self {
+            task: "repair",
+            file,
+            rows: numbers.len(),
+            complete: summaries.iter().all(|summary| summary.rows == numbers.len()),
+            configurations: summaries,
+            comparisons: compare_strategies(&fully_tested),
+            notes,
+        }
     }
 
     pub fn page(&self) -> Page {
-        let heading = |names: &[&str]| Vec::from_iter(names.iter().map(|&it| it.to_owned()));
-        let share = |it: &Score| it.resolved as f64 / it.tested.max(1) as f64;
-        let score = |(index, it): (usize, &Score)| {
-            let resolved = if it.tested > 0 {
-                format!("{} ({})", it.resolved, percent(share(it)))
-            } else {
-                "not tested".to_owned()
-            };
-            let counts = [it.input_tokens, it.output_tokens].map(|tokens| (tokens / it.rows.max(1) as u64).to_string());
-            let tests = [(it.p_resolves_more, it.tested), (it.p_costs_more, it.rows)]
-                .map(|(p, rows)| if index == 0 || rows == 0 { "-".to_owned() } else { p_value(p) });
-            [[it.name.clone(), it.rows.to_string()], [it.patched.to_string(), resolved], counts, tests].concat()
-        };
-        let titles =
-            ["recipe", "rows", "patched", "resolved", "tokens in", "tokens out", "p: resolves more", "p: costs more"];
-        let mut tables = vec![Vec::from_iter(
-            [heading(&titles)].into_iter().chain(self.configurations.iter().enumerate().map(score)),
-        )];
+        let mut tables = vec![self.recipes_table()];
         if !self.comparisons.is_empty() {
-            let row = |it: &Comparison| {
-                vec![it.level.into(), it.strategy.into(), it.against.into(), it.pairs.to_string(), p_value(it.p)]
-            };
-            tables.push(
-                [heading(&["level", "strategy", "against", "pairs", "p: resolves more"])]
-                    .into_iter()
-                    .chain(self.comparisons.iter().map(row))
-                    .collect(),
-            );
+            tables.push(self.comparisons_table());
         }
-        let series = self.configurations.iter().filter(|it| it.tested > 0).map(|it| Series {
-            name: it.name.clone(),
-            share: share(it),
-            interval: interval(it.resolved, it.tested),
-            by_cutoff: Vec::new(),
-        });
-        let model = self
-            .configurations
-            .iter()
-            .find_map(|it| it.models.get("generation"))
-            .map(|it| format!("The model is {it}."));
-        let method = "Tokens are means per row. Each p is Wilcoxon's, one-sided; the first table's are against its first recipe.";
+        let mut remarks = Vec::new();
+        if let Some(model) = self.configurations.iter().find_map(|summary| summary.models.get("generation")) {
+            remarks.push(format!("The model is {model}."));
+        }
+        remarks.push(LEGEND.to_owned());
+        remarks.extend_from_slice(&self.notes);
         Page {
             task: self.task.to_owned(),
             subject: format!("{} of {}", count(self.rows, "bug"), self.file),
             complete: self.complete,
-            bars: "Bugs resolved".to_owned(),
-            lines: String::new(),
+            bar_chart_title: "Bugs resolved".to_owned(),
+            line_chart_title: String::new(),
             cutoffs: Vec::new(),
-            series: series.collect(),
+            series: self
+                .configurations
+                .iter()
+                .filter(|summary| summary.tested > 0)
+                .map(RecipeSummary::series)
+                .collect(),
             tables,
-            remarks: model.into_iter().chain([method.to_owned()]).chain(self.notes.clone()).collect(),
+            remarks,
         }
     }
+
+    fn recipes_table(&self) -> Table {
+        let heading =
+            ["recipe", "rows", "patched", "resolved", "tokens in", "tokens out", "p: resolves more", "p: costs more"];
+        let rows = self.configurations.iter().enumerate().map(|(index, summary)| summary.cells(index == 0));
+        Table::new(heading, rows)
+    }
+
+    fn comparisons_table(&self) -> Table {
+        let rows = self.comparisons.iter().map(|&StrategyComparison { level, strategy, against, pairs, p }| {
+            [level.to_owned(), strategy.to_owned(), against.to_owned(), pairs.to_string(), format_p_value(p)]
+        });
+        Table::new(["level", "strategy", "against", "pairs", "p: resolves more"], rows)
+    }
+}
+
+impl RecipeSummary {
+    fn new(
+        recipe: Recipe,
+        run: &ConfigurationRun<RepairResult>,
+        baseline: &ConfigurationRun<RepairResult>,
+        numbers: &[usize],
+    ) -> Self {
+        let results: Vec<_> = numbers.iter().filter_map(|&number| finished(run, number)).collect();
+        let pairs: Vec<_> =
+            numbers.iter().filter_map(|&number| finished(run, number).zip(finished(baseline, number))).collect();
+        let p_exceeds_baseline = |measure: fn(&RepairResult) -> i64| {
+            wilcoxon(pairs.iter().map(|(result, baseline)| measure(result) - measure(baseline)))
+        };
+        Self {
+            name: recipe.to_string(),
+            models: run.models.clone(),
+            rows: results.len(),
+            patched: results.iter().filter(|result| !result.patch.is_empty()).count(),
+            tested: results.iter().filter(|result| result.resolved.is_some()).count(),
+            resolved: results.iter().filter(|result| result.resolved == Some(true)).count(),
+            input_tokens: results.iter().map(|result| u64::from(result.input_tokens)).sum(),
+            output_tokens: results.iter().map(|result| u64::from(result.output_tokens)).sum(),
+            p_resolves_more: p_exceeds_baseline(|result| (result.resolved == Some(true)).into()),
+            p_costs_more: p_exceeds_baseline(|result| (result.input_tokens + result.output_tokens).into()),
+        }
+    }
+
+    fn series(&self) -> Series {
+        Series {
+            name: self.name.clone(),
+            share: ratio(self.resolved, self.tested),
+            interval: wilson_interval(self.resolved, self.tested),
+            by_cutoff: Vec::new(),
+        }
+    }
+
+    fn cells(&self, is_baseline: bool) -> [String; 8] {
+        let resolved = match self.tested {
+            0 => "not tested".to_owned(),
+            tested => format!("{} ({})", self.resolved, percent(ratio(self.resolved, tested))),
+        };
+        let per_row = |tokens: u64| (tokens / self.rows.max(1) as u64).to_string();
+        let p_cell = |p, sample_size| if is_baseline || sample_size == 0 { "-".to_owned() } else { format_p_value(p) };
+        [
+            self.name.clone(),
+            self.rows.to_string(),
+            self.patched.to_string(),
+            resolved,
+            per_row(self.input_tokens),
+            per_row(self.output_tokens),
+            p_cell(self.p_resolves_more, self.tested),
+            p_cell(self.p_costs_more, self.rows),
+        ]
+    }
+}
+
+/// Returns the result for the bug with this number, if it was tried to the end.
+fn finished(run: &ConfigurationRun<RepairResult>, number: usize) -> Option<&RepairResult> {
+    run.rows.get(&number).filter(|result| result.problem.is_none())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// The counts and the p-values are those of the study that docs/repair.md cites: its Table 2, in the order of `Recipe::all`.
+    /// The counts and the p-values are the study's. The counts are its Table 2, in the order of `Recipe::all`.
     #[test]
     fn the_published_counts_give_the_published_p_values() {
         let resolved = [
@@ -198,13 +270,16 @@ mod tests {
             &[297, 295, 276, 283, 288, 296, 284, 296, 302, 301, 299, 301, 288, 303, 297, 297, 301, 298, 304, 300],
             &[303, 292, 297, 298, 303, 304, 312, 311, 299, 309, 304, 309, 302, 295, 306, 308, 317, 304, 307, 310],
         ];
-        let all = comparisons(&Vec::from_iter(Recipe::all().into_iter().zip(resolved.concat())));
-        let of_files = all
-            .iter()
-            .filter(|it| it.level == "files")
-            .map(|it| format!("{} {} {} {:.2e}", it.strategy, it.against, it.pairs, it.p));
+        let resolved_by_recipe: Vec<_> = Recipe::all().into_iter().zip(resolved.concat()).collect();
+        let file_comparisons: Vec<_> = compare_strategies(&resolved_by_recipe)
+            .into_iter()
+            .filter(|comparison| comparison.level == "files")
+            .map(|StrategyComparison { strategy, against, pairs, p, .. }| {
+                format!("{strategy} {against} {pairs} {p:.2e}")
+            })
+            .collect();
         assert_eq!(
-            Vec::from_iter(of_files),
+            file_comparisons,
             ["imports given 20 3.34e-2", "model given 20 5.09e-5", "model imports 20 2.71e-4"]
         );
     }

@@ -1,105 +1,67 @@
-//! Labelled data: JSON Lines or one JSON array, which may be gzipped.
+//! A labelled row: a person's revision of some code, or a pull request with its accepted comments.
 
+use precedent_text::one_line;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-/// Before and after unpacking.
-pub const MAX_DATA_BYTES: usize = 256 << 20;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum DataError {
-    #[error("it is over the limit of 256 MiB")]
-    TooLarge,
-    #[error("it cannot be unpacked: {0}")]
-    Archive(String),
-    #[error("it is not JSON Lines: {0}")]
-    Syntax(String),
-    #[error("row {0} is not valid: {1}")]
-    Row(usize, String),
-}
+use crate::data_file::{self, DataError, DataFile, id_text};
 
 /// Either a revision, with `old`, `comment` and `new`, or a pull request, with `diff` and `comments`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Row {
-    /// Its place in the file, counted from 1.
+    /// The row's position in its file, counted from 1.
     #[serde(skip)]
     pub number: usize,
+    /// The code's language, as a name or an extension.
     pub lang: Option<String>,
+    /// The repository, as `OWNER/NAME`.
     pub repo: Option<String>,
     path: Option<String>,
+    /// The code that was commented on.
     pub old: Option<String>,
+    /// The reviewer's comment.
     pub comment: Option<String>,
+    /// The code after the author's revision.
     pub new: Option<String>,
+    /// The hunk that was commented on. Its new side is `old`.
     old_hunk: Option<String>,
     diff: Option<String>,
+    /// The pull request's accepted comments.
     pub comments: Option<Vec<Label>>,
     #[serde(alias = "merge_base")]
     pub base_commit: Option<String>,
     #[serde(alias = "target_commit")]
     pub reviewed_commit: Option<String>,
+    /// The remaining fields, which hold the row's id and any stored answers.
     #[serde(flatten)]
-    others: Map<String, Value>,
+    other_fields: Map<String, Value>,
 }
 
 /// A comment on a pull request that is known to be right.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Label {
+    /// The comment's text.
     pub note: String,
     pub path: String,
     pub from_line: u32,
     pub to_line: u32,
 }
 
-/// The rows of a data file.
-#[derive(Debug, Clone, PartialEq)]
-pub struct DataFile<T> {
-    pub rows: Vec<T>,
-    /// Whether bytes that are not valid text were replaced. The caller should name the file in a warning.
-    pub had_invalid_bytes: bool,
-}
-
+/// Parses a data file of revisions or pull requests, and numbers its rows.
 pub fn parse_rows(bytes: &[u8]) -> Result<DataFile<Row>, DataError> {
-    let mut file = read::<Row>(bytes)?;
+    let mut file = data_file::parse::<Row>(bytes)?;
     for (number, row) in (1..).zip(&mut file.rows) {
         row.number = number;
     }
     Ok(file)
 }
 
-pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<DataFile<T>, DataError> {
-    let bytes = &*precedent_text::unpack(bytes, MAX_DATA_BYTES).map_err(DataError::Archive)?;
-    if bytes.len() > MAX_DATA_BYTES {
-        return Err(DataError::TooLarge);
-    }
-    let (text, mut rows) = (precedent_text::decode(bytes).replace('\r', "\n"), Vec::new());
-    for value in serde_json::Deserializer::from_str(text.trim_end_matches('\x1a')).into_iter() {
-        let values = match value.map_err(|error| {
-            DataError::Syntax(format!("row {} is broken or cut off ({:?})", rows.len() + 1, error.classify()))
-        })? {
-            Value::Array(values) => values,
-            value => vec![value],
-        };
-        for value in values {
-            let number = rows.len() + 1;
-            let Value::Object(fields) = value else {
-                return Err(DataError::Row(number, "it is not an object".to_owned()));
-            };
-            let given = fields.into_iter().filter(|(_, value)| !value.is_null());
-            let fields: Map<_, _> = given.map(|(name, value)| (name.to_lowercase(), value)).collect();
-            let row = T::deserialize(fields)
-                .map_err(|error| DataError::Row(number, precedent_text::abbreviate(&error.to_string(), 200)))?;
-            rows.push(row);
-        }
-    }
-    Ok(DataFile { rows, had_invalid_bytes: str::from_utf8(&precedent_text::to_ascii_compatible(bytes)).is_err() })
-}
-
 impl Row {
+    /// Returns the name by which reports refer to the row: its `id`, its `url` or its number.
     pub fn id(&self) -> String {
-        let given = ["id", "url"].iter().find_map(|name| self.others.get(*name).filter(|it| !it.is_null()));
-        given.map_or(format!("row {}", self.number), |id| id.as_str().map_or(id.to_string(), str::to_owned))
+        let given = ["id", "url"].into_iter().filter_map(|name| self.other_fields.get(name)).find(|id| !id.is_null());
+        given.map_or_else(|| format!("row {}", self.number), id_text)
     }
 
     pub fn is_revision(&self) -> bool {
@@ -110,8 +72,11 @@ impl Row {
         self.diff.is_some() && self.comments.is_some()
     }
 
-    /// Its own, or one that tells its language.
+    /// Returns the row's path, or else a made-up one whose extension tells the language.
     pub fn path(&self) -> String {
+        if let Some(path) = &self.path {
+            return path.clone();
+        }
         let lang = self.lang.as_deref().unwrap_or("txt").to_lowercase();
         let extension = match lang.as_str() {
             "python" => "py",
@@ -123,40 +88,46 @@ impl Row {
             "rust" => "rs",
             other => other,
         };
-        self.path.clone().unwrap_or_else(|| format!("code.{extension}"))
+        format!("code.{extension}")
     }
 
-    /// The answer under `name`: a string, or an object's `code`.
+    /// Returns the answer that the row stores under `name`, as a string or as an object's `code`.
     pub fn stored_answer(&self, name: &str) -> Option<&str> {
-        let stored = self.others.get(&name.to_lowercase())?;
+        let stored = self.other_fields.get(&name.to_lowercase())?;
         stored.get("code").unwrap_or(stored).as_str()
     }
 
-    /// The names under which it has an object with `code`.
+    /// Returns the names under which the row stores an object with `code`.
     pub fn stored_answer_names(&self) -> impl Iterator<Item = &str> {
-        self.others.iter().filter(|(_, value)| value["code"].is_string()).map(|(name, _)| name.as_str())
+        self.other_fields.iter().filter(|(_, value)| value["code"].is_string()).map(|(name, _)| name.as_str())
     }
 
-    /// The number of the first new line of the hunk that was commented on, and those lines.
+    /// Returns the new side of the hunk that was commented on: the number of its first line, and its lines.
     pub fn hunk(&self) -> Option<(u32, Vec<&str>)> {
-        let mut lines = self.old_hunk.as_deref().filter(|_| self.is_revision())?.lines();
-        let start = lines.next()?.split_once(" +")?.1.split([',', ' ']).next()?.parse::<u32>().ok()?;
-        let kept = lines.filter(|line| !line.starts_with(['-', '\\']));
-        Some((start.max(1), kept.map(|line| line.get(1..).unwrap_or_default()).collect()))
+        if !self.is_revision() {
+            return None;
+        }
+        let mut lines = self.old_hunk.as_deref()?.lines();
+        let (_, new_range) = lines.next()?.split_once(" +")?;
+        let start: u32 = new_range.split([',', ' ']).next()?.parse().ok()?;
+        let new_lines = lines.filter(|line| !line.starts_with(['-', '\\']));
+        Some((start.max(1), new_lines.map(|line| line.get(1..).unwrap_or_default()).collect()))
     }
 
-    /// What is to be reviewed. A forge cuts a hunk short without mending its header, so its lines are counted anew.
+    /// Returns the diff to review: the hunk that was commented on, or the whole pull request.
+    ///
+    /// A forge cuts a hunk short without mending its header, so the hunk's lines are counted again.
     pub fn diff(&self) -> Option<String> {
-        let Some((start, new)) = self.hunk() else { return self.diff.clone().filter(|_| self.is_pull_request()) };
+        let Some((start, new_lines)) = self.hunk() else {
+            return if self.is_pull_request() { self.diff.clone() } else { None };
+        };
         let (header, body) = self.old_hunk.as_deref()?.split_once('\n')?;
-        let old = body.lines().filter(|line| !line.starts_with(['+', '\\'])).count();
-        let (path, heading) =
-            (precedent_text::one_line(&self.path()), header.splitn(3, "@@").nth(2).unwrap_or_default());
-        Some(format!(
-            "--- a/{path}\n+++ b/{path}\n@@ -{start},{old} +{start},{} @@{heading}\n{}\n",
-            new.len(),
-            body.trim_end_matches('\n')
-        ))
+        let heading = header.splitn(3, "@@").nth(2).unwrap_or_default();
+        let old_count = body.lines().filter(|line| !line.starts_with(['+', '\\'])).count();
+        let new_count = new_lines.len();
+        let path = one_line(&self.path());
+        let body = body.trim_end_matches('\n');
+        Some(format!("--- a/{path}\n+++ b/{path}\n@@ -{start},{old_count} +{start},{new_count} @@{heading}\n{body}\n"))
     }
 }
 
@@ -166,34 +137,54 @@ mod tests {
 
     use super::*;
 
-    const ROW: &str = r#"{"old": "b", "Comment": "Why?", "new": "c", "lang": "Python", "old_hunk": "@@ -3,9 +4,9 @@ def f():\n-a\n+b", "m": {"code": "c"}}"#;
+    const ROW: &str = concat!(
+        r#"{"old": "b", "Comment": "Why?", "new": "c", "lang": "Python", "#,
+        r#""old_hunk": "@@ -3,9 +4,9 @@ def f():\n-a\n+b", "m": {"code": "c"}}"#,
+    );
+
+    fn two_rows() -> String {
+        format!("{ROW}\n{ROW}\n")
+    }
 
     #[test]
     fn rows_are_the_same_however_the_file_is_saved() {
-        let lines = format!("{ROW}\n{ROW}\n");
-        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        packed.write_all(lines.as_bytes()).unwrap();
-        let wide = format!("\u{feff}{ROW}\r\n\r\n{ROW}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let rows = parse_rows(lines.as_bytes()).unwrap().rows;
-        for bytes in [packed.finish().unwrap(), wide, format!("[{ROW},{ROW}]").into_bytes()] {
-            assert_eq!(parse_rows(&bytes).unwrap().rows, rows);
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(two_rows().as_bytes()).unwrap();
+        let gzipped = encoder.finish().unwrap();
+        let utf16 = format!("\u{feff}{ROW}\r\n\r\n{ROW}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let array = format!("[{ROW},{ROW}]").into_bytes();
+        let old_line_endings = format!("\u{feff}{ROW}\r{ROW}\r\x1a").into_bytes();
+
+        let expected = parse_rows(two_rows().as_bytes()).unwrap();
+        assert!(!expected.had_invalid_bytes);
+        for bytes in [gzipped, utf16, array, old_line_endings] {
+            assert_eq!(parse_rows(&bytes).unwrap(), expected);
         }
-        assert_eq!(
-            crate::parse_bugs(br#"{"description": null}"#).map(|file| file.rows),
-            Ok(vec![crate::Bug::default()])
-        );
-        assert_eq!((rows[1].id(), rows[1].stored_answer("M")), ("row 2".to_owned(), Some("c")));
-        assert_eq!(rows[0].diff().unwrap(), "--- a/code.py\n+++ b/code.py\n@@ -4,1 +4,1 @@ def f():\n-a\n+b\n");
+    }
+
+    #[test]
+    fn a_row_gives_its_id_its_stored_answer_and_a_diff_with_a_mended_header() {
+        let row = parse_rows(two_rows().as_bytes()).unwrap().rows.remove(1);
+        assert_eq!(row.id(), "row 2");
+        assert_eq!(row.stored_answer("M"), Some("c"));
+        assert_eq!(row.diff().unwrap(), "--- a/code.py\n+++ b/code.py\n@@ -4,1 +4,1 @@ def f():\n-a\n+b\n");
+    }
+
+    #[test]
+    fn invalid_bytes_are_replaced_and_reported() {
+        let file = parse_rows(b"{\"comment\": \"caf\xe9\"}").unwrap();
+        assert_eq!(file.rows[0].comment.as_deref(), Some("caf\u{fffd}"));
+        assert!(file.had_invalid_bytes);
     }
 
     #[test]
     fn a_bad_row_is_named() {
-        for (rest, cause) in [
+        for (second_row, cause) in [
             (r#"{"old": "#, "row 2 is broken"),
             ("7", "row 2 is not valid"),
             (r#"{"comments": [{}]}"#, "missing field `note`"),
         ] {
-            let error = parse_rows(format!("{ROW}\n{rest}").as_bytes()).unwrap_err().to_string();
+            let error = parse_rows(format!("{ROW}\n{second_row}").as_bytes()).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -1,107 +1,118 @@
-//! The page of a backtest.
+//! Laying out a backtest's report as a [`Page`].
 
 use precedent_text::{abbreviate, count, inline, one_line};
 
-use super::BacktestReport;
+use super::figures::{MethodFigures, PairedComparison, Share};
+use super::history::Split;
+use super::judging::JudgeResults;
 use super::ranking::{CUTOFFS, Method};
-use super::report::{Comparison, Share};
-use crate::page::{Page, Series, p_value, percent};
+use super::report::BacktestReport;
+use crate::page::{Page, Series, Table, format_models, format_p_value, percent};
 
-impl Share {
-    fn with_interval(&self) -> String {
-        format!("{} ({:.1}–{:.1})", percent(self.share), 100.0 * self.interval[0], 100.0 * self.interval[1])
-    }
-}
-
-fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Vec<Vec<String>> {
-    [heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect()
-}
-
-fn spaced(name: &str) -> String {
-    name.replace('_', " ")
-}
+const MAX_MISSED_COMMENT_CHARS: usize = 160;
 
 impl BacktestReport {
     pub fn page(&self) -> Page {
-        let series = self.test.methods.iter().map(|it| {
-            let Share { share, interval, .. } = it.hit_at[&5];
-            Series {
-                name: spaced(it.name),
-                share,
-                interval,
-                by_cutoff: it.hit_at.values().map(|it| it.share).collect(),
-            }
-        });
-        let (threads, tune, test) = (count(self.threads, "thread"), self.tune.queries, self.test.queries);
+        let subject = format!(
+            "{} of {}, with {} queries to tune on and {} to test on",
+            count(self.threads, "thread"),
+            self.file,
+            self.tune.queries,
+            self.test.queries,
+        );
         Page {
             task: "history".to_owned(),
-            subject: format!("{threads} of {}, with {tune} queries to tune on and {test} to test on", self.file),
+            subject,
             complete: self.complete,
-            bars: "Test queries with a hit among the best five threads".to_owned(),
-            lines: "Test queries with a hit, by the threads that are read".to_owned(),
-            cutoffs: CUTOFFS.map(|it| it.to_string()).into(),
-            series: series.collect(),
-            tables: self.tables(),
+            bar_chart_title: "Test queries with a hit among the best five threads".to_owned(),
+            line_chart_title: "Test queries with a hit, by the threads that are read".to_owned(),
+            cutoffs: CUTOFFS.map(|cutoff| cutoff.to_string()).into(),
+            series: self.test.methods.iter().map(series).collect(),
+            tables: vec![self.methods_table(), self.comparisons_table(), self.repos_table()],
             remarks: self.remarks(),
         }
     }
 
-    fn tables(&self) -> Vec<Vec<Vec<String>>> {
-        let figures = [("test", &self.test), ("tune", &self.tune)].into_iter().flat_map(|(split, summary)| {
-            summary.methods.iter().map(move |it| {
-                let [one, three, ten] = [1, 3, 10].map(|cutoff| percent(it.hit_at[&cutoff].share));
-                let [five, cold, precision] = [it.hit_at[&5], it.cold_start, it.precision].map(|it| it.with_interval());
-                [
-                    format!("{split}: {}", spaced(it.name)),
-                    one,
-                    three,
-                    five,
-                    ten,
-                    format!("{:.2}", it.floor),
-                    cold,
-                    precision,
-                ]
-            })
+    fn methods_table(&self) -> Table {
+        let test_rows = self.test.methods.iter().map(|figures| method_cells(Split::Test, figures));
+        let tune_rows = self.tune.methods.iter().map(|figures| method_cells(Split::Tune, figures));
+        let heading = ["method", "hit@1", "hit@3", "hit@5", "hit@10", "floor", "cold start", "precision"];
+        Table::new(heading, test_rows.chain(tune_rows))
+    }
+
+    fn comparisons_table(&self) -> Table {
+        let comparisons = self.test.comparisons.iter().chain(self.judged.as_ref().map(|judged| &judged.comparison));
+        let rows = comparisons.map(|PairedComparison { name, baseline, wins, losses, p_value }| {
+            let title = with_spaces(&format!("{name} against {baseline}"));
+            [title, wins.to_string(), losses.to_string(), format_p_value(*p_value)]
         });
-        let comparisons = self.test.comparisons.iter().chain(self.judged.as_ref().map(|it| &it.comparison));
-        let comparisons = comparisons.map(|Comparison { name, baseline, wins, losses, p_value: p }| {
-            [spaced(&format!("{name} against {baseline}")), wins.to_string(), losses.to_string(), p_value(*p)]
+        Table::new(["comparison on the test split", "wins", "losses", "McNemar p"], rows)
+    }
+
+    fn repos_table(&self) -> Table {
+        let rows = self.repos.iter().map(|summary| {
+            let mut row = vec![inline(&summary.repo), summary.threads.to_string(), summary.queries.to_string()];
+            row.extend(Method::ALL.map(|method| summary.hits_at_5[method.name()].to_string()));
+            row
         });
-        let repos = self.repos.iter().map(|it| {
-            let [ours, known, baseline] = Method::ALL.map(|method| it.hits_at_5[method.name()].to_string());
-            [inline(&it.repo), it.threads.to_string(), it.queries.to_string(), ours, known, baseline]
-        });
-        vec![
-            table(["method", "hit@1", "hit@3", "hit@5", "hit@10", "floor", "cold start", "precision"], figures),
-            table(["comparison on the test split", "wins", "losses", "McNemar p"], comparisons),
-            table(["repository", "threads", "test queries", "hits@5: changed lines", "line known", "baseline"], repos),
-        ]
+        Table::new(["repository", "threads", "test queries", "hits@5: changed lines", "line known", "baseline"], rows)
     }
 
     fn remarks(&self) -> Vec<String> {
-        let models: Vec<_> = self.models.iter().map(|(stage, model)| format!("{stage} by {model}")).collect();
         let mut remarks = vec![format!(
             "At best, {} of the test queries could have a hit: the others' point had not been made before.",
-            self.test.best_possible.with_interval()
+            with_interval(self.test.best_possible)
         )];
-        remarks.extend(
-            self.recall_floor.map(|it| format!("For this history and model, set history.recall_floor to {it:.2}.")),
-        );
-        if let Some(judged) = &self.judged {
-            let (with, without) = (judged.with_history, judged.without_history);
-            remarks.push(format!(
-                "Of {}, the judge found the person's point in {} with history, and in {} without.",
-                count(with.of, "review"),
-                with.with_interval(),
-                without.with_interval()
-            ));
-            remarks.extend(judged.misses.iter().map(|it| {
-                let source = if it.url.is_empty() { &it.path } else { &it.url };
-                format!("missed: \"{}\" {source}", abbreviate(&one_line(&it.comment), 160))
-            }));
+        if let Some(floor) = self.recall_floor {
+            remarks.push(format!("For this history and model, set history.recall_floor to {floor:.2}."));
         }
-        remarks.push(format!("models: {}", models.join(", ")));
+        if let Some(judged) = &self.judged {
+            remarks.extend(judge_remarks(judged));
+        }
+        remarks.push(format!("models: {}", format_models(&self.models)));
         remarks.extend(self.notes.iter().map(|note| format!("note: {note}")));
         remarks
     }
+}
+
+fn series(figures: &MethodFigures) -> Series {
+    let Share { share, interval, .. } = figures.headline_hits();
+    let by_cutoff = figures.hit_at.values().map(|hits| hits.share).collect();
+    Series { name: with_spaces(figures.name), share, interval, by_cutoff }
+}
+
+fn method_cells(split: Split, figures: &MethodFigures) -> [String; 8] {
+    [
+        format!("{split}: {}", with_spaces(figures.name)),
+        percent(figures.hit_at[&1].share),
+        percent(figures.hit_at[&3].share),
+        with_interval(figures.hit_at[&5]),
+        percent(figures.hit_at[&10].share),
+        format!("{:.2}", figures.floor),
+        with_interval(figures.cold_start),
+        with_interval(figures.precision),
+    ]
+}
+
+fn judge_remarks(judged: &JudgeResults) -> Vec<String> {
+    let mut remarks = vec![format!(
+        "Of {}, the judge found the person's point in {} with history, and in {} without.",
+        count(judged.with_history.total, "review"),
+        with_interval(judged.with_history),
+        with_interval(judged.without_history),
+    )];
+    for trial in &judged.misses {
+        let comment = abbreviate(&one_line(&trial.comment), MAX_MISSED_COMMENT_CHARS);
+        let source = if trial.url.is_empty() { &trial.path } else { &trial.url };
+        remarks.push(format!("missed: \"{comment}\" {source}"));
+    }
+    remarks
+}
+
+fn with_interval(Share { share, interval: [lower, upper], .. }: Share) -> String {
+    format!("{} ({:.1}–{:.1})", percent(share), 100.0 * lower, 100.0 * upper)
+}
+
+fn with_spaces(snake_case: &str) -> String {
+    snake_case.replace('_', " ")
 }

@@ -1,22 +1,22 @@
-//! A backtest's figures. `docs/backtest.md` explains each.
+//! Running a backtest, and its report. The names and the order of the fields are those of the JSON report.
 
 use std::collections::BTreeMap;
 
-use precedent_history::MAX_PRECEDENTS;
 use serde::Serialize;
 
-use super::ranking::{CUTOFFS, Method, Query};
-use super::{Backtest, Embeddings, HIT_MODEL, JudgeResults, Split};
-use crate::statistics::{interval, mcnemar};
+use super::figures::{HEADLINE_CUTOFF, SplitSummary, calibrate_floor};
+use super::history::{Backtest, RepoHistory, Split};
+use super::judging::{JudgeResults, JudgeTrial};
+use super::ranking::{Embeddings, HIT_MODEL, Method, RankedQuery, rank_queries};
 
-/// A floor is the highest that loses one in so many of the tune split's hits.
-const HITS_PER_LOSS: usize = 10;
-
+/// The result of `eval history`. The figures at the top level are those of the test split.
 #[derive(Serialize)]
 pub struct BacktestReport {
     task: &'static str,
     pub(super) file: String,
+    /// Whether everything that was asked for has been measured.
     pub complete: bool,
+    /// The name of the model that served each stage.
     pub(super) models: BTreeMap<&'static str, String>,
     pub(super) threads: usize,
     queries: usize,
@@ -25,9 +25,10 @@ pub struct BacktestReport {
     line_known_hit_at_5: f64,
     cold_start: f64,
     precision: f64,
+    /// The value to use for `history.recall_floor`, if the tune split could give one.
     pub(super) recall_floor: Option<f64>,
-    pub(super) test: Summary,
-    pub(super) tune: Summary,
+    pub(super) test: SplitSummary,
+    pub(super) tune: SplitSummary,
     pub(super) repos: Vec<RepoSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) judged: Option<JudgeResults>,
@@ -35,138 +36,58 @@ pub struct BacktestReport {
 }
 
 #[derive(Serialize)]
-pub(super) struct Summary {
-    pub(super) queries: usize,
-    pub(super) best_possible: Share,
-    pub(super) methods: [Figures; 3],
-    /// Of hit@5.
-    pub(super) comparisons: [Comparison; 2],
-}
-
-#[derive(Serialize)]
-pub(super) struct Figures {
-    pub(super) name: &'static str,
-    pub(super) hit_at: BTreeMap<usize, Share>,
-    pub(super) floor: f64,
-    pub(super) cold_start: Share,
-    pub(super) precision: Share,
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Share {
-    pub(super) count: usize,
-    pub(super) of: usize,
-    pub(super) share: f64,
-    pub(super) interval: [f64; 2],
-}
-
-#[derive(Serialize)]
-pub(super) struct Comparison {
-    pub(super) name: &'static str,
-    pub(super) baseline: &'static str,
-    pub(super) wins: usize,
-    pub(super) losses: usize,
-    pub(super) p_value: f64,
-}
-
-#[derive(Serialize)]
 pub(super) struct RepoSummary {
     pub(super) repo: String,
     pub(super) threads: usize,
+    /// The number of test queries.
     pub(super) queries: usize,
-    /// By method, in the test split.
+    /// The number of test queries with a hit, by the method's name.
     pub(super) hits_at_5: BTreeMap<&'static str, usize>,
 }
 
-impl FromIterator<bool> for Share {
-    fn from_iter<I: IntoIterator<Item = bool>>(cases: I) -> Self {
-        let (count, of) = cases.into_iter().fold((0, 0), |(count, of), is_one| (count + usize::from(is_one), of + 1));
-        Self { count, of, share: count as f64 / of.max(1) as f64, interval: interval(count, of) }
-    }
-}
-
-impl Comparison {
-    pub(super) fn new(name: &'static str, baseline: &'static str, pairs: impl Iterator<Item = (bool, bool)>) -> Self {
-        let (wins, losses) =
-            pairs.fold((0, 0), |(wins, losses), (a, b)| (wins + usize::from(a & !b), losses + usize::from(b & !a)));
-        Self { name, baseline, wins, losses, p_value: mcnemar(wins, losses) }
-    }
-}
-
-/// None if there are too few hits to tell.
-fn calibrate(tune: &[Query], method: Method) -> Option<f64> {
-    let first_hit =
-        |query: &Query| query.top(method, MAX_PRECEDENTS).find(|(_, is_hit)| *is_hit).map(|(score, _)| score);
-    let mut scores: Vec<_> = tune.iter().filter_map(first_hit).collect();
-    scores.sort_by(f32::total_cmp);
-    (scores.len() >= HITS_PER_LOSS).then(|| (f64::from(scores[scores.len() / HITS_PER_LOSS]) * 100.0).floor() / 100.0)
-}
-
-fn summarise(queries: &[Query], floors: [f64; 3]) -> Summary {
-    let figures = |method: Method| {
-        let floor = floors[method as usize];
-        let offered =
-            |query| Query::top(query, method, MAX_PRECEDENTS).filter(move |(score, _)| f64::from(*score) >= floor);
-        Figures {
-            name: method.name(),
-            hit_at: CUTOFFS.map(|cutoff| (cutoff, queries.iter().map(|it| it.is_hit(method, cutoff)).collect())).into(),
-            cold_start: queries.iter().map(|it| offered(it).next().is_none()).collect(),
-            precision: queries.iter().flat_map(offered).map(|(_, is_hit)| is_hit).collect(),
-            floor,
+impl RepoSummary {
+    fn new(repo: &RepoHistory, test_queries: &[RankedQuery]) -> Self {
+        let hits = |method| test_queries.iter().filter(|query| query.has_hit(method, HEADLINE_CUTOFF)).count();
+        Self {
+            repo: repo.name.clone(),
+            threads: repo.threads.len(),
+            queries: test_queries.len(),
+            hits_at_5: Method::ALL.map(|method| (method.name(), hits(method))).into(),
         }
-    };
-    let compare = |method: Method| {
-        let pairs = queries.iter().map(|it| (it.is_hit(method, 5), it.is_hit(Method::Baseline, 5)));
-        Comparison::new(method.name(), Method::Baseline.name(), pairs)
-    };
-    Summary {
-        queries: queries.len(),
-        best_possible: queries.iter().map(|it| it.is_possible).collect(),
-        methods: Method::ALL.map(figures),
-        comparisons: [Method::ChangedLines, Method::LineKnown].map(compare),
     }
 }
 
 impl Backtest {
-    /// `vectors` are `model`'s of [`Self::texts_to_embed`], and `ruler` has those of [`Self::proses`].
+    /// Replays the history that was read from `file`.
     ///
-    /// `recall_floor` stands in for a floor that the tune split cannot give.
+    /// `embeddings` are those of [`Self::texts_to_embed`] by `model`, and `hit_embeddings` those of
+    /// [`Self::prose_to_embed`] by [`HIT_MODEL`]. `recall_floor` stands in for a floor that the tune split cannot give.
     pub fn run(
         &self,
         file: &str,
         model: &str,
-        vectors: &Embeddings,
-        ruler: &Embeddings,
+        embeddings: &Embeddings,
+        hit_embeddings: &Embeddings,
         recall_floor: f64,
     ) -> BacktestReport {
-        let (mut tune, mut test, mut repos, mut notes) = (Vec::new(), Vec::new(), Vec::new(), self.notes.clone());
+        let mut tune = Vec::new();
+        let mut test = Vec::new();
+        let mut repos = Vec::new();
         for repo in &self.repos {
-            let (tested, tuned): (Vec<_>, Vec<_>) =
-                repo.rank(vectors, ruler).into_iter().partition(|it| it.split == Split::Test);
-            let hits_at_5 = Method::ALL
-                .map(|method| (method.name(), tested.iter().filter(|it| it.is_hit(method, 5)).count()))
-                .into();
-            repos.push(RepoSummary {
-                repo: repo.name.clone(),
-                threads: repo.threads.len(),
-                queries: tested.len(),
-                hits_at_5,
-            });
-            tune.extend(tuned);
-            test.extend(tested);
+            let queries = rank_queries(repo, embeddings, hit_embeddings);
+            let (test_queries, tune_queries): (Vec<_>, Vec<_>) =
+                queries.into_iter().partition(|query| query.split == Split::Test);
+            repos.push(RepoSummary::new(repo, &test_queries));
+            tune.extend(tune_queries);
+            test.extend(test_queries);
         }
-        let floors = Method::ALL.map(|method| calibrate(&tune, method));
-        let lacking: Vec<_> =
-            Method::ALL.into_iter().filter(|&it| floors[it as usize].is_none()).map(Method::name).collect();
-        if !lacking.is_empty() {
-            let names = lacking.join(", ");
-            notes.push(format!(
-                "The tune split has too few hits to find a floor for {names}. The present setting is used."
-            ));
-        }
-        let (is_calibrated, floors) = (floors[0].is_some(), floors.map(|floor| floor.unwrap_or(recall_floor)));
-        let (tune, test) = (summarise(&tune, floors), summarise(&test, floors));
-        let [ours, known, baseline] = &test.methods;
+
+        let calibrated = Method::ALL.map(|method| calibrate_floor(&tune, method));
+        let mut notes = self.notes.clone();
+        notes.extend(uncalibrated_note(calibrated));
+        let floors = calibrated.map(|floor| floor.unwrap_or(recall_floor));
+        let test = SplitSummary::new(&test, floors);
+        let [changed_lines, line_known, baseline] = &test.methods;
         BacktestReport {
             task: "history",
             file: file.to_owned(),
@@ -174,17 +95,36 @@ impl Backtest {
             models: [("embedding", model.to_owned()), ("hits", HIT_MODEL.to_owned())].into(),
             threads: self.threads().count(),
             queries: test.queries,
-            hit_at_5: ours.hit_at[&5].share,
-            baseline_hit_at_5: baseline.hit_at[&5].share,
-            line_known_hit_at_5: known.hit_at[&5].share,
-            cold_start: ours.cold_start.share,
-            precision: ours.precision.share,
-            recall_floor: is_calibrated.then_some(ours.floor),
-            judged: None,
+            hit_at_5: changed_lines.headline_hits().share,
+            baseline_hit_at_5: baseline.headline_hits().share,
+            line_known_hit_at_5: line_known.headline_hits().share,
+            cold_start: changed_lines.cold_start.share,
+            precision: changed_lines.precision.share,
+            recall_floor: calibrated[Method::ChangedLines as usize],
             test,
-            tune,
+            tune: SplitSummary::new(&tune, floors),
             repos,
+            judged: None,
             notes,
         }
+    }
+}
+
+/// Returns a note that names the methods without a calibrated floor, if there are any.
+fn uncalibrated_note(floors: [Option<f64>; 3]) -> Option<String> {
+    let uncalibrated = Method::ALL.into_iter().filter(|&method| floors[method as usize].is_none());
+    let names: Vec<_> = uncalibrated.map(Method::name).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let names = names.join(", ");
+    Some(format!("The tune split has too few hits to find a floor for {names}. The present setting is used."))
+}
+
+impl BacktestReport {
+    /// Adds the finished `trials`, with the names of the model that reviewed them and the model that judged them.
+    pub fn add_judge_results(&mut self, generator: String, judge: String, trials: Vec<JudgeTrial>) {
+        self.models.extend([("generation", generator), ("judge", judge)]);
+        self.judged = Some(JudgeResults::new(trials));
     }
 }
