@@ -1,6 +1,6 @@
 # Two or more of everything, with vLLM as generator and refiner. It needs:
 #   - PostgreSQL, with its URL under `url` in the Secret precedent-postgres
-#   - the Secrets precedent-auth and precedent-tls (docs/kubernetes.md)
+#   - the Secrets precedent-auth and precedent-tls (docs/deploy.md)
 #   - two GPUs of 40 GB or more, and a storage class with ReadWriteMany
 #   - the Prometheus operator and KEDA
 settings:

@@ -1,5 +1,5 @@
 # These defaults run the built-in models on two GPUs, with SQLite and one Qdrant pod. The other value files in this
-# folder are for CPUs only, for one shared GPU, and for production. docs/kubernetes.md is the guide.
+# folder are for CPUs only, for one shared GPU, and for production. docs/deploy.md is the guide.
 #
 # A value that sets a key of docs/settings.md has that key's name in camel case. A duration ends in `Seconds`, and a
 # reference to a Secret in `Secret`. What is passed on as it is, such as `settings`, keeps its own spelling.
@@ -75,7 +75,7 @@ models:
   # How long a pod may take to download, quantise and load its model.
   startupSeconds: 3600
 
-# The forges, for the gateway and for `sync`. docs/forges.md says what a token must be able to do.
+# The forges, for the gateway and for `sync`. docs/pull-requests.md says what a token must be able to do.
 # `url` is for one that is not at github.com or gitlab.com. A `webhookSecret` turns on that forge's webhook.
 github:
   url: ""
@@ -171,7 +171,7 @@ generation:
   # none, q8 or q4. The profile's if empty.
   quantization: ""
   # A built-in model's memory for keys and values, such as 16Gi. It decides how many calls run at once, and
-  # docs/performance.md sizes it. If empty, it is 4Gi on a GPU and 2Gi on a CPU.
+  # docs/benchmarks.md sizes it. If empty, it is 4Gi on a GPU and 2Gi on a CPU.
   kvCache: ""
   # The most guessed tokens that a built-in decoder checks at once.
   draftTokens: 16

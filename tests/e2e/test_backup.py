@@ -10,7 +10,7 @@ from stored import HISTORY, Stored
 
 
 def from_manual(stored, words, code=0):
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = (ROOT / "docs/runbook.md").read_text()
     [place], [command] = (re.findall(pattern, manual, re.M) for pattern in ["^db=.*", rf"^(?:sqlite3 .*)?{words}.*"])
     env = {**os.environ, "PRECEDENT_DATA_DIR": str(stored.data), "PRECEDENT_STORE__URL": stored.url or ""}
     return run("sh", "-c", f"{place}\n{command}", code=code, env=env, cwd=stored.lab.folder)

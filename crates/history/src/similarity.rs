@@ -2,7 +2,7 @@
 
 use precedent_domain::{Terms, Topic};
 
-/// The share of the words in a similarity. The code's vector and its terms halve the rest. `docs/backtest.md` has the evidence.
+/// The share of the words in a similarity. The code's vector and its terms halve the rest. `docs/benchmarks.md` has the evidence.
 const WORDS: f32 = 2.0 / 3.0;
 
 /// A topic, as one embedding model sees it. The vectors are of unit length.

@@ -79,7 +79,7 @@ impl Settings {
         let disabled_for_paths = self.paths.iter().flat_map(|settings| &settings.disabled_rules);
         for id in self.disabled_rules.iter().chain(disabled_for_paths) {
             if !exists(id, &self.rules) {
-                return Err(format!("`disabled_rules` names {id:?}, which is no rule; docs/rules.md lists them"));
+                return Err(format!("`disabled_rules` names {id:?}, which is no rule; docs/reference.md lists them"));
             }
         }
         Ok(())

@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn every_built_in_rule_is_in_the_manual() {
-        let manual = include_str!("../../../../docs/rules.md");
+        let manual = include_str!("../../../../docs/reference.md");
         for id in built_in_ids() {
             assert!(manual.contains(&format!("| `{id}` |")), "{id}");
         }
