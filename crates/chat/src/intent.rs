@@ -37,8 +37,9 @@ fn regex(source: &str) -> Regex {
 }
 
 /// The kind of answer that a message asks for. Jobs store its JSON and a metric has its name, so neither may change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum IntentKind {
     /// The message asks the bot to merge, deploy or otherwise change something, which it declines.
     Change,

@@ -14,6 +14,11 @@ pub struct Repo(String);
 #[error("the repository name {0}; give it as `host/path`, such as github.com/acme/widgets, or as a clone URL")]
 pub struct InvalidRepo(&'static str);
 
+impl InvalidRepo {
+    /// The reason if no name is given.
+    pub const EMPTY: Self = Self("is empty");
+}
+
 impl Repo {
     pub fn as_str(&self) -> &str {
         &self.0
@@ -33,7 +38,7 @@ impl FromStr for Repo {
         parts.extend(path.split('/').filter(|part| !part.is_empty()));
 
         if text.is_empty() {
-            return Err(InvalidRepo("is empty"));
+            return Err(InvalidRepo::EMPTY);
         }
         if host.is_empty() || text.contains('\\') || parts.iter().any(|part| matches!(*part, "." | "..")) {
             return Err(InvalidRepo("is a folder"));

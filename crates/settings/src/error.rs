@@ -18,3 +18,10 @@ pub enum Error {
     #[error("this user has no home folder; set `{0}`")]
     NoHome(&'static str),
 }
+
+impl Error {
+    /// Makes the error for a value that turns out to be bad once it is used, when its origin is no longer known.
+    pub fn bad_value(key: &str, cause: impl Into<String>) -> Self {
+        Self::BadValue { origin: "the configuration".to_owned(), key: key.to_owned(), cause: cause.into() }
+    }
+}

@@ -5,25 +5,27 @@ use std::time::{Duration, Instant};
 
 const MINUTE: Duration = Duration::from_mins(1);
 
+/// A token bucket, in the form of the generic cell rate algorithm.
 #[derive(Debug)]
-pub(super) struct Bucket {
+pub(super) struct RateLimiter {
     interval: Duration,
-    /// When the events so far would have ended, had they been evenly spaced.
-    paid_until: Option<Instant>,
+    /// The time at which the bucket will be full again.
+    refilled_at: Option<Instant>,
 }
 
-impl Bucket {
+impl RateLimiter {
     pub(super) fn new(per_minute: NonZeroU32) -> Self {
-        Self { interval: MINUTE / per_minute.get(), paid_until: None }
+        Self { interval: MINUTE / per_minute.get(), refilled_at: None }
     }
 
-    /// Counts an event, or says how long it is until there is room for one.
-    pub(super) fn take(&mut self, now: Instant) -> Result<(), Duration> {
-        let paid_until = self.paid_until.map_or(now, |until| until.max(now)) + self.interval;
-        if paid_until > now + MINUTE {
-            return Err(paid_until - (now + MINUTE));
+    /// Counts an event, or returns how long it is until there is room for one.
+    pub(super) fn try_acquire(&mut self, now: Instant) -> Result<(), Duration> {
+        let refilled_at = self.refilled_at.unwrap_or(now).max(now) + self.interval;
+        let latest_allowed = now + MINUTE;
+        if refilled_at > latest_allowed {
+            return Err(refilled_at - latest_allowed);
         }
-        self.paid_until = Some(paid_until);
+        self.refilled_at = Some(refilled_at);
         Ok(())
     }
 }
@@ -34,9 +36,11 @@ mod tests {
 
     #[test]
     fn a_burst_is_allowed_and_idle_time_saves_up_no_more_than_one() {
-        let (mut bucket, start) = (Bucket::new(NonZeroU32::new(2).unwrap()), Instant::now());
-        let waits = [0, 0, 0, 20, 30, 30, 900, 900, 900]
-            .map(|second| bucket.take(start + Duration::from_secs(second)).err().map_or(0, |wait| wait.as_secs()));
+        let mut limiter = RateLimiter::new(NonZeroU32::new(2).unwrap());
+        let start = Instant::now();
+        let wait_at =
+            |second| limiter.try_acquire(start + Duration::from_secs(second)).err().unwrap_or_default().as_secs();
+        let waits = [0, 0, 0, 20, 30, 30, 900, 900, 900].map(wait_at);
         assert_eq!(waits, [0, 0, 30, 10, 0, 30, 0, 0, 30]);
     }
 }

@@ -3,101 +3,121 @@
 use std::collections::HashMap;
 
 use futures::{StreamExt, TryStreamExt};
-use precedent_history::{ReviewComment, Signature, Topic};
-use precedent_proto::v1::{
-    CountRequest, DeleteRequest, FindStaleRequest, IndexEntry, ReindexHistoryResponse, Scope, UpsertRequest, Vector,
-};
+use precedent_domain::{Error, ReviewComment, Topic};
+use precedent_history::TopicEmbedding;
+use precedent_proto::v1::{DeleteRequest, FindStaleRequest, IndexEntry, Scope, UpsertRequest, Vector};
 use sha2::{Digest, Sha256};
 
-use super::History;
-use crate::calls::Calls;
-use crate::deadline::Fault;
+use super::service::RepoHistory;
 use crate::metrics::METRICS;
 
-/// Threads that are embedded and indexed together: about a second's work on a CPU, which is all that a deadline can cost.
-const BATCH: usize = 64;
-/// The embedder has the next batch while the index takes the last.
-const BATCHES_AT_ONCE: usize = 2;
-/// Threads that are looked up or deleted in one call.
-const PAGE: usize = 512;
+/// The number of threads that are embedded and indexed together. That is about a second's work on a CPU, which is all
+/// that a deadline can cost.
+const THREADS_PER_BATCH: usize = 64;
+/// The embedder works on the next batch while the index takes the last.
+const CONCURRENT_BATCHES: usize = 2;
+/// The number of threads that are looked up or deleted in one call.
+const THREADS_PER_PAGE: usize = 512;
 
-pub(crate) async fn count_indexed(calls: &Calls<'_>, model: String, repo: String) -> Result<u32, Fault> {
-    let request = CountRequest { scope: Some(Scope { model, repo }) };
-    Ok(calls.search(request, |mut to, it| async move { to.count(it).await }).await?.entries)
+/// How far one call has come with rebuilding an index.
+pub(crate) struct ReindexProgress {
+    pub(crate) model: String,
+    /// The number of threads that were looked at.
+    pub(crate) threads: u32,
+    /// The number of those that the index lacked.
+    pub(crate) indexed: u32,
+    /// Where the next call goes on. It is empty once the index is whole.
+    pub(crate) next_page_token: String,
 }
 
-fn version(topic: &Topic) -> String {
-    hex::encode(&Sha256::digest(topic.texts().join("\0"))[..8])
-}
-
-impl History<'_> {
-    /// Indexes those threads among `comments` that the model's index lacks or has in another version, and counts them.
-    pub(super) async fn index(&self, model: &str, comments: &[ReviewComment]) -> Result<u32, Fault> {
-        // Of a comment that comes twice, the later copy is the stored one.
-        let mut topics: HashMap<_, _> = comments.iter().filter_map(|it| Some((it.id.clone(), it.topic()?))).collect();
+impl RepoHistory<'_> {
+    /// Indexes the threads among `comments` that the model's index lacks or has in another version. Returns their number.
+    pub(super) async fn index_threads(&self, model: &str, comments: &[ReviewComment]) -> Result<u32, Error> {
+        // If a comment comes twice, the later copy wins, as it does in the store.
+        let mut topics: HashMap<_, _> =
+            comments.iter().filter_map(|comment| Some((comment.id.clone(), comment.topic()?))).collect();
         if topics.is_empty() {
             return Ok(0);
         }
-        let versions = topics.iter().map(|(id, topic)| (id.clone(), version(topic))).collect();
-        let request = FindStaleRequest { scope: self.scope(model), versions };
-        let stale = self.calls.search(request, |mut to, it| async move { to.find_stale(it).await }).await?.thread_ids;
-        let stale: Vec<_> = stale.iter().filter_map(|id| topics.remove_entry(id)).collect();
-        let batches: Vec<_> = stale.chunks(BATCH).map(|batch| self.upsert(model, batch)).collect();
-        futures::stream::iter(batches).buffer_unordered(BATCHES_AT_ONCE).try_collect::<()>().await?;
-        self.calls.store(self.gateway.store.set_model(self.repo, model, false)).await?;
+        let versions = topics.iter().map(|(id, topic)| (id.clone(), entry_version(topic))).collect();
+        let request = FindStaleRequest { scope: Some(self.index_scope(model)), versions };
+        let stale_ids = self.clients.find_stale(self.calls, request).await?;
+        let stale: Vec<_> = stale_ids.iter().filter_map(|id| topics.remove_entry(id)).collect();
+
+        let batches: Vec<_> = stale.chunks(THREADS_PER_BATCH).map(|batch| self.index_batch(model, batch)).collect();
+        futures::stream::iter(batches).buffer_unordered(CONCURRENT_BATCHES).try_collect::<()>().await?;
+        self.calls.query(self.store.init_index_model(self.repo, model)).await?;
         Ok(stale.len() as u32)
     }
 
-    async fn upsert(&self, model: &str, threads: &[(String, Topic)]) -> Result<(), Fault> {
+    /// Rebuilds the index for the present embedding model, stopping after about `page_size` threads unless that is 0.
+    ///
+    /// A run that is cut short keeps its work. Reviews use the old index until the last page is done.
+    pub(crate) async fn reindex(&self, page_size: u32, page_token: &str) -> Result<ReindexProgress, Error> {
+        let model = self.clients.embedding_model(self.calls).await?;
+        // A token names its model, so that the work starts again if the model has changed.
+        let token_prefix = format!("{model}\n");
+        let mut after_id = page_token.strip_prefix(&token_prefix).unwrap_or_default().to_owned();
+        let mut progress =
+            ReindexProgress { model: model.clone(), threads: 0, indexed: 0, next_page_token: String::new() };
+        loop {
+            let page = self.calls.query(self.store.threads(self.repo, &after_id, THREADS_PER_PAGE)).await?;
+            progress.threads += page.len() as u32;
+            progress.indexed += self.index_threads(&model, &page).await?;
+            let Some(last_of_full_page) = page.get(THREADS_PER_PAGE - 1) else { break };
+            after_id.clone_from(&last_of_full_page.id);
+            if page_size > 0 && progress.threads >= page_size {
+                progress.next_page_token = token_prefix + &after_id;
+                return Ok(progress);
+            }
+        }
+        self.calls.query(self.store.replace_index_model(self.repo, &model)).await?;
+        self.delete_from_index(DeleteRequest { all: true, except_model: model, ..DeleteRequest::default() }).await?;
+        Ok(progress)
+    }
+
+    /// Deletes comments. They leave the index first, so that a failure leaves nothing there that the store does not know.
+    pub(super) async fn delete_comments(&self, ids: &[String]) -> Result<(), Error> {
+        for page in ids.chunks(THREADS_PER_PAGE) {
+            self.delete_from_index(DeleteRequest { thread_ids: page.to_vec(), ..DeleteRequest::default() }).await?;
+            self.calls.query(self.store.delete_comments(self.repo, page)).await?;
+            METRICS.history_comments.with_label_values(&["deleted"]).inc_by(page.len() as u64);
+        }
+        Ok(())
+    }
+
+    /// Deletes the entries of this repository that `selection` names.
+    pub(super) async fn delete_from_index(&self, selection: DeleteRequest) -> Result<(), Error> {
+        self.clients.delete_entries(self.calls, DeleteRequest { repo: self.repo.to_string(), ..selection }).await
+    }
+
+    async fn index_batch(&self, model: &str, threads: &[(String, Topic)]) -> Result<(), Error> {
         let topics: Vec<_> = threads.iter().map(|(_, topic)| topic.clone()).collect();
-        let (_, signatures) = self.sign(&topics, Some(model)).await?;
-        let entries = threads.iter().zip(signatures).map(|((id, topic), Signature { words, code, terms })| {
-            let [words, code] = [words, code].map(|values| Some(Vector { values }));
-            IndexEntry { thread_id: id.clone(), version: version(topic), words, code, terms: terms.hashes().to_vec() }
-        });
-        let request = UpsertRequest { scope: self.scope(model), entries: entries.collect() };
-        self.calls.search(request, |mut to, it| async move { to.upsert(it).await }).await?;
+        let embedded = self.embed_topics(&topics, Some(model)).await?;
+        let entries =
+            threads.iter().zip(embedded.values).map(|((id, topic), embedding)| index_entry(id, topic, embedding));
+        let request = UpsertRequest { scope: Some(self.index_scope(model)), entries: entries.collect() };
+        self.clients.upsert_entries(self.calls, request).await?;
         METRICS.indexed_threads.inc_by(threads.len() as u64);
         Ok(())
     }
 
-    /// A run that is cut short keeps its work. Reviews use the old index until the last page is done.
-    pub(super) async fn reindex(&self, page_size: u32, token: &str) -> Result<ReindexHistoryResponse, Fault> {
-        let (store, (model, _)) = (&self.gateway.store, self.calls.embed(Vec::new()).await?);
-        // Another model's pages count for nothing.
-        let mut after = token.strip_prefix(&format!("{model}\n")).unwrap_or_default().to_owned();
-        let mut done =
-            ReindexHistoryResponse { repo: self.repo.to_string(), model: model.clone(), ..Default::default() };
-        loop {
-            let page = self.calls.store(store.threads(self.repo, &after, PAGE)).await?;
-            done.threads += page.len() as u32;
-            done.indexed += self.index(&model, &page).await?;
-            let Some(last) = page.get(PAGE - 1) else { break };
-            after.clone_from(&last.id);
-            if page_size > 0 && done.threads >= page_size {
-                return Ok(ReindexHistoryResponse { next_page_token: format!("{model}\n{after}"), ..done });
-            }
-        }
-        self.calls.store(store.set_model(self.repo, &model, true)).await?;
-        self.unindex(DeleteRequest { all: true, except_model: model, ..Default::default() }).await.map(|()| done)
+    fn index_scope(&self, model: &str) -> Scope {
+        Scope { model: model.to_owned(), repo: self.repo.to_string() }
     }
+}
 
-    /// From the index first, so that a failure leaves nothing there that the store does not know of.
-    pub(super) async fn delete(&self, ids: &[String]) -> Result<(), Fault> {
-        for ids in ids.chunks(PAGE) {
-            self.unindex(DeleteRequest { thread_ids: ids.to_vec(), ..Default::default() }).await?;
-            self.calls.store(self.gateway.store.delete_comments(self.repo, ids)).await?;
-            METRICS.comments.with_label_values(&["deleted"]).inc_by(ids.len() as u64);
-        }
-        Ok(())
+fn index_entry(thread_id: &str, topic: &Topic, TopicEmbedding { words, code, terms }: TopicEmbedding) -> IndexEntry {
+    IndexEntry {
+        thread_id: thread_id.to_owned(),
+        version: entry_version(topic),
+        words: Some(Vector { values: words }),
+        code: Some(Vector { values: code }),
+        terms: terms.hashes().to_vec(),
     }
+}
 
-    pub(super) async fn unindex(&self, which: DeleteRequest) -> Result<(), Fault> {
-        let request = DeleteRequest { repo: self.repo.to_string(), ..which };
-        self.calls.search(request, |mut to, it| async move { to.delete(it).await }).await.map(drop)
-    }
-
-    fn scope(&self, model: &str) -> Option<Scope> {
-        Some(Scope { model: model.to_owned(), repo: self.repo.to_string() })
-    }
+/// Hashes the texts that an entry's vectors are made from. The hash is stored, so the way to make it must not change.
+fn entry_version(topic: &Topic) -> String {
+    hex::encode(&Sha256::digest(topic.texts().join("\0"))[..8])
 }

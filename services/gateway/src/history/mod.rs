@@ -1,26 +1,17 @@
-//! A team's past: keeping its review comments, and bringing them and its feedback to bear on a review.
+//! A team's past: keeping its review comments in the store and the index, and bringing them to bear on a review.
+//!
+//! The store holds the truth. The index has only ids, vectors and hashes, and can be rebuilt from it.
 
+mod embeddings;
 mod feedback;
 mod forget;
+mod groups;
+mod import;
 mod index;
-mod ingest;
+mod precedent_source;
 mod recall;
-pub(crate) mod rpc;
-mod signatures;
+mod service;
 
-pub(crate) use feedback::Decisions;
-pub(crate) use index::count_indexed;
-use precedent_forge::Repo;
-pub(crate) use recall::Memory;
-pub(crate) use signatures::Scales;
-
-use crate::Gateway;
-use crate::calls::Calls;
-
-/// One repository's history, for the length of one call.
-#[derive(Clone, Copy)]
-pub(crate) struct History<'a> {
-    pub(crate) gateway: &'a Gateway,
-    pub(crate) repo: &'a Repo,
-    pub(crate) calls: &'a Calls<'a>,
-}
+pub(crate) use import::SyncedPullRequest;
+pub(crate) use recall::{SimilarityFloors, ThreadSearch};
+pub(crate) use service::History;

@@ -1,172 +1,208 @@
-//! Recalling past threads: for changed lines before generation, and for each finding after it.
+//! Searching a history for threads.
+//!
+//! The index puts candidates forward by three searches: on a topic's words, on its code, and on its terms. The
+//! candidates are then scored exactly, on the embedding model's [`SimilarityScale`](precedent_history::SimilarityScale).
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use precedent_history::{MAX_PRECEDENTS, Signature, Terms, Thread, Topic};
+use precedent_domain::{Error, ErrorKind, Precedent, Stage, Terms, Thread, Topic};
+use precedent_history::TopicEmbedding;
 use precedent_proto::v1::{Hit, IndexEntry, QueryRequest, Vector};
-use precedent_review::{Precedent, Stage};
+use precedent_store::IndexedHistory;
 
-use super::{History, count_indexed};
-use crate::deadline::{Fault, FaultKind};
-use crate::metrics::METRICS;
+use super::service::RepoHistory;
 
-/// What each of the index's three searches puts forward. These candidates are then scored exactly.
-const CANDIDATES: usize = 24;
+/// Each of the index's three searches puts forward at least this many candidates.
+const MIN_CANDIDATES: usize = 24;
 
-/// The histories that one repository may recall.
-pub(crate) struct Memory<'a> {
-    history: History<'a>,
-    /// The repositories that have threads, by the model of their index.
-    repos: BTreeMap<String, Vec<String>>,
-    /// The embedding model, once some repository's index has turned out to be another's.
-    awaited: OnceLock<String>,
+/// The threads that one repository may recall: its own, and those of its groups.
+pub(crate) struct ThreadSearch<'a> {
+    history: RepoHistory<'a>,
+    /// The repositories that have threads, by the embedding model of their index.
+    repos_by_model: BTreeMap<String, Vec<String>>,
+    /// The present embedding model, once some repository's index has turned out to be another's.
+    model_awaiting_reindex: OnceLock<String>,
 }
 
-pub(super) struct Recalled {
+/// How similar a thread must be to be found.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct SimilarityFloors {
+    pub(crate) min_similarity: f64,
+    /// The least similarity of the words alone, without the code.
+    pub(crate) min_text_similarity: f64,
+}
+
+pub(crate) struct FoundThread {
     repo: String,
-    thread: Thread,
+    pub(super) thread: Thread,
     similarity: f32,
 }
 
-/// The least similarity, and the least of the words alone.
-#[derive(Default)]
-pub(super) struct Floors(f64, f64);
-
-struct Candidate {
+struct CandidateThread {
     repo: String,
     id: String,
-    signature: Signature,
+    embedding: TopicEmbedding,
 }
 
-impl<'a> History<'a> {
-    /// None without any threads, which costs a review no embedding model.
-    pub(crate) async fn memory(self) -> Result<Option<Memory<'a>>, Fault> {
-        let groups = &self.gateway.groups;
-        let histories = self.gateway.store.histories((!groups.includes(self.repo)).then_some(self.repo));
-        let mut repos = BTreeMap::<_, Vec<_>>::new();
-        for (repo, model) in self.calls.store(histories).await? {
-            if groups.share(self.repo.as_str(), &repo) {
-                repos.entry(model).or_default().push(repo);
+impl<'a> ThreadSearch<'a> {
+    /// Returns `None` if there are no threads, so that a review without a history needs no embedding model.
+    pub(crate) async fn open(history: RepoHistory<'a>) -> Result<Option<Self>, Error> {
+        let groups = &history.shared.groups;
+        let only_repo = if groups.include(history.repo) { None } else { Some(history.repo) };
+        let mut repos_by_model = BTreeMap::<_, Vec<_>>::new();
+        for IndexedHistory { repo, model } in history.calls.query(history.store.histories(only_repo)).await? {
+            if groups.share(history.repo.as_str(), &repo) {
+                repos_by_model.entry(model).or_default().push(repo);
             }
         }
-        Ok((!repos.is_empty()).then(|| Memory { history: self, repos, awaited: OnceLock::new() }))
-    }
-}
-
-impl Memory<'_> {
-    /// The threads that best match any of a hunk's changed lines.
-    pub(crate) async fn recall(&self, lines: Vec<&str>) -> Result<Vec<Thread>, Fault> {
-        let floors = Floors(self.history.gateway.settings.history.recall_floor.0, 0.0);
-        let found = self.find(&Topic::of_lines(lines), MAX_PRECEDENTS, floors).await?;
-        METRICS.recalled("hunk", found.len());
-        Ok(found.into_iter().map(|it| it.thread).collect())
+        if repos_by_model.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self { history, repos_by_model, model_awaiting_reindex: OnceLock::new() }))
     }
 
-    /// The threads that make a finding's point. Similar code alone is no evidence.
-    pub(crate) async fn cite(&self, finding: &Topic) -> Result<Vec<Precedent>, Fault> {
-        let settings = &self.history.gateway.settings.history;
-        let floors = Floors(settings.recall_floor.0, settings.support_floor.0);
-        let found = self.find(std::slice::from_ref(finding), MAX_PRECEDENTS, floors).await?;
-        METRICS.recalled("finding", found.len());
-        Ok(found.into_iter().map(Precedent::from).collect())
-    }
-
-    pub(crate) fn note(&self) -> Option<String> {
-        let advice =
-            "Until `precedent history reindex` has finished, only threads that share a term with the code are found.";
-        self.awaited.get().map(|model| format!("Some history is not yet indexed for {model}. {advice}"))
-    }
-
-    /// Most similar first.
-    pub(super) async fn find(&self, topics: &[Topic], limit: usize, floors: Floors) -> Result<Vec<Recalled>, Fault> {
-        let History { gateway, calls, .. } = self.history;
+    /// Returns up to `limit` threads that match any of `topics`, most similar first.
+    pub(crate) async fn find(
+        &self,
+        topics: &[Topic],
+        limit: usize,
+        floors: SimilarityFloors,
+    ) -> Result<Vec<FoundThread>, Error> {
         if topics.is_empty() {
             return Ok(Vec::new());
         }
-        let (model, queries) = self.history.sign(topics, None).await?;
-        let scale = self.history.scale(&model).await?;
-        let mut scored = Vec::new();
-        for candidate in self.candidates(&model, &queries, limit.max(CANDIDATES)).await? {
-            let similarity = scale.best(&queries, &candidate.signature);
-            let agrees = |query| f64::from(scale.agreement(query, &candidate.signature)) >= floors.1;
-            if f64::from(similarity) >= floors.0 && queries.iter().any(agrees) {
-                scored.push((similarity, candidate.repo, candidate.id));
+        let embedded = self.history.embed_topics(topics, None).await?;
+        let queries = &embedded.values;
+        let scale = self.history.similarity_scale(&embedded.model).await?;
+
+        let mut matches = Vec::new();
+        for candidate in self.candidates(&embedded.model, queries, limit.max(MIN_CANDIDATES)).await? {
+            let similarity = scale.max_similarity(queries, &candidate.embedding);
+            let says_the_same =
+                |query| f64::from(scale.text_similarity(query, &candidate.embedding)) >= floors.min_text_similarity;
+            if f64::from(similarity) >= floors.min_similarity && queries.iter().any(says_the_same) {
+                matches.push((similarity, (candidate.repo, candidate.id)));
             }
         }
-        // Copies of one comment tie, and the same ones must win each time for the cache to hold.
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| (&a.1, &a.2).cmp(&(&b.1, &b.2))));
+        // Copies of one comment tie. The same ones must win each time, or the prompt would change and miss the cache.
+        matches.sort_by(|(left, left_key), (right, right_key)| {
+            right.total_cmp(left).then_with(|| left_key.cmp(right_key))
+        });
+
         let mut found = Vec::new();
-        for (similarity, repo, id) in scored.into_iter().take(limit) {
-            let thread = calls.store(gateway.store.thread(&repo, &id)).await?;
-            found.extend(thread.map(|thread| Recalled { repo, thread, similarity }));
+        for (similarity, (repo, id)) in matches.into_iter().take(limit) {
+            if let Some(thread) = self.stored_thread(&repo, &id).await? {
+                found.push(FoundThread { repo, thread, similarity });
+            }
         }
         Ok(found)
     }
 
-    async fn candidates(&self, model: &str, queries: &[Signature], limit: usize) -> Result<Vec<Candidate>, Fault> {
+    /// Returns a note if a search has had to make do with the index of another embedding model.
+    pub(crate) fn note(&self) -> Option<String> {
+        let model = self.model_awaiting_reindex.get()?;
+        Some(format!(
+            "Some history is not yet indexed for {model}. \
+             Until `precedent history reindex` has finished, only threads that share a term with the code are found."
+        ))
+    }
+
+    async fn candidates(
+        &self,
+        model: &str,
+        queries: &[TopicEmbedding],
+        limit: usize,
+    ) -> Result<Vec<CandidateThread>, Error> {
         let terms: Terms = queries.iter().flat_map(|query| query.terms.hashes()).copied().collect();
-        let vectors =
-            |of: fn(&Signature) -> &Vec<f32>| queries.iter().map(|it| Vector { values: of(it).clone() }).collect();
         let mut candidates = Vec::new();
-        for (indexed_by, repos) in &self.repos {
+        for (index_model, repos) in &self.repos_by_model {
+            let index_model = if index_model.is_empty() { model } else { index_model };
             let by_terms = QueryRequest {
-                model: if indexed_by.is_empty() { model } else { indexed_by }.to_owned(),
+                model: index_model.to_owned(),
                 repos: repos.clone(),
                 terms: terms.hashes().to_vec(),
                 limit: limit as u32,
                 ..QueryRequest::default()
             };
-            let (is_current, indexed_by) = (by_terms.model == model, by_terms.model.clone());
-            let hits = match is_current {
-                true => {
-                    self.query(QueryRequest {
-                        words: vectors(|it| &it.words),
-                        code: vectors(|it| &it.code),
-                        ..by_terms
-                    })
-                    .await?
-                }
-                false => self.signed_anew(model, self.query(by_terms).await?).await?,
-            };
-            if hits.is_empty()
-                && (is_current || count_indexed(self.history.calls, indexed_by, repos[0].clone()).await? == 0)
-            {
-                let advice = format!("the history is not indexed for {model}; run `precedent history reindex`");
-                return Err(Fault::new(Stage::Search, FaultKind::Other, advice));
+            if index_model == model {
+                candidates.extend(self.search_current_index(by_terms, queries).await?);
+            } else {
+                candidates.extend(self.search_outdated_index(by_terms, model).await?);
             }
-            if !is_current {
-                self.awaited.get_or_init(|| model.to_owned());
-            }
-            candidates.extend(hits);
         }
         Ok(candidates)
     }
 
-    async fn query(&self, request: QueryRequest) -> Result<Vec<Candidate>, Fault> {
-        let hits = self.history.calls.search(request, |mut to, it| async move { to.query(it).await }).await?.hits;
-        let candidates = hits.into_iter().map(|Hit { repo, entry }| {
-            let IndexEntry { thread_id, words, code, terms, .. } = entry.unwrap_or_default();
-            let [words, code] = [words, code].map(|vector| vector.unwrap_or_default().values);
-            Candidate { repo, id: thread_id, signature: Signature { words, code, terms: terms.into_iter().collect() } }
-        });
-        Ok(candidates.collect())
+    async fn search_current_index(
+        &self,
+        mut request: QueryRequest,
+        queries: &[TopicEmbedding],
+    ) -> Result<Vec<CandidateThread>, Error> {
+        let model = request.model.clone();
+        request.words = queries.iter().map(|query| Vector { values: query.words.clone() }).collect();
+        request.code = queries.iter().map(|query| Vector { values: query.code.clone() }).collect();
+        let candidates = self.query_index(request).await?;
+        // A search by vectors always finds something, unless the index is empty.
+        if candidates.is_empty() {
+            return Err(not_indexed(&model));
+        }
+        Ok(candidates)
     }
 
-    /// Terms are the same for every model, so another's index can still put threads forward. Its vectors are not used.
-    async fn signed_anew(&self, model: &str, candidates: Vec<Candidate>) -> Result<Vec<Candidate>, Fault> {
-        let (History { gateway, calls, .. }, mut stored) = (self.history, (Vec::new(), Vec::new()));
-        for candidate in candidates {
-            let thread = calls.store(gateway.store.thread(&candidate.repo, &candidate.id)).await?;
-            stored.extend(thread.and_then(|it| it.first.topic()).map(|topic| (candidate, topic)));
+    /// Searches another model's index by terms, which are the same for every model, and embeds what it finds anew.
+    async fn search_outdated_index(&self, request: QueryRequest, model: &str) -> Result<Vec<CandidateThread>, Error> {
+        let mut candidates = Vec::new();
+        let mut topics = Vec::new();
+        for candidate in self.query_index(request.clone()).await? {
+            let thread = self.stored_thread(&candidate.repo, &candidate.id).await?;
+            if let Some(topic) = thread.and_then(|thread| thread.first.topic()) {
+                candidates.push(candidate);
+                topics.push(topic);
+            }
         }
-        let (_, signatures) = self.history.sign(&stored.1, Some(model)).await?;
-        Ok(stored.0.into_iter().zip(signatures).map(|(it, signature)| Candidate { signature, ..it }).collect())
+        let embedded = self.history.embed_topics(&topics, Some(model)).await?;
+        for (candidate, embedding) in candidates.iter_mut().zip(embedded.values) {
+            candidate.embedding = embedding;
+        }
+
+        let RepoHistory { clients, calls, .. } = self.history;
+        if candidates.is_empty() && clients.count_indexed(calls, &request.model, &request.repos[0]).await? == 0 {
+            return Err(not_indexed(model));
+        }
+        self.model_awaiting_reindex.get_or_init(|| model.to_owned());
+        Ok(candidates)
+    }
+
+    async fn query_index(&self, request: QueryRequest) -> Result<Vec<CandidateThread>, Error> {
+        let hits = self.history.clients.query_index(self.history.calls, request).await?;
+        Ok(hits.into_iter().map(CandidateThread::from_hit).collect())
+    }
+
+    async fn stored_thread(&self, repo: &str, id: &str) -> Result<Option<Thread>, Error> {
+        self.history.calls.query(self.history.store.thread(repo, id)).await
     }
 }
 
-impl From<Recalled> for Precedent {
-    fn from(Recalled { repo, thread, similarity }: Recalled) -> Self {
-        Self::new(repo, thread.first, similarity)
+impl FoundThread {
+    pub(crate) fn into_precedent(self) -> Precedent {
+        Precedent::new(self.repo, self.thread.first, self.similarity)
     }
+}
+
+impl CandidateThread {
+    fn from_hit(Hit { repo, entry }: Hit) -> Self {
+        let IndexEntry { thread_id, words, code, terms, .. } = entry.unwrap_or_default();
+        let embedding = TopicEmbedding {
+            words: words.unwrap_or_default().values,
+            code: code.unwrap_or_default().values,
+            terms: terms.into_iter().collect(),
+        };
+        Self { repo, id: thread_id, embedding }
+    }
+}
+
+fn not_indexed(model: &str) -> Error {
+    let advice = format!("the history is not indexed for {model}; run `precedent history reindex`");
+    Error::at(Stage::Search, ErrorKind::DependencyFailed, advice)
 }

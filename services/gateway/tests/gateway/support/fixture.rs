@@ -1,7 +1,7 @@
 //! A gateway that is wired to its stand-ins, and the steps that most tests take with it.
 
-use precedent_platform::settings::{Settings, Sources};
 use precedent_proto::v1::{self, Job, JobState};
+use precedent_settings::{Settings, Sources};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::Value;
 use tempfile::TempDir;

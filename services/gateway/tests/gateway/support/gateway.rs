@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use precedent_gateway::Access;
 use precedent_platform::grpc::{ListenOptions, ServeError, Shutdown};
-use precedent_platform::settings::{Settings, Tls};
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
+use precedent_settings::{Settings, Tls};
 use reqwest::{Method, RequestBuilder};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;

@@ -1,0 +1,146 @@
+//! The automation as the gateway sees it.
+
+use std::sync::{Arc, LazyLock};
+
+use futures::future::OptionFuture;
+use precedent_chat::Message;
+use precedent_domain::{Error, Repo, Review};
+use precedent_engine::{Deadline, Metrics, OnEvent, RequestContext, ReviewOptions};
+use precedent_forge::Forges;
+use precedent_forge::webhook::{Delivery, Event};
+use precedent_settings::{CHECK_TIMEOUT, Check, Settings};
+use precedent_store::Store;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::chat::ChatBot;
+use crate::dependencies::Dependencies;
+use crate::dispatcher::Dispatcher;
+use crate::installation::InstallationHook;
+use crate::jobs::{self, JobQueue};
+use crate::metrics::METRICS;
+use crate::pull_request::PullRequestHandle;
+use crate::pulls::{self, PullRun};
+use crate::reviewer::Reviewer;
+use crate::task::{POOLS, Task};
+
+/// The jobs, the forges and the chat bot of one gateway.
+pub struct Automation {
+    dispatcher: Arc<Dispatcher>,
+}
+
+/// A caller's request for the review of a pull request.
+pub struct PullRequestReview {
+    pub url: String,
+    pub options: ReviewOptions,
+    /// Whether the review is also posted on the pull request.
+    pub post: bool,
+}
+
+/// What became of a webhook.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum WebhookOutcome {
+    Queued {
+        job_id: String,
+    },
+    /// The same delivery has come before.
+    Duplicate {
+        job_id: String,
+    },
+    /// The event is of a kind that needs no work.
+    Ignored,
+}
+
+impl Automation {
+    /// Checks the settings of the forges, the jobs and chat, without contacting anything.
+    pub fn new(
+        settings: &Settings,
+        store: Arc<Store>,
+        reviewer: Arc<dyn Reviewer>,
+        review_metrics: Arc<dyn Metrics>,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
+        LazyLock::force(&METRICS);
+        let forges = Forges::configured(settings)?;
+        let chat = ChatBot::from_settings(settings)?;
+        let installation_hook = InstallationHook::from_settings(settings)?;
+        if chat.is_some() && forges.is_empty() {
+            let cause = "chat needs a forge, such as one with `github.token`";
+            return Err(precedent_settings::Error::bad_value("mattermost.url", cause).into());
+        }
+        let queue = Arc::new(JobQueue::new(settings, store.clone()));
+        let deps = Dependencies { settings: settings.clone(), store, forges, queue, reviewer, review_metrics };
+        Ok(Self { dispatcher: Arc::new(Dispatcher { deps, chat, installation_hook }) })
+    }
+
+    pub fn forges(&self) -> &Forges {
+        &self.deps().forges
+    }
+
+    /// Runs jobs and listens to chat until `drain` is cancelled. Jobs that are running then are handed back.
+    pub async fn run(&self, drain: &CancellationToken) {
+        // A gateway without a forge would only fail the jobs of the other gateways.
+        if self.forges().is_empty() {
+            return;
+        }
+        let working = jobs::run_workers(&self.deps().queue, &POOLS, self.dispatcher.clone(), drain);
+        let listening = OptionFuture::from(self.dispatcher.chat.as_ref().map(|chat| chat.listen(self.deps())));
+        tokio::join!(working, drain.run_until_cancelled(listening));
+    }
+
+    /// Turns a verified webhook into a job, and returns once that is on disk.
+    pub async fn accept_webhook(&self, delivery: Delivery, deadline: &Deadline) -> Result<WebhookOutcome, Error> {
+        let pull_at = |url: &str| PullRequestHandle::from_url(self.forges(), url, deadline);
+        let job = match delivery.event {
+            Event::Changed(url) => Task::Review.to_job(&delivery.id, Some(&pull_at(&url)?)),
+            Event::Discussed(url) => Task::Discussion.to_job(&delivery.id, Some(&pull_at(&url)?)),
+            Event::Installed(account) if self.dispatcher.installation_hook.is_some() => {
+                Task::Installation { account }.to_job(&delivery.id, None)
+            }
+            Event::Installed(_) | Event::Other => return Ok(WebhookOutcome::Ignored),
+        };
+        let job_id = job.id.clone();
+        let is_new = self.deps().queue.enqueue(job).await?;
+        Ok(if is_new { WebhookOutcome::Queued { job_id } } else { WebhookOutcome::Duplicate { job_id } })
+    }
+
+    /// Turns a verified slash command into jobs, and returns what its author is told at once.
+    pub async fn accept_slash_command(&self, message: Message) -> Result<&'static str, Error> {
+        self.dispatcher.chat()?.accept_message(self.deps(), message).await
+    }
+
+    /// Returns the repository of a pull request's address, if that is on a configured forge.
+    pub fn repo_of(&self, url: &str, deadline: &Deadline) -> Result<Repo, Error> {
+        Ok(PullRequestHandle::from_url(self.forges(), url, deadline)?.project.repo)
+    }
+
+    /// Reviews a pull request for a caller who waits for the result, and gives that this `id`.
+    pub async fn review_pull_request(
+        &self,
+        id: &str,
+        context: &RequestContext,
+        request: PullRequestReview,
+        on_event: OnEvent<'_>,
+    ) -> Result<Review, Error> {
+        let pull = PullRequestHandle::from_url(self.forges(), &request.url, &context.deadline)?;
+        let run = PullRun { deps: self.deps(), id, pull, context: context.clone() };
+        pulls::review_for_caller(&run, request.options, request.post, on_event).await
+    }
+
+    /// Gives a failed job all its attempts again. Returns false if the job had not failed.
+    pub async fn retry_job(&self, id: &str) -> Result<bool, Error> {
+        self.deps().queue.retry_failed(id).await
+    }
+
+    /// Checks each forge, and then the chat server, for `precedent doctor`.
+    pub async fn checks(&self) -> Vec<Check> {
+        let forges = self.forges().check(Instant::now() + CHECK_TIMEOUT);
+        let chat = OptionFuture::from(self.dispatcher.chat.as_ref().map(ChatBot::check));
+        let (mut checks, chat) = tokio::join!(forges, chat);
+        checks.extend(chat);
+        checks
+    }
+
+    fn deps(&self) -> &Dependencies {
+        &self.dispatcher.deps
+    }
+}

@@ -1,0 +1,6 @@
+//! The Mattermost bot: it turns messages into jobs, and answers with what a channel may see.
+
+mod bot;
+mod grants;
+
+pub(crate) use bot::ChatBot;

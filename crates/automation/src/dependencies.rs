@@ -1,0 +1,21 @@
+//! What the code for pull requests and for chat works with.
+
+use std::sync::Arc;
+
+use precedent_engine::Metrics;
+use precedent_forge::Forges;
+use precedent_settings::Settings;
+use precedent_store::Store;
+
+use crate::jobs::JobQueue;
+use crate::reviewer::Reviewer;
+
+pub(crate) struct Dependencies {
+    pub(crate) settings: Settings,
+    pub(crate) store: Arc<Store>,
+    pub(crate) forges: Forges,
+    pub(crate) queue: Arc<JobQueue>,
+    pub(crate) reviewer: Arc<dyn Reviewer>,
+    /// The time spent on a forge is recorded here, beside that of a review's other steps.
+    pub(crate) review_metrics: Arc<dyn Metrics>,
+}

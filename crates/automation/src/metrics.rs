@@ -1,0 +1,66 @@
+//! The metrics of jobs, posting and chat.
+
+use std::sync::LazyLock;
+
+use precedent_chat::IntentKind;
+use precedent_store::{AttemptOutcome, JobState};
+use precedent_telemetry::metrics::{
+    DURATION_BUCKETS, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, counter, gauge, histogram, single_gauge,
+};
+use strum::VariantNames;
+
+use crate::task::Task;
+
+pub(crate) static METRICS: LazyLock<AutomationMetrics> = LazyLock::new(AutomationMetrics::new);
+
+pub(crate) struct AutomationMetrics {
+    pub(crate) posted_findings: IntCounterVec,
+    pub(crate) chat_messages: IntCounterVec,
+    pub(crate) chat_connected: IntGauge,
+    pub(crate) jobs: IntGaugeVec,
+    pub(crate) jobs_overdue: IntGauge,
+    pub(crate) job_attempts: IntCounterVec,
+    pub(crate) job_wait: HistogramVec,
+    pub(crate) job_duration: HistogramVec,
+}
+
+impl AutomationMetrics {
+    fn new() -> Self {
+        let seconds_by_kind = |name, help| histogram(name, help, &["kind"], DURATION_BUCKETS);
+        let metrics = Self {
+            posted_findings: counter("precedent_posted_findings_total", "New findings on pull requests.", &["outcome"]),
+            chat_messages: counter("precedent_chat_messages_total", "Chat messages that became jobs.", &["kind"]),
+            chat_connected: single_gauge("precedent_chat_connected", "1 while the bot hears Mattermost."),
+            jobs: gauge("precedent_jobs", "Jobs in the store, of all gateways.", &["state"]),
+            jobs_overdue: single_gauge(
+                "precedent_jobs_overdue_seconds",
+                "How long the first waiting job has been due.",
+            ),
+            job_attempts: counter("precedent_job_attempts_total", "Tries at jobs.", &["kind", "outcome"]),
+            job_wait: seconds_by_kind("precedent_job_wait_seconds", "From being due to being started."),
+            job_duration: seconds_by_kind("precedent_job_duration_seconds", "One try at a job."),
+        };
+        metrics.create_series();
+        metrics
+    }
+
+    /// Creates each series at zero, because Prometheus's `rate` misses the event that creates one.
+    fn create_series(&self) {
+        for kind in Task::VARIANTS {
+            for outcome in AttemptOutcome::VARIANTS {
+                self.job_attempts.with_label_values(&[kind, outcome]);
+            }
+            self.job_wait.with_label_values(&[kind]);
+            self.job_duration.with_label_values(&[kind]);
+        }
+        for state in [JobState::Waiting, JobState::Running, JobState::Failed] {
+            self.jobs.with_label_values(&[state.name()]);
+        }
+        for outcome in ["inline", "refused"] {
+            self.posted_findings.with_label_values(&[outcome]);
+        }
+        for kind in IntentKind::VARIANTS {
+            self.chat_messages.with_label_values(&[kind]);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Reading what people have said on a pull request: its commands, its feedback, and its comments for the history.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use precedent_domain::{Error, parse_command};
+use precedent_forge::{GeneralComment, LineComment};
+use precedent_store::NewJob;
+use precedent_text::{abbreviate, count};
+
+use super::feedback::record_feedback;
+use super::run::PullRun;
+use crate::task::{Command, Task};
+
+/// An older command is not carried out: it was written before the bot came, or its job has expired.
+const MAX_COMMAND_AGE: Duration = Duration::from_hours(24);
+const MAX_COMMAND_CHARS: usize = 4000;
+
+/// A comment of either kind, as far as a command in it is concerned.
+struct AnyComment<'a> {
+    /// A name that no other comment has. On GitHub, the two kinds of comment are numbered apart.
+    unique_name: String,
+    author: &'a str,
+    body: &'a str,
+    created_at: &'a str,
+    thread_id: Option<&'a str>,
+}
+
+/// Does a [`Task::Discussion`], and returns the job's note.
+pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> {
+    let project = &run.pull.project;
+    let (account, line_comments) =
+        tokio::try_join!(project.comments().account(), project.line_comments(run.pull.number))?;
+    let commands = queue_commands(run, &line_comments).await?;
+    // The history is imported even if the feedback cannot be read.
+    let decisions = record_feedback(run, &account, &line_comments).await;
+    let discussion = project.discussion(run.pull.number).await?;
+    let comments =
+        run.deps.reviewer.import_discussion(run.pull.repo(), run.pull.number, discussion, run.deadline()).await?;
+
+    let news = [count(commands, "command"), count(decisions?, "decision"), count(comments, "comment")];
+    Ok(format!("new: {}", news.join(", ")))
+}
+
+/// Queues a job for each recent command, and returns how many of those are new.
+async fn queue_commands(run: &PullRun<'_>, line_comments: &[LineComment]) -> Result<usize, Error> {
+    let general_comments = run.pull.project.comments().remarks(run.pull.number).await?;
+    let oldest_allowed = Utc::now() - MAX_COMMAND_AGE.min(run.deps.settings.jobs.keep.0);
+    let comments =
+        general_comments.iter().map(AnyComment::general).chain(line_comments.iter().map(AnyComment::on_lines));
+    let jobs: Vec<_> = comments.filter_map(|comment| comment.command_job(run, oldest_allowed)).collect();
+    Ok(run.deps.queue.insert(&jobs).await?.len())
+}
+
+impl<'a> AnyComment<'a> {
+    fn general(comment: &'a GeneralComment) -> Self {
+        let GeneralComment { id, author, body, created_at, .. } = comment;
+        Self { unique_name: format!("remark {id}"), author, body, created_at, thread_id: None }
+    }
+
+    fn on_lines(LineComment { comment, .. }: &'a LineComment) -> Self {
+        Self {
+            unique_name: format!("note {}", comment.id),
+            author: &comment.author,
+            body: &comment.body,
+            created_at: &comment.created_at,
+            thread_id: Some(if comment.is_reply() { &comment.in_reply_to } else { &comment.id }),
+        }
+    }
+
+    fn command_job(&self, run: &PullRun<'_>, oldest_allowed: DateTime<Utc>) -> Option<NewJob> {
+        let text = abbreviate(parse_command(self.body)?, MAX_COMMAND_CHARS);
+        if DateTime::parse_from_rfc3339(self.created_at).ok()? <= oldest_allowed {
+            return None;
+        }
+        let command = Command { author: self.author.to_owned(), text, thread: self.thread_id.map(str::to_owned) };
+        Some(Task::Command(command).to_job(&self.unique_name, Some(&run.pull)))
+    }
+}

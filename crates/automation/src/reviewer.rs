@@ -1,0 +1,38 @@
+//! The one trait through which the automation has reviews made, and teaches the reviewer.
+
+use async_trait::async_trait;
+use precedent_domain::{Error, Repo, Review};
+use precedent_engine::{
+    AnalysedChange, Change, Deadline, OnEvent, RefineRequest, Refinement, RequestContext, ReviewOptions,
+};
+use precedent_forge::Discussion;
+use precedent_store::Feedback;
+
+/// Whatever makes reviews. The gateway implements it with the engine and the history.
+#[async_trait]
+pub trait Reviewer: Send + Sync {
+    /// Prepares a change for [`Self::review`], or refuses it.
+    async fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error>;
+
+    /// Reviews a change, and gives the result this `id`.
+    async fn review(&self, id: &str, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>)
+    -> Review;
+
+    /// Stores a review. It stands even if it cannot be stored, and then comes back with a note that says so.
+    async fn save(&self, context: &RequestContext, review: Review) -> Review;
+
+    /// Turns a person's comment into a patch.
+    async fn refine(&self, context: &RequestContext, request: RefineRequest) -> Result<Refinement, Error>;
+
+    /// Records feedback on a finding. Returns false if no stored review has a finding with this fingerprint.
+    async fn record_feedback(&self, repo: &Repo, fingerprint: &str, feedback: Feedback) -> Result<bool, Error>;
+
+    /// Brings the history up to date with one pull request's comments. Returns the number that were added.
+    async fn import_discussion(
+        &self,
+        repo: &Repo,
+        number: u32,
+        discussion: Discussion,
+        deadline: &Deadline,
+    ) -> Result<usize, Error>;
+}

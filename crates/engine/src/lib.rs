@@ -1,0 +1,32 @@
+//! The review engine: it reviews a change, turns a comment into a patch, and repairs a bug.
+//!
+//! Start at [`Engine::review`], which reads as the steps of a review. The engine knows no transport and no database.
+//! It reaches models, the team's history, the answer cache and metrics through the traits in [`Ports`], which the
+//! gateway implements over gRPC and SQL, and which the tests implement in memory.
+
+mod blocking;
+mod cached_model;
+mod deadline;
+mod engine;
+mod fairness;
+mod fix;
+mod input;
+mod metrics;
+mod model_client;
+mod ports;
+mod refine;
+mod request_context;
+mod review;
+mod tracker;
+
+pub use blocking::run_blocking;
+pub use deadline::{Deadline, milliseconds};
+pub use engine::Engine;
+pub use fix::{FixRequest, FixResult};
+pub use input::{FileContent, LineRange, redacted_input_error};
+pub use metrics::{ANALYSIS_STEP, FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
+pub use ports::{AnswerCache, Generation, Model, Ports, PrecedentSource, Revision, TeamHistory, TokenCounts};
+pub use refine::{RefineRequest, Refinement};
+pub use request_context::{RequestContext, Tenant};
+pub use review::{AnalysedChange, Change, Event, MethodOverrides, OnEvent, ReviewOptions};
+pub use tracker::{CallScope, CallTracker, CallUsage, Reply, UsageReport};

@@ -1,0 +1,108 @@
+//! The models as one request uses them: each call is tracked, and each model's identity is asked for once.
+
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+use precedent_domain::{Error, ErrorKind, Stage};
+use precedent_prompt::Prompt;
+use precedent_text::estimate_tokens;
+use tokio::sync::OnceCell;
+
+use crate::ports::{Model, Revision, TokenCounts};
+use crate::tracker::{CallTracker, CallUsage, Reply};
+
+/// The tokens of a window that are kept free for the sentence that a retry adds to a prompt.
+pub(crate) const RETRY_TOKENS: u32 = 64;
+/// The window that is assumed if the generator cannot be asked. It is the least that the manual asks of a model.
+const ASSUMED_WINDOW: u32 = 8192;
+
+pub(crate) struct ModelClient<'a> {
+    model: &'a dyn Model,
+    pub(crate) calls: &'a CallTracker,
+    /// The generator, as the first count of tokens named it.
+    generator: OnceLock<Generator>,
+    refiner: OnceCell<Option<CallUsage>>,
+    /// The generator's caveat, once one of its answers has been used.
+    caveat: Mutex<String>,
+}
+
+struct Generator {
+    identity: CallUsage,
+    caveat: String,
+}
+
+impl<'a> ModelClient<'a> {
+    pub(crate) fn new(model: &'a dyn Model, calls: &'a CallTracker) -> Self {
+        Self { model, calls, generator: OnceLock::new(), refiner: OnceCell::new(), caveat: Mutex::default() }
+    }
+
+    /// Returns the generator's window, and each prompt's size.
+    ///
+    /// If the generator cannot say, both are estimated. The calls that follow then report what is wrong with it.
+    pub(crate) async fn count_tokens(&self, prompts: &[Prompt]) -> TokenCounts {
+        let counting = self.model.count_tokens(self.calls.scope(), prompts);
+        match self.calls.step(Stage::Budget, counting).await.flatten() {
+            Ok(Reply { value: counts, usage }) if counts.sizes.len() == prompts.len() => {
+                self.generator.get_or_init(|| Generator { identity: usage, caveat: counts.caveat.clone() });
+                counts
+            }
+            _ => {
+                let sizes = prompts.iter().map(|prompt| estimate_tokens(&prompt.instructions, &prompt.input) as u32);
+                TokenCounts { window: ASSUMED_WINDOW, sizes: sizes.collect(), caveat: String::new() }
+            }
+        }
+    }
+
+    /// Returns one prompt's size in tokens.
+    pub(crate) async fn prompt_size(&self, prompt: &Prompt) -> u32 {
+        self.count_tokens(std::slice::from_ref(prompt)).await.sizes[0]
+    }
+
+    pub(crate) async fn generate(&self, prompt: Prompt) -> Result<Reply<String>, Error> {
+        let generating = self.model.generate(self.calls.scope(), prompt);
+        let Reply { value: generation, usage } = self.calls.call(Stage::Generation, generating).await?;
+        *self.caveat.lock() = generation.caveat;
+        Ok(Reply { value: generation.text, usage })
+    }
+
+    pub(crate) async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<Reply<String>, Error> {
+        let revising = self.model.revise(self.calls.scope(), path, code, comment);
+        let Reply { value: revision, usage } = self.calls.call(Stage::Refinement, revising).await?;
+        match revision {
+            Revision::Code(code) => Ok(Reply { value: code, usage }),
+            Revision::Unusable(cause) => Err(Error::at(Stage::Refinement, ErrorKind::BadAnswer, cause)),
+        }
+    }
+
+    pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>, Error> {
+        let embedding = self.model.embed(self.calls.scope(), texts);
+        Ok(self.calls.call(Stage::Embedding, embedding).await?.value)
+    }
+
+    /// Returns the model that would answer for `stage`, if its service has said. The generator says with a count of tokens.
+    pub(crate) async fn identity(&self, stage: Stage) -> Option<&CallUsage> {
+        if stage == Stage::Generation {
+            return self.generator.get().map(|generator| &generator.identity);
+        }
+        let identify = async || {
+            let asking = self.model.identify_refiner(self.calls.scope());
+            self.calls.deadline().run(asking).await.flatten().ok()
+        };
+        self.refiner.get_or_init(identify).await.as_ref()
+    }
+
+    /// Counts an answer of `model` that came from the cache. The generator's caveat holds for such an answer too.
+    pub(crate) fn count_cached_answer(&self, stage: Stage, model: &str) {
+        self.calls.count_cached_call(stage, model);
+        if stage == Stage::Generation
+            && let Some(generator) = self.generator.get()
+        {
+            self.caveat.lock().clone_from(&generator.caveat);
+        }
+    }
+
+    /// Returns what a reader should know about the generator, if it has answered and there is anything.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        Some(self.caveat.lock().clone()).filter(|caveat| !caveat.is_empty())
+    }
+}

@@ -1,0 +1,22 @@
+//! The traits through which the engine reaches the outside.
+
+mod answers;
+mod model;
+mod precedents;
+
+use std::sync::Arc;
+
+pub use answers::AnswerCache;
+pub use model::{Generation, Model, Revision, TokenCounts};
+pub use precedents::{PrecedentSource, TeamHistory};
+
+use crate::metrics::Metrics;
+
+/// Everything outside the engine that it uses.
+#[derive(Clone)]
+pub struct Ports {
+    pub model: Arc<dyn Model>,
+    pub precedents: Arc<dyn PrecedentSource>,
+    pub answers: Arc<dyn AnswerCache>,
+    pub metrics: Arc<dyn Metrics>,
+}

@@ -1,0 +1,39 @@
+//! The port to the team's past: its review threads, and its feedback on findings.
+
+use async_trait::async_trait;
+use precedent_domain::{Error, Evidence, Finding, Precedent, Repo, Thread, Topic};
+
+use crate::tracker::CallTracker;
+
+/// The histories of all repositories.
+#[async_trait]
+pub trait PrecedentSource: Send + Sync {
+    /// Opens a repository's history for one review. Without `with_threads`, only its feedback is used.
+    ///
+    /// The history makes its calls through `calls`, so that they keep the review's deadline and count in its usage.
+    async fn open<'a>(
+        &'a self,
+        repo: &'a Repo,
+        calls: &'a CallTracker,
+        with_threads: bool,
+    ) -> Result<Box<dyn TeamHistory + 'a>, Error>;
+}
+
+/// One repository's history, for the length of one review.
+#[async_trait]
+pub trait TeamHistory: Send + Sync {
+    /// Whether there are any threads to recall.
+    fn has_threads(&self) -> bool;
+
+    /// Returns the threads that best match any of a hunk's changed lines, to be shown to the generator.
+    async fn recall(&self, changed_lines: &[&str]) -> Result<Vec<Thread>, Error>;
+
+    /// Returns the threads that make the same point as a finding. Similar code alone is not enough.
+    async fn cite(&self, finding: &Topic) -> Result<Vec<Precedent>, Error>;
+
+    /// Adds the team's feedback on this finding, and on those much like it, to `evidence`.
+    async fn count_feedback(&self, finding: &Finding, evidence: &mut Evidence) -> Result<(), Error>;
+
+    /// Returns what the review's reader should know about the searches so far, if anything.
+    fn note(&self) -> Option<String>;
+}

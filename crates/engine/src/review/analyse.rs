@@ -1,0 +1,191 @@
+//! Step 1: checking, parsing and analysing a change, without a model.
+//!
+//! This step consumes the request's text. Nothing that it returns holds a secret that the rules know.
+
+use std::collections::HashMap;
+
+use precedent_analysis::{Analysis, Commit, FileVersions, Input, Policy, SourceFile};
+use precedent_context::semantic::{self, LspResults};
+use precedent_domain::{Error, Excerpt, Finding, HunkOutcome, ReviewBuilder, check_range};
+use precedent_review::{HunkSplit, ReviewedHunk, split_reviewed};
+
+use super::method::{Method, MethodOverrides};
+use crate::engine::Engine;
+use crate::input::{FileContent, LineRange, check_base_files, redacted_input_error};
+use crate::metrics::Measurement;
+
+const MAX_COMMIT_ID_BYTES: usize = 256;
+const MAX_COMMITS: usize = 10_000;
+const MAX_PASSAGES: usize = 100_000;
+const MAX_LOOKUP_POSITIONS: usize = 10_000;
+
+/// A change to be reviewed. Only the diff is needed, and the API's `ReviewRequest` documents each field.
+#[derive(Debug, Default)]
+pub struct Change {
+    pub diff: Vec<u8>,
+    pub base: String,
+    pub head: String,
+    pub commits: Vec<Commit>,
+    pub base_commits: Vec<Commit>,
+    /// The whole versions of changed files, by the paths that the diff gives.
+    pub files: HashMap<String, FileVersions>,
+    pub base_files: Vec<FileContent>,
+}
+
+/// How a caller wants a change to be reviewed. The API's `ReviewRequest` documents each field.
+#[derive(Debug, Clone, Default)]
+pub struct ReviewOptions {
+    pub no_model: bool,
+    pub no_cache: bool,
+    pub explain: bool,
+    pub focus: Option<LineRange>,
+    pub method: Option<MethodOverrides>,
+    /// What the caller's language servers know about the names in the change.
+    pub lsp_results: LspResults,
+}
+
+/// A change that is ready for [`Engine::review`].
+pub struct AnalysedChange {
+    pub(super) builder: ReviewBuilder,
+    /// The findings that need no model call: those of the rules, and carried ones. The builder has them too.
+    pub(super) early_findings: Vec<Finding>,
+    /// The hunks that the models are to read, most important first.
+    pub(super) excerpts: Vec<Excerpt>,
+    /// Whether models have read some other hunks in an earlier review.
+    pub(super) has_carried_hunks: bool,
+    pub(super) lsp_results: LspResults,
+    pub(super) details: ChangeDetails,
+}
+
+/// What the steps of a review know about the change, besides its hunks.
+pub(super) struct ChangeDetails {
+    pub(super) head: String,
+    pub(super) commit_messages: Vec<String>,
+    /// The files that a model may read, most important first.
+    pub(super) sources: Vec<SourceFile>,
+    pub(super) policy: Policy,
+    pub(super) method: Method,
+    pub(super) max_findings: usize,
+    pub(super) uses_cache: bool,
+    pub(super) explains: bool,
+    /// The kinds of context that came with the request, as the result names them.
+    pub(super) supplied_context: Vec<&'static str>,
+}
+
+impl Engine {
+    /// Prepares a change for its review, or refuses it.
+    ///
+    /// This takes time in proportion to the diff, so it does not belong on an async thread.
+    pub fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error> {
+        let ReviewOptions { no_model, no_cache, explain, focus, method, mut lsp_results } = options;
+        change.check_limits()?;
+        check_lsp_limits(&lsp_results)?;
+        let supplied_context = change.supplied_context();
+
+        let Change { diff, head, commits, base_commits, files, base_files, .. } = change;
+        let parsed = precedent_diff::parse(&diff).map_err(redacted_input_error)?;
+        drop(diff);
+        let focus = focus.map(|lines| lines.validate("focus")).transpose()?;
+        let passages =
+            lsp_results.passages.iter_mut().map(|passage| (passage.path.clone(), std::mem::take(&mut passage.text)));
+        let passages = passages.collect();
+        let input =
+            Input { change: parsed, files, commits, base_commits, base_files, focus, passages, for_models: !no_model };
+
+        let Analysis { draft: builder, findings, excerpts, sources, passages, commit_messages, policy, secrets } =
+            precedent_analysis::analyse(input).map_err(redacted_input_error)?;
+        for (passage, redacted_text) in lsp_results.passages.iter_mut().zip(passages) {
+            passage.text = redacted_text;
+        }
+        self.ports.metrics.record(Measurement::RedactedSecrets(secrets));
+
+        let details = ChangeDetails {
+            head,
+            commit_messages,
+            sources,
+            max_findings: policy.max_findings.unwrap_or(self.settings.review.max_findings.get().into()),
+            policy,
+            method: Method::new(&self.settings, method.unwrap_or_default()),
+            uses_cache: !no_cache,
+            explains: explain,
+            supplied_context,
+        };
+        Ok(AnalysedChange {
+            builder,
+            early_findings: findings,
+            excerpts,
+            has_carried_hunks: false,
+            lsp_results,
+            details,
+        })
+    }
+}
+
+impl AnalysedChange {
+    /// Returns the number of hunks that the models are to read.
+    pub fn hunk_count(&self) -> usize {
+        self.excerpts.len()
+    }
+
+    /// Returns the findings that are known before any model is called.
+    pub fn early_findings(&self) -> &[Finding] {
+        &self.early_findings
+    }
+
+    /// Returns the cap on the review's findings.
+    pub fn max_findings(&self) -> usize {
+        self.details.max_findings
+    }
+
+    /// Gives access to the review under construction, so that the change's sender can add what it failed to fetch.
+    pub fn builder(&mut self) -> &mut ReviewBuilder {
+        &mut self.builder
+    }
+
+    /// Spares the models the hunks that an earlier review has covered, and carries their findings over.
+    ///
+    /// Returns those hunks with their present line numbers.
+    pub fn carry_over(&mut self, earlier: &[ReviewedHunk]) -> Vec<ReviewedHunk> {
+        let HunkSplit { new, known } = split_reviewed(earlier, std::mem::take(&mut self.excerpts));
+        self.excerpts = new;
+        self.has_carried_hunks = !known.is_empty();
+
+        let mut carried = Vec::new();
+        for (excerpt, findings) in known {
+            self.early_findings.extend(findings.clone());
+            let outcome = HunkOutcome { read: true, findings: findings.clone(), ..HunkOutcome::default() };
+            self.builder.record(&excerpt, outcome);
+            carried.push(ReviewedHunk::new(&excerpt, findings));
+        }
+        carried
+    }
+}
+
+impl Change {
+    fn check_limits(&self) -> Result<(), Error> {
+        check_range("the size of base", self.base.len(), 0..=MAX_COMMIT_ID_BYTES)?;
+        check_range("the size of head", self.head.len(), 0..=MAX_COMMIT_ID_BYTES)?;
+        check_range("the number of commits", self.commits.len().max(self.base_commits.len()), 0..=MAX_COMMITS)?;
+        check_base_files(&self.base_files)
+    }
+
+    fn supplied_context(&self) -> Vec<&'static str> {
+        let counts =
+            [("commits", self.commits.len()), ("files", self.files.len()), ("settings", self.base_files.len())];
+        counts.into_iter().filter(|&(_, count)| count > 0).map(|(kind, _)| kind).collect()
+    }
+}
+
+fn check_lsp_limits(LspResults { passages, lookups }: &LspResults) -> Result<(), Error> {
+    check_range("the number of passages", passages.len(), 0..=MAX_PASSAGES)?;
+    let positions = lookups.iter().map(|lookup| lookup.places.len().max(1)).sum();
+    check_range("the number of places in lookups", positions, 0..=MAX_LOOKUP_POSITIONS)?;
+    for lookup in lookups {
+        check_range("the number of a lookup's hits", lookup.hits.len(), 0..=semantic::MAX_HITS)?;
+    }
+    for passage in passages {
+        check_range("the size of a passage", passage.text.len(), 0..=semantic::MAX_PASSAGE_BYTES)?;
+        check_range("the number of a passage's lines", passage.text.lines().count(), 0..=semantic::MAX_PASSAGE_LINES)?;
+    }
+    Ok(())
+}

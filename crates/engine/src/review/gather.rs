@@ -1,0 +1,146 @@
+//! Step 3: finding a hunk's context, and keeping as much of it as fits.
+//!
+//! Past threads come first, and then the code that [`ContextIndex`] finds. Hunks draw on what the plan has left of the
+//! budget in the order in which they start, so the most important ones get their context.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use precedent_context::semantic::LspResults;
+use precedent_context::{ContextIndex, ContextKinds, MAX_CONTEXT_LINES};
+use precedent_domain::{HunkOutcome, ReviewBuilder, Snippet};
+use precedent_text::count;
+
+use super::plan::{HunkTask, Plan, note_hunks};
+use super::run::ReviewRun;
+use crate::metrics::Measurement;
+use crate::ports::TeamHistory;
+
+/// No tokenizer averages more bytes for each token, so context beyond this many is dropped before it is counted.
+const MAX_BYTES_PER_TOKEN: usize = 8;
+
+/// Where one review's context comes from, and how much more of it the review can afford.
+pub(super) struct ContextSources<'a> {
+    pub(super) history: Option<Box<dyn TeamHistory + 'a>>,
+    code_index: Option<Arc<ContextIndex>>,
+    tokens_left: AtomicU32,
+    /// The number of hunks that lost some context to the model's window.
+    hunks_trimmed: AtomicUsize,
+    /// The number of hunks that lost all their context to the budget.
+    hunks_over_budget: AtomicUsize,
+}
+
+impl<'a> ContextSources<'a> {
+    /// Opens the team's history and indexes the changed files, as far as the plan needs them.
+    pub(super) async fn open(
+        run: &ReviewRun<'a>,
+        plan: &Plan,
+        lsp_results: LspResults,
+        builder: &mut ReviewBuilder,
+    ) -> Self {
+        let history = if plan.uses_models { open_history(run, builder).await } else { None };
+        let code_index = if plan.tasks.is_empty() { None } else { index_code(run, lsp_results, builder).await };
+        Self {
+            history,
+            code_index,
+            tokens_left: AtomicU32::new(plan.context_tokens),
+            hunks_trimmed: AtomicUsize::new(0),
+            hunks_over_budget: AtomicUsize::new(0),
+        }
+    }
+
+    /// Returns the context that a hunk's prompt is to have, most useful first.
+    pub(super) async fn gather(&self, run: &ReviewRun<'_>, task: &HunkTask, outcome: &mut HunkOutcome) -> Vec<Snippet> {
+        let mut snippets = Vec::new();
+        if let Some(history) = &self.history {
+            match history.recall(&task.excerpt.changed_lines()).await {
+                Ok(threads) => snippets.extend(threads.iter().map(Snippet::from_thread)),
+                Err(error) => outcome.problems.push(error.to_problem()),
+            }
+        }
+        if let Some(index) = self.code_index.clone() {
+            let excerpt = task.excerpt.clone();
+            snippets.extend(run.calls.find_context(move || index.gather(&excerpt)).await.unwrap_or_default());
+        }
+
+        let snippets = self.fit(run, task, snippets).await;
+        for snippet in &snippets {
+            run.engine.ports.metrics.record(Measurement::Snippet { kind: &snippet.kind });
+        }
+        snippets
+    }
+
+    /// Adds a note for each limit that has cost some hunks their context.
+    pub(super) fn note_lost_context(&self, builder: &mut ReviewBuilder) {
+        let trimmed = self.hunks_trimmed.load(Ordering::Relaxed);
+        note_hunks(builder, trimmed, "some context did not fit the model's window");
+        let over_budget = self.hunks_over_budget.load(Ordering::Relaxed);
+        note_hunks(builder, over_budget, "`review.max_tokens` had no room for context");
+    }
+
+    /// Drops snippets until the prompt fits the window, and then all of them if the budget cannot pay for it.
+    async fn fit(&self, run: &ReviewRun<'_>, task: &HunkTask, mut snippets: Vec<Snippet>) -> Vec<Snippet> {
+        let offered = snippets.len();
+        keep_within(&mut snippets, task.free_tokens as usize * MAX_BYTES_PER_TOKEN);
+        while !snippets.is_empty() {
+            let prompt_tokens = run.model.uncached.prompt_size(&task.prompt(&run.change, &snippets)).await;
+            let added_tokens = prompt_tokens.saturating_sub(task.prompt_tokens);
+            if added_tokens > task.free_tokens {
+                let bytes: usize = snippets.iter().map(Snippet::size).sum();
+                keep_within(&mut snippets, bytes * task.free_tokens as usize / added_tokens as usize);
+                continue;
+            }
+            // The plan has paid for one prompt without context. With two passes, this prompt comes on top of that.
+            let cost = if run.change.method.has_two_passes { prompt_tokens } else { added_tokens };
+            if !self.try_spend(cost) {
+                self.hunks_over_budget.fetch_add(1, Ordering::Relaxed);
+                return Vec::new();
+            }
+            break;
+        }
+        if snippets.len() < offered {
+            self.hunks_trimmed.fetch_add(1, Ordering::Relaxed);
+        }
+        snippets
+    }
+
+    fn try_spend(&self, tokens: u32) -> bool {
+        self.tokens_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(tokens)).is_ok()
+    }
+}
+
+async fn open_history<'a>(run: &ReviewRun<'a>, builder: &mut ReviewBuilder) -> Option<Box<dyn TeamHistory + 'a>> {
+    let opening = run.engine.ports.precedents.open(run.repo?, run.calls, run.change.method.uses_precedents);
+    opening.await.inspect_err(|error| builder.add_problem(error.to_problem())).ok()
+}
+
+/// Indexes the changed files, if any context from code is wanted and there is time.
+async fn index_code(
+    run: &ReviewRun<'_>,
+    lsp_results: LspResults,
+    builder: &mut ReviewBuilder,
+) -> Option<Arc<ContextIndex>> {
+    let kinds = run.change.method.context_kinds;
+    if kinds == ContextKinds::default() && lsp_results.lookups.is_empty() {
+        return None;
+    }
+    let change = run.change.clone();
+    let index = run.calls.find_context(move || ContextIndex::new(&change.sources, lsp_results, kinds)).await.ok()?;
+    if index.left_out > 0 {
+        let files = count(index.left_out, "file");
+        builder.add_note(format!("Context comes from at most {MAX_CONTEXT_LINES} lines, which left out {files}."));
+    }
+    Some(Arc::new(index))
+}
+
+/// Keeps each snippet, in order, that still fits into `max_bytes`.
+fn keep_within(snippets: &mut Vec<Snippet>, max_bytes: usize) {
+    let mut bytes_left = max_bytes;
+    snippets.retain(|snippet| {
+        let fits = snippet.size() <= bytes_left;
+        if fits {
+            bytes_left -= snippet.size();
+        }
+        fits
+    });
+}

@@ -1,0 +1,99 @@
+//! A review, step by step. Each step has a module of its own.
+//!
+//! | Step | Module | Does |
+//! |---|---|---|
+//! | 1 | [`analyse`] | Runs the rules, redacts, and cuts the change into hunks, without a model. |
+//! | 2 | [`plan`] | Fits the hunks' prompts into the model's window and the review's budget. |
+//! | 3 | [`gather`] | Finds each hunk's context: past threads and other code. |
+//! | 4 | [`find`] | Asks the generator for candidates, with that context and without. |
+//! | 5 | [`patch`] | Asks the refiner to revise the code, and keeps the candidates that lead to an edit. |
+//! | 6 | [`weigh`] | Cites precedents, and holds back what the team has dismissed. |
+//! | 7 | [`report`] | Ranks, caps and summarises, and accounts for every file. |
+//!
+//! No step ends a review by failing. It records a problem, and the review goes on without what the step would have added.
+
+mod analyse;
+mod event;
+mod find;
+mod gather;
+mod method;
+mod patch;
+mod plan;
+mod report;
+mod run;
+mod weigh;
+
+pub use analyse::{AnalysedChange, Change, ReviewOptions};
+pub use event::{Event, OnEvent};
+use futures::{StreamExt, future, stream};
+use gather::ContextSources;
+pub use method::MethodOverrides;
+use plan::HunkTask;
+use precedent_domain::{Excerpt, HunkOutcome, Review, ReviewBuilder};
+use run::ReviewRun;
+
+use crate::engine::Engine;
+use crate::request_context::RequestContext;
+use crate::tracker::CallTracker;
+
+impl Engine {
+    /// Reviews a change that [`Engine::analyse`] has prepared. The review's status says how far it got.
+    pub async fn review(&self, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>) -> Review {
+        let AnalysedChange { mut builder, early_findings, excerpts, has_carried_hunks, lsp_results, details } = change;
+        let calls = CallTracker::new(&context.deadline, context.repo.as_ref());
+        let calls = calls.with_step_metrics(self.ports.metrics.clone());
+        let run = ReviewRun::new(self, context, &calls, details, on_event);
+        run.announce_findings(&early_findings);
+
+        let plan = plan::plan(&run, excerpts, has_carried_hunks, &mut builder).await;
+        let sources = ContextSources::open(&run, &plan, lsp_results, &mut builder).await;
+        review_hunks(&run, &sources, &plan.tasks, &mut builder).await;
+        weigh::cite_rule_findings(&run, &sources, &mut builder).await;
+
+        let mut review = report::rank_and_cap(&run, &sources, builder);
+        report::summarise(&run, &plan, &mut review).await;
+        report::finish(&run, &sources, review).await
+    }
+}
+
+/// Takes one hunk through steps 3 to 6.
+#[tracing::instrument(name = "hunk", skip_all, fields(path = task.excerpt.path))]
+async fn review_hunk(run: &ReviewRun<'_>, sources: &ContextSources<'_>, task: &HunkTask) -> HunkOutcome {
+    // There is no permit only if the deadline has passed, and the steps below report that.
+    let _permit = run.wait_in_queue().await;
+    let mut outcome = HunkOutcome::default();
+
+    let snippets = sources.gather(run, task, &mut outcome).await;
+    let candidates = find::find_candidates(run, task, snippets, &mut outcome).await;
+    patch::revise_and_prune(run, &task.excerpt, candidates, &mut outcome).await;
+    weigh::weigh_findings(run, sources, &task.excerpt, &mut outcome).await;
+    outcome
+}
+
+/// Reviews `review.concurrency` hunks at a time, and records each outcome as it comes.
+async fn review_hunks(
+    run: &ReviewRun<'_>,
+    sources: &ContextSources<'_>,
+    tasks: &[HunkTask],
+    builder: &mut ReviewBuilder,
+) {
+    let total = tasks.len();
+    let mut outcomes = stream::iter(0..total)
+        .take_while(|_| future::ready(!run.deadline().has_passed()))
+        .map(async |index| (&tasks[index].excerpt, review_hunk(run, sources, &tasks[index]).await))
+        .buffer_unordered(run.settings().review.concurrency.get().into());
+    let mut done = 0;
+    while let Some((excerpt, outcome)) = outcomes.next().await {
+        announce_outcome(run, excerpt, &outcome);
+        builder.record(excerpt, outcome);
+        done += 1;
+        run.announce(Event::Progress { done, total });
+    }
+}
+
+fn announce_outcome(run: &ReviewRun<'_>, excerpt: &Excerpt, outcome: &HunkOutcome) {
+    run.announce_findings(&outcome.findings);
+    if outcome.read && outcome.loss.is_none() && outcome.problems.is_empty() {
+        run.announce(Event::HunkReviewed { excerpt, findings: &outcome.findings });
+    }
+}

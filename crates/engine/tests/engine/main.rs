@@ -1,0 +1,12 @@
+//! The engine, tested in this process through its ports, with the default settings unless a test says otherwise.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a failed step is a failed test")]
+
+mod budget;
+mod cache;
+mod edits;
+mod failures;
+mod fakes;
+mod harness;
+mod history;
+mod reviewing;

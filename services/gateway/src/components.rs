@@ -1,0 +1,53 @@
+//! Wiring: the gateway's long-lived parts, and how they are connected.
+
+use std::sync::Arc;
+
+use precedent_automation::Automation;
+use precedent_engine::{Engine, Ports};
+use precedent_settings::Settings;
+use precedent_store::Store;
+use tokio_util::sync::CancellationToken;
+
+use crate::answer_cache::StoredAnswers;
+use crate::clients::ServiceClients;
+use crate::history::History;
+use crate::metrics::EngineMetrics;
+use crate::peers::Peers;
+use crate::reviews::Reviews;
+
+/// The parts that the faces call. No part knows this struct: each holds only the others that it needs.
+pub(crate) struct Components {
+    pub(crate) settings: Settings,
+    pub(crate) store: Arc<Store>,
+    pub(crate) clients: Arc<ServiceClients>,
+    pub(crate) history: Arc<History>,
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) reviews: Arc<Reviews>,
+    pub(crate) automation: Arc<Automation>,
+    /// The signal that makes every call's deadline pass.
+    pub(crate) halt: CancellationToken,
+}
+
+impl Components {
+    pub(crate) fn new(
+        settings: &Settings,
+        peers: Peers,
+        halt: CancellationToken,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
+        let store = Arc::new(Store::new(settings)?);
+        let clients = Arc::new(ServiceClients::new(peers));
+        let history = Arc::new(History::new(settings, store.clone(), clients.clone())?);
+        let metrics = Arc::new(EngineMetrics);
+
+        let ports = Ports {
+            model: clients.clone(),
+            precedents: history.clone(),
+            answers: Arc::new(StoredAnswers(store.clone())),
+            metrics: metrics.clone(),
+        };
+        let engine = Arc::new(Engine::new(settings, ports));
+        let reviews = Arc::new(Reviews::new(engine.clone(), store.clone(), history.clone()));
+        let automation = Arc::new(Automation::new(settings, store.clone(), reviews.clone(), metrics)?);
+        Ok(Self { settings: settings.clone(), store, clients, history, engine, reviews, automation, halt })
+    }
+}

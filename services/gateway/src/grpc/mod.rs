@@ -1,0 +1,17 @@
+//! The gRPC face.
+//!
+//! To add an RPC, declare it in `gateway.proto`, write its handler in one of the modules here, say in `subject` which
+//! repository its request is about, and add its method to `api`. The compiler asks for each of these in turn.
+
+mod api;
+mod decode;
+mod edits;
+mod history;
+mod jobs;
+mod reviews;
+mod stack;
+mod subject;
+mod texts;
+
+pub(crate) use api::Api;
+pub(crate) use stack::Stack;

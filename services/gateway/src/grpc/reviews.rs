@@ -1,0 +1,121 @@
+//! The handlers of `Review`, `StreamReview` and `GetReview`.
+
+use std::time::SystemTime;
+
+use precedent_automation::{PullRequestReview, Reviewer};
+use precedent_domain::{Error, ErrorKind, Review};
+use precedent_engine::{AnalysedChange, Event, OnEvent};
+use precedent_proto::v1::{self, stream_review_response};
+use precedent_wire::encode;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+use tracing::Instrument;
+
+use super::decode;
+use super::stack::Call;
+use crate::status;
+
+/// The number of events that a stream holds for a slow reader. Further ones are dropped, but the result always has room.
+const STREAM_BUFFER: usize = 256;
+
+pub(super) type EventStream = ReceiverStream<Result<v1::StreamReviewResponse, Status>>;
+
+/// A review whose request has been accepted.
+struct AcceptedReview {
+    id: String,
+    call: Call,
+    input: ReviewInput,
+}
+
+enum ReviewInput {
+    Diff(Box<AnalysedChange>),
+    PullRequest(PullRequestReview),
+}
+
+pub(super) async fn review(call: Call, request: v1::ReviewRequest) -> Result<Review, Error> {
+    AcceptedReview::new(call, request).await?.run(&|_| {}).await
+}
+
+/// Refuses a bad diff at once, and otherwise starts the review in a task that ends when the caller hangs up.
+pub(super) async fn stream_review(call: Call, request: v1::ReviewRequest) -> Result<EventStream, Error> {
+    let accepted = AcceptedReview::new(call, request).await?;
+    let (sender, receiver) = mpsc::channel(STREAM_BUFFER);
+    let room_for_result = sender.clone().reserve_owned().await;
+    let room_for_result = room_for_result.map_err(|_| Error::new(ErrorKind::Internal, "the stream is closed"))?;
+
+    let streaming = async move {
+        let id = accepted.id.clone();
+        let send_event = |event: Event<'_>| {
+            // A provisional event is not worth holding up the review for.
+            if let Some(event) = encode_event(&id, event) {
+                let _ = sender.try_send(Ok(message(event)));
+            }
+        };
+        tokio::select! {
+            outcome = accepted.run(&send_event) => {
+                let event = outcome.map(|review| stream_review_response::Event::Review(encode::review(review)));
+                room_for_result.send(event.map(message).map_err(status::from_error));
+            }
+            () = sender.closed() => tracing::info!(review_id = id, "the caller has gone; stopped the review"),
+        }
+    };
+    tokio::spawn(streaming.in_current_span());
+    Ok(ReceiverStream::new(receiver))
+}
+
+pub(super) async fn get_review(call: Call, request: v1::GetReviewRequest) -> Result<v1::GetReviewResponse, Error> {
+    let stored = call.deadline().run(call.components.store.review(&request.id, SystemTime::now())).await??;
+    // Someone else's review is answered like one that does not exist.
+    match stored.filter(|stored| call.caller.may_read_review(&stored.review.repo, &stored.owner)) {
+        Some(stored) => Ok(v1::GetReviewResponse { review: Some(encode::review(stored.review)) }),
+        None => {
+            Err(Error::new(ErrorKind::NotFound, "no review has this id; results expire after `gateway.keep_results`"))
+        }
+    }
+}
+
+impl AcceptedReview {
+    async fn new(call: Call, mut request: v1::ReviewRequest) -> Result<Self, Error> {
+        let options = decode::take_review_options(&mut request);
+        let input = if request.pull_request.is_empty() {
+            let change =
+                call.components.reviews.analyse_holding(call.permit(), decode::change(request)?, options).await?;
+            ReviewInput::Diff(Box::new(change))
+        } else {
+            ReviewInput::PullRequest(PullRequestReview { url: request.pull_request, options, post: request.post })
+        };
+        Ok(Self { id: uuid::Uuid::now_v7().to_string(), call, input })
+    }
+
+    async fn run(self, on_event: OnEvent<'_>) -> Result<Review, Error> {
+        let Self { id, call, input } = self;
+        match input {
+            ReviewInput::Diff(change) => {
+                let reviews = &call.components.reviews;
+                let review = reviews.review(&id, &call.context, *change, on_event).await;
+                Ok(reviews.save(&call.context, review).await)
+            }
+            ReviewInput::PullRequest(request) => {
+                call.components.automation.review_pull_request(&id, &call.context, request, on_event).await
+            }
+        }
+    }
+}
+
+/// Returns `None` for an event that is the gateway's own business.
+fn encode_event(review_id: &str, event: Event<'_>) -> Option<stream_review_response::Event> {
+    match event {
+        Event::Finding(finding) => Some(stream_review_response::Event::Finding(encode::finding(finding.clone()))),
+        Event::Progress { done, total } => Some(stream_review_response::Event::Progress(v1::Progress {
+            review_id: review_id.to_owned(),
+            hunks_done: done as u32,
+            hunks_total: total as u32,
+        })),
+        Event::HunkReviewed { .. } | Event::Outage(_) | Event::Finished(_) => None,
+    }
+}
+
+fn message(event: stream_review_response::Event) -> v1::StreamReviewResponse {
+    v1::StreamReviewResponse { event: Some(event) }
+}

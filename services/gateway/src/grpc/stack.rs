@@ -1,0 +1,144 @@
+//! The layers that every RPC passes through before its handler runs.
+//!
+//! A handler reaches the gateway's components only through a [`Call`], and only [`Stack::serve`] makes one. So no
+//! handler can forget a layer.
+
+use std::sync::Arc;
+
+use precedent_domain::{Error, ErrorKind, InvalidRepo, Repo};
+use precedent_engine::{CallTracker, Deadline, RequestContext};
+use precedent_platform::grpc;
+use tokio::time::Instant;
+use tonic::{Request, Response, Status};
+
+use super::subject::{HasSubject, Subject};
+use crate::access::{Access, Caller};
+use crate::admission::{Admission, AdmissionPermit};
+use crate::components::Components;
+use crate::status;
+
+pub(crate) struct Stack {
+    components: Arc<Components>,
+    admission: Admission,
+}
+
+/// What an RPC asks of the models, which decides the limits that it is under.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cost {
+    /// The RPC is under neither limit.
+    Unmetered,
+    /// The RPC needs one of `gateway.max_reviews`, and does not count towards the token's rate.
+    Embedding,
+    /// The RPC needs one of `gateway.max_reviews`, and counts towards the token's `reviews_per_minute`.
+    Review,
+    /// The RPC only counts towards the token's rate, because its work waits in the queue of jobs.
+    QueuedReview,
+}
+
+/// An RPC that has passed every layer.
+pub(super) struct Call {
+    pub(super) components: Arc<Components>,
+    pub(super) caller: Arc<Caller>,
+    pub(super) context: RequestContext,
+    /// The RPC's place among the running reviews, which it keeps until the last copy of this is dropped.
+    permit: Option<Arc<AdmissionPermit>>,
+}
+
+/// What authentication leaves in a request for the layers after it.
+#[derive(Clone)]
+struct Authenticated {
+    caller: Arc<Caller>,
+    arrived: Instant,
+}
+
+impl Stack {
+    pub(crate) fn new(components: Arc<Components>) -> Self {
+        let admission = Admission::new(components.settings.gateway.max_reviews.get().into());
+        Self { components, admission }
+    }
+
+    /// Runs the outermost layer, as an interceptor. It sees only the headers, so a stranger's message is never read.
+    pub(crate) fn authenticate(access: &Access, mut request: Request<()>) -> Result<Request<()>, Status> {
+        let token = grpc::bearer::presented_digest(request.metadata().as_ref());
+        let caller = access.identify(token).map_err(status::from_error)?;
+        // The clock starts here, because the caller's runs while a large message is still being received.
+        request.extensions_mut().insert(Authenticated { caller, arrived: Instant::now() });
+        Ok(request)
+    }
+
+    /// Takes a request through the remaining layers and then to `handler`, and maps any error to its status.
+    pub(super) async fn serve<M: HasSubject, T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        request: Request<M>,
+        cost: Cost,
+        handler: impl FnOnce(Call, M) -> F,
+    ) -> Result<Response<T>, Status> {
+        let call = self
+            .start_call(&request)
+            // The scope comes first, so that a token cannot take up the share of a repository that is not its own.
+            .and_then(|call| self.check_scope(call, request.get_ref()))
+            .and_then(|call| self.admit(call, cost))
+            // The rate comes last, so that a call which the gateway has no room for costs its token nothing.
+            .and_then(|call| self.limit_rate(call, cost))
+            .map_err(status::from_error)?;
+        handler(call, request.into_inner()).await.map(Response::new).map_err(status::from_error)
+    }
+
+    /// Sets the call's deadline: the caller's own, or else `review.timeout`.
+    fn start_call<M>(&self, request: &Request<M>) -> Result<Call, Error> {
+        let Some(Authenticated { caller, arrived }) = request.extensions().get().cloned() else {
+            return Err(Error::new(ErrorKind::Internal, "the call was not authenticated"));
+        };
+        let timeout = grpc::request_timeout(request).unwrap_or(self.components.settings.review.timeout.0);
+        let deadline = Deadline::new(arrived, timeout, self.components.halt.clone());
+        let context = RequestContext { repo: None, caller: caller.name.clone(), deadline };
+        Ok(Call { components: self.components.clone(), caller, context, permit: None })
+    }
+
+    /// Finds the repository that the message is about, and refuses the call unless its token covers that.
+    fn check_scope(&self, mut call: Call, message: &impl HasSubject) -> Result<Call, Error> {
+        let repo = match message.subject()? {
+            Subject::None => return Ok(call),
+            Subject::Repo(name) => name.parse()?,
+            Subject::PullRequest(url) => self.components.automation.repo_of(url, &call.context.deadline)?,
+        };
+        call.caller.check_scope(&repo)?;
+        call.context.repo = Some(repo);
+        Ok(call)
+    }
+
+    fn admit(&self, mut call: Call, cost: Cost) -> Result<Call, Error> {
+        if matches!(cost, Cost::Embedding | Cost::Review) {
+            call.permit = Some(Arc::new(self.admission.admit(call.context.tenant())?));
+        }
+        Ok(call)
+    }
+
+    fn limit_rate(&self, call: Call, cost: Cost) -> Result<Call, Error> {
+        if matches!(cost, Cost::Review | Cost::QueuedReview) {
+            call.caller.count_review()?;
+        }
+        Ok(call)
+    }
+}
+
+impl Call {
+    /// Returns the repository of an RPC that must name one.
+    pub(super) fn repo(&self) -> Result<&Repo, Error> {
+        self.context.repo.as_ref().ok_or_else(|| InvalidRepo::EMPTY.into())
+    }
+
+    pub(super) fn deadline(&self) -> &Deadline {
+        &self.context.deadline
+    }
+
+    /// Starts to track the calls that the handler makes to the store and the other services.
+    pub(super) fn tracker(&self) -> CallTracker {
+        CallTracker::new(self.deadline(), self.context.repo.as_ref())
+    }
+
+    /// Returns a hold on the RPC's place, for work that may outlive its handler.
+    pub(super) fn permit(&self) -> Option<Arc<AdmissionPermit>> {
+        self.permit.clone()
+    }
+}

@@ -1,0 +1,9 @@
+//! The gateway's metrics. No label names a repository or a caller.
+
+mod engine;
+mod refusal;
+mod registry;
+
+pub(crate) use engine::{EngineMetrics, ReviewMeter};
+pub(crate) use refusal::Refusal;
+pub(crate) use registry::{METRICS, hit_or_miss};

@@ -1,0 +1,133 @@
+//! One review under its id: traced, measured, logged and stored, whoever has asked for it.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use precedent_automation::Reviewer;
+use precedent_domain::{Error, ErrorKind, Repo, Review, Stage, Status};
+use precedent_engine::{
+    ANALYSIS_STEP, AnalysedChange, CallTracker, Change, Deadline, Engine, Event, OnEvent, RefineRequest, Refinement,
+    RequestContext, ReviewOptions, timed_step,
+};
+use precedent_forge::Discussion;
+use precedent_store::{Feedback, Store};
+use precedent_telemetry::traces;
+use tracing::Instrument;
+
+use crate::history::{History, SyncedPullRequest};
+use crate::metrics::{EngineMetrics, ReviewMeter};
+
+const COMMENTS_PER_IMPORT: usize = 200;
+
+/// The engine, with all that surrounds a review in a running gateway.
+pub(crate) struct Reviews {
+    engine: Arc<Engine>,
+    store: Arc<Store>,
+    history: Arc<History>,
+}
+
+impl Reviews {
+    pub(crate) fn new(engine: Arc<Engine>, store: Arc<Store>, history: Arc<History>) -> Self {
+        Self { engine, store, history }
+    }
+
+    /// Analyses a change on a blocking thread.
+    ///
+    /// That work cannot be cancelled, so `permit` is kept until it ends, even if the caller has gone by then.
+    pub(crate) async fn analyse_holding(
+        &self,
+        permit: impl Send + 'static,
+        change: Change,
+        options: ReviewOptions,
+    ) -> Result<AnalysedChange, Error> {
+        let engine = self.engine.clone();
+        let analysing = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            engine.analyse(change, options)
+        });
+        let outcome = timed_step(&EngineMetrics, ANALYSIS_STEP, analysing).await;
+        outcome.map_err(|_| Error::new(ErrorKind::Internal, "reading the diff failed"))?
+    }
+}
+
+#[async_trait]
+impl Reviewer for Reviews {
+    async fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error> {
+        self.analyse_holding((), change, options).await
+    }
+
+    async fn review(
+        &self,
+        id: &str,
+        context: &RequestContext,
+        change: AnalysedChange,
+        on_event: OnEvent<'_>,
+    ) -> Review {
+        let repo = context.repo.as_ref().map(Repo::as_str);
+        let hunks = change.hunk_count();
+        let meter = Mutex::new(ReviewMeter::start(context.deadline.arrived(), hunks));
+        let measure_and_pass_on = |event: Event<'_>| {
+            meter.lock().observe(event);
+            on_event(event);
+        };
+
+        let span = tracing::info_span!("review", review.id = id, review.repo = repo, review.hunks = hunks as i64);
+        let review = self.engine.review(context, change, &measure_and_pass_on).instrument(span.clone()).await;
+        let status = review.status.name();
+        if review.status != Status::Complete {
+            traces::mark_failed(&span, status);
+        }
+        drop(span);
+
+        let findings = review.findings.len();
+        let total_ms = review.timings.get("total_ms");
+        tracing::info!(review_id = id, caller = context.caller, repo, status, hunks, findings, total_ms, "reviewed");
+        Review { id: id.to_owned(), ..review }
+    }
+
+    async fn save(&self, context: &RequestContext, mut review: Review) -> Review {
+        // The explanation holds whole prompts, which are too large to keep.
+        let explanation = std::mem::take(&mut review.explanation);
+        let saving = self.store.save_review(&review, &context.caller, SystemTime::now());
+        let saving = tokio::time::timeout_at(context.deadline.answer_due(), saving);
+        let failure = match timed_step(&EngineMetrics, Stage::Store.name(), saving).await {
+            Ok(Ok(())) => None,
+            Ok(Err(error)) => Some(error.to_string()),
+            Err(_) => Some("time ran out".to_owned()),
+        };
+        if let Some(cause) = failure {
+            tracing::warn!(review_id = review.id, cause, "the result was not stored");
+            review.notes.push(format!("This result was not stored: {cause}."));
+        }
+        Review { explanation, ..review }
+    }
+
+    async fn refine(&self, context: &RequestContext, request: RefineRequest) -> Result<Refinement, Error> {
+        self.engine.refine(context, request).await
+    }
+
+    async fn record_feedback(&self, repo: &Repo, fingerprint: &str, feedback: Feedback) -> Result<bool, Error> {
+        Ok(self.history.record_feedback(repo, fingerprint, feedback).await?.is_some())
+    }
+
+    async fn import_discussion(
+        &self,
+        repo: &Repo,
+        number: u32,
+        discussion: Discussion,
+        deadline: &Deadline,
+    ) -> Result<usize, Error> {
+        let Discussion { version, url_prefix, comments, .. } = discussion;
+        let calls = CallTracker::new(deadline, Some(repo));
+        let history = self.history.for_repo(repo, &calls);
+        let mut added = 0;
+        for batch in comments.chunks(COMMENTS_PER_IMPORT) {
+            added += history.import(batch.to_vec()).await?.added as usize;
+        }
+        let comment_ids = comments.into_iter().map(|comment| comment.id).collect();
+        history.mark_synced(&[SyncedPullRequest { number, version, comment_ids, url_prefix }], None).await?;
+        Ok(added)
+    }
+}

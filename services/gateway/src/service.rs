@@ -1,0 +1,36 @@
+//! The gateway as a service that can be started.
+
+use std::sync::Arc;
+
+use precedent_platform::grpc::{Service, Shutdown};
+use precedent_proto::MAX_MESSAGE_BYTES;
+use precedent_proto::v1::gateway_service_server::{GatewayServiceServer, SERVICE_NAME};
+use precedent_settings::Settings;
+use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
+
+use crate::access::Access;
+use crate::components::Components;
+use crate::grpc::{Api, Stack};
+use crate::peers::Peers;
+use crate::{diagnosis, webhooks};
+
+/// Builds the gateway, and checks its settings. When `halt` is cancelled, open reviews end as if their deadline had come.
+pub fn service(
+    settings: &Settings,
+    peers: Peers,
+    access: Access,
+    halt: CancellationToken,
+) -> Result<Service, Box<dyn std::error::Error>> {
+    let components = Arc::new(Components::new(settings, peers, halt)?);
+    let webhook_server = webhooks::server(settings, &components.automation)?;
+    let automation = components.automation.clone();
+
+    let api = Api::new(Stack::new(components.clone()));
+    let routes = Routes::new(GatewayServiceServer::new(api).max_decoding_message_size(MAX_MESSAGE_BYTES));
+    let open_store = |components: Arc<Components>| async move { components.store.open().await };
+    let service = Service::new(SERVICE_NAME, routes, components, open_store, diagnosis::checks)
+        .with_interceptor(move |request| Stack::authenticate(&access, request))
+        .with_background(webhook_server, async move |Shutdown { drain, .. }| automation.run(&drain).await);
+    Ok(service)
+}
