@@ -164,7 +164,14 @@ impl PolicyReader {
                 return Err(format!("it is over the limit of {} KiB", MAX_POLICY_FILE_BYTES >> 10));
             }
             BaseFile::Settings => self.settings = Settings::parse(&self.decode(path, bytes))?,
-            BaseFile::Ignore => self.ignore_file = Globs::new(self.decode(path, bytes).lines())?,
+            BaseFile::Ignore => {
+                let text = self.decode(path, bytes);
+                // UTF-16 without a mark would match nothing, and so send every file that it names to the model.
+                if text.contains('\0') {
+                    return Err("it has NUL bytes; save it as UTF-8".to_owned());
+                }
+                self.ignore_file = Globs::new(text.lines())?;
+            }
             BaseFile::Attributes => {
                 let text = self.decode(path, bytes);
                 self.attributes.add_file(folder, &text);
@@ -177,7 +184,7 @@ impl PolicyReader {
     /// Returns a file's text with line feeds for line endings. A file that cannot be what its author meant gets a note.
     fn decode(&mut self, path: &str, bytes: &[u8]) -> String {
         let Decoded { text, had_invalid_bytes } = decode_text(bytes);
-        // UTF-16 without a mark can be valid UTF-8. An ignore file that is saved that way would match nothing, unseen.
+        // UTF-16 without a mark can be valid UTF-8.
         if text.contains('\0') {
             self.notes.push(format!("{} has NUL bytes, and may be misread; save it as UTF-8.", inline(path)));
         } else if had_invalid_bytes {

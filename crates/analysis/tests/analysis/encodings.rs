@@ -80,9 +80,17 @@ fn a_policy_file_with_invalid_bytes_is_still_used_and_is_named() {
 }
 
 #[test]
-fn an_ignore_file_in_utf16_without_a_mark_is_named() {
-    let notes = notes_on_base_file(".precedentignore", &utf16("old.sh\n", u16::to_le_bytes));
-    assert_eq!(notes, [".precedentignore has NUL bytes, and may be misread; save it as UTF-8.", NO_MODEL_NOTE]);
+fn an_ignore_file_in_utf16_without_a_mark_is_refused() {
+    let base_files = vec![(".precedentignore".to_owned(), utf16("old.sh\n", u16::to_le_bytes))];
+    let error = analyse(Input { base_files, ..Input::default() }).unwrap_err().to_string();
+    assert!(error.contains(".precedentignore"), "{error}");
+    assert!(error.contains("it has NUL bytes; save it as UTF-8"), "{error}");
+}
+
+#[test]
+fn guidance_in_utf16_without_a_mark_is_named() {
+    let notes = notes_on_base_file("AGENTS.md", &utf16("Be brief.\n", u16::to_le_bytes));
+    assert_eq!(notes, ["AGENTS.md has NUL bytes, and may be misread; save it as UTF-8.", NO_MODEL_NOTE]);
 }
 
 #[test]

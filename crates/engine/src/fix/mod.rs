@@ -43,6 +43,7 @@ impl Engine {
         let _permit = self.model_permit(&tenant, &context.deadline).await?;
         let calls = CallTracker::new(&context.deadline, context.repo.as_ref());
         let mut run = FixRun::start(self, &calls, context.repo.as_ref()).await;
+        run.notes.append(&mut request.policy_notes);
 
         let mut picked_files = None;
         if request.locations.is_empty() && (request.locate_only || request.recipe.0 != FileStrategy::None) {
@@ -54,6 +55,7 @@ impl Engine {
         if !request.locate_only {
             let selection = select::select_context(&mut run, &request, picked_files).await?;
             result.context_files = selection.paths().map(str::to_owned).collect();
+            run.notes.extend(request.invalid_bytes_note(&result.context_files));
             match write::write_patch(&mut run, &request, &selection).await? {
                 Ok(edited) => {
                     result.patch = block_in_place(|| unified_diff(&edited));

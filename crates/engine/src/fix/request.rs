@@ -8,6 +8,7 @@ use precedent_repair::{
     BugLocation, FailedAttempt, MAX_SOURCE_BYTES, MAX_SOURCE_FILES, MAX_TOTAL_SOURCE_BYTES, Recipe, RepairTask,
     SHORTLIST_FILES, SourceFile, check_path,
 };
+use precedent_text::{decode_text, invalid_bytes_note};
 
 use crate::input::{FileContent, LineRange, read_policy, redacted_input_error};
 
@@ -40,6 +41,8 @@ pub(super) struct ValidFixRequest {
     pub(super) originals: Vec<Vec<u8>>,
     pub(super) locations: Vec<BugLocation>,
     pub(super) locate_only: bool,
+    /// What the user should know about how the repository's settings were read.
+    pub(super) policy_notes: Vec<String>,
 }
 
 impl FixRequest {
@@ -84,7 +87,8 @@ impl ValidFixRequest {
         let code = sources.iter_mut().map(|source| (source.path.as_str(), &mut source.text));
         let prose = failures.iter_mut().flat_map(|failure| [&mut failure.patch, &mut failure.cause]);
         redact_files(code.collect(), prose.chain([&mut problem]).collect(), &policy);
-        Ok(Self { problem, failures, recipe, sources, originals, locations, locate_only })
+        let policy_notes = policy.notes().to_vec();
+        Ok(Self { problem, failures, recipe, sources, originals, locations, locate_only, policy_notes })
     }
 
     pub(super) fn task(&self) -> RepairTask<'_> {
@@ -94,6 +98,16 @@ impl ValidFixRequest {
     /// Returns the first files, which are all that the models rank.
     pub(super) fn shortlist(&self) -> &[SourceFile] {
         &self.sources[..self.sources.len().min(SHORTLIST_FILES)]
+    }
+
+    /// Returns a note that names the files among `paths` that are not valid UTF-8, if there are any.
+    pub(super) fn invalid_bytes_note(&self, paths: &[String]) -> Option<String> {
+        let files = self.sources.iter().zip(&self.originals);
+        let invalid: Vec<_> = files
+            .filter(|(source, bytes)| paths.contains(&source.path) && decode_text(bytes).had_invalid_bytes)
+            .map(|(source, _)| source.path.as_str())
+            .collect();
+        (!invalid.is_empty()).then(|| invalid_bytes_note(invalid.join(", ")))
     }
 
     /// Copies the files with these indices, each with its original bytes.

@@ -79,3 +79,14 @@ async fn locating_ranks_the_files_and_writes_no_patch() {
     assert!(result.patch.is_empty());
     assert_eq!(result.usage["generation"].calls, 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_with_invalid_bytes_is_repaired_and_named_and_keeps_them() {
+    let harness = Harness::with_model(FakeModel { generator: repair, ..FakeModel::default() });
+    let mut request = bug_report();
+    request.files[1].1.extend(b"// caf\xE9\n");
+    let result = harness.engine.fix(&context("app"), request).await.unwrap();
+
+    assert!(result.edited[0].new.ends_with(b"// caf\xE9\n"));
+    assert!(result.notes.iter().any(|note| note.starts_with("Invalid bytes in load.go")), "{:?}", result.notes);
+}

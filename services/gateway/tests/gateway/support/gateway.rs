@@ -52,7 +52,7 @@ impl Gateway {
 
         let web_address = settings.webhooks.listen.unwrap();
         let url = format!("http://{web_address}").parse().unwrap();
-        let http = precedent_platform::http::client(&url, &Tls::default()).unwrap();
+        let http = precedent_http::client(&url, &Tls::default()).unwrap();
         Self { web_address, runtime: Some(runtime), serving, shutdown, channel, http }
     }
 
