@@ -21,7 +21,7 @@ import transformers
 MARKERS = ["<add>", "<msg>"]
 IGNORED_LABEL = -100
 WARM_UP_SHARE = 0.05
-MOST_UNKNOWN_SHARE = 0.1
+MAX_UNKNOWN_SHARE = 0.1
 
 
 class Triple(NamedTuple):
@@ -54,40 +54,48 @@ def read_triples(path: Path) -> list[Triple]:
 
 
 def encode(tokenizer: Any, triple: Triple, max_tokens: int) -> Example | None:
-    """The tokens that the refinement service would give the model, and those that it should get back.
+    """Return the tokens that the refinement service would give the model, and those that it should get back.
 
-    Long code loses unchanged lines, those furthest from the change first. None if it is still too long.
+    Long code loses unchanged lines, those furthest from the change first. If it is still too long, return None.
     """
 
-    def plain(text: str) -> list[int]:
+    def encode_escaped(text: str) -> list[int]:
         return list(tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids)
 
-    add, message = tokenizer.convert_tokens_to_ids(MARKERS)
+    add_marker, message_marker = tokenizer.convert_tokens_to_ids(MARKERS)
     old, new = (
-        [[add, *plain(line.strip())] for line in code.removesuffix("\n").split("\n")] if code else []
+        [[add_marker, *encode_escaped(line.strip())] for line in code.removesuffix("\n").split("\n")] if code else []
         for code in (triple.old, triple.new)
     )
     start = [tokenizer.bos_token_id] if tokenizer.bos_token == "<s>" else []
-    comment, end = [message, *plain(triple.comment)], [tokenizer.eos_token_id]
-    above = common_lines(old, new)
-    below = common_lines(old[above:][::-1], new[above:][::-1])
+    comment = [message_marker, *encode_escaped(triple.comment)]
+    end = [tokenizer.eos_token_id]
+    above = common_prefix_length(old, new)
+    below = common_prefix_length(old[above:][::-1], new[above:][::-1])
     while old:
-        code, target = sum(old, []), sum(new, []) + end
-        room = max_tokens - len(start) - len(code) - len(end)
-        if room >= min(len(comment), max_tokens // 2) and len(target) <= max_tokens:
-            return Example(start + code + comment[:room] + end, target)
+        code = sum(old, [])
+        target = sum(new, []) + end
+        comment_budget = max_tokens - len(start) - len(code) - len(end)
+        if comment_budget >= min(len(comment), max_tokens // 2) and len(target) <= max_tokens:
+            return Example(start + code + comment[:comment_budget] + end, target)
         if above == below == 0:
             break
         if above >= below:
-            old, new, above = old[1:], new[1:], above - 1
+            old = old[1:]
+            new = new[1:]
+            above -= 1
         else:
-            old, new, below = old[:-1], new[:-1], below - 1
+            old = old[:-1]
+            new = new[:-1]
+            below -= 1
     return None
 
 
-def common_lines(some: list[list[int]], others: list[list[int]]) -> int:
-    pairs = zip(some, others, strict=False)
-    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(some), len(others)))
+def common_prefix_length(old: list[list[int]], new: list[list[int]]) -> int:
+    """Count the first lines that are the same in both."""
+    pairs = zip(old, new, strict=False)
+    differences = (index for index, (old_line, new_line) in enumerate(pairs) if old_line != new_line)
+    return next(differences, min(len(old), len(new)))
 
 
 def batches(examples: list[Example], size: int, model: Any) -> Iterator[dict[str, Any]]:
@@ -104,8 +112,11 @@ def batches(examples: list[Example], size: int, model: Any) -> Iterator[dict[str
         }
 
 
-def exact_share(model: Any, examples: list[Example], batch_size: int) -> float:
-    """Greedy decoding gives a revision exactly if each of its tokens is the best after the ones before it."""
+def exact_match_rate(model: Any, examples: list[Example], batch_size: int) -> float:
+    """Return the share of revisions that greedy decoding gives exactly.
+
+    It gives one exactly if each of its tokens is the best after the ones before it, so one forward pass is enough.
+    """
     model.eval()
     exact = 0
     with torch.no_grad():
@@ -116,18 +127,19 @@ def exact_share(model: Any, examples: list[Example], batch_size: int) -> float:
 
 
 def train(model: Any, examples: list[Example], args: argparse.Namespace) -> None:
-    """With rows held out, the epoch that gets most of them right is the one that is kept."""
-    held = int(len(examples) * args.held_out)
-    checked, learned = examples[:held], examples[held:]
-    steps = args.epochs * math.ceil(len(learned) / args.batch_size)
+    """Train the model, and save the epoch that gets most held-out rows right. Without such rows, save the last."""
+    held_out = int(len(examples) * args.held_out)
+    validation_set = examples[:held_out]
+    training_set = examples[held_out:]
+    steps = args.epochs * math.ceil(len(training_set) / args.batch_size)
     optimizer = torch.optim.AdamW(model.parameters(), lr=args.learning_rate)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(steps * WARM_UP_SHARE), steps)
     best = 0.0
     for epoch in range(1, args.epochs + 1):
         model.train()
-        random.shuffle(learned)
+        random.shuffle(training_set)
         losses = []
-        for batch in batches(learned, args.batch_size, model):
+        for batch in batches(training_set, args.batch_size, model):
             loss = model(**batch).loss
             loss.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -135,16 +147,19 @@ def train(model: Any, examples: list[Example], args: argparse.Namespace) -> None
             schedule.step()
             optimizer.zero_grad()
             losses.append(loss.item())
-        share = exact_share(model, checked, args.batch_size) if checked else 0.0
-        checks = f", {share:.1%} of {held} held-out revisions exact" if checked else ""
-        print(f"epoch {epoch}: loss {sum(losses) / len(losses):.4f}{checks}", file=sys.stderr)
+        share = exact_match_rate(model, validation_set, args.batch_size) if validation_set else 0.0
+        validation_note = f", {share:.1%} of {held_out} held-out revisions exact" if validation_set else ""
+        print(f"epoch {epoch}: loss {sum(losses) / len(losses):.4f}{validation_note}", file=sys.stderr)
         if share >= best:
             best = share
             model.save_pretrained(args.output)
 
 
 def load_tokenizer(base: str) -> Any:
-    """A folder with only CodeReviewer's two files does not say which class reads them."""
+    """Load the base model's tokenizer, and add the markers.
+
+    A folder with only CodeReviewer's two tokenizer files does not say which class reads them, so RoBERTa's is used.
+    """
     names = {path.name for path in Path(base).glob("*")}
     is_bare = {"vocab.json", "merges.txt"} <= names and not {"tokenizer_config.json", "tokenizer.json"} & names
     tokenizer = (transformers.RobertaTokenizer if is_bare else transformers.AutoTokenizer).from_pretrained(base)
@@ -156,7 +171,7 @@ def check_vocabulary(tokenizer: Any, examples: list[Example], base: str) -> None
     tokens = [token for example in examples for token in example.target]
     if share := tokens.count(tokenizer.unk_token_id) / len(tokens):
         problem = f"the tokenizer of {base} does not know {share:.1%} of the revisions' tokens, which it cannot write"
-        if share > MOST_UNKNOWN_SHARE:
+        if share > MAX_UNKNOWN_SHARE:
             raise ValueError(f"{problem}; choose a model for code")
         print(f"warning: {problem}", file=sys.stderr)
 

@@ -37,7 +37,7 @@ def rounded(vector: Any) -> list[float]:
 
 
 def randomise_and_save(name: str, model: Any) -> Path:
-    """Fresh biases are zero and fresh norms are one, which would hide a forgotten one."""
+    """Randomise every parameter, because fresh biases are zero and fresh norms one, which would hide a missing one."""
     for key, parameter in model.named_parameters():
         parameter.normal_(1.0 if "norm" in key else 0.0, 0.2)
     folder = HERE / name
@@ -60,7 +60,7 @@ def decoder(name: str, **options: Any) -> None:
 
 
 def add_tokenizer(folder: Path) -> None:
-    """Cuts words as SmolLM's does. It has only the bytes of small letters, digits and some marks."""
+    """Write a tokenizer that splits words as SmolLM's does, and knows only small letters, digits and some marks."""
     merges = [("t", "h"), ("th", "e"), ("Ġ", "the"), ("1", "2"), ("Ġ", "Ġ")]
     words = [*string.ascii_lowercase, *string.digits, *"ĠĊ.,:;()[]{}_=+-*/\"'!", *map("".join, merges)]
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({word: id for id, word in enumerate(words)}, merges))
@@ -75,8 +75,9 @@ def add_tokenizer(folder: Path) -> None:
 
 
 def convert(folder: Path) -> None:
-    """With llama.cpp's own converter, which must be told what kind of tokenizer this is."""
-    converter, base = map(importlib.import_module, ["convert_hf_to_gguf", "conversion.base"])
+    """Write the GGUF file with llama.cpp's own converter, which must be told what kind of tokenizer this is."""
+    converter = importlib.import_module("convert_hf_to_gguf")
+    base = importlib.import_module("conversion.base")
     arguments = ["convert", str(folder), "--outtype=f32", f"--outfile={folder}/model.gguf"]
     with (
         mock.patch.object(base.TextModel, "get_vocab_base_pre", return_value="smollm"),
@@ -102,7 +103,8 @@ def modernbert() -> None:
 
 def real_models() -> None:
     name = "sentence-transformers/all-MiniLM-L6-v2"
-    tokenizer, model = transformers.AutoTokenizer.from_pretrained(name), transformers.AutoModel.from_pretrained(name)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModel.from_pretrained(name)
     embeddings = []
     for text in TEXTS:
         mean = model(**tokenizer(text, truncation=True, max_length=256, return_tensors="pt"))[0][0].mean(0)
@@ -122,8 +124,8 @@ def main() -> None:
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     sys.path.append(sys.argv[1])
-    stretch = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64}
-    decoder("llama", tie_word_embeddings=False, rope_scaling={"rope_type": "llama3", **stretch})
+    scaling = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64}
+    decoder("llama", tie_word_embeddings=False, rope_scaling={"rope_type": "llama3", **scaling})
     decoder("qwen2", tie_word_embeddings=True)
     decoder("qwen3", tie_word_embeddings=False, head_dim=16)
     modernbert()

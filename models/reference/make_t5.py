@@ -46,7 +46,7 @@ def case(model: Any, source: list[int], beams: int, max_tokens: int) -> dict[str
 
 
 def real_models() -> None:
-    """One scores with its table of tokens, and one has a head of its own. The long input is past every bucket."""
+    """Record a model with a tied output layer and one without. The long input reaches past every position bucket."""
     cases = {}
     for name in ["google-t5/t5-small", "google/flan-t5-small"]:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -85,7 +85,8 @@ def codereviewer(base: Path, tuned: Path) -> None:
         folder / "added_tokens.json", {marker: tokenizer.convert_tokens_to_ids(marker) for marker in finetune.MARKERS}
     )
     examples = [example for triple in triples if (example := finetune.encode(tokenizer, triple, 200))]
-    write(folder / "expected.json", [case(model, it.source, beams, 80) for it in examples for beams in (1, 10)])
+    cases = [case(model, example.source, beams, 80) for example in examples for beams in (1, 10)]
+    write(folder / "expected.json", cases)
 
 
 if __name__ == "__main__":
