@@ -1,124 +1,139 @@
-//! The profiles in `profiles.toml`, and which model the settings give each role.
+//! The profiles in `profiles.toml`, and the rules by which a profile and the settings choose each role's model.
 
 use std::sync::LazyLock;
 
-use precedent_platform::settings::{HttpUrl, Quantization, Secret, Settings};
+use precedent_settings::{HttpUrl, Quantization, Secret, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 
+/// A named set of built-in models, one for each role. A role's own settings override it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     pub name: String,
+    /// A few words on what the profile is for, which `precedent models list` shows.
     pub purpose: String,
+    /// The hub name of the embedder.
     pub embedding: String,
+    /// The hub name of the generator.
     pub generation: String,
+    /// The hub name of the refiner. If there is none, the generator also refines.
     pub refinement: Option<String>,
+    /// The quantisation of the generator's and the refiner's weights.
     pub quantization: Quantization,
 }
 
 #[derive(Deserialize)]
 struct Catalogue {
+    /// The generators that are too small to write useful reviews.
     weak: Vec<String>,
-    profile: Vec<Profile>,
+    #[serde(rename = "profile")]
+    profiles: Vec<Profile>,
 }
 
 static CATALOGUE: LazyLock<Catalogue> =
     LazyLock::new(|| toml::from_str(include_str!("../profiles.toml")).expect("a test reads the catalogue"));
 
+/// Returns every profile, from the smallest to the largest.
 pub fn profiles() -> &'static [Profile] {
-    &CATALOGUE.profile
+    &CATALOGUE.profiles
 }
 
-/// What a reader of this generator's reviews should know, in one line.
-pub fn caveat(model: &str) -> Option<String> {
-    let is_weak = CATALOGUE.weak.iter().any(|weak| Some(weak.as_str()) == model.split('@').next());
+/// Returns a one-line warning for the readers of this generator's reviews, if it is known to write poor ones.
+pub fn quality_caveat(model: &str) -> Option<String> {
+    let without_revision = model.split_once('@').map_or(model, |(name, _)| name);
+    let is_weak = CATALOGUE.weak.iter().any(|weak| weak == without_revision);
     is_weak.then(|| format!("{model} writes poor reviews. It only shows how Precedent works."))
 }
 
-pub(crate) fn profile(name: &str) -> Result<&'static Profile, Error> {
+pub(crate) fn find_profile(name: &str) -> Result<&'static Profile, Error> {
     profiles().iter().find(|profile| profile.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
         let names: Vec<_> = profiles().iter().map(|profile| profile.name.as_str()).collect();
         Error::Settings(format!("there is no profile {name:?}; choose one of {}", names.join(", ")))
     })
 }
 
-/// One role's model. Roles with equal choices share it.
+/// The model that one role uses. Roles with equal specifications share one built-in model.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Choice {
+pub(crate) enum ModelSpec {
     BuiltIn { model: String, quantization: Quantization },
     Remote { model: String, url: HttpUrl, api_key: Option<Secret> },
 }
 
 impl Profile {
-    pub(crate) fn embedder(&self, settings: &Settings) -> Result<Choice, Error> {
-        let own = &settings.embedding;
-        match &own.url {
-            Some(url) => remote("embedding", url, own.model.as_ref(), own.api_key.as_ref()),
-            None => Ok(built_in(own.model.as_ref().unwrap_or(&self.embedding), Quantization::None)),
+    pub(crate) fn embedder_spec(&self, settings: &Settings) -> Result<ModelSpec, Error> {
+        let role = &settings.embedding;
+        match &role.url {
+            Some(url) => ModelSpec::remote("embedding", url, role.model.as_ref(), role.api_key.as_ref()),
+            None => Ok(ModelSpec::built_in(role.model.as_ref().unwrap_or(&self.embedding), Quantization::None)),
         }
     }
 
-    pub(crate) fn generator(&self, settings: &Settings) -> Result<Choice, Error> {
-        let own = &settings.generation;
-        let quantization = own.quantization.unwrap_or(self.quantization);
-        match &own.url {
-            Some(url) => remote("generation", url, own.model.as_ref(), own.api_key.as_ref()),
-            None => Ok(built_in(own.model.as_ref().unwrap_or(&self.generation), quantization)),
+    pub(crate) fn generator_spec(&self, settings: &Settings) -> Result<ModelSpec, Error> {
+        let role = &settings.generation;
+        let quantization = role.quantization.unwrap_or(self.quantization);
+        match &role.url {
+            Some(url) => ModelSpec::remote("generation", url, role.model.as_ref(), role.api_key.as_ref()),
+            None => Ok(ModelSpec::built_in(role.model.as_ref().unwrap_or(&self.generation), quantization)),
         }
     }
 
-    pub(crate) fn refiner(&self, settings: &Settings) -> Result<Choice, Error> {
-        let own = &settings.refinement.decoder;
+    /// Chooses the refiner, which follows the generator in whatever its own settings and the profile leave open.
+    pub(crate) fn refiner_spec(&self, settings: &Settings) -> Result<ModelSpec, Error> {
+        let role = &settings.refinement.decoder;
         // The generator's key goes to the generator's server only.
-        if let Some(url) = &own.url {
-            return remote("refinement", url, own.model.as_ref(), own.api_key.as_ref());
+        if let Some(url) = &role.url {
+            return ModelSpec::remote("refinement", url, role.model.as_ref(), role.api_key.as_ref());
         }
-        match self.generator(settings)? {
-            Choice::Remote { model, url, api_key } => remote(
-                "refinement",
-                &url,
-                own.model.as_ref().or(Some(&model)),
-                own.api_key.as_ref().or(api_key.as_ref()),
-            ),
-            Choice::BuiltIn { model, quantization } => {
-                let model = own.model.as_ref().or(self.refinement.as_ref()).unwrap_or(&model);
-                Ok(built_in(model, own.quantization.unwrap_or(quantization)))
+        match self.generator_spec(settings)? {
+            ModelSpec::Remote { model, url, api_key } => {
+                let model = role.model.as_ref().or(Some(&model));
+                let api_key = role.api_key.as_ref().or(api_key.as_ref());
+                ModelSpec::remote("refinement", &url, model, api_key)
+            }
+            ModelSpec::BuiltIn { model, quantization } => {
+                let model = role.model.as_ref().or(self.refinement.as_ref()).unwrap_or(&model);
+                Ok(ModelSpec::built_in(model, role.quantization.unwrap_or(quantization)))
             }
         }
     }
 }
 
-fn built_in(model: &str, quantization: Quantization) -> Choice {
-    Choice::BuiltIn { model: model.to_owned(), quantization }
-}
+impl ModelSpec {
+    fn built_in(model: &str, quantization: Quantization) -> Self {
+        Self::BuiltIn { model: model.to_owned(), quantization }
+    }
 
-fn remote(role: &str, url: &HttpUrl, model: Option<&String>, api_key: Option<&Secret>) -> Result<Choice, Error> {
-    let missing =
-        || Error::Settings(format!("`{role}.url` is set, so `{role}.model` must name a model on that server"));
-    Ok(Choice::Remote { model: model.ok_or_else(missing)?.clone(), url: url.clone(), api_key: api_key.cloned() })
+    fn remote(role: &str, url: &HttpUrl, model: Option<&String>, api_key: Option<&Secret>) -> Result<Self, Error> {
+        let Some(model) = model else {
+            let message = format!("`{role}.url` is set, so `{role}.model` must name a model on that server");
+            return Err(Error::Settings(message));
+        };
+        Ok(Self::Remote { model: model.clone(), url: url.clone(), api_key: api_key.cloned() })
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use precedent_platform::settings::Sources;
+    use precedent_settings::Sources;
 
     use super::*;
 
+    /// Describes the refiner that a profile and some settings choose.
     fn refiner(profile_name: &str, settings: &[(&'static str, &str)]) -> Result<String, Error> {
         let flags = settings.iter().map(|&(key, value)| (key, value.to_owned())).collect();
         let settings = Sources { flags, ..Sources::default() }.load().unwrap();
-        Ok(match profile(profile_name)?.refiner(&settings)? {
-            Choice::BuiltIn { model, quantization } => format!("{model} {quantization}"),
-            Choice::Remote { model, url, api_key } => {
+        Ok(match find_profile(profile_name)?.refiner_spec(&settings)? {
+            ModelSpec::BuiltIn { model, quantization } => format!("{model} {quantization}"),
+            ModelSpec::Remote { model, url, api_key } => {
                 format!("{model} {url} {:?}", api_key.as_ref().map(Secret::expose))
             }
         })
     }
 
     #[test]
-    fn the_refiner_follows_the_generator_unless_it_has_its_own() {
+    fn the_refiner_follows_the_generator_unless_it_has_its_own_settings() {
         assert_eq!(refiner("Demo", &[]).unwrap(), "HuggingFaceTB/SmolLM2-1.7B-Instruct q4");
         assert_eq!(refiner("demo", &[("generation.model", "/m"), ("generation.quantization", "q8")]).unwrap(), "/m q8");
         assert_eq!(refiner("gpu", &[]).unwrap(), "Qwen/Qwen2.5-Coder-7B-Instruct q8");
@@ -133,18 +148,15 @@ mod tests {
 
     #[test]
     fn a_wrong_choice_says_what_is_missing() {
-        assert!(refiner("huge", &[]).unwrap_err().to_string().ends_with("choose one of tiny, demo, cpu, gpu"));
-        assert!(
-            refiner("cpu", &[("generation.url", "http://a/v1")])
-                .unwrap_err()
-                .to_string()
-                .contains("`generation.model`")
-        );
+        let unknown_profile = refiner("huge", &[]).unwrap_err().to_string();
+        assert!(unknown_profile.ends_with("choose one of tiny, demo, cpu, gpu"));
+        let no_model = refiner("cpu", &[("generation.url", "http://a/v1")]).unwrap_err().to_string();
+        assert!(no_model.contains("`generation.model`"));
     }
 
     #[test]
     fn only_the_test_and_demo_generators_carry_a_caveat() {
-        let weak = profiles().iter().filter(|profile| caveat(&profile.generation).is_some());
+        let weak = profiles().iter().filter(|profile| quality_caveat(&profile.generation).is_some());
         assert_eq!(weak.map(|profile| profile.name.as_str()).collect::<Vec<_>>(), ["tiny", "demo"]);
     }
 }

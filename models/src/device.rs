@@ -1,53 +1,55 @@
-//! Choosing between the CPU and a GPU, and the precision that goes with each.
+//! Chooses between the CPU and a GPU, and gives the precision and the batch sizes that suit each.
+//!
+//! On a GPU, float matrices and the KV cache are bfloat16, while sums, norms and attention scores stay 32-bit.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{DType, Device, Tensor};
-use precedent_platform::Check;
-use precedent_platform::settings::Device as Wanted;
+use precedent_settings::{Check, Device as DeviceSetting};
 use precedent_text::{count, first_line};
 
-use crate::Error;
-use crate::backend::{self, Backend, Stored};
-use crate::error::Cause;
+use crate::backend::{self, Backend, StoredTensor};
+use crate::error::{Error, LoadError};
 
 /// The driver's control file, which a container has only if it was given a GPU.
-const NVIDIA_DRIVER: &str = "/dev/nvidiactl";
+const NVIDIA_CONTROL_FILE: &str = "/dev/nvidiactl";
 
+/// The kind of processor that the built-in models run on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Processor {
+pub(crate) enum DeviceKind {
     Cpu,
     Gpu,
 }
 
-/// How much work suits one pass.
+/// The amount of work that suits one forward pass.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Pace {
-    /// A decoder's tokens. They bound how long a cancelled call goes on.
-    pub(crate) step_tokens: usize,
+pub(crate) struct BatchLimits {
+    /// The token budget of a decoder's pass, which bounds how long a cancelled request goes on.
+    pub(crate) decoder_tokens: usize,
+    /// The token budget of an encoder's pass.
     pub(crate) encoder_tokens: usize,
-    /// How many answers are written at once.
-    pub(crate) sequences: usize,
-    /// How many rows cost as much arithmetic as it costs to read the weights once.
-    pub(crate) spare_rows: usize,
-    /// For keys and values, unless a setting says otherwise.
-    pub(crate) cache_bytes: usize,
+    /// The most sequences that are decoded at once.
+    pub(crate) max_sequences: usize,
+    /// The number of rows whose arithmetic takes as long as reading the weights once. A smaller batch is bound by
+    /// memory bandwidth, so draft tokens cost it little.
+    pub(crate) memory_bound_rows: usize,
 }
 
-impl Processor {
-    pub(crate) fn choose(wanted: Wanted) -> Result<Self, Error> {
-        if wanted == Wanted::Cpu {
+impl DeviceKind {
+    /// Chooses the GPU if the setting allows it and it works. A GPU that fails is an error only if it was demanded.
+    pub(crate) fn choose(setting: DeviceSetting) -> Result<Self, Error> {
+        if setting == DeviceSetting::Cpu {
             return Ok(Self::Cpu);
         }
-        match try_gpu() {
+        match probe_gpu() {
             Ok(()) => Ok(Self::Gpu),
-            Err(cause) if wanted == Wanted::Cuda => {
+            Err(cause) if setting == DeviceSetting::Cuda => {
                 Err(Error::Settings(format!("`models.device` is cuda, but {cause}")))
             }
             Err(cause) => {
-                if cfg!(feature = "cuda") && Path::new(NVIDIA_DRIVER).exists() {
+                if cfg!(feature = "cuda") && Path::new(NVIDIA_CONTROL_FILE).exists() {
                     tracing::warn!("Using the CPU, because {cause}");
                 }
                 Ok(Self::Cpu)
@@ -55,11 +57,13 @@ impl Processor {
         }
     }
 
-    /// Each model needs its own. candle keeps one scratch buffer for each `Device`, and two models that shared it
-    /// from their two threads would overwrite each other's numbers.
-    pub(crate) fn open(self) -> Result<Arc<dyn Backend>, Cause> {
+    /// Creates a backend, which on a GPU has a CUDA stream of its own.
+    ///
+    /// Each model needs its own backend. candle keeps one scratch buffer for each `Device`, and two models that shared
+    /// it from their two threads would overwrite each other's numbers.
+    pub(crate) fn create_backend(self) -> Result<Arc<dyn Backend>, LoadError> {
         if self == Self::Cpu {
-            return Ok(backend::for_cpu().0);
+            return Ok(backend::for_cpu());
         }
         let device = Device::new_cuda_with_stream(0)?;
         #[cfg(feature = "cuda")]
@@ -68,53 +72,63 @@ impl Processor {
         unsafe {
             device.as_cuda_device()?.disable_event_tracking();
         }
-        // Tensor cores for attention scores. They are still summed and stored in 32 bits.
+        // This lets attention scores use the tensor cores. The scores are still summed and stored in 32 bits.
         candle_core::cuda::set_gemm_reduced_precision_f32(true);
         Ok(backend::on_device(device, DType::BF16))
     }
 
-    /// The type of cached keys and values. Beside quantised weights, half precision costs nothing that shows.
-    pub(crate) fn cache_precision(self, is_quantized: bool) -> DType {
+    /// Returns the type of cached keys and values. Beside quantised weights, half precision loses nothing that shows.
+    pub(crate) fn kv_cache_dtype(self, has_quantized_weights: bool) -> DType {
         match self {
             Self::Gpu => DType::BF16,
-            Self::Cpu if is_quantized => DType::F16,
+            Self::Cpu if has_quantized_weights => DType::F16,
             Self::Cpu => DType::F32,
         }
     }
 
-    pub(crate) fn pace(self) -> Pace {
+    /// Returns the size of the KV cache of a role whose `kv_cache` is not set.
+    pub(crate) fn default_kv_cache_bytes(self) -> usize {
+        match self {
+            Self::Cpu => 2 << 30,
+            Self::Gpu => 4 << 30,
+        }
+    }
+
+    pub(crate) fn batch_limits(self) -> BatchLimits {
         match self {
             Self::Cpu => {
-                Pace { step_tokens: 64, encoder_tokens: 512, sequences: 16, spare_rows: 2, cache_bytes: 2 << 30 }
+                BatchLimits { decoder_tokens: 64, encoder_tokens: 512, max_sequences: 16, memory_bound_rows: 2 }
             }
             Self::Gpu => {
-                Pace { step_tokens: 1024, encoder_tokens: 8192, sequences: 64, spare_rows: 64, cache_bytes: 4 << 30 }
+                BatchLimits { decoder_tokens: 1024, encoder_tokens: 8192, max_sequences: 64, memory_bound_rows: 64 }
             }
         }
     }
 
+    /// Describes the device for `precedent doctor`, and warns if a visible GPU goes unused.
     pub(crate) fn check(self) -> Check {
         if self == Self::Gpu {
             return Check::passed("device", "the GPU");
         }
-        let cpu =
-            format!("the CPU, with {} and {}", count(rayon::current_num_threads(), "thread"), backend::for_cpu().1);
-        if !Path::new(NVIDIA_DRIVER).exists() {
+        let threads = count(rayon::current_num_threads(), "thread");
+        let cpu = format!("the CPU, with {threads} and {}", backend::for_cpu().name());
+        if !Path::new(NVIDIA_CONTROL_FILE).exists() {
             return Check::passed("device", format!("{cpu}; no GPU is visible"));
         }
-        let cause = try_gpu().err().unwrap_or_else(|| "`models.device` is cpu".to_owned());
+        let cause = probe_gpu().err().unwrap_or_else(|| "`models.device` is cpu".to_owned());
         Check::warning("device", format!("{cpu}, although a GPU is visible: {cause}"))
     }
 }
 
-fn try_gpu() -> Result<(), String> {
+/// Tries the GPU, and returns the reason if it cannot be used.
+fn probe_gpu() -> Result<(), String> {
     if !cfg!(feature = "cuda") {
         return Err("this program was built without CUDA; use the CUDA image, or `--features cuda`".to_owned());
     }
-    let backend = Processor::Gpu.open().map_err(|Cause(cause)| {
+    let backend = DeviceKind::Gpu.create_backend().map_err(|LoadError(cause)| {
         format!("no GPU can be used ({cause}); check `nvidia-smi`, and a pod's GPU limit and runtime class")
     })?;
-    multiply_known_numbers(&*backend).map_err(|error| {
+    verify_matmul(&*backend).map_err(|error| {
         format!(
             "the GPU cannot run this program's kernels ({}); build with CUDA_COMPUTE_CAP set to the card's compute \
              capability, which must be 80 or more",
@@ -123,14 +137,17 @@ fn try_gpu() -> Result<(), String> {
     })
 }
 
+/// Computes a quantised and a float matrix product whose results are known.
+///
 /// Quantised kernels are compiled for one kind of card. On another they do nothing, and report no error.
-fn multiply_known_numbers(backend: &dyn Backend) -> candle_core::Result<()> {
+fn verify_matmul(backend: &dyn Backend) -> candle_core::Result<()> {
     const SIDE: usize = 256;
-    let weights = Tensor::full(0.5f32, (SIDE, SIDE), &Device::Cpu)?;
-    let (format, input) = (GgmlDType::Q8_0, Tensor::from_slice(&[1f32; SIDE], (1, SIDE), backend.device())?);
-    let bytes = QTensor::quantize(&weights, format)?.data()?.into();
-    for weights in [Stored::Blocks { format, shape: vec![SIDE, SIDE], bytes }, Stored::Floats(weights)] {
-        let sums: Vec<f32> = backend.linear(weights, None)?.apply(&input)?.squeeze(0)?.to_vec1()?;
+    let input = Tensor::from_slice(&[1f32; SIDE], (1, SIDE), backend.device())?;
+    let floats = Tensor::full(0.5f32, (SIDE, SIDE), &Device::Cpu)?;
+    let format = GgmlDType::Q8_0;
+    let bytes = QTensor::quantize(&floats, format)?.data()?.into();
+    for weights in [StoredTensor::Quantized { format, shape: vec![SIDE, SIDE], bytes }, StoredTensor::Float(floats)] {
+        let sums: Vec<f32> = backend.linear(weights, None)?.forward(&input)?.squeeze(0)?.to_vec1()?;
         if !sums.iter().all(|sum| (sum - 0.5 * SIDE as f32).abs() < 1.0) {
             candle_core::bail!("a test product came out wrong");
         }
@@ -141,9 +158,12 @@ fn multiply_known_numbers(backend: &dyn Backend) -> candle_core::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::test_support::backends;
 
     #[test]
-    fn a_sound_device_passes_the_test_product() {
-        crate::reference::backends().iter().for_each(|(backend, _)| multiply_known_numbers(&**backend).unwrap());
+    fn a_working_device_passes_the_test_product() {
+        for (backend, _) in backends() {
+            verify_matmul(&*backend).unwrap();
+        }
     }
 }

@@ -1,97 +1,115 @@
-//! From settings to backends.
+//! Builds each role's model from the settings.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use precedent_platform::settings::{self, Quantization, Settings};
+use precedent_settings::{Quantization, Settings};
 
-use crate::catalogue::{self, Choice, Profile};
-use crate::decoder::{Decoder, Manner, Setup};
-use crate::device::Processor;
+use crate::catalogue::{ModelSpec, Profile, find_profile};
+use crate::decoder::Decoder;
+use crate::device::DeviceKind;
 use crate::encoder::Encoder;
-use crate::hub::Hub;
-use crate::remote::Remote;
+use crate::error::Error;
+use crate::hub::{Hub, ModelSource};
+use crate::options::{LoadOptions, RoleOptions};
+use crate::refiner::Refiner;
+use crate::remote::RemoteModel;
 use crate::t5::T5;
-use crate::{Embedder, Error, Generator, Refiner};
+use crate::traits::{Embedder, Generator};
 
 /// The models of one process. Nothing is downloaded or loaded until it is needed.
 pub struct Models {
     settings: Settings,
     profile: &'static Profile,
-    processor: Processor,
-    decoders: HashMap<Choice, Decoder>,
+    device: DeviceKind,
+    /// The built-in decoders that roles have asked for, kept so that another role can share one.
+    decoders: HashMap<ModelSpec, Decoder>,
 }
 
 impl Models {
+    /// Chooses the device and the profile. The default profile is `gpu` on a GPU, and `cpu` otherwise.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        let processor = Processor::choose(settings.models.device)?;
-        let default = if processor == Processor::Gpu { "gpu" } else { "cpu" };
-        let profile = catalogue::profile(settings.profile.as_deref().unwrap_or(default))?;
-        Ok(Self { settings: settings.clone(), profile, processor, decoders: HashMap::new() })
+        let device = DeviceKind::choose(settings.models.device)?;
+        let default_profile = if device == DeviceKind::Gpu { "gpu" } else { "cpu" };
+        let profile = find_profile(settings.profile.as_deref().unwrap_or(default_profile))?;
+        Ok(Self { settings: settings.clone(), profile, device, decoders: HashMap::new() })
     }
 
-    /// The profile in use.
+    /// Returns the profile in use.
     pub fn profile(&self) -> &'static Profile {
         self.profile
     }
 
-    /// Whether the hub model of this name is in the cache.
+    /// Returns whether the hub model of this name is in the model cache.
     pub fn is_downloaded(&self, model: &str) -> bool {
-        Hub::new(&self.settings).and_then(|hub| hub.source(model)).is_ok_and(|source| source.is_downloaded())
+        self.source(model).is_ok_and(|source| source.is_downloaded())
     }
 
+    /// Returns the embedding role's model.
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>, Error> {
-        Ok(match self.profile.embedder(&self.settings)? {
-            Choice::Remote { model, url, api_key } => Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?),
-            Choice::BuiltIn { model, .. } => {
-                let cached_vectors = self.settings.embedding.cached_vectors as usize;
-                Arc::new(Encoder::new(Hub::new(&self.settings)?.source(&model)?, self.processor, cached_vectors))
+        match self.profile.embedder_spec(&self.settings)? {
+            ModelSpec::Remote { model, url, api_key } => {
+                Ok(Arc::new(RemoteModel::new(model, url, api_key, &self.settings.tls)?))
             }
-        })
+            ModelSpec::BuiltIn { model, .. } => {
+                let cached_vectors = self.settings.embedding.cached_vectors as usize;
+                Ok(Arc::new(Encoder::new(self.source(&model)?, self.device, cached_vectors)))
+            }
+        }
     }
 
+    /// Returns the generation role's model.
     pub fn generator(&mut self) -> Result<Arc<dyn Generator>, Error> {
-        self.writer(&self.profile.generator(&self.settings)?, &self.settings.generation.clone())
+        let spec = self.profile.generator_spec(&self.settings)?;
+        let role = self.settings.generation.clone();
+        self.generator_for_role(&spec, &role)
     }
 
+    /// Returns the refinement role's model.
     pub fn refiner(&mut self) -> Result<Refiner, Error> {
-        let (choice, own) = (self.profile.refiner(&self.settings)?, self.settings.refinement.clone());
-        let t5 = match &choice {
-            Choice::Remote { .. } => None,
-            Choice::BuiltIn { model, .. } => {
-                let setup = Setup {
-                    processor: self.processor,
+        let spec = self.profile.refiner_spec(&self.settings)?;
+        let role = self.settings.refinement.clone();
+        let t5 = match &spec {
+            ModelSpec::Remote { .. } => None,
+            ModelSpec::BuiltIn { model, .. } => {
+                let options = LoadOptions {
+                    device: self.device,
                     quantization: Quantization::None,
-                    kv_cache: own.decoder.kv_cache,
+                    kv_cache: role.decoder.kv_cache,
                 };
-                Some(T5::new(Hub::new(&self.settings)?.source(model)?, setup, own.beams.get().into()))
+                Some(T5::new(self.source(model)?, options, role.beams.get().into()))
             }
         };
-        Ok(Refiner::new(self.writer(&choice, &own.decoder)?, t5))
+        Ok(Refiner::new(self.generator_for_role(&spec, &role.decoder)?, t5))
     }
 
-    /// Roles that choose one built-in model share it, with the `kv_cache` of the first.
-    fn writer<const PORT: u16>(
+    fn source(&self, model: &str) -> Result<ModelSource, Error> {
+        ModelSource::resolve(Hub::new(&self.settings)?, model)
+    }
+
+    /// Builds a generator. Roles that choose the same built-in model share it, with the `kv_cache` of the first.
+    fn generator_for_role<const PORT: u16>(
         &mut self,
-        choice: &Choice,
-        own: &settings::Decoder<PORT>,
+        spec: &ModelSpec,
+        role: &precedent_settings::Decoder<PORT>,
     ) -> Result<Arc<dyn Generator>, Error> {
-        let manner = Manner { window: own.context_tokens.get(), draft_tokens: own.draft_tokens.into() };
-        Ok(match choice.clone() {
-            Choice::Remote { model, url, api_key } => {
-                Arc::new(Remote::new(model, url, api_key, &self.settings.tls)?.with_window(manner.window))
+        let role_options =
+            RoleOptions { context_tokens: role.context_tokens.get(), draft_tokens: role.draft_tokens.into() };
+        match spec.clone() {
+            ModelSpec::Remote { model, url, api_key } => {
+                let remote = RemoteModel::new(model, url, api_key, &self.settings.tls)?;
+                Ok(Arc::new(remote.with_context_window(role_options.context_tokens)))
             }
-            Choice::BuiltIn { model, quantization } => {
-                let source = Hub::new(&self.settings)?.source(&model)?;
-                let setup = Setup { processor: self.processor, quantization, kv_cache: own.kv_cache };
-                Arc::new(
-                    self.decoders
-                        .entry(choice.clone())
-                        .or_insert_with(|| Decoder::new(source, setup, manner))
-                        .shared(manner),
-                )
+            ModelSpec::BuiltIn { model, quantization } => {
+                let source = self.source(&model)?;
+                let load_options = LoadOptions { device: self.device, quantization, kv_cache: role.kv_cache };
+                let decoder = self
+                    .decoders
+                    .entry(spec.clone())
+                    .or_insert_with(|| Decoder::new(source, load_options, role_options));
+                Ok(Arc::new(decoder.for_role(role_options)))
             }
-        })
+        }
     }
 }
 
@@ -102,8 +120,10 @@ mod tests {
     #[test]
     fn roles_that_name_one_model_share_it_whatever_their_windows() {
         let flags = vec![("profile", "cpu".to_owned()), ("refinement.context_tokens", "2048".to_owned())];
-        let mut models = Models::new(&settings::Sources { flags, ..Default::default() }.load().unwrap()).unwrap();
-        let _both = (models.generator().unwrap(), models.refiner().unwrap());
+        let settings = precedent_settings::Sources { flags, ..Default::default() }.load().unwrap();
+        let mut models = Models::new(&settings).unwrap();
+        let _generator = models.generator().unwrap();
+        let _refiner = models.refiner().unwrap();
         assert_eq!(models.decoders.len(), 1);
     }
 }

@@ -1,41 +1,44 @@
-//! Rotary position embedding.
+//! Rotary position embedding (RoPE).
 
 use candle_core::{Device, Result, Tensor};
 
-use crate::backend::View;
+use crate::backend::AttentionMetadata;
 
-pub(crate) struct Rotary {
+/// The rotary embedding of one model, or of one kind of its layers.
+pub(crate) struct RotaryEmbedding {
     frequencies: Tensor,
 }
 
-/// The angles of each row of a batch.
-pub(crate) struct Rotation {
+/// The cosines and sines by which each row of one batch is rotated.
+pub(crate) struct BatchRotation {
     cos: Tensor,
     sin: Tensor,
 }
 
-/// Of each pair of a head's values, before any scaling.
-pub(crate) fn frequencies(theta: f64, head_size: usize) -> Vec<f32> {
-    (0..head_size).step_by(2).map(|pair| theta.powf(-(pair as f64) / head_size as f64) as f32).collect()
+/// Returns the frequency of each pair of a head's dimensions, before any scaling.
+pub(crate) fn base_frequencies(theta: f64, head_dim: usize) -> Vec<f32> {
+    (0..head_dim).step_by(2).map(|dimension| theta.powf(-(dimension as f64) / head_dim as f64) as f32).collect()
 }
 
-impl Rotary {
+impl RotaryEmbedding {
     pub(crate) fn new(frequencies: Vec<f32>, device: &Device) -> Result<Self> {
         Ok(Self { frequencies: Tensor::new(frequencies, device)?.unsqueeze(0)? })
     }
 
-    pub(crate) fn at(&self, view: &View) -> Result<Rotation> {
-        let positions = Tensor::from_iter(view.positions().map(|it| it as f32), self.frequencies.device())?;
+    /// Computes the rotation for the positions of a batch's rows.
+    pub(crate) fn for_batch(&self, batch: &AttentionMetadata) -> Result<BatchRotation> {
+        let positions = batch.positions().map(|position| position as f32);
+        let positions = Tensor::from_iter(positions, self.frequencies.device())?;
         let angles = positions.unsqueeze(1)?.broadcast_mul(&self.frequencies)?;
-        Ok(Rotation { cos: angles.cos()?, sin: angles.sin()? })
+        Ok(BatchRotation { cos: angles.cos()?, sin: angles.sin()? })
     }
 }
 
-impl Rotation {
-    /// Each row has one head after another.
+impl BatchRotation {
+    /// Rotates queries or keys. The result has a row for each token, with one head after another.
     pub(crate) fn apply(&self, rows: &Tensor) -> Result<Tensor> {
-        let (count, pairs) = self.cos.dims2()?;
-        candle_nn::rotary_emb::rope_thd(&rows.reshape((1, count, (), 2 * pairs))?, &self.cos, &self.sin)?
-            .reshape((count, ()))
+        let (row_count, pairs) = self.cos.dims2()?;
+        let by_head = rows.reshape((1, row_count, (), 2 * pairs))?;
+        candle_nn::rotary_emb::rope_thd(&by_head, &self.cos, &self.sin)?.reshape((row_count, ()))
     }
 }

@@ -1,4 +1,7 @@
-//! A model owns a pool of threads. Calls wait in a bounded queue, and its scheduler works on them step by step.
+//! Runs a built-in model on threads of its own. Requests wait in a bounded queue, and the model's [`Scheduler`] works
+//! on them one forward pass at a time.
+//!
+//! A model has one thread for each core that the process may use, or `RAYON_NUM_THREADS`.
 
 use std::future::Future;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,173 +10,209 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
-use precedent_platform::telemetry::metrics::Counted;
+use precedent_telemetry::metrics::GaugeGuard;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tracing::Span;
 
-use crate::Error;
-use crate::meter::Meter;
+use crate::error::Error;
+use crate::metrics::ModelMetrics;
 
-/// Room for every hunk and revision that a gateway with default settings has in flight.
-const MAX_CALLS: usize = 512;
+/// The most requests that one model holds at once. That is room for every hunk and revision that a gateway with
+/// default settings has in flight.
+const MAX_REQUESTS: usize = 512;
 
-/// Decides what goes into each pass of one model.
+/// The policy that decides what goes into each forward pass of one model.
 pub(crate) trait Scheduler: Send + 'static {
-    type Job: Send + 'static;
+    type Input: Send + 'static;
     type Output: Send + 'static;
 
-    fn add(&mut self, job: Self::Job, call: Call<Self::Output>);
+    /// Takes a new request.
+    fn add(&mut self, input: Self::Input, request: RequestHandle<Self::Output>);
 
-    /// Drops the calls that nobody is waiting for, and makes one pass. Says whether any call is left.
+    /// Drops the cancelled requests, and makes one forward pass. Returns whether any request is left.
     fn step(&mut self) -> bool;
 
-    /// Drops every call.
+    /// Drops every request, to recover from a panic.
     fn clear(&mut self);
 }
 
-/// Made when it is first awaited. If that caller gives up, the next goes on from there.
+/// A value that is computed when it is first awaited. If that caller gives up, the next goes on from there.
 pub(crate) type Lazy<T> = Shared<BoxFuture<'static, Result<T, Error>>>;
 
-/// An output, and its call's share of the model's time.
+/// A request's output, with its share of the model's time.
 pub(crate) type Reply<T> = Result<(T, Duration), Error>;
 
-/// Someone who is waiting for an output. Dropping it tells them that the call failed.
-pub(crate) struct Call<T> {
+/// A scheduler's link to the caller who is waiting for one output. Dropping it fails the request.
+pub(crate) struct RequestHandle<T> {
+    /// The channel to the caller, until the request has finished.
     reply: Option<oneshot::Sender<Reply<T>>>,
-    meter: Meter,
-    caller: Span,
-    /// Until its first pass.
+    metrics: ModelMetrics,
+    caller_span: Span,
+    /// The time of the request's arrival, until its first forward pass.
     waiting_since: Option<Instant>,
-    state: (Counted, Span),
-    compute: Duration,
-    place: Option<OwnedSemaphorePermit>,
+    phase: Phase,
+    compute_time: Duration,
+    /// The request's place among the [`MAX_REQUESTS`].
+    permit: Option<OwnedSemaphorePermit>,
 }
 
-impl<T> Call<T> {
-    pub(crate) fn new(meter: &Meter) -> (Self, oneshot::Receiver<Reply<T>>) {
+/// The telemetry that shows a request as either waiting or running, for as long as this value lives.
+struct Phase {
+    _gauge: GaugeGuard,
+    span: Span,
+}
+
+impl<T> RequestHandle<T> {
+    /// Returns a handle, and the caller's end of it. Dropping that end cancels the request.
+    pub(crate) fn new(metrics: &ModelMetrics) -> (Self, oneshot::Receiver<Reply<T>>) {
         let (reply, receiver) = oneshot::channel();
-        let call = Self {
+        let handle = Self {
             reply: Some(reply),
-            meter: meter.clone(),
-            caller: Span::current(),
+            metrics: metrics.clone(),
+            caller_span: Span::current(),
             waiting_since: Some(Instant::now()),
-            state: (Counted::new(&meter.waiting), tracing::info_span!("wait for the model")),
-            compute: Duration::ZERO,
-            place: None,
+            phase: Phase {
+                _gauge: GaugeGuard::new(&metrics.waiting_requests),
+                span: tracing::info_span!("wait for the model"),
+            },
+            compute_time: Duration::ZERO,
+            permit: None,
         };
-        (call, receiver)
+        (handle, receiver)
     }
 
-    pub(crate) fn is_wanted(&self) -> bool {
+    /// Returns whether the request has neither finished nor been cancelled.
+    pub(crate) fn is_active(&self) -> bool {
         self.reply.as_ref().is_some_and(|reply| !reply.is_closed())
     }
 
-    /// Ends its wait, if that has not ended.
-    pub(crate) fn start(&mut self) {
-        if let Some(since) = self.waiting_since.take() {
-            self.meter.queue.observe(since.elapsed().as_secs_f64());
-            self.state = (Counted::new(&self.meter.running), tracing::info_span!(parent: &self.caller, "compute"));
-            self.state.1.in_scope(|| tracing::debug!("started work"));
-        }
+    /// Records that the request has left the queue. Only the first call has an effect.
+    pub(crate) fn mark_running(&mut self) {
+        let Some(since) = self.waiting_since.take() else { return };
+        self.metrics.queue_seconds.observe(since.elapsed().as_secs_f64());
+        self.phase = Phase {
+            _gauge: GaugeGuard::new(&self.metrics.running_requests),
+            span: tracing::info_span!(parent: &self.caller_span, "compute"),
+        };
+        self.phase.span.in_scope(|| tracing::debug!("started work"));
     }
 
-    /// Adds its part of a pass that had `all` rows.
-    pub(crate) fn charge(&mut self, took: Duration, own: usize, all: usize) {
-        self.compute += took.mul_f64(own as f64 / all.max(1) as f64);
+    /// Adds the request's share of a forward pass, in which it had `rows` of the `batch_rows`.
+    pub(crate) fn add_compute_time(&mut self, pass_time: Duration, rows: usize, batch_rows: usize) {
+        self.compute_time += pass_time.mul_f64(rows as f64 / batch_rows.max(1) as f64);
     }
 
-    /// After this, it is not wanted.
+    /// Sends the outcome to the caller. Only the first call has an effect.
     pub(crate) fn finish(&mut self, outcome: Result<T, Error>) {
         let Some(reply) = self.reply.take() else { return };
         let error = outcome.as_ref().err().map(tracing::field::display);
-        self.state.1.in_scope(|| tracing::debug!(took = ?self.compute, error, "ended work"));
-        // It fails only if the caller has gone.
-        let _ = reply.send(outcome.map(|output| (output, self.compute)));
+        self.phase.span.in_scope(|| tracing::debug!(took = ?self.compute_time, error, "ended work"));
+        // Sending fails only if the caller has gone.
+        let _ = reply.send(outcome.map(|output| (output, self.compute_time)));
     }
 }
 
-impl<T> Drop for Call<T> {
+impl<T> Drop for RequestHandle<T> {
     fn drop(&mut self) {
-        self.finish(Err(if self.is_wanted() { Error::compute("the model panicked") } else { Error::Cancelled }));
+        let error = if self.is_active() { Error::panicked() } else { Error::Cancelled };
+        self.finish(Err(error));
     }
 }
 
-type Queue<S> = mpsc::UnboundedSender<(<S as Scheduler>::Job, Call<<S as Scheduler>::Output>)>;
+type QueuedRequest<S> = (<S as Scheduler>::Input, RequestHandle<<S as Scheduler>::Output>);
 
+/// The async side of a built-in model, which loads it on first use and queues requests for its scheduler.
 pub(crate) struct Worker<S: Scheduler> {
-    queue: Lazy<Queue<S>>,
-    places: Arc<Semaphore>,
-    pub(crate) meter: Meter,
+    queue: Lazy<mpsc::UnboundedSender<QueuedRequest<S>>>,
+    permits: Arc<Semaphore>,
+    pub(crate) metrics: ModelMetrics,
 }
 
 impl<S: Scheduler> Worker<S> {
-    /// `load` is not polled before the first call.
-    pub(crate) fn new(meter: Meter, load: impl Future<Output = Result<S, Error>> + Send + 'static) -> Self {
+    /// Creates a worker. `load` is not polled before the model is needed.
+    pub(crate) fn new(metrics: ModelMetrics, load: impl Future<Output = Result<S, Error>> + Send + 'static) -> Self {
         let start = async {
-            let (scheduler, (queue, calls)) = (load.await?, mpsc::unbounded_channel());
+            let scheduler = load.await?;
+            let (sender, receiver) = mpsc::unbounded_channel();
             // In a shared pool, a thread that waits for its own model's work could take up all of another's.
-            let threads = rayon::ThreadPoolBuilder::new().thread_name(|_| "model".to_owned()).build();
-            let threads = threads.map_err(Error::compute)?;
+            let pool =
+                rayon::ThreadPoolBuilder::new().thread_name(|_| "model".to_owned()).build().map_err(Error::compute)?;
             std::thread::Builder::new()
-                .spawn(move || threads.install(|| serve(scheduler, calls)))
+                .spawn(move || pool.install(|| run_scheduler(scheduler, receiver)))
                 .map_err(Error::compute)?;
-            Ok(queue)
+            Ok(sender)
         };
-        Self { queue: start.boxed().shared(), places: Arc::new(Semaphore::new(MAX_CALLS)), meter }
+        Self { queue: start.boxed().shared(), permits: Arc::new(Semaphore::new(MAX_REQUESTS)), metrics }
     }
 
     pub(crate) async fn load(&self) -> Result<(), Error> {
         self.queue.clone().await.map(drop)
     }
 
-    /// How loading went, if it has ended.
-    pub(crate) fn loaded(&self) -> Option<Result<(), Error>> {
+    /// Returns the outcome of loading, or `None` if loading has not ended.
+    pub(crate) fn load_outcome(&self) -> Option<Result<(), Error>> {
         self.queue.peek().map(|queue| queue.clone().map(drop))
     }
 
-    pub(crate) async fn run(&self, job: S::Job) -> Reply<S::Output> {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| Error::Busy(MAX_CALLS))?;
+    /// Queues a request, and waits for its output. A full queue refuses it at once.
+    pub(crate) async fn submit(&self, input: S::Input) -> Reply<S::Output> {
+        let permit = self.permits.clone().try_acquire_owned().map_err(|_| Error::Busy(MAX_REQUESTS))?;
         let queue = self.queue.clone().await?;
-        let (mut call, reply) = Call::new(&self.meter);
-        call.place = Some(place);
-        queue.send((job, call)).map_err(Error::compute)?;
+        let (mut request, reply) = RequestHandle::new(&self.metrics);
+        request.permit = Some(permit);
+        queue.send((input, request)).map_err(Error::compute)?;
         reply.await.map_err(Error::compute)?
     }
 }
 
-fn serve<S: Scheduler>(mut scheduler: S, mut calls: mpsc::UnboundedReceiver<(S::Job, Call<S::Output>)>) {
-    while let Some(first) = calls.blocking_recv() {
-        let work = || {
-            scheduler.add(first.0, first.1);
+/// Sleeps until a request arrives, and steps the scheduler until it is idle again, for as long as the queue is open.
+fn run_scheduler<S: Scheduler>(mut scheduler: S, mut queue: mpsc::UnboundedReceiver<QueuedRequest<S>>) {
+    while let Some((input, request)) = queue.blocking_recv() {
+        let work_until_idle = || {
+            scheduler.add(input, request);
             loop {
-                std::iter::from_fn(|| calls.try_recv().ok()).for_each(|(job, call)| scheduler.add(job, call));
+                while let Ok((input, request)) = queue.try_recv() {
+                    scheduler.add(input, request);
+                }
                 if !scheduler.step() {
                     break;
                 }
             }
         };
-        if catch_unwind(AssertUnwindSafe(work)).is_err() {
+        if catch_unwind(AssertUnwindSafe(work_until_idle)).is_err() {
             scheduler.clear();
         }
     }
 }
 
-/// Makes a panic an error, so that it costs one call and not its batch.
-pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::compute("the model panicked")))
+/// Turns a panic into an error, so that it fails one request and not its whole batch.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::panicked()))
 }
 
-/// Makes one pass over all of `batch`. If that fails, makes one for each member, and gives those that fail alone.
-pub(crate) fn together_or_apart<T>(batch: &[T], mut pass: impl FnMut(&[T]) -> Result<(), Error>) -> Vec<(&T, Error)> {
-    match (batch, guarded(|| if batch.is_empty() { Ok(()) } else { pass(batch) })) {
-        (_, Ok(())) => Vec::new(),
-        ([only], Err(error)) => vec![(only, error)],
-        _ => batch.chunks(1).filter_map(|one| Some((&one[0], guarded(|| pass(one)).err()?))).collect(),
+/// Runs `forward` on the whole batch and, if that fails, on each member alone. Returns the members that fail alone.
+pub(crate) fn run_isolating_failures<T>(
+    batch: &[T],
+    mut forward: impl FnMut(&[T]) -> Result<(), Error>,
+) -> Vec<(&T, Error)> {
+    if batch.is_empty() {
+        return Vec::new();
     }
+    let Err(error) = catch_panic(|| forward(batch)) else { return Vec::new() };
+    if let [only] = batch {
+        return vec![(only, error)];
+    }
+    let mut failures = Vec::new();
+    for member in batch {
+        if let Err(error) = catch_panic(|| forward(std::slice::from_ref(member))) {
+            failures.push((member, error));
+        }
+    }
+    failures
 }
 
 /// Runs slow file or numeric work off the async threads.
-pub(crate) async fn blocking<T: Send + 'static>(
+pub(crate) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(Error::compute)?
@@ -183,21 +222,25 @@ pub(crate) async fn blocking<T: Send + 'static>(
 mod tests {
     use super::*;
 
-    /// Answers an odd number with itself, never answers an even one, and panics at zero.
-    struct Echo(Vec<(u32, Call<u32>)>);
+    /// A scheduler that answers an odd number with itself, never answers an even one, and panics at zero.
+    struct EchoScheduler(Vec<(u32, RequestHandle<u32>)>);
 
-    impl Scheduler for Echo {
-        type Job = u32;
+    impl Scheduler for EchoScheduler {
+        type Input = u32;
         type Output = u32;
 
-        fn add(&mut self, job: u32, call: Call<u32>) {
-            self.0.push((job, call));
+        fn add(&mut self, number: u32, request: RequestHandle<u32>) {
+            self.0.push((number, request));
         }
 
         fn step(&mut self) -> bool {
-            assert!(self.0.iter().all(|(job, _)| *job > 0), "on purpose");
-            self.0.iter_mut().filter(|(job, _)| job % 2 == 1).for_each(|(job, call)| call.finish(Ok(*job)));
-            self.0.retain(|(_, call)| call.is_wanted());
+            for (number, request) in &mut self.0 {
+                assert!(*number > 0, "on purpose");
+                if *number % 2 == 1 {
+                    request.finish(Ok(*number));
+                }
+            }
+            self.0.retain(|(_, request)| request.is_active());
             !self.0.is_empty()
         }
 
@@ -206,24 +249,23 @@ mod tests {
         }
     }
 
-    fn worker() -> Worker<Echo> {
-        Worker::new(Meter::new("test"), async { Ok(Echo(Vec::new())) })
+    fn worker() -> Worker<EchoScheduler> {
+        Worker::new(ModelMetrics::new("test"), async { Ok(EchoScheduler(Vec::new())) })
     }
 
     #[tokio::test]
     async fn a_full_queue_refuses_at_once() {
         let worker = worker();
-        let mut calls: Vec<_> = (0..=MAX_CALLS).map(|_| Box::pin(tokio::task::unconstrained(worker.run(2)))).collect();
-        assert_eq!(
-            calls.iter_mut().filter_map(|call| call.now_or_never()).collect::<Vec<_>>(),
-            [Err(Error::Busy(MAX_CALLS))]
-        );
+        let mut requests: Vec<_> =
+            (0..=MAX_REQUESTS).map(|_| Box::pin(tokio::task::unconstrained(worker.submit(2)))).collect();
+        let replies: Vec<_> = requests.iter_mut().filter_map(|request| request.now_or_never()).collect();
+        assert_eq!(replies, [Err(Error::Busy(MAX_REQUESTS))]);
     }
 
     #[tokio::test]
     async fn a_model_outlives_a_panic_in_its_scheduler() {
         let worker = worker();
-        assert_eq!(worker.run(0).await, Err(Error::compute("the model panicked")));
-        assert_eq!(worker.run(7).await.unwrap().0, 7);
+        assert_eq!(worker.submit(0).await, Err(Error::compute("the model panicked")));
+        assert_eq!(worker.submit(7).await.unwrap().0, 7);
     }
 }

@@ -1,108 +1,124 @@
-//! Matrices of floats.
+//! Matrix products with float weights, which are packed into [panels](crate::panel).
 
 use std::array::from_fn;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::panel::{Element, HEIGHT, Sums, WIDTH};
-use crate::sheet::{Sheet, bias_at};
-use crate::wide::{PANELS, wide_tile};
-use crate::{Kernels, Matrix, bands, with_height};
+use crate::avx512::{TILE_PANELS, multiply_tile_avx512};
+use crate::cpu::Kernels;
+use crate::matrix::Matrix;
+use crate::output::{OutputMatrix, bias_at};
+use crate::panel::{Accumulators, Element, PANEL_WIDTH, TILE_ROWS};
+use crate::tiling::{split_evenly, with_row_count};
 
-/// A task's inputs stay in the second-level cache while its weights stream past them.
+/// The size of one task's input rows. They stay in the second-level cache while the weights stream past them.
 const TASK_INPUT_BYTES: usize = 192 << 10;
 
-/// One input's weights for sixteen outputs. It never straddles two cache lines.
+/// One input feature's weights for sixteen outputs. The alignment keeps a vector load within one cache line.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Line<T>([T; WIDTH]);
+struct AlignedLine<T>([T; PANEL_WIDTH]);
 
-struct Dense<T> {
-    /// Panel after panel, each with a line for every input.
-    lines: Vec<Line<T>>,
-    inputs: usize,
-    outputs: usize,
-    is_wide: bool,
+struct DenseMatrix<T> {
+    /// The panels, one after another. Each has a line for every input feature.
+    lines: Vec<AlignedLine<T>>,
+    in_features: usize,
+    out_features: usize,
+    use_avx512: bool,
 }
 
 impl Kernels {
-    /// `weights` has `inputs` values for each output.
-    pub fn dense<T: Element>(self, weights: &[T], inputs: usize) -> Box<dyn Matrix> {
-        let outputs = weights.len() / inputs;
-        let mut lines = vec![Line([T::default(); WIDTH]); outputs.div_ceil(WIDTH) * inputs];
-        lines.par_chunks_mut(inputs).zip(weights.par_chunks(WIDTH * inputs)).for_each(|(panel, rows)| {
-            for (lane, row) in rows.chunks(inputs).enumerate() {
-                panel.iter_mut().zip(row).for_each(|(line, weight)| line.0[lane] = *weight);
-            }
-        });
-        Box::new(Dense { lines, inputs, outputs, is_wide: self.has_avx512 })
+    /// Packs float weights for multiplication. `weights` has `in_features` values for each output feature.
+    pub fn dense<T: Element>(self, weights: &[T], in_features: usize) -> Box<dyn Matrix> {
+        let out_features = weights.len() / in_features;
+        let panel_count = out_features.div_ceil(PANEL_WIDTH);
+        let mut lines = vec![AlignedLine([T::default(); PANEL_WIDTH]); panel_count * in_features];
+        lines.par_chunks_mut(in_features).zip(weights.par_chunks(PANEL_WIDTH * in_features)).for_each(
+            |(panel, rows)| {
+                for (lane, row) in rows.chunks(in_features).enumerate() {
+                    panel.iter_mut().zip(row).for_each(|(line, weight)| line.0[lane] = *weight);
+                }
+            },
+        );
+        Box::new(DenseMatrix { lines, in_features, out_features, use_avx512: self.has_avx512 })
     }
 }
 
-impl<T: Element> Dense<T> {
-    fn panel(&self, index: usize) -> &[[T; WIDTH]] {
-        const { assert!(size_of::<Line<T>>() == size_of::<[T; WIDTH]>()) };
-        let lines = &self.lines[index * self.inputs..][..self.inputs];
-        // SAFETY: a line is its array and no more.
+impl<T: Element> DenseMatrix<T> {
+    fn panel(&self, index: usize) -> &[[T; PANEL_WIDTH]] {
+        const { assert!(size_of::<AlignedLine<T>>() == size_of::<[T; PANEL_WIDTH]>()) };
+        let lines = &self.lines[index * self.in_features..][..self.in_features];
+        // SAFETY: a line consists of its array alone, without padding.
         unsafe { std::slice::from_raw_parts(lines.as_ptr().cast(), lines.len()) }
     }
 }
 
-impl<T: Element> Matrix for Dense<T> {
+impl<T: Element> Matrix for DenseMatrix<T> {
     fn apply(&self, inputs: &[f32], bias: Option<&[f32]>) -> Vec<f32> {
-        let rows = inputs.len() / self.inputs;
-        let height = (TASK_INPUT_BYTES / size_of::<f32>() / self.inputs).max(4 * HEIGHT);
-        let tiles: Vec<_> = bands(0..rows, HEIGHT).collect();
-        let panels = self.outputs.div_ceil(WIDTH);
-        let fill = |sheet: &Sheet<'_>| {
-            tiles.par_chunks(height / HEIGHT).for_each(|tiles| {
-                (0..panels).into_par_iter().step_by(PANELS).for_each(|first| {
-                    if self.is_wide && (first + PANELS) * WIDTH <= self.outputs {
-                        let (column, panels) = (first * WIDTH, from_fn(|at| self.panel(first + at)));
-                        let start = bias_at(bias, column);
+        let row_count = inputs.len() / self.in_features;
+        let rows_per_task = (TASK_INPUT_BYTES / size_of::<f32>() / self.in_features).max(4 * TILE_ROWS);
+        let tiles: Vec<_> = split_evenly(0..row_count, TILE_ROWS).collect();
+        let panel_count = self.out_features.div_ceil(PANEL_WIDTH);
+        let fill = |output: &OutputMatrix<'_>| {
+            tiles.par_chunks(rows_per_task / TILE_ROWS).for_each(|tiles| {
+                (0..panel_count).into_par_iter().step_by(TILE_PANELS).for_each(|first_panel| {
+                    if self.use_avx512 && (first_panel + TILE_PANELS) * PANEL_WIDTH <= self.out_features {
+                        let column = first_panel * PANEL_WIDTH;
+                        let panels = from_fn(|offset| self.panel(first_panel + offset));
+                        let bias = bias_at(bias, column);
                         for rows in tiles {
                             // SAFETY: `Kernels` found AVX-512, and each tile of each panel is computed once.
-                            unsafe { with_height!(rows.len(), wide_tile(panels, inputs, rows, &start, sheet, column)) }
+                            unsafe {
+                                with_row_count!(
+                                    rows.len(),
+                                    multiply_tile_avx512(panels, inputs, rows, &bias, output, column)
+                                )
+                            }
                         }
                         return;
                     }
-                    for panel in first..panels.min(first + PANELS) {
-                        let (column, panel) = (panel * WIDTH, self.panel(panel));
-                        let start = bias_at(bias, column);
+                    for index in first_panel..panel_count.min(first_panel + TILE_PANELS) {
+                        let column = index * PANEL_WIDTH;
+                        let panel = self.panel(index);
+                        let bias = bias_at(bias, column);
                         for rows in tiles {
                             // SAFETY: only `Kernels` makes a matrix, and each tile of each panel is computed once.
-                            unsafe { with_height!(rows.len(), tile(panel, inputs, rows, start, sheet, column)) }
+                            unsafe {
+                                with_row_count!(rows.len(), multiply_tile(panel, inputs, rows, bias, output, column))
+                            }
                         }
                     }
                 });
             });
         };
         // SAFETY: the tiles cover the rows, and the panels cover the columns.
-        unsafe { Sheet::filled(rows, self.outputs, fill) }
+        unsafe { OutputMatrix::build(row_count, self.out_features, fill) }
     }
 
     fn row(&self, index: usize) -> Vec<f32> {
-        self.panel(index / WIDTH).iter().map(|line| line[index % WIDTH].to_f32()).collect()
+        self.panel(index / PANEL_WIDTH).iter().map(|line| line[index % PANEL_WIDTH].to_f32()).collect()
     }
 }
 
+/// Multiplies the `R` input rows in `rows` by `panel`, adds `bias`, and writes the results from `column` on.
+///
 /// # Safety
-/// No other thread may write this tile of `sheet`.
+/// No other thread may write this tile of `output`.
 #[target_feature(enable = "avx2,fma,f16c")]
-unsafe fn tile<const R: usize, T: Element>(
-    panel: &[[T; WIDTH]],
+unsafe fn multiply_tile<const R: usize, T: Element>(
+    panel: &[[T; PANEL_WIDTH]],
     inputs: &[f32],
     rows: &Range<usize>,
-    start: [f32; WIDTH],
-    sheet: &Sheet<'_>,
+    bias: [f32; PANEL_WIDTH],
+    output: &OutputMatrix<'_>,
     column: usize,
 ) {
-    let mut sums = Sums::<R>::starting_at(start);
-    sums.add(&inputs[rows.start * panel.len()..], panel.len(), panel);
+    let mut sums = Accumulators::<R>::new(bias);
+    sums.add_product(&inputs[rows.start * panel.len()..], panel.len(), panel);
     for row in 0..R {
-        // SAFETY: the caller's promise.
-        unsafe { sheet.write(rows.start + row, column, sums.row(row), WIDTH.min(sheet.width - column)) };
+        // SAFETY: the caller guarantees that no other thread writes these cells.
+        unsafe { output.write(rows.start + row, column, sums.row(row), PANEL_WIDTH.min(output.columns - column)) };
     }
 }
 
@@ -110,16 +126,15 @@ unsafe fn tile<const R: usize, T: Element>(
 mod tests {
     use super::*;
 
-    /// On a processor without AVX-512, both sides are the same kernel.
+    /// Both sides are the same kernel on a processor without AVX-512.
     #[test]
-    fn wider_vectors_change_no_bit() {
+    fn avx512_and_avx2_give_the_same_bits() {
         fn check<T: Element>() {
-            let value = |at: usize| (at as f32).sin();
-            let (weights, inputs): (Vec<_>, Vec<_>) =
-                ((0..150 * 37).map(value).map(T::from_f32).collect(), (0..11 * 37).map(value).collect());
-            let both = [Kernels::detect().unwrap(), Kernels { has_avx512: false }];
-            let [wide, narrow] = both.map(|it| it.dense(&weights, 37).apply(&inputs, Some(&inputs[..150])));
-            assert_eq!(wide, narrow);
+            let value = |index: usize| (index as f32).sin();
+            let weights: Vec<_> = (0..150 * 37).map(value).map(T::from_f32).collect();
+            let inputs: Vec<_> = (0..11 * 37).map(value).collect();
+            let multiply = |kernels: Kernels| kernels.dense(&weights, 37).apply(&inputs, Some(&inputs[..150]));
+            assert_eq!(multiply(Kernels::detect().unwrap()), multiply(Kernels { has_avx512: false }));
         }
         check::<f32>();
         check::<half::f16>();

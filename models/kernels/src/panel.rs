@@ -1,33 +1,41 @@
-//! The inner loop of every product of floats: a few rows times a panel that is sixteen columns wide.
+//! The inner loop of every float matrix product, which multiplies a few input rows by one panel.
+//!
+//! A *panel* is sixteen columns of the right-hand matrix. A *line* is one row of a panel: the weights of one input
+//! feature for sixteen outputs. A *tile* is the part of the result that the few rows and the panel give.
 
 use std::arch::x86_64::*;
-use std::mem::transmute;
 
 use half::{bf16, f16};
 
-pub(crate) const WIDTH: usize = 16;
-/// Twelve sums, two weights and one input fit the sixteen registers.
-pub(crate) const HEIGHT: usize = 6;
+/// The number of columns in a panel, which fill two AVX2 vectors.
+pub(crate) const PANEL_WIDTH: usize = 16;
+/// The most rows in a tile. Twelve accumulators, two weight vectors and one input fit the sixteen registers.
+pub(crate) const TILE_ROWS: usize = 6;
 
 /// A type in which weights, keys and values are stored. Arithmetic is always in 32 bits.
 ///
 /// # Safety
-/// Zero bits must be a value of it.
+/// All-zero bits must be a valid value of the type.
 pub unsafe trait Element: Copy + Default + Send + Sync + 'static {
     fn to_f32(self) -> f32;
 
+    /// Rounds `value` to this type.
     fn from_f32(value: f32) -> Self;
 
+    /// Loads sixteen elements as two vectors of 32-bit floats.
+    ///
     /// # Safety
     /// The processor must have AVX2 and F16C.
-    unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2];
+    unsafe fn widen(line: &[Self; PANEL_WIDTH]) -> [__m256; 2];
 
+    /// Loads sixteen elements as one vector of 32-bit floats.
+    ///
     /// # Safety
     /// The processor must have AVX-512.
-    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512;
+    unsafe fn widen_512(line: &[Self; PANEL_WIDTH]) -> __m512;
 }
 
-// SAFETY: zero bits are zero.
+// SAFETY: all-zero bits are the number zero.
 unsafe impl Element for f32 {
     fn to_f32(self) -> f32 {
         self
@@ -38,19 +46,19 @@ unsafe impl Element for f32 {
     }
 
     #[inline(always)]
-    unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2] {
+    unsafe fn widen(line: &[Self; PANEL_WIDTH]) -> [__m256; 2] {
         // SAFETY: both halves are inside `line`.
         unsafe { [_mm256_loadu_ps(line.as_ptr()), _mm256_loadu_ps(line.as_ptr().add(8))] }
     }
 
     #[inline(always)]
-    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
-        // SAFETY: the load is all of `line`.
+    unsafe fn widen_512(line: &[Self; PANEL_WIDTH]) -> __m512 {
+        // SAFETY: the load reads exactly `line`.
         unsafe { _mm512_loadu_ps(line.as_ptr()) }
     }
 }
 
-// SAFETY: zero bits are zero.
+// SAFETY: all-zero bits are the number zero.
 unsafe impl Element for f16 {
     fn to_f32(self) -> f32 {
         self.into()
@@ -62,20 +70,20 @@ unsafe impl Element for f16 {
     }
 
     #[inline(always)]
-    unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2] {
+    unsafe fn widen(line: &[Self; PANEL_WIDTH]) -> [__m256; 2] {
         let halves = line.as_ptr().cast::<__m128i>();
         // SAFETY: both halves are inside `line`.
         unsafe { [_mm256_cvtph_ps(_mm_loadu_si128(halves)), _mm256_cvtph_ps(_mm_loadu_si128(halves.add(1)))] }
     }
 
     #[inline(always)]
-    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
-        // SAFETY: the load is all of `line`.
+    unsafe fn widen_512(line: &[Self; PANEL_WIDTH]) -> __m512 {
+        // SAFETY: the load reads exactly `line`.
         unsafe { _mm512_cvtph_ps(_mm256_loadu_si256(line.as_ptr().cast())) }
     }
 }
 
-// SAFETY: zero bits are zero.
+// SAFETY: all-zero bits are the number zero.
 unsafe impl Element for bf16 {
     fn to_f32(self) -> f32 {
         self.into()
@@ -87,7 +95,7 @@ unsafe impl Element for bf16 {
     }
 
     #[inline(always)]
-    unsafe fn widen(line: &[Self; WIDTH]) -> [__m256; 2] {
+    unsafe fn widen(line: &[Self; PANEL_WIDTH]) -> [__m256; 2] {
         let halves = line.as_ptr().cast::<__m128i>();
         // SAFETY: both halves are inside `line`.
         unsafe {
@@ -98,34 +106,34 @@ unsafe impl Element for bf16 {
     }
 
     #[inline(always)]
-    unsafe fn widen_512(line: &[Self; WIDTH]) -> __m512 {
-        // SAFETY: the load is all of `line`.
+    unsafe fn widen_512(line: &[Self; PANEL_WIDTH]) -> __m512 {
+        // SAFETY: the load reads exactly `line`.
         unsafe {
-            _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(_mm256_loadu_si256(
-                line.as_ptr().cast(),
-            ))))
+            let bits = _mm256_loadu_si256(line.as_ptr().cast());
+            _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(bits)))
         }
     }
 }
 
-/// Sixteen running sums for each of `R` rows.
-pub(crate) struct Sums<const R: usize>([[__m256; 2]; R]);
+/// The running sums of a tile: sixteen for each of `R` rows.
+pub(crate) struct Accumulators<const R: usize>([[__m256; 2]; R]);
 
-impl<const R: usize> Sums<R> {
+impl<const R: usize> Accumulators<R> {
+    /// Starts the sums of every row at `initial`.
     #[inline]
     #[target_feature(enable = "avx2,fma,f16c")]
-    pub(crate) fn starting_at(line: [f32; WIDTH]) -> Self {
-        // SAFETY: the features are enabled.
-        Self([unsafe { f32::widen(&line) }; R])
+    pub(crate) fn new(initial: [f32; PANEL_WIDTH]) -> Self {
+        // SAFETY: this function enables the features.
+        Self([unsafe { f32::widen(&initial) }; R])
     }
 
     /// Adds each row's product with `panel`. The rows start `stride` apart, and have a value for each of its lines.
     #[inline]
     #[target_feature(enable = "avx2,fma,f16c")]
-    pub(crate) fn add<T: Element>(&mut self, rows: &[f32], stride: usize, panel: &[[T; WIDTH]]) {
+    pub(crate) fn add_product<T: Element>(&mut self, rows: &[f32], stride: usize, panel: &[[T; PANEL_WIDTH]]) {
         assert!((R - 1) * stride + panel.len() <= rows.len());
         for (index, line) in panel.iter().enumerate() {
-            // SAFETY: the features are enabled.
+            // SAFETY: this function enables the features.
             let line = unsafe { T::widen(line) };
             for (row, sums) in self.0.iter_mut().enumerate() {
                 // SAFETY: the assertion covers the last row's last value.
@@ -136,17 +144,16 @@ impl<const R: usize> Sums<R> {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, row: usize) -> [f32; WIDTH] {
-        // SAFETY: two vectors are sixteen floats.
-        unsafe { transmute(self.0[row]) }
+    pub(crate) fn row(&self, row: usize) -> [f32; PANEL_WIDTH] {
+        bytemuck::cast(self.0[row])
     }
 }
 
-/// Asks for the memory of `value`, which need not exist.
+/// Prefetches `bytes` bytes from `start` on into the processor's cache. The memory need not be valid.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: *const T, bytes: usize) {
+pub(crate) fn prefetch<T>(start: *const T, bytes: usize) {
     for offset in (0..bytes).step_by(64) {
         // SAFETY: a prefetch reads nothing and cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset)) };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset)) };
     }
 }

@@ -1,4 +1,5 @@
-//! Attention as a few large products. Sequences of like sizes are padded to one size, so a GPU gets few launches.
+//! Attention for the candle backend, as a few large matrix products. Sequences of similar sizes are padded to one
+//! size and computed together, so that a GPU gets few kernel launches.
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
@@ -6,152 +7,208 @@ use std::ops::Range;
 
 use candle_core::{DType, Device, Result, Tensor};
 
-use super::{Bias, Heads, Span, View};
+use super::layout::{BatchLayout, HeadLayout, PositionBias, SequenceSpan};
 
-/// Added to the score of what must not be seen.
-const HIDDEN: f64 = -1e30;
-/// The most scores and gathered keys in one group. They bound its memory, at about ten bytes each.
-const GROUP_VALUES: usize = 1 << 26;
-/// Padding that costs less than another round of launches.
-const FREE_VALUES: usize = 1 << 20;
+/// The term that is added to the score of a masked key.
+const MASKED_SCORE: f64 = -1e30;
+/// The most scores and gathered key elements in one group. They bound its memory, at about ten bytes each.
+const MAX_GROUP_VALUES: usize = 1 << 26;
+/// The amount of padding that costs less than another round of kernel launches.
+const FREE_PADDING_VALUES: usize = 1 << 20;
 
-/// A view's indices and masks, on the device.
-pub(super) struct Padded {
-    groups: Vec<Group>,
-    /// Each row's place among those of all groups.
-    places: Tensor,
-    slots: OnceCell<Tensor>,
+/// A batch's indices and masks, on the device.
+pub(super) struct PaddedBatch {
+    groups: Vec<PaddedGroup>,
+    /// The index of each row of the batch among the padded rows of all groups.
+    unpad_indices: Tensor,
+    slot_mapping: OnceCell<Tensor>,
 }
 
-struct Group {
-    /// Pieces, and the rows and the keys of each.
-    size: (usize, usize, usize),
-    rows: Tensor,
-    slots: Tensor,
-    /// Broadcasts to (key heads, pieces, query heads of each, rows, keys).
+/// Chunks that are padded to one size, and computed in one product.
+struct PaddedGroup {
+    shape: GroupShape,
+    /// The batch's row for each padded row.
+    query_rows: Tensor,
+    /// The slot of each padded key and value.
+    kv_slots: Tensor,
+    /// The term to add to the scores. It broadcasts to (key heads, chunks, query heads per key head, rows, keys).
     mask: Tensor,
 }
 
-/// Some of a span's rows.
-struct Piece<'a> {
-    span: &'a Span,
+#[derive(Clone, Copy, Default)]
+struct GroupShape {
+    chunks: usize,
+    /// The number of rows to which each chunk is padded.
+    query_len: usize,
+    /// The number of keys to which each chunk is padded.
+    kv_len: usize,
+}
+
+/// Consecutive rows of one sequence, few enough for their scores to fit in a group.
+struct QueryChunk<'a> {
+    span: &'a SequenceSpan,
     rows: Range<usize>,
 }
 
-fn cost(heads: Heads, rows: usize, keys: usize) -> usize {
-    keys * (rows * heads.queries + heads.keys * heads.size)
+/// Returns the number of scores and gathered key elements of one chunk.
+fn value_count(heads: HeadLayout, query_len: usize, kv_len: usize) -> usize {
+    kv_len * (query_len * heads.query_heads + heads.kv_heads * heads.head_dim)
 }
 
-impl Padded {
-    pub(super) fn of<'a>(view: &'a View, device: &Device) -> Result<&'a Self> {
-        once(&view.padded, || Self::new(view, device))
-    }
-
-    fn new(view: &View, device: &Device) -> Result<Self> {
-        let pieces = view.spans.iter().flat_map(|span| {
-            let most = (GROUP_VALUES / (span.length * view.heads.queries)).max(1);
-            span.rows
-                .clone()
-                .step_by(most)
-                .map(move |first| Piece { span, rows: first..span.rows.end.min(first + most) })
-        });
-        let mut pieces: Vec<_> = pieces.collect();
-        pieces.sort_by_key(|piece| Reverse(cost(view.heads, piece.rows.len(), piece.span.length)));
-
-        let mut places = vec![0; view.spans.last().map_or(0, |span| span.rows.end)];
-        let (mut groups, mut rest, mut start) = (Vec::new(), pieces.as_slice(), 0);
-        while !rest.is_empty() {
-            let size = leading_group(view.heads, rest);
-            let own;
-            (own, rest) = rest.split_at(size.0);
-            for piece in own {
-                piece.rows.clone().zip(start..).for_each(|(row, place)| places[row] = place);
-                start += size.1 as u32;
+impl PaddedBatch {
+    pub(super) fn new(layout: &BatchLayout, device: &Device) -> Result<Self> {
+        let chunks = chunks_by_size(layout);
+        let row_count = layout.spans.last().map_or(0, |span| span.rows.end);
+        let mut unpad_indices = vec![0; row_count];
+        let mut groups = Vec::new();
+        let mut remaining = chunks.as_slice();
+        let mut padded_start = 0;
+        while !remaining.is_empty() {
+            let shape = first_group_shape(layout.heads, remaining);
+            let (members, rest) = remaining.split_at(shape.chunks);
+            for chunk in members {
+                for (row, padded_row) in chunk.rows.clone().zip(padded_start..) {
+                    unpad_indices[row] = padded_row;
+                }
+                padded_start += shape.query_len as u32;
             }
-            groups.push(Group::new(view, own, size, device)?);
+            groups.push(PaddedGroup::new(layout, members, shape, device)?);
+            remaining = rest;
         }
-        Ok(Self { groups, places: Tensor::new(places, device)?, slots: OnceCell::new() })
+        Ok(Self { groups, unpad_indices: Tensor::new(unpad_indices, device)?, slot_mapping: OnceCell::new() })
     }
 
-    /// Where each value of the rows' keys goes, as (key heads, rows, head size).
-    pub(super) fn slots(&self, view: &View) -> Result<&Tensor> {
-        once(&self.slots, || {
-            let slots = view.spans.iter().flat_map(|span| span.rows.clone().map(|row| span.slot(span.position(row))));
-            let slots = Tensor::from_iter(slots, self.places.device())?.reshape((1, (), 1))?;
-            slots.broadcast_as((view.heads.keys, slots.dim(1)?, view.heads.size))?.contiguous()
+    /// Returns the KV cache slot to which each element of the batch's keys and values is written. The shape is
+    /// (key heads, rows, head dimension).
+    pub(super) fn slot_mapping(&self, layout: &BatchLayout) -> Result<&Tensor> {
+        get_or_try_init(&self.slot_mapping, || {
+            let slots = layout.spans.iter().flat_map(|span| span.rows.clone().map(|row| span.slot(span.position(row))));
+            let slots = Tensor::from_iter(slots, self.unpad_indices.device())?.reshape((1, (), 1))?;
+            slots.broadcast_as((layout.heads.kv_heads, slots.dim(1)?, layout.heads.head_dim))?.contiguous()
         })
     }
 
-    /// `keys` and `values` are (key heads, slots, head size).
-    ///
-    /// Scores are 32-bit whatever they are. Some models' reach the thousands, where half precision cannot tell the
-    /// best key from the rest.
-    pub(super) fn attend(&self, view: &View, queries: &Tensor, keys: &Tensor, values: &Tensor) -> Result<Tensor> {
-        let (heads, size, share) = (view.heads.keys, view.heads.size, view.heads.queries / view.heads.keys);
-        let queries = (queries * f64::from(view.sight.scale))?;
-        let attend = |group: &Group| {
-            let (pieces, rows, length) = group.size;
-            let gather = |slots: &Tensor| slots.index_select(&group.slots, 1)?.reshape((heads * pieces, length, size));
-            // Query heads that share a key head become more rows of one product, so no key is repeated.
-            let queries = queries.index_select(&group.rows, 0)?.reshape((pieces, rows, heads, share, size))?;
-            let queries = queries.permute((2, 0, 3, 1, 4))?.reshape((heads * pieces, share * rows, size))?;
-            let scores = queries.matmul(&gather(keys)?.to_dtype(DType::F32)?.t()?)?;
-            let scores = scores.reshape((heads, pieces, share, rows, length))?.broadcast_add(&group.mask)?;
-            let weights = candle_nn::ops::softmax_last_dim(&scores)?.to_dtype(values.dtype())?;
-            let means = weights.reshape((heads * pieces, share * rows, length))?.matmul(&gather(values)?)?;
-            means.reshape((heads, pieces, share, rows, size))?.permute((1, 3, 0, 2, 4))?.reshape((pieces * rows, ()))
-        };
-        let means: Vec<_> = self.groups.iter().map(attend).collect::<Result<_>>()?;
-        Tensor::cat(&means, 0)?.index_select(&self.places, 0)?.to_dtype(DType::F32)
+    /// Computes attention. `keys` and `values` have the shape (key heads, slots, head dimension).
+    pub(super) fn attend(
+        &self,
+        layout: &BatchLayout,
+        queries: &Tensor,
+        keys: &Tensor,
+        values: &Tensor,
+    ) -> Result<Tensor> {
+        let queries = (queries * f64::from(layout.params.scale))?;
+        let outputs = self.groups.iter().map(|group| group.attend(layout.heads, &queries, keys, values));
+        let outputs: Vec<_> = outputs.collect::<Result<_>>()?;
+        Tensor::cat(&outputs, 0)?.index_select(&self.unpad_indices, 0)?.to_dtype(DType::F32)
     }
 }
 
-/// How many of the first pieces go together, and their most rows and keys. At most half of the group is padding.
-fn leading_group(heads: Heads, pieces: &[Piece<'_>]) -> (usize, usize, usize) {
-    let (mut size, mut needed) = ((0, 0, 0), 0);
-    for Piece { span, rows } in pieces {
-        let larger = (size.0 + 1, size.1.max(rows.len()), size.2.max(span.length));
-        needed += cost(heads, rows.len(), span.length);
-        if size.0 > 0 && larger.0 * cost(heads, larger.1, larger.2) > GROUP_VALUES.min(2 * needed + FREE_VALUES) {
+/// Cuts every sequence's rows into chunks, and returns the chunks with the largest first.
+fn chunks_by_size(layout: &BatchLayout) -> Vec<QueryChunk<'_>> {
+    let mut chunks = Vec::new();
+    for span in &layout.spans {
+        let max_rows = (MAX_GROUP_VALUES / (span.kv_len * layout.heads.query_heads)).max(1);
+        for first in span.rows.clone().step_by(max_rows) {
+            chunks.push(QueryChunk { span, rows: first..span.rows.end.min(first + max_rows) });
+        }
+    }
+    chunks.sort_by_key(|chunk| Reverse(value_count(layout.heads, chunk.rows.len(), chunk.span.kv_len)));
+    chunks
+}
+
+/// Returns the shape of the group that the first of `chunks` form. Beyond the free padding, at most half of a group
+/// is padding.
+fn first_group_shape(heads: HeadLayout, chunks: &[QueryChunk<'_>]) -> GroupShape {
+    let mut shape = GroupShape::default();
+    let mut unpadded_values = 0;
+    for QueryChunk { span, rows } in chunks {
+        let grown = GroupShape {
+            chunks: shape.chunks + 1,
+            query_len: shape.query_len.max(rows.len()),
+            kv_len: shape.kv_len.max(span.kv_len),
+        };
+        unpadded_values += value_count(heads, rows.len(), span.kv_len);
+        let padded_values = grown.chunks * value_count(heads, grown.query_len, grown.kv_len);
+        if shape.chunks > 0 && padded_values > MAX_GROUP_VALUES.min(2 * unpadded_values + FREE_PADDING_VALUES) {
             break;
         }
-        size = larger;
+        shape = grown;
     }
-    size
+    shape
 }
 
-impl Group {
-    /// Padding repeats a piece's last row and last key, so it is always numbers.
-    fn new(view: &View, pieces: &[Piece<'_>], size: (usize, usize, usize), device: &Device) -> Result<Self> {
-        let (count, height, length) = size;
-        let rows = || {
-            let padded = |piece: &Piece<'_>, row: usize| (piece.rows.start + row).min(piece.rows.end - 1);
-            pieces.iter().flat_map(move |piece| (0..height).map(move |row| (piece.span, padded(piece, row))))
-        };
-        let column = |of: &dyn Fn(&Span, usize) -> usize| {
-            let values = rows().map(|(span, row)| of(span, span.position(row)) as f32);
-            Tensor::from_iter(values, device)?.reshape((1, count, 1, height, 1))
-        };
-        let tokens = Tensor::arange(0, length as u32, device)?.to_dtype(DType::F32)?;
-        let first = column(&|_, position| position.saturating_sub(view.sight.behind))?;
-        let last = column(&|span, position| position.saturating_add(view.sight.ahead).min(span.length - 1))?;
-        let is_hidden = (tokens.broadcast_lt(&first)? + tokens.broadcast_gt(&last)?)?;
-        let mut mask = (is_hidden.to_dtype(DType::F32)? * HIDDEN)?;
-        if let Some(Bias { table, reach }) = &view.sight.bias {
-            let offsets = (tokens.broadcast_sub(&column(&|_, position| position)?)? + *reach as f64)?;
-            let offsets = offsets.clamp(0f32, 2.0 * *reach as f32)?.to_dtype(DType::U32)?.flatten_all()?;
-            let bias = Tensor::from_slice(table, (view.heads.queries, ()), device)?.index_select(&offsets, 1)?;
-            mask = bias.reshape((view.heads.keys, (), count, height, length))?.transpose(1, 2)?.broadcast_add(&mask)?;
+impl PaddedGroup {
+    /// Builds a group's indices and mask. Padding repeats a chunk's last row and last key, so it is never NaN.
+    fn new(layout: &BatchLayout, chunks: &[QueryChunk<'_>], shape: GroupShape, device: &Device) -> Result<Self> {
+        let mut rows = Vec::new();
+        let mut kv_slots = Vec::new();
+        for &QueryChunk { span, rows: Range { start, end } } in chunks {
+            rows.extend((0..shape.query_len).map(|offset| (span, (start + offset).min(end - 1))));
+            kv_slots.extend((0..shape.kv_len).map(|token| span.slot(token.min(span.kv_len - 1))));
         }
-        let slots = pieces.iter().flat_map(|it| (0..length).map(|token| it.span.slot(token.min(it.span.length - 1))));
-        let rows = Tensor::from_iter(rows().map(|(_, row)| row as u32), device)?;
-        Ok(Self { size, rows, slots: Tensor::from_iter(slots, device)?, mask })
+        Ok(Self {
+            shape,
+            mask: attention_mask(layout, &rows, shape, device)?,
+            query_rows: Tensor::from_iter(rows.iter().map(|(_, row)| *row as u32), device)?,
+            kv_slots: Tensor::new(kv_slots, device)?,
+        })
+    }
+
+    /// Returns the attention output of each padded row. The queries must already be scaled.
+    ///
+    /// Scores are 32-bit, whatever the type of the keys. In some models they reach the thousands, where half precision
+    /// cannot tell the best key from the rest.
+    fn attend(&self, heads: HeadLayout, queries: &Tensor, keys: &Tensor, values: &Tensor) -> Result<Tensor> {
+        let HeadLayout { query_heads, kv_heads, head_dim } = heads;
+        let GroupShape { chunks, query_len, kv_len } = self.shape;
+        let repeats = query_heads / kv_heads;
+        let products = kv_heads * chunks;
+        let gather = |cache: &Tensor| cache.index_select(&self.kv_slots, 1)?.reshape((products, kv_len, head_dim));
+
+        // Query heads that share a key head become more rows of one product, so no key is repeated.
+        let queries =
+            queries.index_select(&self.query_rows, 0)?.reshape((chunks, query_len, kv_heads, repeats, head_dim))?;
+        let queries = queries.permute((2, 0, 3, 1, 4))?.reshape((products, repeats * query_len, head_dim))?;
+        let scores = queries.matmul(&gather(keys)?.to_dtype(DType::F32)?.t()?)?;
+        let scores = scores.reshape((kv_heads, chunks, repeats, query_len, kv_len))?.broadcast_add(&self.mask)?;
+        let weights = candle_nn::ops::softmax_last_dim(&scores)?.to_dtype(values.dtype())?;
+        let outputs = weights.reshape((products, repeats * query_len, kv_len))?.matmul(&gather(values)?)?;
+        let outputs = outputs.reshape((kv_heads, chunks, repeats, query_len, head_dim))?;
+        outputs.permute((1, 3, 0, 2, 4))?.reshape((chunks * query_len, ()))
     }
 }
 
-fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+/// Builds the term that masks a group's scores and adds their position bias. `rows` has the sequence and the batch's
+/// row of each padded row.
+fn attention_mask(
+    layout: &BatchLayout,
+    rows: &[(&SequenceSpan, usize)],
+    GroupShape { chunks, query_len, kv_len }: GroupShape,
+    device: &Device,
+) -> Result<Tensor> {
+    let BatchLayout { heads, params, .. } = layout;
+    let per_query = |value: &dyn Fn(&SequenceSpan, usize) -> usize| {
+        let values = rows.iter().map(|&(span, row)| value(span, span.position(row)) as f32);
+        Tensor::from_iter(values, device)?.reshape((1, chunks, 1, query_len, 1))
+    };
+    let key_positions = Tensor::arange(0, kv_len as u32, device)?.to_dtype(DType::F32)?;
+    let first_visible = per_query(&|_, position| position.saturating_sub(params.window_left))?;
+    let last_visible = per_query(&|span, position| position.saturating_add(params.window_right).min(span.kv_len - 1))?;
+    let is_masked = (key_positions.broadcast_lt(&first_visible)? + key_positions.broadcast_gt(&last_visible)?)?;
+    let mask = (is_masked.to_dtype(DType::F32)? * MASKED_SCORE)?;
+
+    let Some(PositionBias { table, max_distance }) = &params.bias else { return Ok(mask) };
+    let query_positions = per_query(&|_, position| position)?;
+    let columns = (key_positions.broadcast_sub(&query_positions)? + *max_distance as f64)?;
+    let columns = columns.clamp(0f32, 2.0 * *max_distance as f32)?.to_dtype(DType::U32)?.flatten_all()?;
+    let bias = Tensor::from_slice(table, (heads.query_heads, ()), device)?.index_select(&columns, 1)?;
+    bias.reshape((heads.kv_heads, (), chunks, query_len, kv_len))?.transpose(1, 2)?.broadcast_add(&mask)
+}
+
+/// Does what `OnceCell::get_or_try_init` does, which is not stable.
+pub(super) fn get_or_try_init<T>(cell: &OnceCell<T>, init: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
+        None => init().map(|value| cell.get_or_init(|| value)),
     }
 }

@@ -1,4 +1,4 @@
-//! The quantised copy of a decoder's weights, which is made once.
+//! Writes the quantised copy of a decoder's weights, which is made once and kept in the model cache.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -6,73 +6,83 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use candle_core::quantized::{GgmlDType, QTensor, gguf_file};
-use precedent_platform::settings::Quantization;
 use precedent_platform::terminal;
+use precedent_settings::Quantization;
 
-use super::Checkpoint;
-use crate::error::Cause;
+use super::files::Checkpoint;
+use super::tensors::TensorIndex;
+use crate::error::LoadError;
 
-/// Each thread holds one tensor in 32-bit floats, which can be gigabytes.
+/// The most threads that quantise at once. Each holds one tensor in 32-bit floats, which can be gigabytes.
 const MAX_QUANTIZING_THREADS: usize = 8;
 
-/// The file is GGUF with the checkpoint's own tensor names. Raise the version when [`storage_type`] changes.
-pub(crate) fn file_name(quantization: Quantization) -> String {
+/// Returns the name of the quantised copy, which is a GGUF file with the checkpoint's own tensor names.
+///
+/// Raise the version in the name when [`storage_format`] changes.
+pub(crate) fn quantized_file_name(quantization: Quantization) -> String {
     format!("weights-{quantization}.v1.gguf")
 }
 
-/// Writes the quantised copy of a checkpoint's weights. `path` appears only when it is whole.
-pub(crate) fn quantize(checkpoint: &Checkpoint, quantization: Quantization, path: &Path) -> Result<(), Cause> {
+/// Writes the quantised copy of a checkpoint's weights. `path` appears only when the file is whole.
+pub(crate) fn quantize(checkpoint: &Checkpoint, quantization: Quantization, path: &Path) -> Result<(), LoadError> {
     let originals = checkpoint.tensors()?;
-    let names: Vec<_> = originals.names().collect();
-    let bar = terminal::progress_bar(names.len() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let claimed = std::iter::from_fn(|| names.get(next.fetch_add(1, Ordering::Relaxed)));
-        let converted = claimed.map(|name| {
-            let tensor = originals.floats(name)?;
-            let quantized = QTensor::quantize(&tensor, storage_type(name, tensor.dims(), quantization))?;
-            bar.inc(1);
-            Ok((*name, quantized))
-        });
-        converted.collect::<Result<Vec<_>, Cause>>()
-    };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUANTIZING_THREADS);
-    let mut tensors = Vec::new();
-    std::thread::scope(|scope| {
-        let handles: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        handles.into_iter().try_for_each(|handle| {
-            tensors.extend(handle.join().map_err(|_| "quantising panicked")??);
-            Ok::<_, Cause>(())
-        })
-    })?;
-    tensors.sort_by_key(|(name, _)| *name);
-
+    let bar = terminal::progress_bar(originals.names().count() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
+    let tensors = quantize_tensors(&originals, quantization, || bar.inc(1))?;
     let partial = path.with_added_extension("part");
-    let write = || {
-        let mut file = BufWriter::new(File::create(&partial)?);
-        gguf_file::write(&mut file, &[], &tensors.iter().map(|(name, tensor)| (*name, tensor)).collect::<Vec<_>>())?;
-        file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-        Ok(fs::rename(&partial, path)?)
-    };
-    write().map_err(Cause::at::<candle_core::Error>(&partial))
+    write_gguf(&tensors, &partial, path).map_err(LoadError::in_file(&partial))
 }
 
-/// At four bits, the matrices that suffer most keep six. A matrix whose rows do not fill whole blocks keeps more.
-fn storage_type(name: &str, shape: &[usize], quantization: Quantization) -> GgmlDType {
-    let layer = name.split('.').find_map(|part| part.parse::<usize>().ok());
-    let is_sensitive =
-        layer.is_none_or(|layer| layer % 2 == 0 && (name.contains("v_proj") || name.contains("down_proj")));
-    match *shape {
-        [_, row] if quantization == Quantization::Q4 && row % GgmlDType::Q4K.block_size() == 0 => {
-            if is_sensitive {
-                GgmlDType::Q6K
-            } else {
-                GgmlDType::Q4K
-            }
+/// Quantises every tensor, on several threads, and returns them in the order of their names.
+fn quantize_tensors(
+    originals: &TensorIndex,
+    quantization: Quantization,
+    on_tensor_done: impl Fn() + Sync,
+) -> Result<Vec<(&str, QTensor)>, LoadError> {
+    let names: Vec<_> = originals.names().collect();
+    let next = AtomicUsize::new(0);
+    let quantize_unclaimed = || {
+        let mut done = Vec::new();
+        while let Some(&name) = names.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let tensor = originals.read_f32(name)?;
+            done.push((name, QTensor::quantize(&tensor, storage_format(name, tensor.dims(), quantization))?));
+            on_tensor_done();
         }
-        [_, row] if row % GgmlDType::Q8_0.block_size() == 0 => GgmlDType::Q8_0,
-        _ => GgmlDType::F32,
+        Ok::<_, LoadError>(done)
+    };
+    let thread_count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUANTIZING_THREADS);
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(quantize_unclaimed)).collect();
+        let mut tensors = Vec::new();
+        for thread in threads {
+            tensors.extend(thread.join().map_err(|_| "quantising panicked")??);
+        }
+        tensors.sort_by_key(|(name, _)| *name);
+        Ok(tensors)
+    })
+}
+
+/// Writes `tensors` to `partial`, and renames that to `path` once it is on disk.
+fn write_gguf(tensors: &[(&str, QTensor)], partial: &Path, path: &Path) -> candle_core::Result<()> {
+    let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, tensor)).collect();
+    let mut file = BufWriter::new(File::create(partial)?);
+    gguf_file::write(&mut file, &[], &tensors)?;
+    file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
+    Ok(fs::rename(partial, path)?)
+}
+
+/// Chooses the format of one tensor.
+///
+/// At four bits, the matrices that suffer most keep six: those outside the layers, and `v_proj` and `down_proj` in
+/// every second layer. A matrix whose rows do not fill whole blocks keeps more bits, and a vector keeps all 32.
+fn storage_format(name: &str, shape: &[usize], quantization: Quantization) -> GgmlDType {
+    let &[_, width] = shape else { return GgmlDType::F32 };
+    if quantization == Quantization::Q4 && width.is_multiple_of(GgmlDType::Q4K.block_size()) {
+        let layer = name.split('.').find_map(|component| component.parse::<usize>().ok());
+        let is_sensitive =
+            layer.is_none_or(|layer| layer % 2 == 0 && (name.contains("v_proj") || name.contains("down_proj")));
+        return if is_sensitive { GgmlDType::Q6K } else { GgmlDType::Q4K };
     }
+    if width.is_multiple_of(GgmlDType::Q8_0.block_size()) { GgmlDType::Q8_0 } else { GgmlDType::F32 }
 }
 
 #[cfg(test)]
@@ -80,34 +90,36 @@ mod tests {
     use candle_core::{Device, Tensor};
 
     use super::*;
-    use crate::backend::Stored;
-    use crate::checkpoint::Tensors;
+    use crate::backend::StoredTensor;
+    use crate::test_support::assert_close;
 
     #[test]
     fn four_bit_weights_come_back_close_to_the_originals() {
-        let directory = tempfile::tempdir().unwrap();
-        let wave = |shape: &[usize]| {
+        let folder = tempfile::tempdir().unwrap();
+        let sines = |shape: &[usize]| {
             let values = (0..shape.iter().product()).map(|index: usize| (index as f32).sin());
             Tensor::from_iter(values, &Device::Cpu).unwrap().reshape(shape).unwrap()
         };
         let cases = [
-            ("model.layers.0.mlp.up_proj.weight", wave(&[4, 256]), GgmlDType::Q4K),
-            ("model.layers.0.mlp.down_proj.weight", wave(&[4, 256]), GgmlDType::Q6K),
-            ("model.layers.1.mlp.up_proj.weight", wave(&[4, 96]), GgmlDType::Q8_0),
-            ("model.norm.weight", wave(&[256]), GgmlDType::F32),
+            ("model.layers.0.mlp.up_proj.weight", sines(&[4, 256]), GgmlDType::Q4K),
+            ("model.layers.0.mlp.down_proj.weight", sines(&[4, 256]), GgmlDType::Q6K),
+            ("model.layers.1.mlp.up_proj.weight", sines(&[4, 96]), GgmlDType::Q8_0),
+            ("model.norm.weight", sines(&[256]), GgmlDType::F32),
         ];
-        let tensors = cases.iter().map(|(name, tensor, _)| (*name, tensor.clone())).collect();
-        candle_core::safetensors::save(&tensors, directory.path().join("model.safetensors")).unwrap();
-        let (folder, path) = (Checkpoint(directory.path().to_owned()), directory.path().join("q4.gguf"));
-        quantize(&folder, Quantization::Q4, &path).unwrap();
+        let originals = cases.iter().map(|(name, tensor, _)| (*name, tensor.clone())).collect();
+        candle_core::safetensors::save(&originals, folder.path().join("model.safetensors")).unwrap();
+        let path = folder.path().join("q4.gguf");
+        quantize(&Checkpoint::new(folder.path()), Quantization::Q4, &path).unwrap();
 
-        let weights = Tensors::open(&[path]).unwrap();
-        for (name, original, storage) in cases {
-            let found =
-                if let Stored::Blocks { format, .. } = weights.read(name).unwrap() { format } else { GgmlDType::F32 };
-            assert_eq!(found, storage, "{name}");
-            let values = |tensor: Tensor| tensor.flatten_all().unwrap().to_vec1().unwrap();
-            crate::reference::assert_close(&values(weights.floats(name).unwrap()), &values(original), 0.1);
+        let quantized = TensorIndex::open(&[path]).unwrap();
+        let flatten = |tensor: Tensor| tensor.flatten_all().unwrap().to_vec1().unwrap();
+        for (name, original, expected_format) in cases {
+            let format = match quantized.read(name).unwrap() {
+                StoredTensor::Quantized { format, .. } => format,
+                StoredTensor::Float(_) => GgmlDType::F32,
+            };
+            assert_eq!(format, expected_format, "{name}");
+            assert_close(&flatten(quantized.read_f32(name).unwrap()), &flatten(original), 0.1);
         }
     }
 }

@@ -1,6 +1,4 @@
-//! A checkpoint's tensors under their names in `transformers`, whichever kind of file has them.
-//!
-//! Each is read when it is asked for, so that no model is ever in memory twice.
+//! Finds a checkpoint's tensors by their names in `transformers`, whichever kind of file has them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,68 +9,83 @@ use candle_core::quantized::ggml_file;
 use candle_core::safetensors::MmapedSafetensors;
 use candle_core::{DType, Device, Tensor};
 
-use super::gguf;
-use crate::backend::Stored;
-use crate::error::Cause;
+use super::gguf::{GgufTensor, is_gguf, list_tensors};
+use crate::backend::StoredTensor;
+use crate::error::LoadError;
 
-pub(crate) struct Tensors(BTreeMap<String, (PathBuf, Place)>);
-
-enum Place {
-    Safetensors,
-    /// candle reads its tensors, and runs none of its code.
-    Pickle(Arc<PthTensors>),
-    Gguf(gguf::Entry),
+/// The location of each tensor. A tensor is read only when it is asked for, so that no model is ever in memory twice.
+pub(crate) struct TensorIndex {
+    locations: BTreeMap<String, TensorLocation>,
 }
 
-impl Tensors {
-    pub(crate) fn open(files: &[PathBuf]) -> Result<Self, Cause> {
-        let mut places = BTreeMap::new();
-        if files.iter().all(|path| gguf::is_gguf(path)) {
-            places.extend(
-                gguf::entries(files)?.into_iter().map(|(name, path, entry)| (name, (path, Place::Gguf(entry)))),
-            );
-            return Ok(Self(places));
+enum TensorLocation {
+    Safetensors(PathBuf),
+    /// A PyTorch pickle. candle reads its tensors, and runs none of its code.
+    Pickle(PathBuf, Arc<PthTensors>),
+    Gguf(GgufTensor),
+}
+
+impl TensorIndex {
+    pub(crate) fn open(files: &[PathBuf]) -> Result<Self, LoadError> {
+        if files.iter().all(|path| is_gguf(path)) {
+            let tensors = list_tensors(files)?.into_iter();
+            return Ok(Self {
+                locations: tensors.map(|(name, tensor)| (name, TensorLocation::Gguf(tensor))).collect(),
+            });
         }
+        let mut locations = BTreeMap::new();
         for path in files {
-            if path.extension().is_some_and(|it| it == "bin") {
-                let file = Arc::new(PthTensors::new(path, None).map_err(|error| broken(path, error))?);
-                let names = file.tensor_infos().keys().cloned();
-                places.extend(names.map(|name| (name, (path.clone(), Place::Pickle(file.clone())))));
+            if path.extension().is_some_and(|extension| extension == "bin") {
+                let file = Arc::new(PthTensors::new(path, None).map_err(|error| unreadable_weights(path, error))?);
+                for name in file.tensor_infos().keys() {
+                    locations.insert(name.clone(), TensorLocation::Pickle(path.clone(), file.clone()));
+                }
             } else {
-                let file = map(path)?;
-                places.extend(file.tensors().into_iter().map(|(name, _)| (name, (path.clone(), Place::Safetensors))));
+                for (name, _) in map_safetensors(path)?.tensors() {
+                    locations.insert(name, TensorLocation::Safetensors(path.clone()));
+                }
             }
         }
-        Ok(Self(places))
+        Ok(Self { locations })
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.locations.keys().map(String::as_str)
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+    pub(crate) fn contains(&self, name: &str) -> bool {
+        self.locations.contains_key(name)
     }
 
+    /// Returns whether any tensor is quantised.
     pub(crate) fn is_quantized(&self) -> bool {
-        self.0.values().any(|(_, place)| matches!(place, Place::Gguf(entry) if entry.is_quantized()))
+        self.locations
+            .values()
+            .any(|location| matches!(location, TensorLocation::Gguf(tensor) if tensor.is_quantized()))
     }
 
-    pub(crate) fn read(&self, name: &str) -> Result<Stored, Cause> {
-        let missing = || Cause(format!("it has no tensor {name}"));
-        let (path, place) = self.0.get(name).ok_or_else(missing)?;
-        match place {
-            Place::Safetensors => map(path)?.load(name, &Device::Cpu).map(Stored::Floats).map_err(Cause::at(path)),
-            Place::Pickle(file) => file.get(name).map_err(Cause::at(path))?.map(Stored::Floats).ok_or_else(missing),
-            Place::Gguf(entry) => entry.read(path).map_err(|Cause(cause)| Cause::at(path)(cause)),
+    pub(crate) fn read(&self, name: &str) -> Result<StoredTensor, LoadError> {
+        let missing = || LoadError(format!("it has no tensor {name}"));
+        match self.locations.get(name).ok_or_else(missing)? {
+            TensorLocation::Safetensors(path) => {
+                let tensor = map_safetensors(path)?.load(name, &Device::Cpu).map_err(LoadError::in_file(path))?;
+                Ok(StoredTensor::Float(tensor))
+            }
+            TensorLocation::Pickle(path, file) => {
+                let tensor = file.get(name).map_err(LoadError::in_file(path))?;
+                tensor.map(StoredTensor::Float).ok_or_else(missing)
+            }
+            TensorLocation::Gguf(tensor) => {
+                tensor.read().map_err(|LoadError(cause)| LoadError::in_file(&tensor.path)(cause))
+            }
         }
     }
 
-    /// In 32 bits, on the CPU.
-    pub(crate) fn floats(&self, name: &str) -> Result<Tensor, Cause> {
+    /// Reads a tensor as 32-bit floats on the CPU.
+    pub(crate) fn read_f32(&self, name: &str) -> Result<Tensor, LoadError> {
         Ok(match self.read(name)? {
-            Stored::Floats(tensor) => tensor.to_dtype(DType::F32)?,
-            Stored::Blocks { format, shape, bytes } => {
+            StoredTensor::Float(tensor) => tensor.to_dtype(DType::F32)?,
+            StoredTensor::Quantized { format, shape, bytes } => {
                 ggml_file::qtensor_from_ggml(format, &bytes, shape, &Device::Cpu)?.dequantize(&Device::Cpu)?
             }
         })
@@ -80,12 +93,13 @@ impl Tensors {
 }
 
 #[expect(unsafe_code, reason = "mapping a file reads only the tensor that is asked for")]
-fn map(path: &Path) -> Result<MmapedSafetensors, Cause> {
+fn map_safetensors(path: &Path) -> Result<MmapedSafetensors, LoadError> {
     // SAFETY: the cache only ever gains a file by renaming, and a user's folder is not written while it loads.
-    unsafe { MmapedSafetensors::new(path) }.map_err(|error| broken(path, error))
+    unsafe { MmapedSafetensors::new(path) }.map_err(|error| unreadable_weights(path, error))
 }
 
-fn broken(path: &Path, error: candle_core::Error) -> Cause {
+fn unreadable_weights(path: &Path, error: candle_core::Error) -> LoadError {
     let cause = precedent_text::first_line(error).replace(&format!("path: {path:?} "), "");
-    Cause::at(path)(format!("it cannot be read as weights ({cause}); it may be cut off, or only Git LFS's pointer"))
+    let message = format!("it cannot be read as weights ({cause}); it may be cut off, or only Git LFS's pointer");
+    LoadError::in_file(path)(message)
 }

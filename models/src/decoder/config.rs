@@ -1,4 +1,4 @@
-//! A decoder's `config.json`. What the network cannot compute exactly is refused here.
+//! Reads a decoder's `config.json`, and refuses a model that the network cannot compute exactly.
 
 use std::f32::consts::TAU;
 use std::num::NonZeroUsize;
@@ -6,15 +6,17 @@ use std::num::NonZeroUsize;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::backend::Heads;
+use crate::backend::HeadLayout;
 use crate::checkpoint::Checkpoint;
-use crate::error::Cause;
+use crate::error::LoadError;
 use crate::rotary;
 
 const ARCHITECTURES: [&str; 3] = ["llama", "qwen2", "qwen3"];
+const DEFAULT_ROPE_THETA: f64 = 10_000.0;
 
+/// A decoder's hyperparameters, under their names in `transformers`.
 #[derive(Debug, Clone, Deserialize)]
-pub(super) struct Config {
+pub(super) struct DecoderConfig {
     pub(super) vocab_size: usize,
     pub(super) num_hidden_layers: usize,
     pub(super) max_position_embeddings: usize,
@@ -24,66 +26,80 @@ pub(super) struct Config {
     num_key_value_heads: Option<NonZeroUsize>,
     head_dim: Option<usize>,
     #[serde(skip)]
-    theta: f64,
+    rope_theta: f64,
     #[serde(skip)]
-    stretch: Option<Stretch>,
+    rope_scaling: Option<Llama3RopeScaling>,
 }
 
-/// Llama 3 slows its slow rotations further, to reach past the window that it was first trained on.
+/// The parameters by which Llama 3 lowers its low rotary frequencies, to reach past the window that it was first
+/// trained on.
 #[derive(Debug, Clone, Deserialize)]
-struct Stretch {
+struct Llama3RopeScaling {
     factor: f32,
     low_freq_factor: f32,
     high_freq_factor: f32,
     original_max_position_embeddings: f32,
 }
 
-impl Config {
-    pub(super) fn read(checkpoint: &Checkpoint) -> Result<Self, Cause> {
+impl DecoderConfig {
+    pub(super) fn read(checkpoint: &Checkpoint) -> Result<Self, LoadError> {
         let json: Value = checkpoint.json("config.json")?;
-        let unsupported = |what: String| Err(Cause(format!("{what}; run it on a server, and set the role's `url`")));
-        if !ARCHITECTURES.iter().any(|known| json["model_type"] == *known) {
-            let (kind, known) = (&json["model_type"], ARCHITECTURES.join(", "));
-            return unsupported(format!(
-                "its type is {kind}, and the built-in decoder runs {known} (and a refiner may be a t5)"
-            ));
-        }
-        // transformers 5 moved the rotary settings into one table.
+        // Version 5 of `transformers` has all rotary settings in `rope_parameters`.
         let rope = if json["rope_scaling"].is_null() { &json["rope_parameters"] } else { &json["rope_scaling"] };
-        let scaling = rope["rope_type"].as_str().or(rope["type"].as_str()).unwrap_or("default");
-        let features = [
-            (!["default", "llama3"].contains(&scaling), "rotary scaling other than Llama 3's"),
-            (json["use_sliding_window"] == true, "sliding-window attention"),
-            (json["num_local_experts"].as_u64() > Some(1), "a mixture of experts"),
-            (!json["quantization_config"].is_null(), "quantised weights outside a GGUF file"),
-            (json.get("hidden_act").is_some_and(|it| it != "silu"), "an activation other than SiLU"),
-        ];
-        if let Some((_, feature)) = features.iter().find(|(is_used, _)| *is_used) {
-            return unsupported(format!("the built-in decoder does not support {feature}"));
+        let rope_type = rope["rope_type"].as_str().or(rope["type"].as_str()).unwrap_or("default");
+        if let Some(reason) = unsupported_reason(&json, rope_type) {
+            return Err(LoadError(format!("{reason}; run it on a server, and set the role's `url`")));
         }
         Ok(Self {
-            theta: json["rope_theta"].as_f64().or(rope["rope_theta"].as_f64()).unwrap_or(10_000.0),
-            stretch: (scaling == "llama3").then(|| Stretch::deserialize(rope)).transpose()?,
-            ..Self::deserialize(&json).map_err(Cause::at(&checkpoint.0.join("config.json")))?
+            rope_theta: json["rope_theta"].as_f64().or(rope["rope_theta"].as_f64()).unwrap_or(DEFAULT_ROPE_THETA),
+            rope_scaling: (rope_type == "llama3").then(|| Llama3RopeScaling::deserialize(rope)).transpose()?,
+            ..Self::deserialize(&json).map_err(LoadError::in_file(&checkpoint.path.join("config.json")))?
         })
     }
 
-    pub(super) fn heads(&self) -> Heads {
-        Heads {
-            queries: self.num_attention_heads.get(),
-            keys: self.num_key_value_heads.unwrap_or(self.num_attention_heads).get(),
-            size: self.head_dim.unwrap_or(self.hidden_size / self.num_attention_heads),
+    pub(super) fn heads(&self) -> HeadLayout {
+        HeadLayout {
+            query_heads: self.num_attention_heads.get(),
+            kv_heads: self.num_key_value_heads.unwrap_or(self.num_attention_heads).get(),
+            head_dim: self.head_dim.unwrap_or(self.hidden_size / self.num_attention_heads),
         }
     }
 
-    pub(super) fn frequencies(&self) -> Vec<f32> {
-        let plain = rotary::frequencies(self.theta, self.heads().size);
-        let Some(stretch) = &self.stretch else { return plain };
-        let slow = |frequency: f32| {
-            let turns = frequency * stretch.original_max_position_embeddings / TAU;
-            let kept = (turns - stretch.low_freq_factor) / (stretch.high_freq_factor - stretch.low_freq_factor);
-            frequency * (kept.clamp(0.0, 1.0) + (1.0 - kept.clamp(0.0, 1.0)) / stretch.factor)
-        };
-        plain.into_iter().map(slow).collect()
+    pub(super) fn rope_frequencies(&self) -> Vec<f32> {
+        let frequencies = rotary::base_frequencies(self.rope_theta, self.heads().head_dim);
+        match &self.rope_scaling {
+            Some(scaling) => frequencies.into_iter().map(|frequency| scaling.apply(frequency)).collect(),
+            None => frequencies,
+        }
     }
+}
+
+impl Llama3RopeScaling {
+    /// Divides a low frequency by the factor, keeps a high one, and interpolates between them.
+    fn apply(&self, frequency: f32) -> f32 {
+        let rotations = frequency * self.original_max_position_embeddings / TAU;
+        let unscaled_share = (rotations - self.low_freq_factor) / (self.high_freq_factor - self.low_freq_factor);
+        let unscaled_share = unscaled_share.clamp(0.0, 1.0);
+        frequency * (unscaled_share + (1.0 - unscaled_share) / self.factor)
+    }
+}
+
+/// Returns the reason why the built-in decoder cannot run the model that `json` describes, if there is one.
+fn unsupported_reason(json: &Value, rope_type: &str) -> Option<String> {
+    let model_type = &json["model_type"];
+    if !ARCHITECTURES.iter().any(|architecture| model_type == architecture) {
+        let known = ARCHITECTURES.join(", ");
+        return Some(format!(
+            "its type is {model_type}, and the built-in decoder runs {known} (and a refiner may be a t5)"
+        ));
+    }
+    let features = [
+        (!["default", "llama3"].contains(&rope_type), "rotary scaling other than Llama 3's"),
+        (json["use_sliding_window"] == true, "sliding-window attention"),
+        (json["num_local_experts"].as_u64() > Some(1), "a mixture of experts"),
+        (!json["quantization_config"].is_null(), "quantised weights outside a GGUF file"),
+        (json.get("hidden_act").is_some_and(|activation| activation != "silu"), "an activation other than SiLU"),
+    ];
+    let (_, feature) = features.iter().find(|(is_used, _)| *is_used)?;
+    Some(format!("the built-in decoder does not support {feature}"))
 }

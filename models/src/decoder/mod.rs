@@ -1,12 +1,16 @@
-//! Text generation on candle.
+//! The built-in generator, which decodes greedily with a Llama, Qwen2 or Qwen3.
+//!
+//! The [`PromptEncoder`] turns a prompt into a sequence of tokens. The [`DecoderScheduler`] then batches that sequence
+//! with the others, and runs the [`DecoderNetwork`] until the answer ends.
 
 mod chat;
 mod config;
 mod draft;
 mod grammar;
+mod logits;
 mod network;
-mod prefixes;
-mod reader;
+mod prefix_cache;
+mod prompt_encoder;
 mod scheduler;
 mod sequence;
 
@@ -14,108 +18,114 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use chat::Chat;
-use config::Config;
+use chat::ChatFormat;
+use config::DecoderConfig;
 use futures::FutureExt;
-use network::Network;
-use precedent_platform::settings::{Quantization, Size};
-use precedent_platform::{Check, CheckStatus};
-use reader::Reader;
-use scheduler::Batcher;
-use sequence::Ending;
+use network::DecoderNetwork;
+use precedent_settings::{Check, CheckStatus};
+use prompt_encoder::PromptEncoder;
+use scheduler::DecoderScheduler;
+use sequence::FinishReason;
 
-use crate::checkpoint::{Checkpoint, Tensors, Weights, is_gguf, quantize};
-use crate::device::Processor;
-use crate::error::Cause;
-use crate::hub::{self, Source};
-use crate::meter::Meter;
-use crate::worker::{Lazy, Worker, blocking};
-use crate::{Error, Generator, Model, Prompt, Usage, reasoning};
+use crate::cache_key::cache_key;
+use crate::checkpoint::{Checkpoint, TensorIndex, WeightLoader, quantize, quantized_file_name};
+use crate::error::{Error, LoadError};
+use crate::hub::{ModelSource, lock_folder};
+use crate::metrics::ModelMetrics;
+use crate::options::{LoadOptions, RoleOptions};
+use crate::prompt::Prompt;
+use crate::reasoning::strip_reasoning;
+use crate::traits::{Generator, Model};
+use crate::usage::Usage;
+use crate::worker::{Lazy, Worker, run_blocking};
 
-/// One role's use of a model.
+/// One role's handle on a built-in decoder.
 #[derive(Clone)]
 pub(crate) struct Decoder {
-    source: Source,
-    setup: Setup,
-    manner: Manner,
-    reader: Lazy<Arc<Reader>>,
-    worker: Arc<Worker<Batcher>>,
-}
-
-/// How a model that writes is loaded.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Setup {
-    pub(crate) processor: Processor,
-    pub(crate) quantization: Quantization,
-    pub(crate) kv_cache: Option<Size>,
-}
-
-/// What may differ between two roles that share a model.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Manner {
-    pub(crate) window: u32,
-    pub(crate) draft_tokens: usize,
-}
-
-impl Setup {
-    pub(crate) fn cache_bytes(self) -> usize {
-        self.kv_cache.map_or(self.processor.pace().cache_bytes, Size::bytes)
-    }
-
-    /// A GGUF file is used as it is.
-    fn quantizes(self, checkpoint: &Checkpoint) -> bool {
-        self.quantization != Quantization::None && !is_gguf(&checkpoint.0)
-    }
+    source: ModelSource,
+    load_options: LoadOptions,
+    role_options: RoleOptions,
+    prompt_encoder: Lazy<Arc<PromptEncoder>>,
+    worker: Arc<Worker<DecoderScheduler>>,
 }
 
 impl Decoder {
-    pub(crate) fn new(source: Source, setup: Setup, manner: Manner) -> Self {
-        let reader =
-            source.clone().read(move |it| Reader::new(it, setup, manner.window).map(Arc::new)).boxed().shared();
-        let meter = Meter::new(&source.name);
-        let (from, reading, counting) = (source.clone(), reader.clone(), meter.clone());
-        let load = async move {
-            let (reader, copy) = (reading.await?, prepare(&from, setup).await?);
-            let load = move |checkpoint: &Checkpoint| {
-                let tensors = copy.map_or_else(|| checkpoint.tensors(), |copy| Tensors::open(&[copy]))?;
-                let weights = Weights { tensors, backend: setup.processor.open()? };
-                let network = Network::load(&reader.config, &weights, reader.capacity)?;
-                Ok(Batcher::new(network, reader.capacity.pages, setup.processor.pace(), counting))
-            };
-            from.read(load).await
+    pub(crate) fn new(source: ModelSource, load_options: LoadOptions, role_options: RoleOptions) -> Self {
+        let load_prompt_encoder = move |checkpoint: &Checkpoint| {
+            PromptEncoder::load(checkpoint, load_options, role_options.context_tokens).map(Arc::new)
         };
-        Self { worker: Arc::new(Worker::new(meter, load)), source, setup, manner, reader }
+        let prompt_encoder = source.clone().with_checkpoint(load_prompt_encoder).boxed().shared();
+        let metrics = ModelMetrics::new(&source.name);
+        let scheduler = load_scheduler(source.clone(), load_options, prompt_encoder.clone(), metrics.clone());
+        Self { worker: Arc::new(Worker::new(metrics, scheduler)), source, load_options, role_options, prompt_encoder }
     }
 
-    /// The same weights, batches and prefix cache, for another role.
-    pub(crate) fn shared(&self, manner: Manner) -> Self {
-        Self { manner, ..self.clone() }
+    /// Returns a handle for another role, which shares the weights, the batches and the prefix cache.
+    pub(crate) fn for_role(&self, role_options: RoleOptions) -> Self {
+        Self { role_options, ..self.clone() }
+    }
+
+    /// Returns a warning if the role's `kv_cache` setting is what limits its context window.
+    async fn check_kv_cache(&self) -> Option<Check> {
+        self.load_options.kv_cache?;
+        let encoder = self.prompt_encoder.clone().await.ok()?;
+        let window = encoder.context_window(self.role_options);
+        let wanted = encoder.config.max_position_embeddings.min(self.role_options.context_tokens as usize);
+        let is_narrowed = (window as usize) < wanted;
+        is_narrowed.then(|| Check::warning("kv_cache", format!("it narrows the window to {window} tokens; raise it")))
     }
 }
 
-/// Downloads and quantises, unless that has been done. Gives the quantised copy, if one is to be used.
-async fn prepare(source: &Source, setup: Setup) -> Result<Option<PathBuf>, Error> {
-    if !source.clone().read(move |it| Config::read(it).and_then(|_| it.tensors()).map(|_| setup.quantizes(it))).await? {
+async fn load_scheduler(
+    source: ModelSource,
+    options: LoadOptions,
+    prompt_encoder: Lazy<Arc<PromptEncoder>>,
+    metrics: ModelMetrics,
+) -> Result<DecoderScheduler, Error> {
+    let encoder = prompt_encoder.await?;
+    let quantized_copy = prepare_weights(&source, options).await?;
+    let load = move |checkpoint: &Checkpoint| {
+        let tensors = match quantized_copy {
+            Some(path) => TensorIndex::open(&[path])?,
+            None => checkpoint.tensors()?,
+        };
+        let weights = WeightLoader { tensors, backend: options.device.create_backend()? };
+        let network = DecoderNetwork::load(&encoder.config, &weights, encoder.kv_cache)?;
+        Ok(DecoderScheduler::new(network, encoder.kv_cache.page_count, options.device.batch_limits(), metrics))
+    };
+    source.with_checkpoint(load).await
+}
+
+/// Downloads and quantises the weights, unless that has been done. Returns the quantised copy, if one is to be used.
+async fn prepare_weights(source: &ModelSource, options: LoadOptions) -> Result<Option<PathBuf>, Error> {
+    let validate = move |checkpoint: &Checkpoint| {
+        DecoderConfig::read(checkpoint)?;
+        checkpoint.tensors()?;
+        Ok(options.quantizes(checkpoint))
+    };
+    let needs_copy = source.clone().with_checkpoint(validate).await?;
+    if !needs_copy {
         return Ok(None);
     }
-    let failed = |cause: Cause| cause.loading(&source.name);
-    let directory = source.derived_dir().map_err(failed)?;
-    let path = directory.join(quantize::file_name(setup.quantization));
+    let load_error = |error: LoadError| error.for_model(&source.name);
+    let folder = source.derived_files_dir().map_err(load_error)?;
+    let path = folder.join(quantized_file_name(options.quantization));
     // A cache that is already filled may be read-only, so it is not even locked.
-    if !path.exists() {
-        let lock = hub::lock(&directory).await.map_err(failed)?;
-        let (path, name) = (path.clone(), source.name.clone());
-        let write = move |checkpoint: &Checkpoint| {
-            let _lock = lock;
-            if path.exists() {
-                return Ok(());
-            }
-            tracing::info!("Quantising {name} to {}, once", setup.quantization);
-            quantize::quantize(checkpoint, setup.quantization, &path)
-        };
-        source.clone().read(write).await?;
+    if path.exists() {
+        return Ok(Some(path));
     }
-    Ok(Some(path))
+    let lock = lock_folder(&folder).await.map_err(load_error)?;
+    let name = source.name.clone();
+    let write_copy = move |checkpoint: &Checkpoint| {
+        let _lock = lock;
+        // The last holder of the lock may have written the copy.
+        if !path.exists() {
+            tracing::info!("Quantising {name} to {}, once", options.quantization);
+            quantize(checkpoint, options.quantization, &path)?;
+        }
+        Ok(Some(path))
+    };
+    source.clone().with_checkpoint(write_copy).await
 }
 
 #[async_trait]
@@ -125,7 +135,7 @@ impl Model for Decoder {
     }
 
     async fn pull(&self) -> Result<(), Error> {
-        prepare(&self.source, self.setup).await.map(drop)
+        prepare_weights(&self.source, self.load_options).await.map(drop)
     }
 
     async fn load(&self) -> Result<(), Error> {
@@ -136,44 +146,44 @@ impl Model for Decoder {
 #[async_trait]
 impl Generator for Decoder {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
-        let reader = self.reader.clone().await?;
-        let (reading, manner) = (reader.clone(), self.manner);
-        let (sequence, prompt) = blocking(move || Ok((reading.sequence(&prompt, manner)?, prompt))).await?;
-        let input_tokens = sequence.prompt as u32;
-        let (answer, compute) = self.worker.run(sequence).await?;
-        let usage = self.worker.meter.count(Usage { input_tokens, output_tokens: answer.tokens.len() as u32, compute });
-        if answer.ending == Ending::CutOff {
+        let encoder = self.prompt_encoder.clone().await?;
+        let chat = encoder.chat.clone();
+        let role_options = self.role_options;
+        let (sequence, prompt) = run_blocking(move || Ok((encoder.encode(&prompt, role_options)?, prompt))).await?;
+        let input_tokens = sequence.prompt_len as u32;
+
+        let (completion, compute) = self.worker.submit(sequence).await?;
+        let usage = Usage { input_tokens, output_tokens: completion.tokens.len() as u32, compute };
+        self.worker.metrics.record_usage(usage);
+        if completion.finish_reason == FinishReason::Length {
             return Err(Error::CutOff(prompt.max_tokens));
         }
-        let text = prompt.shape.opening().to_owned() + &reader.chat.vocabulary.decode(&answer.tokens)?;
-        Ok((reasoning::answer_of(&text, &prompt)?, usage))
+        let text = prompt.shape.answer_prefix().to_owned() + &chat.tokenizer.decode(&completion.tokens)?;
+        Ok((strip_reasoning(&text, &prompt)?, usage))
     }
 
     async fn key(&self) -> Result<String, Error> {
-        Ok(crate::key_of(&[&self.reader.clone().await?.fingerprint, &self.setup.quantization.to_string()]))
+        let encoder = self.prompt_encoder.clone().await?;
+        Ok(cache_key(&[&encoder.fingerprint, &self.load_options.quantization.to_string()]))
     }
 
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
-        let (reader, manner) = (self.reader.clone().await?, self.manner);
-        blocking(move || {
-            Ok((reader.window(manner), prompts.iter().map(|it| reader.count(it)).collect::<Result<_, _>>()?))
-        })
-        .await
+        let encoder = self.prompt_encoder.clone().await?;
+        let window = encoder.context_window(self.role_options);
+        let counts = run_blocking(move || prompts.iter().map(|prompt| encoder.count_tokens(prompt)).collect()).await?;
+        Ok((window, counts))
     }
 
     async fn check(&self) -> Vec<Check> {
-        let model =
-            self.source.check(self.worker.loaded(), |it| Config::read(it).and_then(|_| Chat::load(it)).map(drop)).await;
-        let is_sound = model.status == CheckStatus::Passed;
-        let mut checks = vec![model, self.setup.processor.check()];
-        if is_sound
-            && self.setup.kv_cache.is_some()
-            && let Ok(reader) = self.reader.clone().await
-        {
-            let window = reader.window(self.manner);
-            if (window as usize) < reader.config.max_position_embeddings.min(self.manner.window as usize) {
-                checks.push(Check::warning("kv_cache", format!("it narrows the window to {window} tokens; raise it")));
-            }
+        let validate = |checkpoint: &Checkpoint| {
+            DecoderConfig::read(checkpoint)?;
+            ChatFormat::load(checkpoint).map(drop)
+        };
+        let model = self.source.check(self.worker.load_outcome(), validate).await;
+        let is_usable = model.status == CheckStatus::Passed;
+        let mut checks = vec![model, self.load_options.device.check()];
+        if is_usable {
+            checks.extend(self.check_kv_cache().await);
         }
         checks
     }

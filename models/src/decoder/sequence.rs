@@ -1,130 +1,133 @@
-//! One prompt and its growing answer, and the rules by which the next token is chosen.
+//! One prompt with its growing answer, and the rules by which that answer goes on and ends.
 
 use std::sync::Arc;
 
-use candle_core::{D, Tensor};
-
-use super::chat::Chat;
+use super::chat::ChatFormat;
 use super::draft::Drafter;
-use super::grammar::Constraint;
-use super::prefixes::{self, Key};
-use crate::Error;
+use super::grammar::JsonConstraint;
+use super::logits::Logits;
+use super::prefix_cache::{PageKey, page_keys};
+use crate::error::Error;
 
+/// The tokens of one request.
 pub(super) struct Sequence {
-    /// The prompt, and then the answer.
+    /// The prompt, and then the answer so far.
     pub(super) tokens: Vec<u32>,
-    pub(super) prompt: usize,
-    /// The most tokens that it may reach.
-    pub(super) limit: usize,
-    /// Of the prompt's pages.
-    pub(super) keys: Vec<Key>,
+    pub(super) prompt_len: usize,
+    /// The most tokens that the prompt and the answer may have together.
+    pub(super) max_len: usize,
+    /// The key in the prefix cache of each of the prompt's pages.
+    pub(super) page_keys: Vec<PageKey>,
     pub(super) drafter: Drafter,
-    pub(super) ending: Option<Ending>,
-    form: Form,
-    stops: Vec<u32>,
+    /// The reason why the answer ended, or `None` while it goes on.
+    pub(super) finish_reason: Option<FinishReason>,
+    constraint: OutputConstraint,
+    stop_tokens: Vec<u32>,
 }
 
-pub(super) enum Form {
-    Free,
-    Json(Box<Constraint>),
-    /// The answer ends with this fence.
-    Fenced(String, Arc<Chat>),
+/// The way in which a response format is enforced.
+pub(super) enum OutputConstraint {
+    None,
+    Json(Box<JsonConstraint>),
+    /// The answer ends as soon as its text has this fence.
+    ClosingFence {
+        fence: String,
+        chat: Arc<ChatFormat>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ending {
-    Whole,
-    CutOff,
+pub(super) enum FinishReason {
+    /// A stop token or the constraint ended the answer.
+    Stop,
+    /// The answer reached its limit of tokens, and is cut off.
+    Length,
 }
 
-pub(super) struct Rules {
-    pub(super) form: Form,
-    pub(super) stops: Vec<u32>,
-    pub(super) max_tokens: usize,
+/// The parameters by which a sequence's answer is decoded.
+pub(super) struct DecodingParams {
+    pub(super) constraint: OutputConstraint,
+    pub(super) stop_tokens: Vec<u32>,
+    pub(super) max_new_tokens: usize,
     pub(super) drafter: Drafter,
 }
 
-/// A pass's scores. Only each row's best leaves the device, unless a constraint rules that one out.
-pub(super) struct Scores {
-    rows: Tensor,
-    best: Vec<(u32, f32)>,
-}
-
-impl Scores {
-    pub(super) fn new(rows: Tensor) -> candle_core::Result<Self> {
-        let tokens = rows.argmax_keepdim(D::Minus1)?;
-        let scores = rows.gather(&tokens, D::Minus1)?.flatten_all()?.to_vec1()?;
-        Ok(Self { best: tokens.flatten_all()?.to_vec1()?.into_iter().zip(scores).collect(), rows })
-    }
-
-    fn choose(&self, row: usize, is_allowed: impl Fn(u32) -> bool) -> Result<u32, Error> {
-        let mut best = self.best[row];
-        if !is_allowed(best.0) {
-            let allowed = (0..).zip(self.rows.get(row)?.to_vec1::<f32>()?).filter(|(token, _)| is_allowed(*token));
-            best = allowed.fold((0, f32::NEG_INFINITY), |best, it| if it.1 > best.1 { it } else { best });
-        }
-        best.1.is_finite().then_some(best.0).ok_or_else(Error::not_numbers)
-    }
-}
-
 impl Sequence {
-    /// Its answer may be whole already, if the schema allows only one.
-    pub(super) fn new(scope: &str, prompt: Vec<u32>, rules: Rules) -> Result<Self, Error> {
+    /// Starts a sequence. Its answer may be finished already, if the schema allows only one.
+    pub(super) fn new(cache_scope: &str, prompt: Vec<u32>, params: DecodingParams) -> Result<Self, Error> {
         if prompt.is_empty() {
             return Err(Error::Invalid("the prompt has no tokens".to_owned()));
         }
-        let Rules { form, stops, max_tokens, drafter } = rules;
-        let (keys, length) = (prefixes::keys(scope, &prompt), prompt.len());
+        let DecodingParams { constraint, stop_tokens, max_new_tokens, drafter } = params;
         let mut sequence = Self {
+            prompt_len: prompt.len(),
+            max_len: prompt.len() + max_new_tokens,
+            page_keys: page_keys(cache_scope, &prompt),
             tokens: prompt,
-            prompt: length,
-            limit: length + max_tokens,
-            keys,
             drafter,
-            ending: None,
-            form,
-            stops,
+            finish_reason: None,
+            constraint,
+            stop_tokens,
         };
-        sequence.add_forced()?;
+        sequence.append_forced_tokens()?;
         Ok(sequence)
     }
 
-    /// `row` scores the next token, and the rows after it score what follows each token of `draft`.
+    /// Appends the tokens that a forward pass yields. `first_row` has the logits of the next token, and each later row
+    /// those of the token after one more token of `draft`.
     ///
-    /// A row counts only if the draft was right up to it, so the answer is what it would be without one.
-    pub(super) fn extend(&mut self, scores: &Scores, row: usize, draft: &[u32]) -> Result<(), Error> {
+    /// A row counts only if the draft was right up to it, so the answer is what it would be without a draft.
+    pub(super) fn extend(&mut self, logits: &Logits, first_row: usize, draft: &[u32]) -> Result<(), Error> {
         let start = self.tokens.len();
-        while self.ending.is_none() && draft.starts_with(&self.tokens[start..]) {
-            let allowed = if let Form::Json(constraint) = &mut self.form { Some(constraint.allowed()?) } else { None };
-            let is_allowed = |token| allowed.as_ref().is_none_or(|allowed| allowed.is_allowed(token));
-            self.add(scores.choose(row + self.tokens.len() - start, is_allowed)?)?;
-            self.add_forced()?;
+        while self.finish_reason.is_none() && draft.starts_with(&self.tokens[start..]) {
+            let mask = match &mut self.constraint {
+                OutputConstraint::Json(constraint) => Some(constraint.token_mask()?),
+                _ => None,
+            };
+            let is_allowed = |token| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
+            let row = first_row + self.tokens.len() - start;
+            self.append(logits.best_allowed(row, is_allowed)?)?;
+            self.append_forced_tokens()?;
         }
         Ok(())
     }
 
-    /// Tokens that the schema leaves no choice about need no pass of their own.
-    fn add_forced(&mut self) -> Result<(), Error> {
-        let (Form::Json(constraint), None) = (&mut self.form, self.ending) else { return Ok(()) };
-        constraint
-            .forced()
-            .into_iter()
-            .try_for_each(|token| if self.ending.is_none() { self.add(token) } else { Ok(()) })
+    /// Appends the tokens that the schema leaves no choice about. They need no forward pass of their own.
+    fn append_forced_tokens(&mut self) -> Result<(), Error> {
+        let forced = match &mut self.constraint {
+            OutputConstraint::Json(constraint) if self.finish_reason.is_none() => constraint.forced_tokens(),
+            _ => return Ok(()),
+        };
+        for token in forced {
+            self.append(token)?;
+            if self.finish_reason.is_some() {
+                break;
+            }
+        }
+        Ok(())
     }
 
-    fn add(&mut self, token: u32) -> Result<(), Error> {
-        let is_whole = self.stops.contains(&token) || {
-            self.tokens.push(token);
-            let answer = &self.tokens[self.prompt..];
-            match &mut self.form {
-                Form::Free => false,
-                Form::Json(constraint) => constraint.advance(token)?,
-                Form::Fenced(fence, chat) => {
-                    chat.vocabulary.decode(&answer[answer.len().saturating_sub(fence.len())..])?.contains(&**fence)
-                }
+    /// Appends one token, unless it is a stop token, and notes whether the answer has ended.
+    fn append(&mut self, token: u32) -> Result<(), Error> {
+        if self.stop_tokens.contains(&token) {
+            self.finish_reason = Some(FinishReason::Stop);
+            return Ok(());
+        }
+        self.tokens.push(token);
+        let is_complete = match &mut self.constraint {
+            OutputConstraint::None => false,
+            OutputConstraint::Json(constraint) => constraint.advance(token)?,
+            OutputConstraint::ClosingFence { fence, chat } => {
+                // A fence has at most one token for each of its bytes.
+                let tail_start = self.tokens.len().saturating_sub(fence.len()).max(self.prompt_len);
+                chat.tokenizer.decode(&self.tokens[tail_start..])?.contains(fence.as_str())
             }
         };
-        self.ending = is_whole.then_some(Ending::Whole).or((self.tokens.len() >= self.limit).then_some(Ending::CutOff));
+        if is_complete {
+            self.finish_reason = Some(FinishReason::Stop);
+        } else if self.tokens.len() >= self.max_len {
+            self.finish_reason = Some(FinishReason::Length);
+        }
         Ok(())
     }
 }

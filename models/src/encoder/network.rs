@@ -1,187 +1,253 @@
-//! The BERT and ModernBERT transformers. Texts follow one another in a batch, so nothing is padded.
+//! The BERT and ModernBERT transformers. Texts follow one another in a batch, so no matrix product sees padding.
 
 use std::sync::Arc;
 
 use candle_core::{IndexOp, Result, Tensor};
 
-use super::config::Config;
-use crate::backend::{Backend, FeedForward, Norm, Projections, Sight, View};
-use crate::checkpoint::Weights;
-use crate::error::Cause;
-use crate::rotary::{self, Rotary, Rotation};
+use super::config::{EncoderConfig, ModernBertConfig, Pooling};
+use crate::backend::{AttentionMetadata, AttentionParams, AttentionProjections, Backend, Mlp, Norm};
+use crate::checkpoint::WeightLoader;
+use crate::error::LoadError;
+use crate::rotary::{BatchRotation, RotaryEmbedding, base_frequencies};
 
-pub(super) struct Network {
-    config: Config,
+type LoadResult<T> = std::result::Result<T, LoadError>;
+
+pub(super) struct EncoderNetwork {
+    config: EncoderConfig,
     backend: Arc<dyn Backend>,
-    words: Tensor,
-    /// BERT's learned positions, with its first token type added.
-    positions: Option<Tensor>,
-    first_norm: Norm,
-    layers: Vec<Layer>,
-    last_norm: Option<Norm>,
+    token_embeddings: Tensor,
+    /// BERT's learned position embeddings, with the embedding of its first token type added.
+    position_embeddings: Option<Tensor>,
+    embedding_norm: Norm,
+    layers: Vec<EncoderLayer>,
+    final_norm: Option<Norm>,
 }
 
-/// BERT normalises after each half of a layer, and ModernBERT before.
-struct Layer {
+/// One layer. BERT applies each norm after its half of the layer, and ModernBERT before.
+struct EncoderLayer {
+    /// The norm of the attention half, which ModernBERT's first layer lacks.
     attention_norm: Option<Norm>,
-    attention: Projections,
-    feed_norm: Norm,
-    feed: FeedForward,
+    attention: AttentionProjections,
+    mlp_norm: Norm,
+    mlp: Mlp,
 }
 
-impl Network {
-    pub(super) fn load(config: Config, weights: &Weights) -> std::result::Result<Self, Cause> {
-        let (norm, activation) = (|name: &str| weights.layer_norm(name, config.epsilon), config.hidden_act);
-        let bert_layer = |index| {
-            let name = |part: &str| format!("encoder.layer.{index}.{part}");
-            let (up, down) = (weights.linear(&name("intermediate.dense"))?, weights.linear(&name("output.dense"))?);
-            Ok(Layer {
-                attention: weights
-                    .projections(&name("attention"), ["self.query", "self.key", "self.value", "output.dense"])?,
-                attention_norm: Some(norm(&name("attention.output.LayerNorm"))?),
-                feed: FeedForward { activation, up, gate: None, down },
-                feed_norm: norm(&name("output.LayerNorm"))?,
-            })
-        };
-        let modern_layer = |index| {
-            let name = |part: &str| format!("layers.{index}.{part}");
-            let [query, key, value] = [0, 1, 2].map(|part| weights.part_of_linear(&name("attn.Wqkv"), part, 3));
-            let [up, gate] = [0, 1].map(|part| weights.part_of_linear(&name("mlp.Wi"), part, 2));
-            Ok(Layer {
-                attention_norm: (index > 0).then(|| norm(&name("attn_norm"))).transpose()?,
-                attention: Projections {
-                    query: query?,
-                    key: key?,
-                    value: value?,
-                    merge: weights.linear(&name("attn.Wo"))?,
-                },
-                feed_norm: norm(&name("mlp_norm"))?,
-                feed: FeedForward { activation, up: up?, gate: Some(gate?), down: weights.linear(&name("mlp.Wo"))? },
-            })
-        };
-        let table = |name: &str| weights.table(&format!("embeddings.{name}_embeddings"));
-        let (layers, backend) = (0..config.num_hidden_layers, weights.backend.clone());
-        Ok(match config.modern {
-            None => Self {
-                words: table("word")?,
-                positions: Some(table("position")?.broadcast_add(&table("token_type")?.i(0)?)?),
-                first_norm: norm("embeddings.LayerNorm")?,
-                layers: layers.map(bert_layer).collect::<std::result::Result<_, Cause>>()?,
-                last_norm: None,
-                config,
-                backend,
+impl EncoderLayer {
+    fn load_bert(config: &EncoderConfig, weights: &WeightLoader, index: usize) -> LoadResult<Self> {
+        let name = |part: &str| format!("encoder.layer.{index}.{part}");
+        let norm = |part: &str| weights.layer_norm(&name(part), config.norm_eps);
+        Ok(Self {
+            mlp: Mlp {
+                activation: config.hidden_act,
+                gate_proj: None,
+                up_proj: weights.linear(&name("intermediate.dense"))?,
+                down_proj: weights.linear(&name("output.dense"))?,
             },
-            Some(_) => Self {
-                words: table("tok")?,
-                positions: None,
-                first_norm: norm("embeddings.norm")?,
-                layers: layers.map(modern_layer).collect::<std::result::Result<_, Cause>>()?,
-                last_norm: Some(norm("final_norm")?),
-                config,
-                backend,
-            },
+            attention: weights
+                .attention(&name("attention"), ["self.query", "self.key", "self.value", "output.dense"])?,
+            attention_norm: Some(norm("attention.output.LayerNorm")?),
+            mlp_norm: norm("output.LayerNorm")?,
         })
     }
 
-    /// For each text, the last layer's state of each token. No text may be empty.
-    pub(super) fn read(&self, texts: &[&[u32]]) -> Result<Vec<Tensor>> {
-        let (backend, heads) = (&*self.backend, self.config.heads());
-        let normed = |states: &Tensor, norm: Option<&Norm>| {
-            norm.map_or_else(|| Ok(states.clone()), |it| backend.normalize(states, it))
-        };
-        let global = View::of_texts(heads, Sight::of(heads), texts);
-        let mut states = self.words.index_select(&Tensor::new(texts.concat(), backend.device())?, 0)?;
-        if let Some(positions) = &self.positions {
-            states =
-                (states + positions.index_select(&Tensor::from_iter(global.positions(), backend.device())?, 0)?)?;
-        }
-        states = backend.normalize(&states, &self.first_norm)?;
-
-        if let Some(modern) = &self.config.modern {
-            let local =
-                View::of_texts(heads, Sight { behind: modern.reach, ahead: modern.reach, ..Sight::of(heads) }, texts);
-            let rotation = |theta| Rotary::new(rotary::frequencies(theta, heads.size), backend.device())?.at(&global);
-            let kinds = [(&global, rotation(modern.global_theta)?), (&local, rotation(modern.local_theta)?)];
-            for (layer, is_local) in self.layers.iter().zip(&modern.is_local) {
-                let (view, rotation) = &kinds[usize::from(*is_local)];
-                states = (&states
-                    + self.attend(layer, &normed(&states, layer.attention_norm.as_ref())?, view, Some(rotation))?)?;
-                states = (&states + layer.feed.apply(backend, &backend.normalize(&states, &layer.feed_norm)?)?)?;
-            }
-        } else {
-            for layer in &self.layers {
-                states =
-                    normed(&(&states + self.attend(layer, &states, &global, None)?)?, layer.attention_norm.as_ref())?;
-                states = backend.normalize(&(&states + layer.feed.apply(backend, &states)?)?, &layer.feed_norm)?;
-            }
-        }
-        let (states, mut end) = (normed(&states, self.last_norm.as_ref())?, 0);
-        let own = |text: &&[u32]| {
-            end += text.len();
-            states.narrow(0, end - text.len(), text.len())
-        };
-        texts.iter().map(own).collect()
-    }
-
-    /// One vector of unit length for each text's states.
-    pub(super) fn pool(&self, texts: &[Tensor]) -> Result<Vec<Vec<f32>>> {
-        // The sum has the mean's direction, and only the direction is kept.
-        let pool =
-            |states: &Tensor| if self.config.pools_first { states.narrow(0, 0, 1) } else { states.sum_keepdim(0) };
-        of_unit_length(&Tensor::cat(&texts.iter().map(pool).collect::<Result<Vec<_>>>()?, 0)?)?.to_vec2()
-    }
-
-    fn attend(
-        &self,
-        Layer { attention, .. }: &Layer,
-        states: &Tensor,
-        view: &View,
-        rotation: Option<&Rotation>,
-    ) -> Result<Tensor> {
-        let place = |rows: Tensor| rotation.map_or_else(|| Ok(rows.clone()), |rotation| rotation.apply(&rows));
-        let (queries, keys) = (place(attention.query.apply(states)?)?, place(attention.key.apply(states)?)?);
-        attention.merge.apply(&self.backend.attend(view, &queries, &keys, &attention.value.apply(states)?)?)
+    fn load_modern_bert(config: &EncoderConfig, weights: &WeightLoader, index: usize) -> LoadResult<Self> {
+        let name = |part: &str| format!("layers.{index}.{part}");
+        let norm = |part: &str| weights.layer_norm(&name(part), config.norm_eps);
+        Ok(Self {
+            attention_norm: (index > 0).then(|| norm("attn_norm")).transpose()?,
+            attention: AttentionProjections {
+                q_proj: weights.fused_linear(&name("attn.Wqkv"), 0, 3)?,
+                k_proj: weights.fused_linear(&name("attn.Wqkv"), 1, 3)?,
+                v_proj: weights.fused_linear(&name("attn.Wqkv"), 2, 3)?,
+                o_proj: weights.linear(&name("attn.Wo"))?,
+            },
+            mlp_norm: norm("mlp_norm")?,
+            mlp: Mlp {
+                activation: config.hidden_act,
+                gate_proj: Some(weights.fused_linear(&name("mlp.Wi"), 0, 2)?),
+                up_proj: weights.fused_linear(&name("mlp.Wi"), 1, 2)?,
+                down_proj: weights.linear(&name("mlp.Wo"))?,
+            },
+        })
     }
 }
 
-pub(super) fn of_unit_length(rows: &Tensor) -> Result<Tensor> {
+impl EncoderNetwork {
+    pub(super) fn load(config: EncoderConfig, weights: &WeightLoader) -> LoadResult<Self> {
+        let norm = |name: &str| weights.layer_norm(name, config.norm_eps);
+        let embeddings = |kind: &str| weights.weight_f32(&format!("embeddings.{kind}_embeddings"));
+        let layers = |load: fn(&EncoderConfig, &WeightLoader, usize) -> LoadResult<EncoderLayer>| -> LoadResult<_> {
+            (0..config.num_hidden_layers).map(|index| load(&config, weights, index)).collect()
+        };
+        let backend = weights.backend.clone();
+        if config.modern_bert.is_some() {
+            return Ok(Self {
+                token_embeddings: embeddings("tok")?,
+                position_embeddings: None,
+                embedding_norm: norm("embeddings.norm")?,
+                layers: layers(EncoderLayer::load_modern_bert)?,
+                final_norm: Some(norm("final_norm")?),
+                config,
+                backend,
+            });
+        }
+        Ok(Self {
+            token_embeddings: embeddings("word")?,
+            position_embeddings: Some(embeddings("position")?.broadcast_add(&embeddings("token_type")?.i(0)?)?),
+            embedding_norm: norm("embeddings.LayerNorm")?,
+            layers: layers(EncoderLayer::load_bert)?,
+            final_norm: None,
+            config,
+            backend,
+        })
+    }
+
+    /// Returns, for each text, the last hidden state of each of its tokens. No text may be empty.
+    pub(super) fn forward(&self, texts: &[&[u32]]) -> Result<Vec<Tensor>> {
+        let heads = self.config.heads();
+        let batch = AttentionMetadata::uncached(heads, AttentionParams::scaled(heads), texts);
+        let embedded = self.embed_tokens(texts, &batch)?;
+        let hidden_states = match &self.config.modern_bert {
+            Some(config) => self.run_modern_bert_layers(config, embedded, texts, &batch)?,
+            None => self.run_bert_layers(embedded, &batch)?,
+        };
+        let hidden_states = self.apply_norm(&hidden_states, self.final_norm.as_ref())?;
+
+        let mut per_text = Vec::new();
+        let mut start = 0;
+        for text in texts {
+            per_text.push(hidden_states.narrow(0, start, text.len())?);
+            start += text.len();
+        }
+        Ok(per_text)
+    }
+
+    /// Pools each text's hidden states into one vector of unit length.
+    pub(super) fn pool(&self, texts: &[Tensor]) -> Result<Vec<Vec<f32>>> {
+        let pool = |hidden_states: &Tensor| match self.config.pooling {
+            Pooling::Cls => hidden_states.narrow(0, 0, 1),
+            // The sum has the mean's direction, and only the direction is kept.
+            Pooling::Mean => hidden_states.sum_keepdim(0),
+        };
+        let pooled: Vec<_> = texts.iter().map(pool).collect::<Result<_>>()?;
+        l2_normalize(&Tensor::cat(&pooled, 0)?)?.to_vec2()
+    }
+
+    fn embed_tokens(&self, texts: &[&[u32]], batch: &AttentionMetadata) -> Result<Tensor> {
+        let device = self.backend.device();
+        let mut embedded = self.token_embeddings.index_select(&Tensor::new(texts.concat(), device)?, 0)?;
+        if let Some(position_embeddings) = &self.position_embeddings {
+            let positions = Tensor::from_iter(batch.positions(), device)?;
+            embedded = (embedded + position_embeddings.index_select(&positions, 0)?)?;
+        }
+        self.backend.normalize(&embedded, &self.embedding_norm)
+    }
+
+    fn run_bert_layers(&self, mut hidden_states: Tensor, batch: &AttentionMetadata) -> Result<Tensor> {
+        for layer in &self.layers {
+            let attended = self.self_attention(&layer.attention, &hidden_states, batch, None)?;
+            hidden_states = self.apply_norm(&(hidden_states + attended)?, layer.attention_norm.as_ref())?;
+            let transformed = layer.mlp.forward(&*self.backend, &hidden_states)?;
+            hidden_states = self.backend.normalize(&(hidden_states + transformed)?, &layer.mlp_norm)?;
+        }
+        Ok(hidden_states)
+    }
+
+    fn run_modern_bert_layers(
+        &self,
+        config: &ModernBertConfig,
+        mut hidden_states: Tensor,
+        texts: &[&[u32]],
+        global_batch: &AttentionMetadata,
+    ) -> Result<Tensor> {
+        let heads = self.config.heads();
+        let radius = config.local_radius;
+        let local_params =
+            AttentionParams { window_left: radius, window_right: radius, ..AttentionParams::scaled(heads) };
+        let local_batch = AttentionMetadata::uncached(heads, local_params, texts);
+        let rotation = |theta| {
+            RotaryEmbedding::new(base_frequencies(theta, heads.head_dim), self.backend.device())?
+                .for_batch(global_batch)
+        };
+        let global_rotation = rotation(config.global_rope_theta)?;
+        let local_rotation = rotation(config.local_rope_theta)?;
+
+        for (layer, &is_local) in self.layers.iter().zip(&config.is_layer_local) {
+            let batch = if is_local { &local_batch } else { global_batch };
+            let rotation = if is_local { &local_rotation } else { &global_rotation };
+            let normed = self.apply_norm(&hidden_states, layer.attention_norm.as_ref())?;
+            hidden_states = (hidden_states + self.self_attention(&layer.attention, &normed, batch, Some(rotation))?)?;
+            let normed = self.backend.normalize(&hidden_states, &layer.mlp_norm)?;
+            hidden_states = (hidden_states + layer.mlp.forward(&*self.backend, &normed)?)?;
+        }
+        Ok(hidden_states)
+    }
+
+    fn self_attention(
+        &self,
+        attention: &AttentionProjections,
+        hidden_states: &Tensor,
+        batch: &AttentionMetadata,
+        rotation: Option<&BatchRotation>,
+    ) -> Result<Tensor> {
+        let rotate = |rows: Tensor| match rotation {
+            Some(rotation) => rotation.apply(&rows),
+            None => Ok(rows),
+        };
+        let queries = rotate(attention.q_proj.forward(hidden_states)?)?;
+        let keys = rotate(attention.k_proj.forward(hidden_states)?)?;
+        let values = attention.v_proj.forward(hidden_states)?;
+        attention.o_proj.forward(&self.backend.attend(batch, &queries, &keys, &values)?)
+    }
+
+    fn apply_norm(&self, hidden_states: &Tensor, norm: Option<&Norm>) -> Result<Tensor> {
+        match norm {
+            Some(norm) => self.backend.normalize(hidden_states, norm),
+            None => Ok(hidden_states.clone()),
+        }
+    }
+}
+
+/// Scales each row to unit length.
+pub(super) fn l2_normalize(rows: &Tensor) -> Result<Tensor> {
     rows.broadcast_div(&rows.sqr()?.sum_keepdim(1)?.sqrt()?)
 }
 
 #[cfg(test)]
-impl Network {
-    pub(super) fn of(checkpoint: &crate::checkpoint::Checkpoint, backend: Arc<dyn Backend>) -> Self {
-        Self::load(Config::read(checkpoint).unwrap(), &Weights { tensors: checkpoint.tensors().unwrap(), backend })
-            .unwrap()
+impl EncoderNetwork {
+    pub(super) fn for_test(checkpoint: &crate::checkpoint::Checkpoint, backend: Arc<dyn Backend>) -> Self {
+        let weights = WeightLoader { tensors: checkpoint.tensors().unwrap(), backend };
+        Self::load(EncoderConfig::read(checkpoint).unwrap(), &weights).unwrap()
     }
 
     pub(super) fn embed(&self, texts: &[&[u32]]) -> Vec<Vec<f32>> {
-        self.pool(&self.read(texts).unwrap()).unwrap()
+        self.pool(&self.forward(texts).unwrap()).unwrap()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reference::{assert_close, backends, checkpoint, download};
+    use crate::test_support::{assert_close, backends, download, expected_outputs, reference_checkpoint};
 
     #[test]
     fn modernbert_matches_transformers_even_beside_a_longer_text() {
-        let (folder, (tokens, expected)): (_, (Vec<u32>, Vec<f32>)) = checkpoint("modernbert");
+        let checkpoint = reference_checkpoint("modernbert");
+        let (tokens, expected): (Vec<u32>, Vec<f32>) = expected_outputs(&checkpoint);
         for (backend, tolerance) in backends() {
-            assert_close(
-                &Network::of(&folder, backend).embed(&[&tokens.repeat(2), &tokens])[1],
-                &expected,
-                tolerance / 4.0,
-            );
+            let vectors = EncoderNetwork::for_test(&checkpoint, backend).embed(&[&tokens.repeat(2), &tokens]);
+            assert_close(&vectors[1], &expected, tolerance / 4.0);
         }
     }
 
     #[tokio::test]
     async fn real_bert_weights_give_the_same_vectors_on_every_backend() {
-        let folder = download("sentence-transformers/all-MiniLM-L6-v2").await;
+        let checkpoint = download("sentence-transformers/all-MiniLM-L6-v2").await;
         let texts: [&[u32]; 2] = [&[101, 2951, 1010, 1035, 1024, 1027, 9808, 102], &[101, 7592, 102]];
-        let [first, others @ ..] = backends().map(|(backend, _)| Network::of(&folder, backend).embed(&texts).concat());
-        others.iter().for_each(|other| assert_close(other, &first, 2e-3));
+        let [first, others @ ..] =
+            backends().map(|(backend, _)| EncoderNetwork::for_test(&checkpoint, backend).embed(&texts).concat());
+        for other in others {
+            assert_close(&other, &first, 2e-3);
+        }
     }
 }

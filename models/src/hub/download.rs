@@ -1,24 +1,31 @@
-//! Downloads one file at a time. A file appears under its name only when it is whole, and a broken download resumes.
+//! Downloads a hub repository's files, one at a time.
+//!
+//! A file appears under its name only when it is whole and, where the hub gives a SHA-256, has that checksum. A broken
+//! download resumes. A lost connection, HTTP 429 or 5xx, or a wrong checksum gets three attempts in all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use backon::Retryable;
 use precedent_platform::terminal;
-use reqwest::header::{ETAG, IF_RANGE, LOCATION, RANGE};
+use reqwest::header::{CONTENT_TYPE, ETAG, IF_RANGE, LOCATION, RANGE};
 use reqwest::{Client, Response, StatusCode};
 use sha2::{Digest, Sha256};
 
-use super::Hub;
-use crate::error::Cause;
+use super::config::Hub;
+use crate::error::LoadError;
 
-const ATTEMPTS: u32 = 3;
+/// The delays before the second and the third attempt.
+const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(600)];
 const MAX_REDIRECTS: usize = 5;
-/// A mirror may fetch a whole file from upstream before it sends a byte.
-const STALL: Duration = Duration::from_mins(5);
-const BAR: &str = "{msg} [{bar:25}] {bytes}/{total_bytes}, {eta} left";
+/// The longest wait for the next bytes. A mirror may fetch a whole file from upstream before it sends any.
+const STALL_TIMEOUT: Duration = Duration::from_mins(5);
+const SHA256_HEX_DIGITS: usize = 64;
+const PROGRESS_TEMPLATE: &str = "{msg} [{bar:25}] {bytes}/{total_bytes}, {eta} left";
 
+/// A client that copies files from one revision of one repository into its folder in the cache.
 pub(super) struct Downloader<'a> {
     hub: &'a Hub,
     client: Client,
@@ -27,163 +34,207 @@ pub(super) struct Downloader<'a> {
     folder: &'a Path,
 }
 
-enum Failure {
-    /// Worth another attempt.
-    Passing(String),
-    Final(Cause),
+/// The reason why one attempt at a file failed.
+enum DownloadError {
+    /// Another attempt may succeed.
+    Transient(String),
+    Permanent(String),
 }
 
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Final(Cause(format!("cannot write to `models.cache_dir`: {error}")))
+impl DownloadError {
+    fn into_load_error(self) -> LoadError {
+        let (Self::Transient(cause) | Self::Permanent(cause)) = self;
+        LoadError(cause)
     }
 }
 
-/// A file on its way, and the tag of the version that its bytes belong to.
-struct Partial {
-    bytes: PathBuf,
-    tag: PathBuf,
+impl From<io::Error> for DownloadError {
+    fn from(error: io::Error) -> Self {
+        Self::Permanent(format!("cannot write to `models.cache_dir`: {error}"))
+    }
+}
+
+/// The two files of an unfinished download.
+struct PartialFile {
+    /// The file with the bytes that have arrived.
+    data_path: PathBuf,
+    /// The file with the entity tag of the version that those bytes belong to.
+    etag_path: PathBuf,
+}
+
+/// The response at the end of a file's redirects.
+struct FileResponse {
+    response: Response,
+    /// The file's checksum in hexadecimal, if the hub gave one on the way.
+    sha256: Option<String>,
 }
 
 impl<'a> Downloader<'a> {
-    pub(super) fn new(hub: &'a Hub, repo: &'a str, revision: &'a str, folder: &'a Path) -> Result<Self, Cause> {
+    pub(super) fn new(hub: &'a Hub, repo: &'a str, revision: &'a str, folder: &'a Path) -> Result<Self, LoadError> {
         if hub.offline {
-            return Err(Cause(format!("it is not in {}, and `models.offline` is set", hub.cache.display())));
+            return Err(LoadError(format!("it is not in {}, and `models.offline` is set", hub.cache_dir.display())));
         }
-        Ok(Self { hub, client: precedent_platform::http::client(&hub.url, &hub.tls)?, repo, revision, folder })
+        Ok(Self { hub, client: precedent_http::client(&hub.url, &hub.tls)?, repo, revision, folder })
     }
 
-    pub(super) async fn require(&self, name: &str) -> Result<(), Cause> {
-        self.require_one(&[name]).await.map(drop)
+    /// Downloads a file that the repository must have.
+    pub(super) async fn download(&self, name: &str) -> Result<(), LoadError> {
+        self.download_first_of(&[name]).await.map(drop)
     }
 
-    /// Takes the first of these files that the model has.
-    pub(super) async fn require_one<'n>(&self, names: &[&'n str]) -> Result<&'n str, Cause> {
+    /// Downloads the first of these files that the repository has, and returns its name.
+    pub(super) async fn download_first_of<'n>(&self, names: &[&'n str]) -> Result<&'n str, LoadError> {
         for name in names {
-            if self.get(name).await? {
+            if self.download_if_present(name).await? {
                 return Ok(name);
             }
         }
-        Err(Cause(format!("{} has no {} for it", self.hub.url, names.join(" or "))))
+        Err(LoadError(format!("{} has no {} for it", self.hub.url, names.join(" or "))))
     }
 
-    /// Whether the hub would send this file. Nothing is written.
-    pub(super) async fn probe(&self, name: &str) -> Result<(), Cause> {
-        match self.request(name, &Partial::of(&self.folder.join(name))).await.map(|(response, _)| response.status()) {
-            Ok(status) if status.is_success() => Ok(()),
-            Ok(status) => Err(Cause(format!("{} answered HTTP {status} for {name}", self.hub.url))),
-            Err(Failure::Passing(cause) | Failure::Final(Cause(cause))) => Err(Cause(cause)),
+    /// Downloads a file if the repository has it, and returns whether it has.
+    pub(super) async fn download_if_present(&self, name: &str) -> Result<bool, LoadError> {
+        let attempt = || self.try_download(name);
+        attempt
+            .retry(RETRY_DELAYS.into_iter())
+            .when(|error| matches!(error, DownloadError::Transient(_)))
+            .await
+            .map_err(DownloadError::into_load_error)
+    }
+
+    /// Checks that the hub would send this file. Nothing is written.
+    pub(super) async fn probe(&self, name: &str) -> Result<(), LoadError> {
+        let partial = PartialFile::for_path(&self.folder.join(name));
+        let status = self.request(name, &partial).await.map_err(DownloadError::into_load_error)?.response.status();
+        if !status.is_success() {
+            return Err(LoadError(self.describe_status(status, name)));
         }
+        Ok(())
     }
 
-    /// Says whether the model has this file.
-    pub(super) async fn get(&self, name: &str) -> Result<bool, Cause> {
-        let mut attempt = 1;
-        loop {
-            match self.attempt(name).await {
-                Ok(found) => return Ok(found),
-                Err(Failure::Final(cause)) => return Err(cause),
-                Err(Failure::Passing(cause)) if attempt == ATTEMPTS => return Err(Cause(cause)),
-                Err(Failure::Passing(_)) => tokio::time::sleep(Duration::from_millis(300) * attempt).await,
-            }
-            attempt += 1;
-        }
+    fn describe_status(&self, status: StatusCode, name: &str) -> String {
+        format!("{} answered HTTP {status} for {name}", self.hub.url)
     }
 
-    async fn attempt(&self, name: &str) -> Result<bool, Failure> {
+    /// Makes one attempt at a file, and returns whether the repository has it.
+    async fn try_download(&self, name: &str) -> Result<bool, DownloadError> {
         let path = self.folder.join(name);
         if path.exists() {
             return Ok(true);
         }
-        let partial = Partial::of(&path);
-        let (mut response, checksum) = self.request(name, &partial).await?;
+        let partial = PartialFile::for_path(&path);
+        let FileResponse { mut response, sha256 } = self.request(name, &partial).await?;
         let status = response.status();
-        let answered = format!("{} answered HTTP {status} for {name}", self.hub.url);
         match status {
             StatusCode::OK | StatusCode::PARTIAL_CONTENT => {}
             StatusCode::NOT_FOUND => return Ok(false),
-            StatusCode::RANGE_NOT_SATISFIABLE => return Err(partial.discard(answered)),
+            StatusCode::RANGE_NOT_SATISFIABLE => return Err(partial.discard(self.describe_status(status, name))),
             _ if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
-                return Err(Failure::Passing(answered));
+                return Err(DownloadError::Transient(self.describe_status(status, name)));
             }
-            _ => return Err(Failure::Final(Cause(answered))),
+            _ => return Err(DownloadError::Permanent(self.describe_status(status, name))),
         }
-        if header(&response, "content-type").is_some_and(|kind| kind.starts_with("text/html")) {
-            return Err(Failure::Final(Cause(format!("{} answered with a web page for {name}", self.hub.url))));
+        if header(&response, CONTENT_TYPE.as_str()).is_some_and(|kind| kind.starts_with("text/html")) {
+            return Err(DownloadError::Permanent(format!("{} answered with a web page for {name}", self.hub.url)));
         }
 
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
-        let mut file = File::options().create(true).append(true).open(&partial.bytes)?;
-        if status == StatusCode::OK {
-            file.set_len(0)?;
-            fs::write(&partial.tag, header(&response, ETAG.as_str()).unwrap_or_default())?;
-        }
-        let had = file.metadata()?.len();
-        let bar = terminal::progress_bar(had + response.content_length().unwrap_or(0), BAR);
-        let bar = bar.with_message(name.to_owned()).with_position(had);
-        while let Some(chunk) = self.in_time(response.chunk()).await? {
+        let mut file = partial.open_for(&response)?;
+        let resumed_bytes = file.metadata()?.len();
+        let total_bytes = resumed_bytes + response.content_length().unwrap_or(0);
+        let bar = terminal::progress_bar(total_bytes, PROGRESS_TEMPLATE);
+        let bar = bar.with_message(name.to_owned()).with_position(resumed_bytes);
+        while let Some(chunk) = self.with_stall_timeout(response.chunk()).await? {
             file.write_all(&chunk)?;
             bar.inc(chunk.len() as u64);
         }
-        let bytes = partial.bytes.clone();
-        let sealing = tokio::task::spawn_blocking(move || {
-            file.sync_all()?;
-            checksum.map_or(Ok(true), |expected| Ok::<_, io::Error>(sha256(&bytes)? == expected))
-        });
-        if !sealing.await.map_err(io::Error::other)?? {
+        if !partial.sync_and_verify(file, sha256).await? {
             return Err(partial.discard(format!("{name} does not have the checksum that the hub gives for it")));
         }
-        fs::rename(&partial.bytes, &path)?;
-        fs::remove_file(&partial.tag)?;
+        fs::rename(&partial.data_path, &path)?;
+        fs::remove_file(&partial.etag_path)?;
         Ok(true)
     }
 
-    /// Follows the hub's redirects by hand: the checksum comes with the first, and the token must not leave the hub.
-    async fn request(&self, name: &str, partial: &Partial) -> Result<(Response, Option<String>), Failure> {
-        let mut url = self.hub.url.join(self.repo.split('/').chain(["resolve", self.revision]).chain(name.split('/')));
-        let (origin, mut checksum) = (url.origin(), None);
+    /// Requests a file, or the rest of a partial one.
+    ///
+    /// Redirects are followed by hand, because the checksum comes with the first, and the token must not leave the hub.
+    async fn request(&self, name: &str, partial: &PartialFile) -> Result<FileResponse, DownloadError> {
+        let segments = self.repo.split('/').chain(["resolve", self.revision]).chain(name.split('/'));
+        let mut url = self.hub.url.join(segments);
+        let hub_origin = url.origin();
+        let mut sha256 = None;
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.get(url.clone());
-            if let Some(token) = self.hub.token.as_ref().filter(|_| url.origin() == origin) {
+            if let Some(token) = &self.hub.token
+                && url.origin() == hub_origin
+            {
                 request = request.bearer_auth(token.expose());
             }
-            if let Some((length, tag)) = partial.resumable() {
-                request = request.header(RANGE, format!("bytes={length}-")).header(IF_RANGE, tag);
+            if let Some((offset, etag)) = partial.resume_point() {
+                request = request.header(RANGE, format!("bytes={offset}-")).header(IF_RANGE, etag);
             }
-            let response = self.in_time(request.send()).await?;
-            // Small files have a SHA-1 here, which is git's and not the content's.
-            let linked = header(&response, "x-linked-etag").map(|tag| tag.trim_matches('"'));
-            checksum = checksum.or(linked.filter(|tag| tag.len() == 64).map(str::to_owned));
+            let response = self.with_stall_timeout(request.send()).await?;
+            sha256 = sha256.or_else(|| announced_sha256(&response));
             match header(&response, LOCATION.as_str()).and_then(|location| url.join(location).ok()) {
                 Some(next) if response.status().is_redirection() => url = next,
-                _ => return Ok((response, checksum)),
+                _ => return Ok(FileResponse { response, sha256 }),
             }
         }
-        Err(Failure::Final(Cause(format!("{} redirects {name} in circles", self.hub.url))))
+        Err(DownloadError::Permanent(format!("{} redirects {name} in circles", self.hub.url)))
     }
 
-    async fn in_time<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
-        let cause = match tokio::time::timeout(STALL, step).await {
+    async fn with_stall_timeout<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, DownloadError> {
+        let cause = match tokio::time::timeout(STALL_TIMEOUT, step).await {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) => precedent_platform::http::explain(error, "`models.hub_url`"),
+            Ok(Err(error)) => precedent_http::explain(error, "`models.hub_url`"),
             Err(_) => "it sent nothing for five minutes".to_owned(),
         };
-        Err(Failure::Passing(format!("the connection to {} failed: {cause}", self.hub.url)))
+        Err(DownloadError::Transient(format!("the connection to {} failed: {cause}", self.hub.url)))
     }
 }
 
-impl Partial {
-    fn of(path: &Path) -> Self {
-        Self { bytes: path.with_added_extension("part"), tag: path.with_added_extension("etag") }
+impl PartialFile {
+    fn for_path(path: &Path) -> Self {
+        Self { data_path: path.with_added_extension("part"), etag_path: path.with_added_extension("etag") }
     }
 
-    fn resumable(&self) -> Option<(u64, String)> {
-        let (length, tag) = (self.bytes.metadata().ok()?.len(), fs::read_to_string(&self.tag).ok()?);
-        (length > 0 && !tag.is_empty()).then_some((length, tag))
+    /// Returns the number of bytes that have arrived and their entity tag, if the download can be resumed.
+    fn resume_point(&self) -> Option<(u64, String)> {
+        let length = self.data_path.metadata().ok()?.len();
+        let etag = fs::read_to_string(&self.etag_path).ok()?;
+        (length > 0 && !etag.is_empty()).then_some((length, etag))
     }
 
-    fn discard(&self, cause: String) -> Failure {
-        fs::remove_file(&self.bytes).map_or_else(Failure::from, |()| Failure::Passing(cause))
+    /// Opens the file to append the body of `response`. A response with the whole file starts it afresh.
+    fn open_for(&self, response: &Response) -> io::Result<File> {
+        let file = File::options().create(true).append(true).open(&self.data_path)?;
+        if response.status() == StatusCode::OK {
+            file.set_len(0)?;
+            fs::write(&self.etag_path, header(response, ETAG.as_str()).unwrap_or_default())?;
+        }
+        Ok(file)
+    }
+
+    /// Flushes the file to disk, and returns whether it has the expected checksum, if there is one.
+    async fn sync_and_verify(&self, file: File, expected_sha256: Option<String>) -> io::Result<bool> {
+        let path = self.data_path.clone();
+        let verify = move || {
+            file.sync_all()?;
+            match expected_sha256 {
+                Some(expected) => Ok(file_sha256(&path)? == expected),
+                None => Ok(true),
+            }
+        };
+        tokio::task::spawn_blocking(verify).await.map_err(io::Error::other)?
+    }
+
+    /// Deletes the bytes that have arrived, and returns the error that makes the next attempt start afresh.
+    fn discard(&self, cause: String) -> DownloadError {
+        match fs::remove_file(&self.data_path) {
+            Ok(()) => DownloadError::Transient(cause),
+            Err(error) => error.into(),
+        }
     }
 }
 
@@ -191,13 +242,20 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn sha256(path: &Path) -> io::Result<String> {
+/// Returns the checksum that the hub gives for a large file. For a small file, the same header has a SHA-1, which is
+/// that of git's object and not of the content.
+fn announced_sha256(response: &Response) -> Option<String> {
+    let etag = header(response, "x-linked-etag")?.trim_matches('"');
+    (etag.len() == SHA256_HEX_DIGITS).then(|| etag.to_owned())
+}
+
+fn file_sha256(path: &Path) -> io::Result<String> {
     let mut hash = Sha256::new();
-    let mut file = io::BufReader::with_capacity(1 << 20, File::open(path)?);
-    while let bytes @ [_, ..] = io::BufRead::fill_buf(&mut file)? {
+    let mut file = BufReader::with_capacity(1 << 20, File::open(path)?);
+    while let bytes @ [_, ..] = file.fill_buf()? {
         hash.update(bytes);
         let length = bytes.len();
-        io::BufRead::consume(&mut file, length);
+        file.consume(length);
     }
     Ok(hex::encode(hash.finalize()))
 }

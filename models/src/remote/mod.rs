@@ -7,77 +7,129 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use endpoint::Endpoint;
-use precedent_platform::Check;
-use precedent_platform::grpc::CHECK_TIMEOUT;
-use precedent_platform::settings::{HttpUrl, Secret, Tls};
-use precedent_platform::telemetry::metrics::Counted;
-use precedent_text::estimate_tokens;
+use precedent_settings::{CHECK_TIMEOUT, Check, HttpUrl, Secret, Tls};
+use precedent_telemetry::metrics::GaugeGuard;
+use precedent_text::{abbreviate, estimate_tokens};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::meter::Meter;
-use crate::{Embedder, Error, Generator, Model, Prompt, Shape, Usage, reasoning};
+use crate::cache_key::cache_key;
+use crate::error::{Error, ensure_fits_window};
+use crate::metrics::ModelMetrics;
+use crate::prompt::{Prompt, ResponseFormat};
+use crate::reasoning::strip_reasoning;
+use crate::traits::{Embedder, Generator, Model};
+use crate::usage::Usage;
 
-/// Servers refuse a text past their model's window. This much code fits one of 512 tokens.
+/// The most characters of a text that are sent for embedding. Servers refuse a text that exceeds their model's
+/// window, and this much code fits a window of 512 tokens.
 const MAX_EMBEDDED_CHARS: usize = 1000;
-/// Texts per request: the default limit of the strictest server in common use.
-const EMBEDDING_BATCH: usize = 32;
+/// The most texts in one request for embeddings, which is the default limit of the strictest server in common use.
+const MAX_EMBEDDING_BATCH: usize = 32;
 
-pub(crate) struct Remote {
+/// An embedder or a generator on a server.
+pub(crate) struct RemoteModel {
     model: String,
     endpoint: Endpoint,
-    /// Set once the server has refused the fields that turn thinking off, and taken the same request without them.
-    plain_requests: AtomicBool,
-    meter: Meter,
-    /// In tokens. The server is not asked, because few tell.
-    window: u32,
+    /// Whether the server has refused the fields that turn thinking off, and taken the same request without them.
+    rejects_thinking_fields: AtomicBool,
+    metrics: ModelMetrics,
+    /// The context window in tokens, from the settings. The server is not asked, because few tell.
+    context_window: u32,
 }
 
-impl Remote {
+impl RemoteModel {
     pub(crate) fn new(model: String, url: HttpUrl, api_key: Option<Secret>, tls: &Tls) -> Result<Self, Error> {
         Ok(Self {
-            meter: Meter::new(&model),
-            window: u32::MAX,
+            metrics: ModelMetrics::new(&model),
+            context_window: u32::MAX,
             model,
             endpoint: Endpoint::new(url, api_key, tls)?,
-            plain_requests: AtomicBool::new(false),
+            rejects_thinking_fields: AtomicBool::new(false),
         })
     }
 
-    pub(crate) fn with_window(self, window: u32) -> Self {
-        Self { window, ..self }
+    pub(crate) fn with_context_window(self, context_window: u32) -> Self {
+        Self { context_window, ..self }
     }
 
-    /// Only a real call shows that the address, the key and the model's name are all right.
-    async fn check_with<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Vec<Check> {
-        let late = |_| self.endpoint.fault(format!("did not answer within {} s", CHECK_TIMEOUT.as_secs()));
-        vec![match tokio::time::timeout(CHECK_TIMEOUT, call).await.map_err(late).flatten() {
+    /// Checks the server by one real request. Nothing less shows that the address, the key and the model's name are
+    /// all right.
+    async fn check_by_request<T>(&self, request: impl Future<Output = Result<T, Error>>) -> Vec<Check> {
+        let timed_out = |_| self.endpoint.server_error(format!("did not answer within {} s", CHECK_TIMEOUT.as_secs()));
+        let check = match tokio::time::timeout(CHECK_TIMEOUT, request).await.map_err(timed_out).flatten() {
             Ok(_) | Err(Error::CutOff(_) | Error::Empty) => {
                 Check::passed("model", format!("{} answers at {}", self.model, self.endpoint.url))
             }
             Err(error) => Check::failed("model", error),
-        }]
+        };
+        vec![check]
     }
 
-    /// Thinking spends the answer's tokens. No field turns it off on every server, and some refuse those of others.
-    async fn complete(&self, request: &Value) -> Result<Value, Error> {
+    fn chat_request(&self, prompt: &Prompt) -> Value {
+        let mut request = json!({
+            "model": self.model,
+            "messages": [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.input}],
+            "max_tokens": prompt.max_tokens,
+            "temperature": 0,
+        });
+        if let ResponseFormat::Json(schema) = &prompt.shape {
+            request["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}});
+        }
+        request
+    }
+
+    /// Requests a chat completion with thinking turned off, because thinking spends the answer's tokens.
+    ///
+    /// No one field turns it off on every server, and some servers refuse the fields of others. A refused request is
+    /// sent again without the fields and, if that works, they are not sent again.
+    async fn chat_completion(&self, request: &Value) -> Result<Value, Error> {
         const PATH: [&str; 2] = ["chat", "completions"];
-        if !self.plain_requests.load(Ordering::Relaxed) {
-            let mut hinted = request.clone();
-            hinted["chat_template_kwargs"] = json!({"enable_thinking": false});
-            hinted["reasoning_effort"] = "none".into();
-            match self.endpoint.post(&PATH, &hinted).await {
+        if !self.rejects_thinking_fields.load(Ordering::Relaxed) {
+            let mut without_thinking = request.clone();
+            without_thinking["chat_template_kwargs"] = json!({"enable_thinking": false});
+            without_thinking["reasoning_effort"] = "none".into();
+            match self.endpoint.post(&PATH, &without_thinking).await {
                 Err(Error::Refused { .. }) => {}
-                answer => return answer,
+                outcome => return outcome,
             }
         }
-        self.endpoint.post(&PATH, request).await.inspect(|_| self.plain_requests.store(true, Ordering::Relaxed))
+        let response = self.endpoint.post(&PATH, request).await?;
+        self.rejects_thinking_fields.store(true, Ordering::Relaxed);
+        Ok(response)
+    }
+
+    /// Returns the `count` vectors of an embeddings response, in the order of their texts.
+    fn parse_embeddings(&self, response: &Value, count: usize) -> Result<Vec<Vec<f32>>, Error> {
+        #[derive(Deserialize)]
+        struct Row {
+            #[serde(default)]
+            index: usize,
+            embedding: Vec<f32>,
+        }
+        let rows = Vec::<Row>::deserialize(&response["data"]).ok().filter(|rows| rows.len() == count);
+        let mut rows = rows.ok_or_else(|| self.endpoint.format_error(response))?;
+        rows.sort_by_key(|row| row.index);
+        Ok(rows.into_iter().map(|row| row.embedding).collect())
+    }
+
+    /// Reads the usage that a response reports, and adds it to the metrics.
+    fn record_usage(&self, response: &Value, started: Instant) -> Usage {
+        let tokens = |key: &str| response["usage"][key].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0);
+        let usage = Usage {
+            input_tokens: tokens("prompt_tokens"),
+            output_tokens: tokens("completion_tokens"),
+            compute: started.elapsed(),
+        };
+        self.metrics.record_usage(usage);
+        usage
     }
 }
 
-/// The server loads its own model, and a call says so if it has not.
+/// The server loads its own model, and a request fails if it has not.
 #[async_trait]
-impl Model for Remote {
+impl Model for RemoteModel {
     fn name(&self) -> &str {
         &self.model
     }
@@ -92,96 +144,77 @@ impl Model for Remote {
 }
 
 #[async_trait]
-impl Generator for Remote {
+impl Generator for RemoteModel {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
-        Error::unless_it_fits(estimate_tokens(&prompt.instructions, &prompt.input), prompt.max_tokens, self.window)?;
-        let (started, _running) = (Instant::now(), Counted::new(&self.meter.running));
-        let mut request = json!({
-            "model": self.model,
-            "messages": [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.input}],
-            "max_tokens": prompt.max_tokens,
-            "temperature": 0,
-        });
-        if let Shape::Json(schema) = &prompt.shape {
-            request["response_format"] =
-                json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}});
-        }
-        let response = self.complete(&request).await?;
-        let choice = response["choices"].get(0).ok_or_else(|| self.endpoint.unexpected(&response))?;
-        let usage = self.meter.count(usage(&response, started));
+        let input_tokens = estimate_tokens(&prompt.instructions, &prompt.input);
+        ensure_fits_window(input_tokens, prompt.max_tokens, self.context_window)?;
+        let started = Instant::now();
+        let _running = GaugeGuard::new(&self.metrics.running_requests);
+        let response = self.chat_completion(&self.chat_request(&prompt)).await?;
+        let choice = response["choices"].get(0).ok_or_else(|| self.endpoint.format_error(&response))?;
+        let usage = self.record_usage(&response, started);
         match choice["finish_reason"].as_str() {
             Some("length") => Err(Error::CutOff(prompt.max_tokens)),
             Some(reason @ ("content_filter" | "abort" | "error")) => {
-                Err(self.endpoint.fault(format!("ended its answer early ({reason})")))
+                Err(self.endpoint.server_error(format!("ended its answer early ({reason})")))
             }
             _ => {
                 let text = choice["message"]["content"].as_str().unwrap_or_default();
-                Ok((reasoning::answer_of(text, &prompt)?, usage))
+                Ok((strip_reasoning(text, &prompt)?, usage))
             }
         }
     }
 
     async fn key(&self) -> Result<String, Error> {
-        Ok(crate::key_of(&[&self.model, &self.endpoint.url.to_string()]))
+        Ok(cache_key(&[&self.model, &self.endpoint.url.to_string()]))
     }
 
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
-        Ok((self.window, prompts.iter().map(|it| estimate_tokens(&it.instructions, &it.input) as u32).collect()))
+        let estimates = prompts.iter().map(|prompt| estimate_tokens(&prompt.instructions, &prompt.input) as u32);
+        Ok((self.context_window, estimates.collect()))
     }
 
     async fn check(&self) -> Vec<Check> {
-        let (instructions, input) = ("Answer in one word.".to_owned(), "Are you there?".to_owned());
-        self.check_with(self.generate(Prompt { instructions, input, max_tokens: 1, ..Prompt::default() })).await
+        let prompt = Prompt {
+            instructions: "Answer in one word.".to_owned(),
+            input: "Are you there?".to_owned(),
+            max_tokens: 1,
+            ..Prompt::default()
+        };
+        self.check_by_request(self.generate(prompt)).await
     }
 }
 
 #[async_trait]
-impl Embedder for Remote {
-    async fn match_tokens(&self, _: String, _: Vec<String>) -> Result<(Vec<f32>, Usage), Error> {
+impl Embedder for RemoteModel {
+    async fn match_tokens(&self, _reference: String, _texts: Vec<String>) -> Result<(Vec<f32>, Usage), Error> {
         Err(Error::NoTokenVectors)
     }
 
-    async fn embed(&self, _: &str, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
-        #[derive(Deserialize)]
-        struct Row {
-            #[serde(default)]
-            index: usize,
-            embedding: Vec<f32>,
-        }
-        let (mut vectors, mut total) = (Vec::<Vec<f32>>::new(), Usage::default());
-        for batch in texts.chunks(EMBEDDING_BATCH) {
-            let (started, _running) = (Instant::now(), Counted::new(&self.meter.running));
+    async fn embed(&self, _cache_scope: &str, texts: Vec<String>) -> Result<(Vec<Vec<f32>>, Usage), Error> {
+        let mut vectors: Vec<Vec<f32>> = Vec::new();
+        let mut usage = Usage::default();
+        for batch in texts.chunks(MAX_EMBEDDING_BATCH) {
+            let started = Instant::now();
+            let _running = GaugeGuard::new(&self.metrics.running_requests);
             // Servers refuse an empty text.
             let input = batch.iter().map(|text| if text.is_empty() { " " } else { text });
-            let input: Vec<_> = input.map(|text| precedent_text::abbreviate(text, MAX_EMBEDDED_CHARS)).collect();
+            let input: Vec<_> = input.map(|text| abbreviate(text, MAX_EMBEDDED_CHARS)).collect();
             let response = self.endpoint.post(&["embeddings"], &json!({"model": self.model, "input": input})).await?;
-            let rows = Vec::<Row>::deserialize(&response["data"]).ok().filter(|rows| rows.len() == batch.len());
-            let mut rows = rows.ok_or_else(|| self.endpoint.unexpected(&response))?;
-            rows.sort_by_key(|row| row.index);
-            for Row { embedding, .. } in rows {
-                let length = embedding.iter().map(|value| value * value).sum::<f32>().sqrt();
-                if !length.is_normal() || vectors.first().is_some_and(|first| first.len() != embedding.len()) {
-                    return Err(self
-                        .endpoint
-                        .fault("answered with vectors that are zero or differ in size".to_owned()));
+            for embedding in self.parse_embeddings(&response, batch.len())? {
+                let norm = embedding.iter().map(|value| value * value).sum::<f32>().sqrt();
+                let differs_in_size = vectors.first().is_some_and(|first| first.len() != embedding.len());
+                if !norm.is_normal() || differs_in_size {
+                    return Err(self.endpoint.server_error("answered with vectors that are zero or differ in size"));
                 }
-                vectors.push(embedding.iter().map(|value| value / length).collect());
+                vectors.push(embedding.iter().map(|value| value / norm).collect());
             }
-            total += self.meter.count(usage(&response, started));
+            usage += self.record_usage(&response, started);
         }
-        Ok((vectors, total))
+        Ok((vectors, usage))
     }
 
     async fn check(&self) -> Vec<Check> {
-        self.check_with(self.embed("", vec!["Are you there?".to_owned()])).await
-    }
-}
-
-fn usage(response: &Value, started: Instant) -> Usage {
-    let tokens = |key: &str| response["usage"][key].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0);
-    Usage {
-        input_tokens: tokens("prompt_tokens"),
-        output_tokens: tokens("completion_tokens"),
-        compute: started.elapsed(),
+        self.check_by_request(self.embed("", vec!["Are you there?".to_owned()])).await
     }
 }

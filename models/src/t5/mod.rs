@@ -1,6 +1,6 @@
-//! Refinement by a T5 that was fine-tuned as CodeReviewer is.
+//! The built-in refiner for a T5 that was fine-tuned as CodeReviewer is, which `finetune.py` does.
 
-mod beams;
+mod beam_search;
 mod config;
 mod format;
 mod network;
@@ -9,102 +9,121 @@ mod scheduler;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use config::Config;
+use config::T5Config;
 pub(crate) use config::is_t5;
-use format::Format;
+use format::RefinementFormat;
 use futures::FutureExt;
-use network::Network;
-use precedent_platform::Check;
-use scheduler::{Batcher, Job};
+use network::T5Network;
+use precedent_settings::Check;
+use scheduler::{T5Input, T5Scheduler};
 
-use crate::checkpoint::{Checkpoint, Vocabulary, Weights};
-use crate::decoder::Setup;
-use crate::error::Cause;
-use crate::hub::Source;
-use crate::meter::Meter;
-use crate::pages::Capacity;
-use crate::worker::{Lazy, Worker, blocking};
-use crate::{Error, Model, Usage};
+use crate::cache_key::cache_key;
+use crate::checkpoint::{Checkpoint, WeightLoader};
+use crate::error::{Error, LoadError};
+use crate::hub::ModelSource;
+use crate::kv_cache::KvCacheConfig;
+use crate::metrics::ModelMetrics;
+use crate::options::LoadOptions;
+use crate::traits::Model;
+use crate::usage::Usage;
+use crate::worker::{Lazy, Worker, run_blocking};
 
 pub(crate) struct T5 {
-    source: Source,
-    setup: Setup,
-    beams: usize,
-    format: Lazy<Arc<Format>>,
+    source: ModelSource,
+    options: LoadOptions,
+    num_beams: usize,
+    format: Lazy<Arc<RefinementFormat>>,
     fingerprint: Lazy<String>,
-    worker: Worker<Batcher>,
+    worker: Worker<T5Scheduler>,
 }
 
-fn read_format(checkpoint: &Checkpoint) -> Result<Format, Cause> {
-    let Config { eos_token_id: end, max_source_tokens, max_target_tokens, .. } = Config::read(checkpoint)?;
-    Ok(Format {
-        vocabulary: Vocabulary::load(checkpoint)?,
-        end,
-        max_source: max_source_tokens,
-        max_target: max_target_tokens,
-    })
+fn load_scheduler(
+    checkpoint: &Checkpoint,
+    options: LoadOptions,
+    metrics: ModelMetrics,
+) -> Result<T5Scheduler, LoadError> {
+    let config = T5Config::read(checkpoint)?;
+    let dtype = options.device.kv_cache_dtype(false);
+    let kv_cache =
+        KvCacheConfig::with_budget(options.kv_cache_bytes(), config.heads(), config.decoder_layer_count(), dtype);
+    let weights = WeightLoader { tensors: checkpoint.tensors()?, backend: options.device.create_backend()? };
+    let network = T5Network::load(&config, &weights, kv_cache)?;
+    Ok(T5Scheduler::new(network, config, kv_cache.page_count, options.device.batch_limits(), metrics))
 }
 
 impl T5 {
-    pub(crate) fn new(source: Source, setup: Setup, beams: usize) -> Self {
-        let (meter, processor) = (Meter::new(&source.name), setup.processor);
-        let counting = meter.clone();
-        let load = source.clone().read(move |checkpoint| {
-            let (config, precision) = (Config::read(checkpoint)?, processor.cache_precision(false));
-            let capacity = Capacity::of(setup.cache_bytes(), config.heads(), config.decoder_layers(), precision);
-            let network = Network::load(
-                &config,
-                &Weights { tensors: checkpoint.tensors()?, backend: processor.open()? },
-                capacity,
-            )?;
-            Ok(Batcher::new(network, config, capacity.pages, processor.pace(), counting))
-        });
-        let format = source.clone().read(|it| read_format(it).map(Arc::new)).boxed().shared();
-        let fingerprint = source.clone().read(Checkpoint::fingerprint).boxed().shared();
-        Self { worker: Worker::new(meter, load), source, setup, beams, format, fingerprint }
+    pub(crate) fn new(source: ModelSource, options: LoadOptions, num_beams: usize) -> Self {
+        let metrics = ModelMetrics::new(&source.name);
+        let scheduler_metrics = metrics.clone();
+        let scheduler =
+            source.clone().with_checkpoint(move |checkpoint| load_scheduler(checkpoint, options, scheduler_metrics));
+        let format = source.clone().with_checkpoint(|checkpoint| RefinementFormat::load(checkpoint).map(Arc::new));
+        let fingerprint = source.clone().with_checkpoint(Checkpoint::fingerprint);
+        Self {
+            source,
+            options,
+            num_beams,
+            format: format.boxed().shared(),
+            fingerprint: fingerprint.boxed().shared(),
+            worker: Worker::new(metrics, scheduler),
+        }
     }
 
-    async fn refiners_format(&self) -> Result<Arc<Format>, Error> {
+    /// Returns the format, or an error if the model was not fine-tuned for refinement.
+    async fn fine_tuned_format(&self) -> Result<Arc<RefinementFormat>, Error> {
         let format = self.format.clone().await?;
-        format.check().map_err(|error| Cause::from(error).loading(self.name()))?;
+        format.require_markers().map_err(|error| LoadError::from(error).for_model(self.name()))?;
         Ok(format)
     }
 
+    /// Returns all of `code` without its indentation, edited to address `comment`.
     pub(crate) async fn revise(&self, code: String, comment: String) -> Result<(String, Usage), Error> {
-        let format = self.refiners_format().await?;
-        let reading = format.clone();
-        let (window, code) = blocking(move || Ok((reading.window(&code, &comment)?, code))).await?;
-        let (output, usage) = self.run(&format, window.tokens.clone(), format.max_target).await?;
-        Ok((format.revision(&code, &window, &output)?, usage))
+        let format = self.fine_tuned_format().await?;
+        let encoder = format.clone();
+        let (window, code) = run_blocking(move || Ok((encoder.encode(&code, &comment)?, code))).await?;
+        let (output, usage) = self.generate(&format, window.tokens.clone(), format.max_target_tokens).await?;
+        Ok((format.apply_output(&code, &window, &output)?, usage))
     }
 
-    /// Its output for a text that is in no special format.
+    /// Returns the model's output for a text that is in no special format.
     pub(crate) async fn complete(&self, text: &str, max_tokens: u32) -> Result<(String, Usage), Error> {
-        let format = &*self.format.clone().await?;
-        let input = [format.vocabulary.encode_plain(text)?, vec![format.end]].concat();
-        let (output, usage) = self.run(format, input, max_tokens as usize).await?;
-        Ok((format.vocabulary.decode(&output)?, usage))
+        let format = self.format.clone().await?;
+        let mut tokens = format.tokenizer.encode_escaped(text)?;
+        tokens.push(format.eos_token);
+        let (output, usage) = self.generate(&format, tokens, max_tokens as usize).await?;
+        Ok((format.tokenizer.decode(&output)?, usage))
     }
 
-    async fn run(&self, format: &Format, input: Vec<u32>, max_tokens: usize) -> Result<(Vec<u32>, Usage), Error> {
-        let input_tokens = input.len() as u32;
-        let (mut output, compute) =
-            self.worker.run(Job { input, beams: self.beams, max_tokens: max_tokens.max(1) }).await?;
-        let usage = self.worker.meter.count(Usage { input_tokens, output_tokens: output.len() as u32, compute });
-        output.pop_if(|last| *last == format.end).ok_or(Error::CutOff(max_tokens as u32))?;
+    /// Runs a beam search, and returns its output without the EOS token. An output that was cut off is an error.
+    async fn generate(
+        &self,
+        format: &RefinementFormat,
+        tokens: Vec<u32>,
+        max_tokens: usize,
+    ) -> Result<(Vec<u32>, Usage), Error> {
+        let input_tokens = tokens.len() as u32;
+        let input = T5Input { tokens, num_beams: self.num_beams, max_tokens: max_tokens.max(1) };
+        let (mut output, compute) = self.worker.submit(input).await?;
+        let usage = Usage { input_tokens, output_tokens: output.len() as u32, compute };
+        self.worker.metrics.record_usage(usage);
+        if output.pop() != Some(format.eos_token) {
+            return Err(Error::CutOff(max_tokens as u32));
+        }
         Ok((output, usage))
     }
 
+    /// Returns the key under which this model's outputs can be cached.
     pub(crate) async fn key(&self) -> Result<String, Error> {
-        Ok(crate::key_of(&[&self.fingerprint.clone().await?, &self.beams.to_string()]))
+        Ok(cache_key(&[&self.fingerprint.clone().await?, &self.num_beams.to_string()]))
     }
 
     pub(crate) async fn check(&self) -> Vec<Check> {
-        let model = self.source.check(self.worker.loaded(), |checkpoint| Ok(read_format(checkpoint)?.check()?)).await;
-        vec![model, self.setup.processor.check()]
+        let validate = |checkpoint: &Checkpoint| Ok(RefinementFormat::load(checkpoint)?.require_markers()?);
+        let model = self.source.check(self.worker.load_outcome(), validate).await;
+        vec![model, self.options.device.check()]
     }
 
-    pub(crate) fn source(&self) -> &Source {
+    pub(crate) fn source(&self) -> &ModelSource {
         &self.source
     }
 }
@@ -116,7 +135,7 @@ impl Model for T5 {
     }
 
     async fn pull(&self) -> Result<(), Error> {
-        self.refiners_format().await.map(drop)
+        self.fine_tuned_format().await.map(drop)
     }
 
     async fn load(&self) -> Result<(), Error> {

@@ -1,161 +1,249 @@
-//! The T5 transformer. An input's keys and values are computed once, and all its beams share them.
+//! The T5 transformer. The keys and values of cross-attention are computed once for each input, and all its beams
+//! share them.
 
 use std::sync::Arc;
 
 use candle_core::{Result, Tensor};
 
-use super::config::Config;
-use crate::backend::{Backend, Bias, FeedForward, Heads, Linear, Memory, Norm, Projections, Sight, View};
-use crate::checkpoint::Weights;
-use crate::error::Cause;
-use crate::pages::Capacity;
+use super::config::T5Config;
+use crate::backend::{
+    AttentionMetadata, AttentionParams, AttentionProjections, Backend, HeadLayout, KvCache, Linear, Mlp, Norm,
+    PositionBias, SequenceShape,
+};
+use crate::checkpoint::WeightLoader;
+use crate::error::LoadError;
+use crate::kv_cache::KvCacheConfig;
 
-pub(super) struct Network {
+type LoadResult<T> = std::result::Result<T, LoadError>;
+
+pub(super) struct T5Network {
     backend: Arc<dyn Backend>,
-    heads: Heads,
-    embedding: Arc<dyn Linear>,
-    encoder: Stack,
-    decoder: Stack,
-    /// One for each of the decoder's layers. Some pages are of inputs, and some of outputs.
-    memories: Vec<Box<dyn Memory>>,
-    output: Arc<dyn Linear>,
+    heads: HeadLayout,
+    embed_tokens: Arc<dyn Linear>,
+    encoder: T5Stack,
+    decoder: T5Stack,
+    /// The KV cache of each decoder layer. Some pages serve cross-attention, and others self-attention.
+    kv_caches: Vec<Box<dyn KvCache>>,
+    lm_head: Arc<dyn Linear>,
 }
 
-struct Stack {
-    sight: Sight,
-    layers: Vec<Layer>,
+/// The encoder or the decoder.
+struct T5Stack {
+    self_attention_params: AttentionParams,
+    layers: Vec<T5Layer>,
+    final_norm: Norm,
+}
+
+struct T5Layer {
+    self_attention: T5Attention,
+    /// The attention to the encoder's output, which only the decoder has.
+    cross_attention: Option<T5Attention>,
+    mlp_norm: Norm,
+    mlp: Mlp,
+}
+
+/// An attention block, with the norm of its input.
+struct T5Attention {
     norm: Norm,
+    projections: AttentionProjections,
 }
 
-struct Layer {
-    own: (Norm, Projections),
-    /// The decoder's attention to the input.
-    cross: Option<(Norm, Projections)>,
-    feed: (Norm, FeedForward),
+/// One input of an encoder pass.
+pub(super) struct SourceText<'a> {
+    pub(super) tokens: &'a [u32],
+    /// The pages that receive the input's keys and values for cross-attention.
+    pub(super) page_table: Vec<u32>,
 }
 
-/// One input's part of a step.
-pub(super) struct Part {
-    pub(super) input_pages: Vec<u32>,
-    pub(super) input_tokens: usize,
-    /// Each beam's newest token, and its pages.
-    pub(super) beams: Vec<(u32, Vec<u32>)>,
-    /// Of each beam, with that token.
-    pub(super) length: usize,
+/// One search's part of a decoder pass.
+pub(super) struct BeamGroup {
+    /// The pages with the input's keys and values for cross-attention.
+    pub(super) input_page_table: Vec<u32>,
+    pub(super) input_len: usize,
+    pub(super) beams: Vec<BeamToken>,
+    /// The number of each beam's tokens, with the one in this pass.
+    pub(super) output_len: usize,
 }
 
-impl Stack {
-    fn load(config: &Config, weights: &Weights, is_decoder: bool) -> std::result::Result<Self, Cause> {
-        let (stack, layers) =
-            if is_decoder { ("decoder", config.decoder_layers()) } else { ("encoder", config.num_layers) };
-        let layer = |index| {
-            let name = |step: usize, part: &str| format!("{stack}.block.{index}.layer.{step}.{part}");
-            let norm = |step| weights.rms_norm(&name(step, "layer_norm"), config.layer_norm_epsilon);
-            let attention = |step, part| {
-                Ok::<_, Cause>((norm(step)?, weights.projections(&name(step, part), ["q", "k", "v", "o"])?))
-            };
-            let last = 1 + usize::from(is_decoder);
-            let linear = |part: &str| weights.linear(&name(last, &format!("DenseReluDense.{part}")));
-            let is_gated = weights.has(&name(last, "DenseReluDense.wi_0"));
-            let (up, gate) = if is_gated { (linear("wi_0")?, Some(linear("wi_1")?)) } else { (linear("wi")?, None) };
-            Ok::<_, Cause>(Layer {
-                own: attention(0, "SelfAttention")?,
-                cross: is_decoder.then(|| attention(1, "EncDecAttention")).transpose()?,
-                feed: (norm(last)?, FeedForward { activation: config.activation()?, up, gate, down: linear("wo")? }),
-            })
+/// A beam's newest token, and the pages with the beam's own keys and values.
+pub(super) struct BeamToken {
+    pub(super) token: u32,
+    pub(super) page_table: Vec<u32>,
+}
+
+impl T5Layer {
+    /// Loads the layer whose tensors' names start with `prefix`. The checkpoint numbers its blocks from zero.
+    fn load(config: &T5Config, weights: &WeightLoader, prefix: &str, is_decoder: bool) -> LoadResult<Self> {
+        let name = |block: usize, part: &str| format!("{prefix}.{block}.{part}");
+        let norm = |block| weights.rms_norm(&name(block, "layer_norm"), config.layer_norm_epsilon);
+        let attention = |block, part| -> LoadResult<_> {
+            let norm = norm(block)?;
+            Ok(T5Attention { norm, projections: weights.attention(&name(block, part), ["q", "k", "v", "o"])? })
         };
-        let buckets = weights.table(&format!("{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"))?;
-        let (count, reach) = (buckets.dim(0)?, config.relative_attention_max_distance);
-        let offsets = (-(reach as isize)..=reach as isize).map(|offset| bucket(offset, count, reach, is_decoder));
-        let table = buckets.index_select(&Tensor::from_iter(offsets, buckets.device())?, 0)?.t()?.flatten_all()?;
-        let bias = Some(Bias { table: table.to_vec1()?.into(), reach });
+        let mlp_block = if is_decoder { 2 } else { 1 };
+        let mlp_name = |part: &str| name(mlp_block, &format!("DenseReluDense.{part}"));
+        let is_gated = weights.has_layer(&mlp_name("wi_0"));
         Ok(Self {
-            sight: Sight { bias, ahead: if is_decoder { 0 } else { usize::MAX }, ..Sight::ALL },
-            layers: (0..layers).map(layer).collect::<std::result::Result<_, _>>()?,
-            norm: weights.rms_norm(&format!("{stack}.final_layer_norm"), config.layer_norm_epsilon)?,
+            self_attention: attention(0, "SelfAttention")?,
+            cross_attention: is_decoder.then(|| attention(1, "EncDecAttention")).transpose()?,
+            mlp_norm: norm(mlp_block)?,
+            mlp: Mlp {
+                activation: config.activation()?,
+                gate_proj: is_gated.then(|| weights.linear(&mlp_name("wi_0"))).transpose()?,
+                up_proj: weights.linear(&mlp_name(if is_gated { "wi_1" } else { "wi" }))?,
+                down_proj: weights.linear(&mlp_name("wo"))?,
+            },
+        })
+    }
+
+    /// Applies the feed-forward block, with its residual connection.
+    fn feed_forward(&self, backend: &dyn Backend, hidden_states: Tensor) -> Result<Tensor> {
+        let normed = backend.normalize(&hidden_states, &self.mlp_norm)?;
+        hidden_states + self.mlp.forward(backend, &normed)?
+    }
+}
+
+impl T5Stack {
+    fn load(config: &T5Config, weights: &WeightLoader, is_decoder: bool) -> LoadResult<Self> {
+        let stack = if is_decoder { "decoder" } else { "encoder" };
+        let layer_count = if is_decoder { config.decoder_layer_count() } else { config.num_layers };
+        let load_layer = |index| T5Layer::load(config, weights, &format!("{stack}.block.{index}.layer"), is_decoder);
+
+        let buckets = weights.weight_f32(&format!("{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"))?;
+        let bias = position_bias(&buckets, config.relative_attention_max_distance, is_decoder)?;
+        let params = AttentionParams { bias: Some(bias), ..AttentionParams::UNSCALED };
+        Ok(Self {
+            self_attention_params: if is_decoder { params.causal() } else { params },
+            layers: (0..layer_count).map(load_layer).collect::<LoadResult<_>>()?,
+            final_norm: weights.rms_norm(&format!("{stack}.final_layer_norm"), config.layer_norm_epsilon)?,
         })
     }
 }
 
-/// Near keys have a bucket each, and far ones share ever wider ones. The decoder spends all on keys behind the query.
-fn bucket(offset: isize, count: usize, reach: usize, is_decoder: bool) -> u32 {
-    let count = if is_decoder { count } else { count / 2 };
-    let (side, distance, exact) = (if offset > 0 && !is_decoder { count } else { 0 }, offset.unsigned_abs(), count / 2);
-    let share = (distance as f64 / exact as f64).ln() / (reach as f64 / exact as f64).ln();
-    // A power of two must not fall just short of its bucket.
-    let far = exact + (share * (count - exact) as f64 + 1e-9) as usize;
-    (side + if distance < exact { distance } else { far.min(count - 1) }) as u32
+/// Expands a stack's learned bias for each bucket into a bias for each distance.
+fn position_bias(buckets: &Tensor, max_distance: usize, is_decoder: bool) -> Result<PositionBias> {
+    let bucket_count = buckets.dim(0)?;
+    let offsets = -(max_distance as isize)..=max_distance as isize;
+    let indices = offsets.map(|offset| relative_position_bucket(offset, bucket_count, max_distance, is_decoder));
+    let table = buckets.index_select(&Tensor::from_iter(indices, buckets.device())?, 0)?.t()?.flatten_all()?;
+    Ok(PositionBias { table: table.to_vec1()?.into(), max_distance })
 }
 
-impl Network {
-    pub(super) fn load(config: &Config, weights: &Weights, capacity: Capacity) -> std::result::Result<Self, Cause> {
-        let embedding = weights.linear(if weights.has("shared") { "shared" } else { "encoder.embed_tokens" })?;
-        let output = if weights.has("lm_head") { weights.linear("lm_head")? } else { embedding.clone() };
-        let mut decoder = Stack::load(config, weights, true)?;
+/// Returns the bucket of a key that is `offset` tokens after the query.
+///
+/// Near keys have a bucket each, and far ones share ever wider buckets. The encoder has half of its buckets for each
+/// direction, while the decoder spends all on earlier keys.
+fn relative_position_bucket(offset: isize, bucket_count: usize, max_distance: usize, is_decoder: bool) -> u32 {
+    let per_direction = if is_decoder { bucket_count } else { bucket_count / 2 };
+    let first_bucket = if offset > 0 && !is_decoder { per_direction } else { 0 };
+    let distance = offset.unsigned_abs();
+    let max_exact = per_direction / 2;
+    if distance < max_exact {
+        return (first_bucket + distance) as u32;
+    }
+    let log_share = (distance as f64 / max_exact as f64).ln() / (max_distance as f64 / max_exact as f64).ln();
+    // The small term keeps a power of two from falling just short of its bucket.
+    let bucket = max_exact + (log_share * (per_direction - max_exact) as f64 + 1e-9) as usize;
+    (first_bucket + bucket.min(per_direction - 1)) as u32
+}
+
+impl T5Network {
+    pub(super) fn load(config: &T5Config, weights: &WeightLoader, kv_cache: KvCacheConfig) -> LoadResult<Self> {
+        let embed_tokens =
+            weights.linear(if weights.has_layer("shared") { "shared" } else { "encoder.embed_tokens" })?;
+        let lm_head = weights.lm_head(&embed_tokens)?;
+        let mut decoder = T5Stack::load(config, weights, true)?;
         if config.scales_outputs() {
-            decoder.norm.weights = (&decoder.norm.weights / (config.d_model as f64).sqrt())?;
+            decoder.final_norm.weights = (&decoder.final_norm.weights / (config.d_model as f64).sqrt())?;
         }
         Ok(Self {
             backend: weights.backend.clone(),
             heads: config.heads(),
-            encoder: Stack::load(config, weights, false)?,
-            memories: capacity.memories(&*weights.backend)?,
-            embedding,
+            encoder: T5Stack::load(config, weights, false)?,
+            kv_caches: kv_cache.allocate(&*weights.backend)?,
+            embed_tokens,
             decoder,
-            output,
+            lm_head,
         })
     }
 
     pub(super) fn copy_page(&mut self, from: u32, to: u32) -> Result<()> {
-        self.memories.iter_mut().try_for_each(|memory| memory.copy_page(from, to))
+        self.kv_caches.iter_mut().try_for_each(|cache| cache.copy_page(from, to))
     }
 
-    /// Reads inputs, and writes what the decoder needs of each into its pages.
-    pub(super) fn encode(&mut self, inputs: &[(&[u32], Vec<u32>)]) -> Result<()> {
-        let (backend, texts) = (&*self.backend, inputs.iter().map(|(text, _)| *text).collect::<Vec<_>>());
-        let view = View::of_texts(self.heads, self.encoder.sight.clone(), &texts);
-        let mut states = self.embedding.look_up(&texts.concat())?;
-        for Layer { own: (norm, own), feed: (feed_norm, feed), .. } in &self.encoder.layers {
-            let input = backend.normalize(&states, norm)?;
-            let means =
-                backend.attend(&view, &own.query.apply(&input)?, &own.key.apply(&input)?, &own.value.apply(&input)?)?;
-            states = (states + own.merge.apply(&means)?)?;
-            states = (&states + feed.apply(backend, &backend.normalize(&states, feed_norm)?)?)?;
-        }
-        let states = backend.normalize(&states, &self.encoder.norm)?;
-        let view = View::new(
-            self.heads,
-            Sight::ALL,
-            inputs.iter().map(|(text, pages)| (pages.clone(), text.len(), text.len())),
-        );
-        for ((_, cross), memory) in self.decoder.layers.iter().flat_map(|layer| &layer.cross).zip(&mut self.memories) {
-            memory.write(&view, &cross.key.apply(&states)?, &cross.value.apply(&states)?)?;
+    /// Runs the encoder, and writes each input's keys and values for cross-attention into its pages.
+    pub(super) fn encode(&mut self, inputs: &[SourceText<'_>]) -> Result<()> {
+        let texts: Vec<_> = inputs.iter().map(|input| input.tokens).collect();
+        let encoded = self.run_encoder(&texts)?;
+        let sequences = inputs.iter().map(|input| SequenceShape {
+            page_table: input.page_table.clone(),
+            kv_len: input.tokens.len(),
+            query_len: input.tokens.len(),
+        });
+        let batch = AttentionMetadata::new(self.heads, AttentionParams::UNSCALED, sequences);
+        let cross_attentions = self.decoder.layers.iter().flat_map(|layer| &layer.cross_attention);
+        for (T5Attention { projections, .. }, kv_cache) in cross_attentions.zip(&mut self.kv_caches) {
+            kv_cache.write(&batch, &projections.k_proj.forward(&encoded)?, &projections.v_proj.forward(&encoded)?)?;
         }
         Ok(())
     }
 
-    /// The scores of each beam's next token.
-    pub(super) fn decode(&mut self, parts: &[Part]) -> Result<Tensor> {
+    fn run_encoder(&self, texts: &[&[u32]]) -> Result<Tensor> {
         let backend = &*self.backend;
-        let beams = || parts.iter().flat_map(|part| part.beams.iter().map(move |beam| (beam, part.length)));
-        let outputs = beams().map(|((_, pages), length)| (pages.clone(), length, 1));
-        let inputs = parts.iter().map(|part| (part.input_pages.clone(), part.input_tokens, part.beams.len()));
-        let outputs = View::new(self.heads, self.decoder.sight.clone(), outputs);
-        let inputs = View::new(self.heads, Sight::ALL, inputs);
-
-        let mut states = self.embedding.look_up(&beams().map(|((token, _), _)| *token).collect::<Vec<_>>())?;
-        for (Layer { own: (norm, own), cross, feed: (feed_norm, feed) }, memory) in
-            self.decoder.layers.iter().zip(&mut self.memories)
-        {
-            let input = backend.normalize(&states, norm)?;
-            memory.write(&outputs, &own.key.apply(&input)?, &own.value.apply(&input)?)?;
-            states = (states + own.merge.apply(&memory.attend(&outputs, &own.query.apply(&input)?)?)?)?;
-            if let Some((norm, cross)) = cross {
-                let queries = cross.query.apply(&backend.normalize(&states, norm)?)?;
-                states = (states + cross.merge.apply(&memory.attend(&inputs, &queries)?)?)?;
-            }
-            states = (&states + feed.apply(backend, &backend.normalize(&states, feed_norm)?)?)?;
+        let batch = AttentionMetadata::uncached(self.heads, self.encoder.self_attention_params.clone(), texts);
+        let mut hidden_states = self.embed_tokens.embed(&texts.concat())?;
+        for layer in &self.encoder.layers {
+            let T5Attention { norm, projections } = &layer.self_attention;
+            let normed = backend.normalize(&hidden_states, norm)?;
+            let queries = projections.q_proj.forward(&normed)?;
+            let keys = projections.k_proj.forward(&normed)?;
+            let values = projections.v_proj.forward(&normed)?;
+            let attended = backend.attend(&batch, &queries, &keys, &values)?;
+            hidden_states = (hidden_states + projections.o_proj.forward(&attended)?)?;
+            hidden_states = layer.feed_forward(backend, hidden_states)?;
         }
-        self.output.apply(&backend.normalize(&states, &self.decoder.norm)?)
+        backend.normalize(&hidden_states, &self.encoder.final_norm)
+    }
+
+    /// Runs the decoder on each beam's newest token, and returns a row of logits for each beam.
+    pub(super) fn decode(&mut self, groups: &[BeamGroup]) -> Result<Tensor> {
+        let backend = &*self.backend;
+        let mut tokens = Vec::new();
+        let mut outputs = Vec::new();
+        let mut inputs = Vec::new();
+        for group in groups {
+            for beam in &group.beams {
+                tokens.push(beam.token);
+                outputs.push(SequenceShape {
+                    page_table: beam.page_table.clone(),
+                    kv_len: group.output_len,
+                    query_len: 1,
+                });
+            }
+            let page_table = group.input_page_table.clone();
+            inputs.push(SequenceShape { page_table, kv_len: group.input_len, query_len: group.beams.len() });
+        }
+        let self_batch = AttentionMetadata::new(self.heads, self.decoder.self_attention_params.clone(), outputs);
+        let cross_batch = AttentionMetadata::new(self.heads, AttentionParams::UNSCALED, inputs);
+
+        let mut hidden_states = self.embed_tokens.embed(&tokens)?;
+        for (layer, kv_cache) in self.decoder.layers.iter().zip(&mut self.kv_caches) {
+            let T5Attention { norm, projections } = &layer.self_attention;
+            let normed = backend.normalize(&hidden_states, norm)?;
+            kv_cache.write(
+                &self_batch,
+                &projections.k_proj.forward(&normed)?,
+                &projections.v_proj.forward(&normed)?,
+            )?;
+            let attended = kv_cache.attend(&self_batch, &projections.q_proj.forward(&normed)?)?;
+            hidden_states = (hidden_states + projections.o_proj.forward(&attended)?)?;
+            if let Some(T5Attention { norm, projections }) = &layer.cross_attention {
+                let normed = backend.normalize(&hidden_states, norm)?;
+                let attended = kv_cache.attend(&cross_batch, &projections.q_proj.forward(&normed)?)?;
+                hidden_states = (hidden_states + projections.o_proj.forward(&attended)?)?;
+            }
+            hidden_states = layer.feed_forward(backend, hidden_states)?;
+        }
+        self.lm_head.forward(&backend.normalize(&hidden_states, &self.decoder.final_norm)?)
     }
 }

@@ -1,176 +1,195 @@
 //! Runs many beam searches as one batch. A search joins at the next step, and leaves as soon as it is over.
+//!
+//! A search is admitted, in order of arrival, when the KV cache has room for its input and for the longest output of
+//! each beam. Its beams share the pages of their common past, and copy a page before they write to it.
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::beams::{Search, choices};
-use super::config::Config;
-use super::network::{Network, Part};
-use crate::Error;
-use crate::backend::PAGE;
-use crate::device::Pace;
-use crate::meter::Meter;
-use crate::pages::{Page, Pool, numbers};
-use crate::worker::{Call, Scheduler, together_or_apart};
+use super::beam_search::{BeamSearch, top_logprobs};
+use super::config::T5Config;
+use super::network::{BeamGroup, BeamToken, SourceText, T5Network};
+use crate::backend::PAGE_TOKENS;
+use crate::device::BatchLimits;
+use crate::error::{Error, ensure_fits_kv_cache};
+use crate::metrics::ModelMetrics;
+use crate::page_pool::{Page, PagePool, page_table};
+use crate::worker::{RequestHandle, Scheduler, run_isolating_failures};
 
-pub(super) struct Batcher {
-    network: Network,
-    config: Config,
-    pace: Pace,
-    meter: Meter,
-    pool: Pool,
-    capacity: usize,
-    waiting: VecDeque<Slot>,
-    running: Vec<Slot>,
+pub(super) struct T5Scheduler {
+    network: T5Network,
+    config: T5Config,
+    limits: BatchLimits,
+    metrics: ModelMetrics,
+    pool: PagePool,
+    total_pages: usize,
+    waiting: VecDeque<T5Request>,
+    running: Vec<T5Request>,
 }
 
-pub(super) struct Job {
-    pub(super) input: Vec<u32>,
-    pub(super) beams: usize,
+pub(super) struct T5Input {
+    pub(super) tokens: Vec<u32>,
+    pub(super) num_beams: usize,
+    /// The most tokens in the output, with its EOS token.
     pub(super) max_tokens: usize,
 }
 
-struct Slot {
-    job: Job,
-    call: Call<Vec<u32>>,
+struct T5Request {
+    input: T5Input,
+    handle: RequestHandle<Vec<u32>>,
+    /// The pages with the input's keys and values for cross-attention.
     input_pages: Vec<Page>,
-    /// Beams share the pages of their common past.
-    search: Search<Vec<Page>>,
+    /// The search, in which each beam carries its pages.
+    search: BeamSearch<Vec<Page>>,
 }
 
-impl Job {
-    /// The most that it can hold at once.
-    fn pages(&self) -> usize {
-        self.input.len().div_ceil(PAGE) + self.beams * self.max_tokens.div_ceil(PAGE)
+impl T5Input {
+    fn input_page_count(&self) -> usize {
+        self.tokens.len().div_ceil(PAGE_TOKENS)
+    }
+
+    /// Returns the most pages that the search can hold at once.
+    fn max_page_count(&self) -> usize {
+        self.input_page_count() + self.num_beams * self.max_tokens.div_ceil(PAGE_TOKENS)
     }
 }
 
-impl Scheduler for Batcher {
-    type Job = Job;
-    /// It lacks the end token if it was cut off.
+impl Scheduler for T5Scheduler {
+    type Input = T5Input;
+    /// The tokens of the best beam, which lack the EOS token if they were cut off.
     type Output = Vec<u32>;
 
-    fn add(&mut self, job: Job, mut call: Call<Vec<u32>>) {
-        if let Err(error) = Error::unless_cache_holds(job.pages(), self.capacity) {
-            return call.finish(Err(error));
+    fn add(&mut self, input: T5Input, mut handle: RequestHandle<Vec<u32>>) {
+        if let Err(error) = ensure_fits_kv_cache(input.max_page_count(), self.total_pages) {
+            handle.finish(Err(error));
+            return;
         }
-        let search = Search::new(job.beams, self.config.eos_token_id, job.max_tokens);
-        self.waiting.push_back(Slot { job, call, input_pages: Vec::new(), search });
+        let search = BeamSearch::new(input.num_beams, self.config.eos_token_id, input.max_tokens);
+        self.waiting.push_back(T5Request { input, handle, input_pages: Vec::new(), search });
     }
 
     fn step(&mut self) -> bool {
-        self.retire();
-        let known = self.running.len();
+        self.remove_inactive();
+        let first_new = self.running.len();
         self.admit();
-        self.run(known, Self::encode);
-        self.run(0, Self::decode);
-        self.meter.show_pages(self.reserved(), self.capacity);
+        self.run_pass(first_new, Self::encode);
+        self.run_pass(0, Self::decode);
+        self.metrics.set_kv_pages(self.reserved_pages(), self.total_pages);
         !self.running.is_empty() || !self.waiting.is_empty()
     }
 
     fn clear(&mut self) {
-        (self.waiting, self.running) = Default::default();
+        self.waiting.clear();
+        self.running.clear();
     }
 }
 
-impl Batcher {
-    pub(super) fn new(network: Network, config: Config, capacity: usize, pace: Pace, meter: Meter) -> Self {
-        meter.show_pages(0, capacity);
-        Self {
-            network,
-            config,
-            pace,
-            meter,
-            pool: Pool::new(capacity),
-            capacity,
-            waiting: [].into(),
-            running: Vec::new(),
-        }
+impl T5Scheduler {
+    pub(super) fn new(
+        network: T5Network,
+        config: T5Config,
+        total_pages: usize,
+        limits: BatchLimits,
+        metrics: ModelMetrics,
+    ) -> Self {
+        metrics.set_kv_pages(0, total_pages);
+        let pool = PagePool::new(total_pages);
+        Self { network, config, limits, metrics, pool, total_pages, waiting: VecDeque::new(), running: Vec::new() }
     }
 
-    fn retire(&mut self) {
-        self.waiting.retain(|slot| slot.call.is_wanted());
-        self.running.retain(|slot| slot.call.is_wanted());
+    /// Drops the requests that have finished or been cancelled, which releases their pages.
+    fn remove_inactive(&mut self) {
+        self.waiting.retain(|request| request.handle.is_active());
+        self.running.retain(|request| request.handle.is_active());
     }
 
-    fn reserved(&self) -> usize {
-        self.running.iter().map(|slot| slot.job.pages()).sum()
+    fn reserved_pages(&self) -> usize {
+        self.running.iter().map(|request| request.input.max_page_count()).sum()
     }
 
+    /// Admits waiting requests until their inputs fill one pass of the encoder.
     fn admit(&mut self) {
-        let mut tokens = 0;
-        while self.running.len() < self.pace.sequences && tokens < self.pace.encoder_tokens {
-            let free = self.capacity - self.reserved();
-            let Some(mut slot) = self.waiting.pop_front_if(|slot| slot.job.pages() <= free) else { break };
-            tokens += slot.job.input.len();
-            slot.input_pages.extend(std::iter::from_fn(|| self.pool.take()).take(slot.job.input.len().div_ceil(PAGE)));
-            slot.call.start();
-            self.running.push(slot);
+        let mut admitted_tokens = 0;
+        while self.running.len() < self.limits.max_sequences && admitted_tokens < self.limits.encoder_tokens {
+            let free_pages = self.total_pages - self.reserved_pages();
+            let fits = |request: &mut T5Request| request.input.max_page_count() <= free_pages;
+            let Some(mut request) = self.waiting.pop_front_if(fits) else { break };
+            admitted_tokens += request.input.tokens.len();
+            let pages = std::iter::from_fn(|| self.pool.allocate());
+            request.input_pages = pages.take(request.input.input_page_count()).collect();
+            request.handle.mark_running();
+            self.running.push(request);
         }
     }
 
-    /// Makes a pass over the slots from `first` on.
-    fn run(&mut self, first: usize, pass: fn(&mut Self, &[usize]) -> Result<(), Error>) {
-        let slots: Vec<_> = (first..self.running.len()).collect();
-        for (slot, error) in together_or_apart(&slots, |slots| pass(self, slots)) {
-            self.running[*slot].call.finish(Err(error));
+    /// Makes a pass over the running requests from the index `first` on. `pass` is given their indices.
+    fn run_pass(&mut self, first: usize, pass: fn(&mut Self, &[usize]) -> Result<(), Error>) {
+        let batch: Vec<_> = (first..self.running.len()).collect();
+        for (&index, error) in run_isolating_failures(&batch, |batch| pass(self, batch)) {
+            self.running[index].handle.finish(Err(error));
         }
-        self.retire();
+        self.remove_inactive();
     }
 
-    fn encode(&mut self, slots: &[usize]) -> Result<(), Error> {
+    fn encode(&mut self, batch: &[usize]) -> Result<(), Error> {
         let started = Instant::now();
-        let inputs =
-            slots.iter().map(|&slot| &self.running[slot]).map(|it| (&it.job.input[..], numbers(&it.input_pages)));
-        self.network.encode(&inputs.collect::<Vec<_>>())?;
-        let took = started.elapsed();
-        slots.iter().for_each(|&slot| self.running[slot].call.charge(took, 1, slots.len()));
+        let requests = batch.iter().map(|&index| &self.running[index]);
+        let inputs: Vec<_> = requests
+            .map(|request| SourceText { tokens: &request.input.tokens, page_table: page_table(&request.input_pages) })
+            .collect();
+        self.network.encode(&inputs)?;
+        let pass_time = started.elapsed();
+        for &index in batch {
+            self.running[index].handle.add_compute_time(pass_time, 1, batch.len());
+        }
         Ok(())
     }
 
-    fn decode(&mut self, slots: &[usize]) -> Result<(), Error> {
+    fn decode(&mut self, batch: &[usize]) -> Result<(), Error> {
         let started = Instant::now();
-        let parts = slots.iter().map(|&slot| self.part(slot)).collect::<Result<Vec<_>, _>>()?;
-        let scores: Vec<Vec<f32>> = self.network.decode(&parts)?.to_vec2()?;
-        let breadth = slots.iter().map(|&slot| self.running[slot].search.breadth()).max().unwrap_or(1);
-        let choices = scores.par_iter().map(|scores| choices(scores, breadth)).collect::<Result<Vec<_>, _>>()?;
-        self.meter.batch.observe(slots.len() as f64);
+        let groups = batch.iter().map(|&index| self.prepare_beams(index)).collect::<Result<Vec<_>, _>>()?;
+        let logits: Vec<Vec<f32>> = self.network.decode(&groups)?.to_vec2()?;
+        let top_k = batch.iter().map(|&index| self.running[index].search.candidates_per_beam()).max().unwrap_or(1);
+        let candidates = logits.par_iter().map(|row| top_logprobs(row, top_k)).collect::<Result<Vec<_>, _>>()?;
+        self.metrics.batch_size.observe(batch.len() as f64);
 
-        let (took, mut rest) = (started.elapsed(), choices.as_slice());
-        for (&slot, part) in slots.iter().zip(parts) {
-            let Slot { call, search, .. } = &mut self.running[slot];
-            let own;
-            (own, rest) = rest.split_at(part.beams.len());
-            call.charge(took, own.len(), choices.len());
-            if let Some(output) = search.advance(own) {
-                call.finish(Ok(output));
+        let pass_time = started.elapsed();
+        let mut first_row = 0;
+        for (&index, group) in batch.iter().zip(groups) {
+            let T5Request { handle, search, .. } = &mut self.running[index];
+            let rows = first_row..first_row + group.beams.len();
+            first_row = rows.end;
+            handle.add_compute_time(pass_time, rows.len(), candidates.len());
+            if let Some(output) = search.advance(&candidates[rows]) {
+                handle.finish(Ok(output));
             }
         }
         Ok(())
     }
 
-    /// Gives each beam a last page of its own, with room for one more token.
-    fn part(&mut self, slot: usize) -> Result<Part, Error> {
-        let Slot { job, input_pages, search, .. } = &mut self.running[slot];
-        let (length, mut beams) = (search.beams[0].tokens.len() + 1, Vec::new());
+    /// Gives each beam of a request a last page of its own with room for one more token, and describes the beams to
+    /// the network.
+    fn prepare_beams(&mut self, index: usize) -> Result<BeamGroup, Error> {
+        let T5Request { input, input_pages, search, .. } = &mut self.running[index];
+        let output_len = search.next_len();
+        let mut beams = Vec::new();
         for beam in &mut search.beams {
-            let has_room = beam.state.len() * PAGE >= length;
-            if !has_room || beam.state.last().is_some_and(Page::is_shared) {
-                let page = self.pool.take().ok_or_else(Error::no_page)?;
-                if let Some(shared) = beam.state.last().filter(|_| has_room) {
-                    self.network.copy_page(shared.number(), page.number())?;
-                    beam.state.pop();
-                }
-                beam.state.push(page);
+            let pages = &mut beam.state;
+            if pages.len() * PAGE_TOKENS < output_len {
+                pages.push(self.pool.allocate().ok_or_else(Error::out_of_pages)?);
+            } else if let Some(last) = pages.last_mut()
+                && last.is_shared()
+            {
+                let copy = self.pool.allocate().ok_or_else(Error::out_of_pages)?;
+                self.network.copy_page(last.number(), copy.number())?;
+                *last = copy;
             }
-            beams.push((
-                beam.tokens.last().copied().unwrap_or(self.config.decoder_start_token_id),
-                numbers(&beam.state),
-            ));
+            let token = beam.tokens.last().copied().unwrap_or(self.config.decoder_start_token_id);
+            beams.push(BeamToken { token, page_table: page_table(pages) });
         }
-        Ok(Part { input_pages: numbers(input_pages), input_tokens: job.input.len(), beams, length })
+        Ok(BeamGroup { input_page_table: page_table(input_pages), input_len: input.tokens.len(), beams, output_len })
     }
 }
 
@@ -179,16 +198,20 @@ mod tests {
     use std::collections::BTreeMap;
     use std::sync::Arc;
 
+    use candle_core::DType;
     use serde::Deserialize;
 
     use super::*;
-    use crate::backend::Backend;
-    use crate::checkpoint::{Checkpoint, Weights};
-    use crate::device::Processor;
-    use crate::pages::Capacity;
-    use crate::reference::{backends, checkpoint, download, fresh_meter};
+    use crate::backend::{self, Backend};
+    use crate::checkpoint::{Checkpoint, WeightLoader};
+    use crate::device::DeviceKind;
+    use crate::kv_cache::KvCacheConfig;
+    use crate::test_support::{
+        backends, download, expected_outputs, isolated_metrics, reference_checkpoint, run_until_idle,
+    };
     use crate::worker::Reply;
 
+    /// A search, with the output that `transformers` gives for it.
     #[derive(Deserialize)]
     struct Case {
         input: Vec<u32>,
@@ -197,35 +220,41 @@ mod tests {
         output: Vec<u32>,
     }
 
+    impl Case {
+        fn to_input(&self) -> T5Input {
+            T5Input { tokens: self.input.clone(), num_beams: self.beams, max_tokens: self.max_tokens }
+        }
+    }
+
+    /// Submits all cases at once, and returns their replies and the number of steps that they took.
     fn run(
         checkpoint: &Checkpoint,
         backend: Arc<dyn Backend>,
-        pages: usize,
+        page_count: usize,
         cases: &[Case],
     ) -> (Vec<Reply<Vec<u32>>>, usize) {
-        let config = Config::read(checkpoint).unwrap();
-        let capacity = Capacity {
-            heads: config.heads(),
-            layers: config.decoder_layers(),
-            precision: candle_core::DType::F32,
-            pages,
-        };
-        let network =
-            Network::load(&config, &Weights { tensors: checkpoint.tensors().unwrap(), backend }, capacity).unwrap();
-        let mut batcher = Batcher::new(network, config, pages, Processor::Cpu.pace(), fresh_meter());
-        let ask = |case: &Case| {
-            let (call, reply) = Call::new(&batcher.meter);
-            batcher.add(Job { input: case.input.clone(), beams: case.beams, max_tokens: case.max_tokens }, call);
-            reply
-        };
-        let replies: Vec<_> = cases.iter().map(ask).collect();
-        let steps = 1 + std::iter::repeat_with(|| batcher.step()).take_while(|more| *more).count();
-        assert_eq!(batcher.pool.free(), pages);
+        let config = T5Config::read(checkpoint).unwrap();
+        let layer_count = config.decoder_layer_count();
+        let kv_cache = KvCacheConfig { heads: config.heads(), layer_count, dtype: DType::F32, page_count };
+        let weights = WeightLoader { tensors: checkpoint.tensors().unwrap(), backend };
+        let network = T5Network::load(&config, &weights, kv_cache).unwrap();
+        let limits = DeviceKind::Cpu.batch_limits();
+        let mut scheduler = T5Scheduler::new(network, config, page_count, limits, isolated_metrics());
+        let mut replies = Vec::new();
+        for case in cases {
+            let (handle, reply) = RequestHandle::new(&scheduler.metrics);
+            scheduler.add(case.to_input(), handle);
+            replies.push(reply);
+        }
+        let steps = run_until_idle(&mut scheduler);
+        assert_eq!(scheduler.pool.free_count(), page_count);
         (replies.into_iter().map(|mut reply| reply.try_recv().unwrap()).collect(), steps)
     }
 
     fn assert_outputs(replies: Vec<Reply<Vec<u32>>>, cases: &[Case]) {
-        replies.into_iter().zip(cases).for_each(|(reply, case)| assert_eq!(reply.unwrap().0, case.output));
+        for (reply, case) in replies.into_iter().zip(cases) {
+            assert_eq!(reply.unwrap().0, case.output);
+        }
     }
 
     #[tokio::test]
@@ -235,7 +264,7 @@ mod tests {
         assert_eq!(models.len(), 2);
         for (name, cases) in models {
             assert!(cases.iter().all(|case| case.output.len() > 16));
-            let (replies, steps) = run(&download(&name).await, crate::backend::for_cpu().0, 400, &cases);
+            let (replies, steps) = run(&download(&name).await, backend::for_cpu(), 400, &cases);
             assert!(steps <= 2 + cases.iter().map(|case| case.max_tokens).max().unwrap());
             assert_outputs(replies, &cases);
         }
@@ -243,21 +272,24 @@ mod tests {
 
     #[test]
     fn every_backend_gives_the_same_tokens_in_one_batch_and_one_at_a_time() {
-        let (folder, cases): (_, Vec<Case>) = checkpoint("codereviewer");
-        let least =
-            cases.iter().map(|it| Job { input: it.input.clone(), beams: it.beams, max_tokens: it.max_tokens }.pages());
-        for pages in [least.max().unwrap(), 1000] {
+        let checkpoint = reference_checkpoint("codereviewer");
+        let cases: Vec<Case> = expected_outputs(&checkpoint);
+        let fewest_pages = cases.iter().map(|case| case.to_input().max_page_count()).max().unwrap();
+        for page_count in [fewest_pages, 1000] {
             for (backend, _) in backends() {
-                assert_outputs(run(&folder, backend, pages, &cases).0, &cases);
+                let (replies, _) = run(&checkpoint, backend, page_count, &cases);
+                assert_outputs(replies, &cases);
             }
         }
     }
 
     #[test]
-    fn a_search_that_cannot_fit_or_that_fails_leaves_the_others_whole() {
-        let (folder, mut cases): (_, Vec<Case>) = checkpoint("codereviewer");
-        (cases[0].max_tokens, cases[1].input[1]) = (100_000, 99_999);
-        let (mut replies, _) = run(&folder, crate::backend::for_cpu().0, 1000, &cases);
+    fn a_search_that_cannot_fit_or_that_fails_does_not_affect_the_others() {
+        let checkpoint = reference_checkpoint("codereviewer");
+        let mut cases: Vec<Case> = expected_outputs(&checkpoint);
+        cases[0].max_tokens = 100_000;
+        cases[1].input[1] = 99_999;
+        let (mut replies, _) = run(&checkpoint, backend::for_cpu(), 1000, &cases);
         assert_outputs(replies.split_off(2), &cases[2..]);
         assert!(matches!(replies[..], [Err(Error::Invalid(_)), Err(Error::Compute(_))]));
     }

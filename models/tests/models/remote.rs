@@ -1,24 +1,30 @@
-use std::sync::{Arc, Mutex};
+//! Tests the remote models against a mock of an OpenAI-compatible server.
+
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use precedent_models::{Error, Models, Shape};
+use parking_lot::Mutex;
+use precedent_models::{Error, Models, ResponseFormat};
 use serde_json::{Value, json};
 
 use crate::{models, prompt};
 
-type Requests = Arc<Mutex<Vec<Value>>>;
+/// The body of each request that the server has received.
+type RequestLog = Arc<Mutex<Vec<Value>>>;
 
-/// Models on a server under a path prefix. `answer` gets each request's body, and how many came before it.
-async fn server(answer: fn(&Value, usize) -> Response) -> (Models, Requests) {
-    let requests = Requests::default();
+/// Starts a server under a path prefix, and returns models that use it. `answer` is given each request's body, and the
+/// number of earlier requests.
+async fn server(answer: fn(&Value, usize) -> Response) -> (Models, RequestLog) {
+    let requests = RequestLog::default();
     let log = requests.clone();
     let handler = async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
         let path = if body.get("messages").is_some() { "/llm/v1/chat/completions" } else { "/llm/v1/embeddings" };
-        assert_eq!((uri.path(), headers["authorization"].as_bytes()), (path, &b"Bearer s3cret"[..]));
-        let mut log = log.lock().expect("no handler panics under the lock");
+        assert_eq!(uri.path(), path);
+        assert_eq!(headers["authorization"], "Bearer s3cret");
+        let mut log = log.lock();
         log.push(body.clone());
         answer(&body, log.len() - 1)
     };
@@ -36,14 +42,14 @@ fn completion(content: &str) -> Response {
     Json(json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})).into_response()
 }
 
-async fn ask(models: &mut Models) -> Result<String, Error> {
-    Ok(models.generator()?.generate(prompt("Hello", Shape::Json(json!({"type": "object"})), 50)).await?.0)
+async fn generate_json(models: &mut Models) -> Result<String, Error> {
+    Ok(models.generator()?.generate(prompt("Hello", ResponseFormat::Json(json!({"type": "object"})), 50)).await?.0)
 }
 
 #[tokio::test]
 async fn a_request_carries_the_schema_and_needs_no_tools() {
     let (mut models, requests) = server(|_, _| completion("<think>[]</think>{}")).await;
-    assert_eq!(ask(&mut models).await.unwrap(), "{}");
+    assert_eq!(generate_json(&mut models).await.unwrap(), "{}");
     let expected = json!({
         "model": "big",
         "messages": [{"role": "system", "content": "Answer in one short sentence."}, {"role": "user", "content": "Hello"}],
@@ -53,11 +59,11 @@ async fn a_request_carries_the_schema_and_needs_no_tools() {
         "chat_template_kwargs": {"enable_thinking": false},
         "reasoning_effort": "none",
     });
-    assert_eq!(*requests.lock().unwrap(), [expected]);
+    assert_eq!(*requests.lock(), [expected]);
 }
 
 #[tokio::test]
-async fn a_server_that_refuses_the_thinking_switches_is_not_sent_them_again() {
+async fn a_server_that_refuses_the_thinking_fields_is_not_sent_them_again() {
     let (mut models, requests) = server(|body, _| match body.get("reasoning_effort") {
         Some(_) => StatusCode::BAD_REQUEST.into_response(),
         None => completion("{}"),
@@ -65,13 +71,13 @@ async fn a_server_that_refuses_the_thinking_switches_is_not_sent_them_again() {
     .await;
     let generator = models.generator().unwrap();
     for _ in 0..2 {
-        assert_eq!(generator.generate(prompt("Hello", Shape::Text, 9)).await.unwrap().0, "{}");
+        assert_eq!(generator.generate(prompt("Hello", ResponseFormat::Text, 9)).await.unwrap().0, "{}");
     }
-    assert_eq!(requests.lock().unwrap().len(), 3);
+    assert_eq!(requests.lock().len(), 3);
 }
 
 #[tokio::test]
-async fn passing_failures_are_retried_no_sooner_than_the_server_asks() {
+async fn transient_failures_are_retried_no_sooner_than_the_server_asks() {
     let (mut models, _) = server(|_, earlier| match earlier {
         0 => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "2")]).into_response(),
         1 => StatusCode::BAD_GATEWAY.into_response(),
@@ -79,8 +85,17 @@ async fn passing_failures_are_retried_no_sooner_than_the_server_asks() {
     })
     .await;
     let started = Instant::now();
-    assert_eq!(ask(&mut models).await.unwrap(), "{}");
+    assert_eq!(generate_json(&mut models).await.unwrap(), "{}");
     assert!(started.elapsed() >= Duration::from_secs(2));
+}
+
+#[tokio::test]
+async fn a_server_that_keeps_failing_gets_three_attempts_whatever_it_asks() {
+    let (mut models, requests) =
+        server(|_, _| (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "0")]).into_response()).await;
+    let error = generate_json(&mut models).await.unwrap_err();
+    assert!(error.to_string().ends_with("answered HTTP 503"), "{error}");
+    assert_eq!(requests.lock().len(), 3);
 }
 
 #[tokio::test]
@@ -103,7 +118,8 @@ async fn each_failure_says_what_to_check() {
         (|_, _| Json(json!({"choices": [{"message": {"content": null, "reasoning": "{}"}}]})).into_response(), "empty"),
     ];
     for (answer, expected) in cases {
-        let error = ask(&mut server(answer).await.0).await.unwrap_err().to_string();
+        let (mut models, _) = server(answer).await;
+        let error = generate_json(&mut models).await.unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
 }
@@ -112,12 +128,15 @@ async fn each_failure_says_what_to_check() {
 async fn remote_vectors_come_back_in_order_and_of_unit_length() {
     let (models, requests) = server(|body, _| {
         let texts = body["input"].as_array().unwrap().iter().enumerate().rev();
-        let row = |(index, text): (usize, &Value)| json!({"index": index, "embedding": if text == "a" { [3, 4] } else { [0, 2] }});
+        let row = |(index, text): (usize, &Value)| {
+            let embedding = if text == "a" { [3, 4] } else { [0, 2] };
+            json!({"index": index, "embedding": embedding})
+        };
         Json(json!({"data": texts.map(row).collect::<Vec<_>>()})).into_response()
     })
     .await;
     let texts = ["a", "b"].repeat(20).into_iter().map(String::from).collect();
     let (vectors, _) = models.embedder().unwrap().embed("", texts).await.unwrap();
     assert_eq!(vectors, [[0.6, 0.8], [0.0, 1.0]].repeat(20));
-    assert_eq!(requests.lock().unwrap().len(), 2);
+    assert_eq!(requests.lock().len(), 2);
 }

@@ -1,63 +1,82 @@
-//! The scheduler on a tiny random model, one step at a time.
+//! Tests the scheduler on a tiny random model, one step at a time.
+
+use std::sync::Arc;
 
 use tokio::sync::oneshot::Receiver;
 
 use super::*;
-use crate::checkpoint::Weights;
+use crate::backend::{self, Backend};
+use crate::checkpoint::WeightLoader;
 use crate::decoder::draft::Drafter;
-use crate::decoder::sequence::{Form, Rules};
-use crate::device::Processor;
-use crate::reference::{backends, checkpoint, fresh_meter};
+use crate::decoder::sequence::{DecodingParams, OutputConstraint};
+use crate::device::DeviceKind;
+use crate::test_support::{backends, isolated_metrics, reference_checkpoint, run_until_idle};
 use crate::worker::Reply;
 
-fn batcher(pages: usize) -> Batcher {
-    batcher_on(crate::backend::for_cpu().0, "qwen3", pages)
+fn new_scheduler(pages: usize) -> DecoderScheduler {
+    new_scheduler_on(backend::for_cpu(), "qwen3", pages)
 }
 
-fn batcher_on(backend: std::sync::Arc<dyn crate::backend::Backend>, architecture: &str, pages: usize) -> Batcher {
-    let (folder, _): (_, serde_json::Value) = checkpoint(architecture);
-    let network = Network::of(&folder, &Weights { tensors: folder.tensors().unwrap(), backend }, pages);
-    Batcher::new(network, pages, Pace { sequences: 8, ..Processor::Cpu.pace() }, fresh_meter())
+fn new_scheduler_on(backend: Arc<dyn Backend>, architecture: &str, pages: usize) -> DecoderScheduler {
+    let checkpoint = reference_checkpoint(architecture);
+    let weights = WeightLoader { tensors: checkpoint.tensors().unwrap(), backend };
+    let network = DecoderNetwork::for_test(&checkpoint, &weights, pages);
+    let limits = BatchLimits { max_sequences: 8, ..DeviceKind::Cpu.batch_limits() };
+    DecoderScheduler::new(network, pages, limits, isolated_metrics())
 }
 
-fn text(seed: u32, length: u32) -> Vec<u32> {
+/// Returns pseudo-random tokens below 64.
+fn random_tokens(seed: u32, length: u32) -> Vec<u32> {
     (0..length)
         .map(|index| (index + 1000 * seed).wrapping_mul(2_654_435_761).rotate_right(13).wrapping_mul(40_503) >> 26)
         .collect()
 }
 
-fn ask(batcher: &mut Batcher, scope: &str, prompt: &[u32], max_tokens: usize, draft: usize) -> Receiver<Reply<Answer>> {
-    let rules = Rules { form: Form::Free, stops: Vec::new(), max_tokens, drafter: Drafter::new(draft, true) };
-    let (call, reply) = Call::new(&batcher.meter);
-    batcher.add(Sequence::new(scope, prompt.to_vec(), rules).unwrap(), call);
+fn submit(
+    scheduler: &mut DecoderScheduler,
+    cache_scope: &str,
+    prompt: &[u32],
+    max_new_tokens: usize,
+    draft_tokens: usize,
+) -> Receiver<Reply<Completion>> {
+    let drafter = Drafter::new(draft_tokens, true);
+    let params =
+        DecodingParams { constraint: OutputConstraint::None, stop_tokens: Vec::new(), max_new_tokens, drafter };
+    let (handle, reply) = RequestHandle::new(&scheduler.metrics);
+    scheduler.add(Sequence::new(cache_scope, prompt.to_vec(), params).unwrap(), handle);
     reply
 }
 
-fn steps(batcher: &mut Batcher) -> usize {
-    1 + std::iter::repeat_with(|| batcher.step()).take(10_000).take_while(|more| *more).count()
+fn run_steps(scheduler: &mut DecoderScheduler, count: u32) {
+    for _ in 0..count {
+        scheduler.step();
+    }
 }
 
-fn tokens(mut reply: Receiver<Reply<Answer>>) -> Vec<u32> {
-    reply.try_recv().unwrap().unwrap().0.tokens
+fn answer(mut reply: Receiver<Reply<Completion>>) -> Vec<u32> {
+    let (completion, _) = reply.try_recv().unwrap().unwrap();
+    completion.tokens
 }
 
-fn alone(prompt: &[u32], max_tokens: usize) -> Vec<u32> {
-    let mut batcher = batcher(64);
-    let reply = ask(&mut batcher, "", prompt, max_tokens, 0);
-    steps(&mut batcher);
-    tokens(reply)
+/// Returns the answer that a prompt gets with a scheduler to itself, and without drafts.
+fn answer_alone(prompt: &[u32], max_new_tokens: usize) -> Vec<u32> {
+    let mut scheduler = new_scheduler(64);
+    let reply = submit(&mut scheduler, "", prompt, max_new_tokens, 0);
+    run_until_idle(&mut scheduler);
+    answer(reply)
 }
 
 #[test]
 fn greedy_answers_equal_those_of_transformers_with_and_without_drafts() {
     for architecture in ["llama", "qwen2", "qwen3"] {
-        let (folder, _): (_, serde_json::Value) = checkpoint(architecture);
-        let (prompt, expected): (Vec<u32>, Vec<u32>) = folder.json("greedy.json").unwrap();
+        let (prompt, expected): (Vec<u32>, Vec<u32>) = reference_checkpoint(architecture).json("greedy.json").unwrap();
         for (backend, _) in &backends()[..2] {
-            let mut batcher = batcher_on(backend.clone(), architecture, 32);
-            let replies = [0, 8].map(|draft| ask(&mut batcher, "", &prompt, expected.len(), draft));
-            steps(&mut batcher);
-            assert_eq!(replies.map(tokens), [expected.clone(), expected.clone()], "{architecture}");
+            let mut scheduler = new_scheduler_on(backend.clone(), architecture, 32);
+            let plain = submit(&mut scheduler, "", &prompt, expected.len(), 0);
+            let drafted = submit(&mut scheduler, "", &prompt, expected.len(), 8);
+            run_until_idle(&mut scheduler);
+            assert_eq!(answer(plain), expected, "{architecture}");
+            assert_eq!(answer(drafted), expected, "{architecture}");
         }
     }
 }
@@ -65,64 +84,80 @@ fn greedy_answers_equal_those_of_transformers_with_and_without_drafts() {
 #[test]
 fn batching_caching_eviction_and_drafting_change_no_answer() {
     for pages in [12, 20, 200] {
-        let (mut batcher, mut asked) = (batcher(pages), Vec::new());
+        let mut scheduler = new_scheduler(pages);
+        let mut requests = Vec::new();
         for seed in 0..60 {
-            let shared = &text(seed % 3, 100)[..(seed as usize * 37) % 100];
-            let (prompt, max_tokens) =
-                ([shared, &text(seed % 20, 1 + seed % 20)].concat(), 1 + (seed as usize * 7) % 50);
-            asked.push((ask(&mut batcher, "", &prompt, max_tokens, seed as usize % 9), prompt, max_tokens));
-            (0..seed % 4).for_each(|_| _ = batcher.step());
+            let shared_prefix = &random_tokens(seed % 3, 100)[..(seed as usize * 37) % 100];
+            let prompt = [shared_prefix, &random_tokens(seed % 20, 1 + seed % 20)].concat();
+            let max_new_tokens = 1 + (seed as usize * 7) % 50;
+            let reply = submit(&mut scheduler, "", &prompt, max_new_tokens, seed as usize % 9);
+            requests.push((reply, prompt, max_new_tokens));
+            run_steps(&mut scheduler, seed % 4);
             if seed % 7 == 6 {
-                asked.swap_remove(asked.len() - 2);
+                // Dropping a reply cancels its request.
+                requests.swap_remove(requests.len() - 2);
             }
         }
-        steps(&mut batcher);
-        for (reply, prompt, max_tokens) in asked {
-            assert_eq!(tokens(reply), alone(&prompt, max_tokens));
+        run_until_idle(&mut scheduler);
+        for (reply, prompt, max_new_tokens) in requests {
+            assert_eq!(answer(reply), answer_alone(&prompt, max_new_tokens));
         }
-        assert!(batcher.meter.cached.get() > 0 && batcher.meter.accepted.get() > 0 && batcher.meter.rejected.get() > 0);
-        assert_eq!(batcher.available(), pages);
+        assert!(scheduler.metrics.cached_tokens.get() > 0);
+        assert!(scheduler.metrics.accepted_draft_tokens.get() > 0);
+        assert!(scheduler.metrics.rejected_draft_tokens.get() > 0);
+        assert_eq!(scheduler.available_pages(), pages);
     }
 }
 
 #[test]
-fn candidates_that_arrive_together_read_their_hunk_once_and_are_written_at_once() {
-    let (mut batcher, hunk) = (batcher(64), text(1, 150));
-    let prompts: Vec<_> = (0..7).map(|candidate| [&hunk[..], &[candidate], &text(candidate, 20)].concat()).collect();
-    let _replies: Vec<_> = prompts.iter().map(|prompt| ask(&mut batcher, "a", prompt, 40, 0)).collect();
-    assert!(steps(&mut batcher) < 50);
-    assert_eq!(batcher.meter.cached.get(), 6 * 150);
+fn prompts_that_arrive_together_prefill_their_common_prefix_once_and_decode_in_one_batch() {
+    let mut scheduler = new_scheduler(64);
+    let hunk = random_tokens(1, 150);
+    let prompts: Vec<_> =
+        (0..7).map(|candidate| [&hunk[..], &[candidate], &random_tokens(candidate, 20)].concat()).collect();
+    let _replies: Vec<_> = prompts.iter().map(|prompt| submit(&mut scheduler, "a", prompt, 40, 0)).collect();
+    assert!(run_until_idle(&mut scheduler) < 50);
+    assert_eq!(scheduler.metrics.cached_tokens.get(), 6 * 150);
 
-    let _reply = ask(&mut batcher, "b", &prompts[0], 1, 0);
-    assert_eq!((steps(&mut batcher), batcher.meter.cached.get()), (3, 6 * 150), "another scope shares nothing");
+    let _reply = submit(&mut scheduler, "b", &prompts[0], 1, 0);
+    assert_eq!(run_until_idle(&mut scheduler), 3, "another scope prefills the whole prompt");
+    assert_eq!(scheduler.metrics.cached_tokens.get(), 6 * 150, "another scope shares nothing");
 }
 
 #[test]
 fn a_long_prompt_does_not_hold_up_an_answer() {
-    let mut batcher = batcher(64);
-    let (mut short, _long) = (ask(&mut batcher, "", &text(1, 5), 5, 0), ask(&mut batcher, "", &text(2, 600), 5, 0));
-    (0..5).for_each(|_| _ = batcher.step());
-    assert!(short.try_recv().is_ok() && batcher.running[0].read < 600);
+    let mut scheduler = new_scheduler(64);
+    let mut short = submit(&mut scheduler, "", &random_tokens(1, 5), 5, 0);
+    let _long = submit(&mut scheduler, "", &random_tokens(2, 600), 5, 0);
+    run_steps(&mut scheduler, 5);
+    assert!(short.try_recv().is_ok());
+    assert!(scheduler.running[0].cached_len < 600);
 }
 
 #[test]
 fn a_cancelled_request_frees_its_pages_within_one_step() {
-    let mut batcher = batcher(10);
-    let (first, second) = (ask(&mut batcher, "", &text(1, 20), 140, 0), ask(&mut batcher, "", &text(2, 20), 1, 0));
-    (0..3).for_each(|_| _ = batcher.step());
-    assert_eq!(batcher.waiting.len(), 1);
+    let mut scheduler = new_scheduler(10);
+    let first = submit(&mut scheduler, "", &random_tokens(1, 20), 140, 0);
+    let second = submit(&mut scheduler, "", &random_tokens(2, 20), 1, 0);
+    run_steps(&mut scheduler, 3);
+    assert_eq!(scheduler.waiting.len(), 1);
     drop(first);
-    assert!(!batcher.step());
-    assert_eq!(tokens(second).len(), 1);
+    assert!(!scheduler.step());
+    assert_eq!(answer(second).len(), 1);
 }
 
 #[test]
-fn a_request_that_cannot_fit_or_that_fails_leaves_the_others_whole() {
-    let (mut batcher, sound) = (batcher(10), text(1, 20));
-    let mut too_large = ask(&mut batcher, "", &sound, 141, 0);
-    let [before, mut broken, after] = [&sound[..], &[1, 9999, 2], &sound].map(|it| ask(&mut batcher, "", it, 9, 0));
-    steps(&mut batcher);
+fn a_request_that_cannot_fit_or_that_fails_does_not_affect_the_others() {
+    let mut scheduler = new_scheduler(10);
+    let prompt = random_tokens(1, 20);
+    let mut too_large = submit(&mut scheduler, "", &prompt, 141, 0);
+    let before = submit(&mut scheduler, "", &prompt, 9, 0);
+    let mut broken = submit(&mut scheduler, "", &[1, 9999, 2], 9, 0);
+    let after = submit(&mut scheduler, "", &prompt, 9, 0);
+    run_until_idle(&mut scheduler);
     assert!(matches!(too_large.try_recv().unwrap(), Err(Error::Invalid(message)) if message.contains("kv_cache")));
     assert!(matches!(broken.try_recv().unwrap(), Err(Error::Compute(_))));
-    assert_eq!([tokens(before), tokens(after)], [alone(&sound, 9), alone(&sound, 9)]);
+    let expected = answer_alone(&prompt, 9);
+    assert_eq!(answer(before), expected);
+    assert_eq!(answer(after), expected);
 }
