@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use precedent_diff::{Hunk, Line, NewLine, OldLine, Place, code_of};
+use precedent_diff::{Hunk, Line, LinePosition, NewLine, OldLine, trim_bom_and_cr};
 
 use crate::{Finding, MAX_LINE_CHARS, Window};
 
@@ -35,10 +35,10 @@ impl Anchor {
     }
 
     /// Returns the line's position in its hunk.
-    pub fn place(self) -> Place {
+    pub fn place(self) -> LinePosition {
         match self {
-            Self::Added(line) => Place::Added(line),
-            Self::Removed(line) => Place::Removed(line),
+            Self::Added(line) => LinePosition::Added(line),
+            Self::Removed(line) => LinePosition::Removed(line),
         }
     }
 }
@@ -80,9 +80,9 @@ impl Excerpt {
         let mut changed = Vec::new();
         for line in self.hunk.lines() {
             let anchor = match line.place {
-                Place::Added(number) => Anchor::Added(number),
-                Place::Removed(number) => Anchor::Removed(number),
-                Place::Context(..) => continue,
+                LinePosition::Added(number) => Anchor::Added(number),
+                LinePosition::Removed(number) => Anchor::Removed(number),
+                LinePosition::Context(..) => continue,
             };
             let is_blank = line.text.trim().is_empty();
             let is_removed = matches!(anchor, Anchor::Removed(_));
@@ -99,7 +99,7 @@ impl Excerpt {
 
     /// Returns the code of the anchored line.
     pub fn code_at(&self, anchor: Anchor) -> &str {
-        self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| code_of(line.text))
+        self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| trim_bom_and_cr(line.text))
     }
 
     /// Returns the line of the new file just above a removed line, or the file's first line if none is above.

@@ -49,7 +49,7 @@ pub struct Verdict {
     pub suggestion: Option<Suggestion>,
 }
 
-/// One of the two requests for an excerpt's issue list.
+/// A way of asking for an excerpt's issue list.
 ///
 /// Context finds more problems, but also distracts from what the hunk alone shows, so a review asks both ways.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]

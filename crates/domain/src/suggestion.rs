@@ -1,6 +1,6 @@
 //! The patch that a finding may carry.
 
-use precedent_diff::code_of;
+use precedent_diff::trim_bom_and_cr;
 use serde::Serialize;
 
 /// A replacement for whole lines of the new file.
@@ -23,13 +23,13 @@ impl Suggestion {
     pub fn apply<'a>(&'a self, start: u32, lines: &[&'a str]) -> Option<Vec<&'a str>> {
         let first = self.line.checked_sub(start)? as usize;
         let end = self.end_line.checked_sub(start)? as usize + 1;
-        let replaced = lines.get(first..end)?.iter().copied().map(code_of);
-        if replaced.ne(self.original.split('\n').map(code_of)) {
+        let replaced = lines.get(first..end)?.iter().copied().map(trim_bom_and_cr);
+        if replaced.ne(self.original.split('\n').map(trim_bom_and_cr)) {
             return None;
         }
         let mut edited = lines[..first].to_vec();
         if !self.text.is_empty() {
-            edited.extend(self.text.split('\n').map(code_of));
+            edited.extend(self.text.split('\n').map(trim_bom_and_cr));
         }
         edited.extend(&lines[end..]);
         Some(edited)

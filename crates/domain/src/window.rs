@@ -1,6 +1,6 @@
 //! The lines that a refiner is asked to rewrite.
 
-use precedent_diff::{NewLine, code_of};
+use precedent_diff::{NewLine, trim_bom_and_cr};
 
 /// Consecutive lines of the new file, which a refiner rewrites as a comment asks.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +29,6 @@ impl<'a> Window<'a> {
 
     /// Returns the lines as a model should see them, without carriage returns or a byte-order mark.
     pub fn code(&self) -> String {
-        self.lines.iter().map(|line| code_of(line)).collect::<Vec<_>>().join("\n")
+        self.lines.iter().map(|line| trim_bom_and_cr(line)).collect::<Vec<_>>().join("\n")
     }
 }

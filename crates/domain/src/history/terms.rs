@@ -2,6 +2,8 @@
 //!
 //! The index stores these hashes, so a change to how code is split or hashed needs a new index format.
 
+use precedent_text::{CamelCase, identifiers, split_identifier};
+
 const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
 const FNV_PRIME: u32 = 0x0100_0193;
 
@@ -12,8 +14,8 @@ pub struct Terms(Vec<u32>);
 impl Terms {
     /// Collects the terms of `code`. The name `readFile` gives the terms `read`, `file` and `readfile`.
     pub fn from_code(code: &str) -> Self {
-        let identifiers = code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        identifiers.flat_map(|identifier| split_identifier(identifier).chain([identifier])).map(hash).collect()
+        let with_parts = |identifier| split_identifier(identifier, CamelCase::Simple).chain([identifier]);
+        identifiers(code).flat_map(with_parts).map(hash).collect()
     }
 
     pub fn hashes(&self) -> &[u32] {
@@ -34,19 +36,6 @@ impl FromIterator<u32> for Terms {
         hashes.dedup();
         Self(hashes)
     }
-}
-
-/// Splits an identifier at each underscore, and between an ASCII letter in lower case and one in upper case.
-fn split_identifier(identifier: &str) -> impl Iterator<Item = &str> {
-    identifier.split('_').flat_map(|mut rest| {
-        std::iter::from_fn(move || {
-            let is_boundary = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
-            let end = rest.as_bytes().windows(2).position(is_boundary).map_or(rest.len(), |index| index + 1);
-            let (part, after) = rest.split_at(end);
-            rest = after;
-            (!part.is_empty()).then_some(part)
-        })
-    })
 }
 
 /// Hashes a term by FNV-1a, without regard to ASCII case.
