@@ -2,215 +2,280 @@
 //!
 //! A window starts and ends in the middle of blocks. Asked to copy one, models leave out its ends, close its open
 //! blocks, or write only the lines that they changed. None of that is an edit, and taking it for one would delete code.
+//!
+//! The lines that both sides share fix the core of the alignment. Each end then extends as far as the rewrite
+//! replaces old lines there, and further over closing brackets until both sides have the same balance of brackets.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use super::lineage::{Origin, origins};
-use super::style::Style;
+use crate::lines::{eq_trimmed, is_blank, trimmed_range};
+use crate::origin::{Origin, origins};
+use crate::style::{Style, unquoted_chars};
 
-/// A longer rewrite of one window is no small edit, and would be slow to compare.
-const MAX_LINES: usize = 400;
+/// The most lines in a rewrite. A longer one is no small edit, and would be slow to compare.
+const MAX_REWRITE_LINES: usize = 400;
 /// The most lines of closing brackets that are tried at each end.
-const MAX_CLOSERS: usize = 8;
+const MAX_CLOSING_LINES: usize = 8;
+/// The phrases that start or end a comment which stands for omitted code.
+const ELISION_PHRASES: [&str; 6] = ["...", "…", "rest of", "existing code", "remaining code", "unchanged"];
 
-/// Parts of some lines that an edit may cover, the smallest first.
-type Spans = Vec<Range<usize>>;
-
-struct Pairing<'a> {
-    old: &'a [&'a str],
-    new: &'a [&'a str],
-    style: &'a Style,
-    origins: Vec<Origin>,
-    /// The rewrite without blank lines and marks of omission at its ends.
-    written: Range<usize>,
-    /// The old and the new index of each line that both have, apart from those that only close blocks.
-    shared: Vec<(usize, usize)>,
-    focus: Option<usize>,
-    may_shrink: bool,
+/// The lines of a window that are rewritten, and the lines of the rewrite that replace them.
+pub(crate) struct Alignment {
+    pub(crate) old: Range<usize>,
+    pub(crate) new: Range<usize>,
 }
 
-/// One end of the window and of the rewrite: what lies beyond the outermost line that they share, nearest first.
-struct End {
-    old: Vec<usize>,
-    new: Vec<usize>,
-}
-
-/// The lines of `old` that are rewritten, and the lines of `new` that replace them.
+/// Aligns the rewrite `new` with the window `old`. `focus` is the commented line, unless the comment is on all of them.
 ///
-/// `focus` is the commented line, if the comment is not on all. There is no answer if the rewrite would unbalance the
-/// file's brackets, has a gap in it, or loses code at an end when the comment does not say that it `may_shrink`.
-pub(super) fn align(
+/// Returns `None` if the rewrite would unbalance the file's brackets, has an elision in the middle, or loses code at an
+/// end although the comment does not say that the code `may_shrink`.
+pub(crate) fn align(
     old: &[&str],
     new: &[&str],
     focus: Option<usize>,
     may_shrink: bool,
     style: &Style,
-) -> Option<(Range<usize>, Range<usize>)> {
-    let is_gap = |line: &&str| is_elision(line) && !old.iter().any(|known| same(known, line));
-    let is_code = |line: &&str| !is_gap(line) && !line.trim().is_empty();
-    let written = new.iter().position(is_code).unwrap_or(0)..new.iter().rposition(is_code).map_or(0, |last| last + 1);
-    if written.len() > MAX_LINES || new[written.clone()].iter().any(is_gap) {
+) -> Option<Alignment> {
+    let is_new_elision = |line: &str| is_elision(line) && !old.iter().any(|old_line| eq_trimmed(old_line, line));
+    let written = trimmed_range(new, |line| is_blank(line) || is_new_elision(line));
+    if written.len() > MAX_REWRITE_LINES || new[written.clone()].iter().any(|line| is_new_elision(line)) {
         return None;
     }
     let origins = origins(old, new, style);
-    let shared =
-        written.clone().filter(|&at| says_something(new[at])).filter_map(|at| Some((origins[at].index()?, at)));
-    let pairing = Pairing { old, new, style, shared: shared.collect(), origins, written, focus, may_shrink };
-    let (old_spans, new_spans) = if pairing.shared.is_empty() { pairing.whole() } else { pairing.around_shared() }?;
-    let (old_sums, new_sums) = (balances(old, style), balances(new, style));
-    let balance =
-        |sums: &[[isize; 3]], span: &Range<usize>| [0, 1, 2].map(|kind| sums[span.end][kind] - sums[span.start][kind]);
-    old_spans.into_iter().find_map(|part| {
-        let fitting = new_spans.iter().find(|span| balance(&new_sums, span) == balance(&old_sums, &part))?;
-        Some((part, fitting.clone()))
+    let shared: Vec<_> = written
+        .clone()
+        .filter(|&index| is_substantive(new[index]))
+        .filter_map(|index| Some(SharedLine { old: origins[index].old_index()?, new: index }))
+        .collect();
+    let rewrite = Rewrite { old, new, style, origins, written, shared, focus, may_shrink };
+    let spans = if rewrite.shared.is_empty() { rewrite.spans_of_whole()? } else { rewrite.spans_around_shared()? };
+
+    let old_brackets = BracketCounts::new(old, style);
+    let new_brackets = BracketCounts::new(new, style);
+    spans.old.into_iter().find_map(|old_span| {
+        let balance = old_brackets.balance(&old_span);
+        let new_span = spans.new.iter().find(|span| new_brackets.balance(span) == balance)?;
+        Some(Alignment { old: old_span, new: new_span.clone() })
     })
 }
 
-impl Pairing<'_> {
-    /// A rewrite that shares no line stands for all of the window, unless it is too short for that.
-    fn whole(&self) -> Option<(Spans, Spans)> {
-        let (written, before) = (&self.written, self.code_lines(self.old));
-        let after = self.code_lines(&self.new[written.clone()]);
-        let is_short = after * 2 + 1 < before || (after == 0 && before > 0);
-        let least = written.clone().rfind(|&at| says_something(self.new[at])).map_or(written.start, |last| last + 1);
-        let ends = (least..=written.end).take(MAX_CLOSERS).map(|end| written.start..end).collect();
-        let may_be_short = self.may_shrink && (self.focus.is_none() || before == 1);
-        (!is_short || may_be_short).then(|| (vec![Range { start: 0, end: self.old.len() }], ends))
-    }
+/// A rewrite, matched line by line with its window.
+struct Rewrite<'a> {
+    old: &'a [&'a str],
+    new: &'a [&'a str],
+    style: &'a Style,
+    /// The origin of each line of `new`.
+    origins: Vec<Origin>,
+    /// The lines of `new` without the blank lines and elisions at its ends.
+    written: Range<usize>,
+    /// The substantive lines that both sides have, in order.
+    shared: Vec<SharedLine>,
+    focus: Option<usize>,
+    may_shrink: bool,
+}
 
-    fn around_shared(&self) -> Option<(Spans, Spans)> {
-        let Self { old, written, shared, .. } = self;
-        let ((old_first, new_first), (old_last, new_last)) = (shared[0], shared[shared.len() - 1]);
-        if !self.may_shrink
-            && shared.len() > 1
-            && (self.is_far_fetched(0, 0) || self.is_far_fetched(shared.len() - 2, 1))
-        {
+/// The two indices of a line that the rewrite has copied or edited.
+#[derive(Clone, Copy)]
+struct SharedLine {
+    old: usize,
+    new: usize,
+}
+
+/// The ranges that an alignment may cover on each side, in the order in which they are tried.
+struct Spans {
+    old: Vec<Range<usize>>,
+    new: Vec<Range<usize>>,
+}
+
+/// The indices of the lines that lie beyond the outermost shared line at one end, the nearest first.
+struct End {
+    old: Vec<usize>,
+    new: Vec<usize>,
+}
+
+/// The numbers of an [`End`]'s lines that an alignment may take in on each side.
+struct Extent {
+    old: RangeInclusive<usize>,
+    new: RangeInclusive<usize>,
+}
+
+impl Rewrite<'_> {
+    /// Takes a rewrite that shares no line for all of the window, unless it is too short for that.
+    fn spans_of_whole(&self) -> Option<Spans> {
+        let written = &self.written;
+        let before = self.count_code_lines(self.old);
+        let after = self.count_code_lines(&self.new[written.clone()]);
+        let is_short = after * 2 + 1 < before || (after == 0 && before > 0);
+        let may_be_short = self.may_shrink && (self.focus.is_none() || before == 1);
+        if is_short && !may_be_short {
             return None;
         }
-        // No model makes up the closing brackets that a window starts with.
-        let (has_start, only_deletes) = (self.origins[written.start] == Origin::Copied(0), self.only_deletes());
-        let head = End { old: (0..old_first).rev().collect(), new: (written.start..new_first).rev().collect() };
-        let tail = End { old: (old_last + 1..old.len()).collect(), new: (new_last + 1..written.end).collect() };
-        let (old_head, new_head) =
-            head.reaches(self, |at| has_start || only_deletes || self.has_moved(at, shared[0]))?;
-        let (old_tail, new_tail) = tail.reaches(self, |at| only_deletes || self.has_moved(at, (old_last, new_last)))?;
-        let spans = |first: usize, above: Range<usize>, last: usize, below: Range<usize>| {
-            below.flat_map(|after| above.clone().map(move |before| first - before..last + 1 + after)).collect()
-        };
-        Some((spans(old_first, old_head, old_last, old_tail), spans(new_first, new_head, new_last, new_tail)))
+        let last_substantive = written.clone().rfind(|&index| is_substantive(self.new[index]));
+        let min_end = last_substantive.map_or(written.start, |last| last + 1);
+        let new = (min_end..=written.end).take(MAX_CLOSING_LINES).map(|end| written.start..end).collect();
+        let whole_window = 0..self.old.len();
+        Some(Spans { old: vec![whole_window], new })
     }
 
-    /// With no commented line to go by, a missing end is a deletion only if it is all that the model did.
-    fn only_deletes(&self) -> bool {
-        let is_copy = |at: usize| matches!(self.origins[at], Origin::Copied(_)) || !says_something(self.new[at]);
-        let kept = &self.old[self.shared[0].0..=self.shared[self.shared.len() - 1].0];
-        let has_no_gap = kept.iter().filter(|line| says_something(line)).count() == self.shared.len();
-        self.focus.is_none() && self.may_shrink && self.written.clone().all(is_copy) && has_no_gap
+    /// Extends the shared lines at both ends.
+    fn spans_around_shared(&self) -> Option<Spans> {
+        if !self.may_shrink && self.has_doubtful_end() {
+            return None;
+        }
+        let first = *self.shared.first()?;
+        let last = *self.shared.last()?;
+        // No model makes up the closing brackets that a window starts with, so copying them shows where it started.
+        let copies_start = self.origins[self.written.start] == Origin::Copied(0);
+        let only_deletes = self.only_deletes_ends(first, last);
+
+        let head = End { old: (0..first.old).rev().collect(), new: (self.written.start..first.new).rev().collect() };
+        let tail =
+            End { old: (last.old + 1..self.old.len()).collect(), new: (last.new + 1..self.written.end).collect() };
+        let above = self.extent(&head, |line| copies_start || only_deletes || self.has_moved(line, first))?;
+        let below = self.extent(&tail, |line| only_deletes || self.has_moved(line, last))?;
+        Some(Spans {
+            old: extensions(first.old..last.old + 1, above.old, below.old),
+            new: extensions(first.new..last.new + 1, above.new, below.new),
+        })
     }
 
-    /// Whether an old line is elsewhere in the rewrite, or has been joined to the outermost shared one.
-    fn has_moved(&self, line: usize, (old_edge, new_edge): (usize, usize)) -> bool {
-        let code = self.old[line].trim().trim_end_matches(',');
-        let is_it = |at: usize| self.origins[at] == Origin::New && same(self.old[line], self.new[at]);
-        (self.new[new_edge].contains(code) && !self.old[old_edge].contains(code)) || self.written.clone().any(is_it)
-    }
+    /// Returns how far an alignment may extend into `end`, or `None` if it would delete code unasked.
+    ///
+    /// `is_deliberate` says whether the model meant to drop an old line, and did not merely leave it out.
+    fn extent(&self, end: &End, is_deliberate: impl Fn(usize) -> bool) -> Option<Extent> {
+        let lost = substantive_distances(self.old, &end.old);
+        let gained = substantive_distances(self.new, &end.new);
+        let is_deliberate_at = |distance: usize| is_deliberate(end.old[distance - 1]);
+        let focus_distance = end.old.iter().position(|&line| Some(line) == self.focus).map(|offset| offset + 1);
 
-    /// New code may happen to look like a distant line. Taking it for that line would delete what lies between.
-    fn is_far_fetched(&self, pair: usize, outer: usize) -> bool {
-        let [one, other] = [self.shared[pair], self.shared[pair + 1]];
-        matches!(self.origins[self.shared[pair + outer].1], Origin::Edited(_))
-            && self.code_lines(&self.old[one.0 + 1..other.0]) > self.code_lines(&self.new[one.1 + 1..other.1])
-    }
-
-    fn code_lines(&self, lines: &[&str]) -> usize {
-        lines.iter().filter(|line| says_something(self.style.code(line))).count()
-    }
-}
-
-impl End {
-    /// How many of its old lines, and of its new ones, the edit may take in: the fewest first.
-    fn reaches(
-        &self,
-        &Pairing { old, new, focus, may_shrink, .. }: &Pairing<'_>,
-        is_meant: impl Fn(usize) -> bool,
-    ) -> Option<(Range<usize>, Range<usize>)> {
-        let code = |lines: &[&str], at: &[usize]| {
-            (1..=at.len()).filter(|&reach| says_something(lines[at[reach - 1]])).collect::<Vec<_>>()
-        };
-        let (lost, gained) = (code(old, &self.old), code(new, &self.new));
-        let to_focus = self.old.iter().position(|&at| Some(at) == focus).map(|at| at + 1);
         // Old lines are replaced if there are as many new ones. Otherwise they were left out, but for the commented one.
-        let replaced = lost.iter().rfind(|&&reach| lost.len() <= gained.len() || is_meant(self.old[reach - 1]));
-        let least = replaced.copied().max(to_focus).unwrap_or(0);
-        let deleted = lost
-            .iter()
-            .filter(|&&reach| reach <= least && !is_meant(self.old[reach - 1]))
-            .count()
-            .saturating_sub(gained.len());
-        let closers = self.old[least..].iter().take_while(|&&at| !says_something(old[at])).take(MAX_CLOSERS).count();
-        // A block that starts on the commented line goes with it.
-        let most = if may_shrink && to_focus.is_some() { self.old.len() } else { least + closers };
-        let written = gained.last().copied().unwrap_or(0);
-        (deleted == 0 || (may_shrink && deleted == 1))
-            .then(|| (least..most + 1, written..self.new.len().min(written + MAX_CLOSERS) + 1))
+        let replaces_all = lost.len() <= gained.len();
+        let farthest_replaced = lost.iter().copied().rfind(|&distance| replaces_all || is_deliberate_at(distance));
+        let min_old = farthest_replaced.max(focus_distance).unwrap_or(0);
+
+        let unexplained = lost.iter().filter(|&&distance| distance <= min_old && !is_deliberate_at(distance)).count();
+        let deleted = unexplained.saturating_sub(gained.len());
+        let max_deleted = usize::from(self.may_shrink);
+        if deleted > max_deleted {
+            return None;
+        }
+        let max_old = if self.may_shrink && focus_distance.is_some() {
+            // A block that starts on the commented line is deleted with that line.
+            end.old.len()
+        } else {
+            let closing_lines = end.old[min_old..].iter().take_while(|&&line| !is_substantive(self.old[line]));
+            min_old + closing_lines.take(MAX_CLOSING_LINES).count()
+        };
+        let min_new = gained.last().copied().unwrap_or(0);
+        let max_new = end.new.len().min(min_new + MAX_CLOSING_LINES);
+        Some(Extent { old: min_old..=max_old, new: min_new..=max_new })
+    }
+
+    /// Returns whether the comment asks for less code, and the model has done nothing but leave out the ends.
+    ///
+    /// With no commented line to go by, only that makes a missing end a deletion.
+    fn only_deletes_ends(&self, first: SharedLine, last: SharedLine) -> bool {
+        let is_copy = |line: usize| matches!(self.origins[line], Origin::Copied(_)) || !is_substantive(self.new[line]);
+        let covered = self.old[first.old..=last.old].iter().filter(|line| is_substantive(line)).count();
+        self.focus.is_none() && self.may_shrink && self.written.clone().all(is_copy) && covered == self.shared.len()
+    }
+
+    /// Returns whether an old line is elsewhere in the rewrite, or has been joined to the outermost shared line.
+    fn has_moved(&self, old_line: usize, outermost: SharedLine) -> bool {
+        let text = self.old[old_line];
+        let code = text.trim().trim_end_matches(',');
+        let is_joined = self.new[outermost.new].contains(code) && !self.old[outermost.old].contains(code);
+        let is_moved_copy = |line: usize| self.origins[line] == Origin::New && eq_trimmed(text, self.new[line]);
+        is_joined || self.written.clone().any(is_moved_copy)
+    }
+
+    /// Returns whether the first or the last shared line only resembles its old line, and code is lost beside it.
+    ///
+    /// New code may happen to look like a distant line. Taking it for that line would delete what lies between.
+    fn has_doubtful_end(&self) -> bool {
+        let (&[first, second, ..], &[.., second_last, last]) = (&self.shared[..], &self.shared[..]) else {
+            return false;
+        };
+        let is_edited = |line: SharedLine| matches!(self.origins[line.new], Origin::Edited(_));
+        (is_edited(first) && self.loses_code_between(first, second))
+            || (is_edited(last) && self.loses_code_between(second_last, last))
+    }
+
+    fn loses_code_between(&self, above: SharedLine, below: SharedLine) -> bool {
+        let before = self.count_code_lines(&self.old[above.old + 1..below.old]);
+        let after = self.count_code_lines(&self.new[above.new + 1..below.new]);
+        before > after
+    }
+
+    /// Counts the lines that are substantive without their comments.
+    fn count_code_lines(&self, lines: &[&str]) -> usize {
+        lines.iter().filter(|line| is_substantive(self.style.code(line))).count()
     }
 }
 
-/// `new` without the lines by which it runs on into `below`, or fills a Python block that `old` only opens.
-pub(super) fn without_overrun<'a>(old: &[&str], new: Vec<&'a str>, below: &[&str]) -> Vec<&'a str> {
-    let filled = |lines: &[&str]| (0..lines.len()).filter(|&at| !lines[at].trim().is_empty()).collect::<Vec<_>>();
-    let (ours, theirs) = (filled(&new), filled(&below[..below.len().min(MAX_LINES)]));
-    let repeats = |count: usize| ours[ours.len() - count..].iter().zip(&theirs).all(|(&a, &b)| same(new[a], below[b]));
-    let is_own = |count: usize| old.iter().any(|line| same(line, new[ours[ours.len() - count]]));
-    let overrun = (1..ours.len().min(theirs.len() + 1)).rev().find(|&count| repeats(count) && !is_own(count));
-    let opens = old.last().is_some_and(|line| line.trim_end().ends_with(':'));
-    let filler = ours.last().filter(|&&at| opens && new[at].trim() == "pass").map(|_| 1);
-    let kept = overrun.or(filler).map_or(new.len(), |count| ours[ours.len() - count]);
-    new[..kept].to_vec()
+/// Returns `core` extended by each allowed number of lines above and below, starting with the fewest.
+fn extensions(core: Range<usize>, above: RangeInclusive<usize>, below: RangeInclusive<usize>) -> Vec<Range<usize>> {
+    below.flat_map(|after| above.clone().map(move |before| core.start - before..core.end + after)).collect()
 }
 
-fn same(one: &str, other: &str) -> bool {
-    one.trim() == other.trim()
+/// Returns the positions in `indices`, counted from 1, of the substantive lines.
+fn substantive_distances(lines: &[&str], indices: &[usize]) -> Vec<usize> {
+    (1..).zip(indices).filter(|&(_, &index)| is_substantive(lines[index])).map(|(distance, _)| distance).collect()
 }
 
-/// Whether a line stands for code that was not written out, as `// ... rest unchanged ...` does.
+/// Returns whether a line does more than close blocks.
+fn is_substantive(line: &str) -> bool {
+    !line.chars().all(|c| c.is_whitespace() || ")]},;".contains(c))
+}
+
+/// Returns whether a line stands for code that was not written out, as `// ... rest unchanged ...` does.
 fn is_elision(line: &str) -> bool {
     let line = line.trim();
     let words = line.trim_start_matches(|c: char| c.is_whitespace() || "/#*-;<!%(".contains(c)).to_lowercase();
     let is_comment = words.len() < line.len();
-    let phrases = ["...", "…", "rest of", "existing code", "remaining code", "unchanged"];
-    matches!(line, "..." | "…") || (is_comment && phrases.iter().any(|it| words.starts_with(it) || words.ends_with(it)))
+    let has_phrase = ELISION_PHRASES.iter().any(|phrase| words.starts_with(phrase) || words.ends_with(phrase));
+    matches!(line, "..." | "…") || (is_comment && has_phrase)
 }
 
-/// Whether a line does more than close blocks.
-fn says_something(line: &str) -> bool {
-    !line.chars().all(|c| c.is_whitespace() || ")]},;".contains(c))
-}
+/// The number of opened less closed brackets, for each of the three kinds.
+type Balance = [isize; 3];
 
-/// Above each line and below the last: opened less closed, for each kind of bracket outside strings and comments.
-fn balances(lines: &[&str], style: &Style) -> Vec<[isize; 3]> {
-    let mut sums = vec![[0; 3]];
-    for line in lines {
-        let mut sum = sums[sums.len() - 1];
-        for (c, _) in style.characters(style.code(line)).filter(|(_, is_text)| !is_text) {
-            "([{".find(c).inspect(|&kind| sum[kind] += 1);
-            ")]}".find(c).inspect(|&kind| sum[kind] -= 1);
+/// The running balance of the brackets outside strings and comments, above each line and below the last.
+struct BracketCounts(Vec<Balance>);
+
+impl BracketCounts {
+    fn new(lines: &[&str], style: &Style) -> Self {
+        let mut balance = Balance::default();
+        let mut running = vec![balance];
+        for line in lines {
+            for c in unquoted_chars(style.code(line)) {
+                if let Some(kind) = "([{".find(c) {
+                    balance[kind] += 1;
+                } else if let Some(kind) = ")]}".find(c) {
+                    balance[kind] -= 1;
+                }
+            }
+            running.push(balance);
         }
-        sums.push(sum);
+        Self(running)
     }
-    sums
+
+    fn balance(&self, lines: &Range<usize>) -> Balance {
+        std::array::from_fn(|kind| self.0[lines.end][kind] - self.0[lines.start][kind])
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Lines are separated by spaces. The result is `old` with the aligned part replaced. An empty focus is none.
+    /// Returns `old` with the aligned part replaced. Spaces separate the lines, and an empty `focus` stands for none.
     fn edit(old: &str, new: &str, focus: &str, may_shrink: bool) -> Option<String> {
-        let (mut old, new): (Vec<_>, Vec<_>) = (old.split(' ').collect(), new.split(' ').collect());
+        let mut old: Vec<_> = old.split(' ').collect();
+        let new: Vec<_> = new.split(' ').collect();
         let focus = old.iter().position(|line| *line == focus);
-        let (part, written) = align(&old, &new, focus, may_shrink, &Style::of("a.c", &[]))?;
-        old.splice(part, new[written].iter().copied());
+        let alignment = align(&old, &new, focus, may_shrink, &Style::detect("a.c", &[]))?;
+        old.splice(alignment.old, new[alignment.new].iter().copied());
         Some(old.join(" "))
     }
 
@@ -229,7 +294,8 @@ mod tests {
 
     #[test]
     fn no_part_of_a_window_is_lost_wherever_its_copy_starts_or_stops() {
-        let (old, new) = ("f{ a for{ t-=x } save audit } g{ b", "f{ a for{ t+=x } save audit } g{ b");
+        let old = "f{ a for{ t-=x } save audit } g{ b";
+        let new = "f{ a for{ t+=x } save audit } g{ b";
         let lines: Vec<_> = new.split(' ').collect();
         for (start, end) in (0..=3).flat_map(|start| (4..=lines.len()).map(move |end| (start, end))) {
             for (focus, may_shrink, closers) in
@@ -267,7 +333,7 @@ mod tests {
             ("a", "", ""),
         ] {
             assert_eq!(edit(old, new, focus, true).unwrap(), new);
-            assert!(apply(old, new, focus).is_none_or(|it| it == old), "{old}");
+            assert!(apply(old, new, focus).is_none_or(|edited| edited == old), "{old}");
         }
         assert_eq!(apply("use(f)", "//fine", ""), None);
     }
@@ -282,21 +348,10 @@ mod tests {
     }
 
     #[test]
-    fn a_rewrite_that_cannot_be_placed_has_no_part() {
+    fn a_rewrite_that_cannot_be_placed_has_no_alignment() {
         assert_eq!(apply("a b c d e", "C", "c"), None);
         assert_eq!(apply("a b c", "a if{ b c", "b"), None);
         assert_eq!(apply("_=open() use(f) return(nil)", "e=open() return(err)", ""), None);
         assert_eq!(apply("a b c d", "A //... d", "a"), None);
-    }
-
-    #[test]
-    fn running_on_past_the_window_is_no_edit() {
-        let cut = |old: &str, new: &'static str| {
-            without_overrun(&[old], new.split(' ').collect(), &["", "b", "c", "d"]).join(" ")
-        };
-        assert_eq!(
-            [cut("a", "A b c"), cut("if:", "IF: pass"), cut("a", "A c"), cut("b", "A b")],
-            ["A", "IF:", "A c", "A b"]
-        );
     }
 }

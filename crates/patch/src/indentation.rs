@@ -1,174 +1,163 @@
-//! Undoes what models do to white space when they copy code. Some change tabs or the margin, and some return none.
+//! Undoes what models do to white space when they copy code.
+//!
+//! Some models change the unit or the margin of the indentation. Others, such as CodeReviewer, return none at all, and
+//! then it is inferred from brackets and colons.
 
-use super::Intent;
-use super::lineage::{ALIKE, Origin, likeness, origins};
-use super::nesting::{Nesting, is_closer};
-use super::style::{Style, indent, indents, step};
+use crate::blank_lines::restore_blank_lines;
+use crate::intent::Intent;
+use crate::lines::{eq_trimmed, indent, indents, is_blank, is_closing_bracket, trimmed_range};
+use crate::nesting::Nesting;
+use crate::origin::{Origin, origins};
+use crate::rescale::rescale;
+use crate::style::Style;
 
-/// `revised` with the indentation and the blank lines of `original`.
+/// Returns all of `revised`, with the indentation and the blank lines of `original`. `path` tells the language.
+pub fn reindent(path: &str, original: &str, revised: &str) -> String {
+    let original = lines_without_blank_ends(original);
+    let revised = lines_without_blank_ends(revised);
+    let intent = Intent { may_drop_comments: true, ..Intent::default() };
+    restore_layout(&original, &revised, &Style::detect(path, &original), intent).join("\n")
+}
+
+fn lines_without_blank_ends(text: &str) -> Vec<&str> {
+    let lines: Vec<_> = text.lines().collect();
+    lines[trimmed_range(&lines, is_blank)].to_vec()
+}
+
+/// Returns `revised` with the indentation and the blank lines of `original`.
 ///
 /// If the comment is about layout, the model's own layout stands wherever it gave one.
-pub(super) fn restore(original: &[&str], revised: &[&str], style: &Style, intent: Intent) -> Vec<String> {
+pub(crate) fn restore_layout(original: &[&str], revised: &[&str], style: &Style, intent: Intent) -> Vec<String> {
     let is_about_layout = intent.is_about_layout;
-    let origins = origins(original, revised, style);
-    let has_blocks = revised.iter().rev().skip(1).any(|line| style.code(line).ends_with(['{', '(', '[', ':']))
-        || revised.iter().skip(1).any(|line| style.code(line).starts_with(is_closer));
-    let is_stripped = indents(revised).all(|it| it.is_empty() || it == " ") && (has_blocks || !is_about_layout);
-    let given = rescale(original, revised, style, is_about_layout);
+    let is_flat = indents(revised).all(|indent| matches!(indent, "" | " "));
+    // Flat code without blocks may be the very layout that the comment asks for.
+    let is_stripped = is_flat && (!is_about_layout || has_blocks(revised, style));
+    let rescaled = rescale(original, revised, style, is_about_layout);
     if is_about_layout && !is_stripped {
-        return given;
+        return rescaled;
     }
-    let inferred = infer(original, revised, &origins, style);
-    let is_known = |at: &usize| origins[*at] != Origin::New;
-    let is_careful = (0..revised.len()).filter(is_known).all(|at| indent(&given[at]) == inferred[at]);
-    let trusts_model = !is_stripped && (style.is_indented || is_careful);
-    let lines = revised.iter().enumerate().map(|(at, line)| {
-        let indent = if trusts_model { indent(&given[at]) } else { &inferred[at] };
-        match origins[at] {
-            _ if line.trim().is_empty() => String::new(),
-            Origin::Copied(from) if !is_about_layout => {
-                indent.to_owned() + original[from].trim_start_matches([' ', '\t'])
-            }
-            _ => indent.to_owned() + line.trim(),
-        }
-    });
+
+    let origins = origins(original, revised, style);
+    let inferred = infer_indents(original, revised, &origins, style);
+    let agrees_on_old_lines =
+        (0..revised.len()).all(|index| origins[index] == Origin::New || indent(&rescaled[index]) == inferred[index]);
+    let trusts_model = !is_stripped && (style.has_significant_indent || agrees_on_old_lines);
+
+    let mut lines = Vec::new();
+    for (index, line) in revised.iter().enumerate() {
+        let indent = if trusts_model { indent(&rescaled[index]) } else { &inferred[index] };
+        let text = match origins[index] {
+            Origin::Copied(old_index) if !is_about_layout => original[old_index].trim_start_matches([' ', '\t']),
+            _ => line.trim(),
+        };
+        lines.push(if is_blank(line) { String::new() } else { format!("{indent}{text}") });
+    }
+    if is_about_layout && revised.iter().any(|line| is_blank(line)) {
+        return lines;
+    }
     // A comment that is reworded may well take fewer lines.
-    let rewords = |(line, origin): (&&str, &Origin)| matches!(origin, Origin::Edited(_)) && style.code(line).is_empty();
-    let intent =
-        Intent { may_drop_remarks: intent.may_drop_remarks || revised.iter().zip(&origins).any(rewords), ..intent };
-    let gave_blank_lines = is_about_layout && revised.iter().any(|line| line.trim().is_empty());
-    if gave_blank_lines {
-        lines.collect()
-    } else {
-        with_blank_lines(original, lines.zip(origins.clone()), style, intent)
-    }
+    let rewords_comment = revised
+        .iter()
+        .zip(&origins)
+        .any(|(line, origin)| matches!(origin, Origin::Edited(_)) && style.has_no_code(line));
+    restore_blank_lines(original, lines, &origins, style, intent.may_drop_comments || rewords_comment)
 }
 
-/// Each line's indentation, whatever the model gave it. A known line moves only as far as its blocks have.
-fn infer(original: &[&str], revised: &[&str], origins: &[Origin], style: &Style) -> Vec<String> {
-    let first = original.iter().find(|line| !line.trim().is_empty()).copied().unwrap_or_default();
-    let margin = style.shift(indent(first), first.trim_start().starts_with(is_closer).into());
-    let mut nesting = Nesting::new(style, margin.clone());
-    let old_depths = original.iter().map(|line| {
-        let depth = nesting.depth(line);
-        nesting.read(indent(line), line);
-        depth
-    });
-    let old_depths: Vec<_> = old_depths.collect();
-
-    let (mut nesting, mut above) = (Nesting::new(style, margin), None::<(&str, String)>);
-    // Where indentation alone makes blocks: how far the lines of the present one have moved, and from where.
-    let mut moved = (0, 0);
-    let indents = revised.iter().zip(origins).map(|(line, origin)| {
-        if line.trim().is_empty() {
-            return String::new();
-        }
-        let expected = nesting.expected(line);
-        let own = match origin.index() {
-            None => expected,
-            Some(from) if style.is_indented => {
-                let old = indent(original[from]);
-                moved.0 = if old.len() < moved.1 { 0 } else { moved.0 };
-                let own = style.shift(old, moved.0);
-                let follows_its_own = original[..from].iter().rfind(|it| !it.trim().is_empty()).map(|it| it.trim())
-                    == above.as_ref().map(|(line, _)| line.trim());
-                let opens = above.as_ref().is_some_and(|(line, _)| style.code(line).ends_with(':'));
-                let most = above.as_ref().map_or(expected.len(), |(_, indent)| indent.len().max(expected.len()));
-                if !follows_its_own && style.is_free && (own.len() > most || (opens && own.len() < expected.len())) {
-                    moved = ((most as isize - old.len() as isize) / style.unit.len() as isize, old.len());
-                }
-                style.shift(old, moved.0)
-            }
-            Some(from) => style.shift(indent(original[from]), nesting.depth(line) - old_depths[from]),
-        };
-        nesting.read(&own, line);
-        above = Some((line, own.clone()));
-        own
-    });
-    indents.collect()
+/// Returns whether some line stands inside a block that another line opens or closes.
+fn has_blocks(lines: &[&str], style: &Style) -> bool {
+    lines.windows(2).any(|pair| {
+        style.code(pair[0]).ends_with(['{', '(', '[', ':']) || style.code(pair[1]).starts_with(is_closing_bracket)
+    })
 }
 
-/// Between two known lines, the old blank lines stand unless the model has written other code with its own.
-/// So do comments that it has only left out.
-fn with_blank_lines(
-    original: &[&str],
-    lines: impl Iterator<Item = (String, Origin)>,
-    style: &Style,
-    intent: Intent,
-) -> Vec<String> {
-    let (mut result, mut added, mut from) = (Vec::new(), Vec::<String>::new(), 0);
-    for (line, origin) in lines {
-        let Some(index) = origin.index() else {
-            added.push(line);
+/// Infers the indentation of each line of `revised`, whatever the model gave it.
+///
+/// A new line goes where a formatter would put it. A line from `original` moves only as far as its blocks have.
+fn infer_indents(original: &[&str], revised: &[&str], origins: &[Origin], style: &Style) -> Vec<String> {
+    let first = original.iter().copied().find(|line| !is_blank(line)).unwrap_or_default();
+    let starts_by_closing = first.trim_start().starts_with(is_closing_bracket);
+    let margin = style.shift(indent(first), starts_by_closing.into());
+    let old_depths = depths(original, Nesting::new(style, margin.clone()));
+
+    let mut nesting = Nesting::new(style, margin);
+    let mut block_shift = BlockShift::default();
+    let mut above = None;
+    let mut indents = Vec::new();
+    for (&line, origin) in revised.iter().zip(origins) {
+        if is_blank(line) {
+            indents.push(String::new());
             continue;
-        };
-        let is_blank = |line: &&&str| line.trim().is_empty();
-        let gap = &original[from..index];
-        let blanks = gap.iter().skip_while(|it| !is_blank(it)).take_while(is_blank).map(|&it| it.to_owned());
-        let is_only_blank = added.iter().all(String::is_empty);
-        let has_lost_its_paragraph =
-            is_only_blank && !gap.last().iter().all(is_blank) && line.trim().starts_with(is_closer);
-        if is_only_blank && !intent.may_drop_remarks && gap.iter().all(|it| style.code(it).is_empty()) {
-            added = gap.iter().map(|&it| it.to_owned()).collect();
-        } else if is_only_blank || !added.contains(&String::new()) {
-            added.retain(|it| !it.is_empty());
-            // New lines join the paragraph above, unless they replace or introduce the one below.
-            let introduces = |it: &String| style.code(it).is_empty() || it.trim().starts_with(['@', '#']);
-            let is_below = added.iter().all(introduces) || added.last().is_some_and(|it| it.ends_with(['{', ':']));
-            let at = if is_below || !gap.last().iter().all(is_blank) { 0 } else { added.len() };
-            added.splice(at..at, blanks.filter(|_| !has_lost_its_paragraph));
         }
-        result.append(&mut added);
-        result.push(line);
-        from = index + 1;
+        let expected = nesting.expected_indent(line);
+        let inferred = match origin.old_index() {
+            None => expected,
+            Some(old_index) if style.has_significant_indent => {
+                block_shift.place(original, old_index, above.as_ref(), expected.len(), style)
+            }
+            Some(old_index) => style.shift(indent(original[old_index]), nesting.depth(line) - old_depths[old_index]),
+        };
+        nesting.read(&inferred, line);
+        above = Some(PlacedLine { text: line, indent_len: inferred.len() });
+        indents.push(inferred);
     }
-    // What replaces the last paragraph stays apart from the one above.
-    if !added.is_empty() && !added.contains(&String::new()) {
-        result.extend(original[from..].iter().take_while(|it| it.trim().is_empty()).map(|&it| it.to_owned()));
-    }
-    result.append(&mut added);
-    result
+    indents
 }
 
-/// The model's own indentation, in the file's unit and at the file's margin.
-fn rescale(original: &[&str], revised: &[&str], style: &Style, is_about_layout: bool) -> Vec<String> {
-    let has_tabs = |lines: &[&str]| indents(lines).any(|indent| indent.contains('\t'));
-    let is_copied = |line: &&str| !line.trim().is_empty() && original.contains(line);
-    let width = match style.unit == "\t" {
-        true if !has_tabs(revised) => Some(tab_width(original, revised)),
-        false if is_about_layout || has_tabs(original) => None,
-        false if has_tabs(revised) => Some(1),
-        false if !revised.iter().filter(|it| !indent(it).is_empty()).any(is_copied) => step(revised),
-        _ => None,
-    };
-    let convert = |line: &&str| {
-        let levels = width.map_or(0, |width| indent(line).len() / width);
-        style.unit.repeat(levels) + &line[levels * width.unwrap_or(0)..]
-    };
-    let mut lines: Vec<String> = revised.iter().map(convert).collect();
-
-    let margin = indents(original).min_by_key(|indent| indent.len()).unwrap_or_default();
-    let is_copy = |line: &str| original.first().is_some_and(|first| likeness(first, line) >= ALIKE);
-    // A model that strips only its answer's first line leaves the others where they were.
-    let kept_margin = lines.len() > 1 && indents(&lines[1..]).all(|indent| indent.starts_with(margin));
-    let kept_lines = lines.iter().skip(1).any(|line| is_copied(&line.as_str()));
-    if indents(&lines).any(str::is_empty) && !(kept_margin && kept_lines) {
-        lines.iter_mut().filter(|line| !line.trim().is_empty()).for_each(|line| line.insert_str(0, margin));
-    } else if let Some(first) = lines.first_mut().filter(|first| indent(first).is_empty() && !first.is_empty()) {
-        first.insert_str(0, if is_copy(first) { indent(original[0]) } else { margin });
+/// Returns the depth of each line in blocks, relative to the first line.
+fn depths(lines: &[&str], mut nesting: Nesting<'_>) -> Vec<isize> {
+    let mut depths = Vec::new();
+    for line in lines {
+        depths.push(nesting.depth(line));
+        nesting.read(indent(line), line);
     }
-    lines
+    depths
 }
 
-/// How many spaces the model wrote for a tab, judged by a line that it copied.
-fn tab_width(original: &[&str], revised: &[&str]) -> usize {
-    let margin = indents(original).map(str::len).min().unwrap_or(0);
-    let stripped = if indents(revised).all(|indent| !indent.is_empty()) { 0 } else { margin };
-    let widths = original.iter().filter(|line| !line.trim().is_empty()).filter_map(|line| {
-        let copy = revised.iter().find(|copy| copy.trim() == line.trim())?;
-        indent(copy).len().checked_div(indent(line).len() - stripped)
-    });
-    widths.filter(|width| [2, 4, 8].contains(width)).min().or(step(revised)).unwrap_or(4)
+/// A line of the rewrite whose indentation has been inferred.
+struct PlacedLine<'a> {
+    text: &'a str,
+    indent_len: usize,
+}
+
+/// The distance by which the current block has moved, in a language where indentation alone makes blocks.
+#[derive(Default)]
+struct BlockShift {
+    levels: isize,
+    /// The length of the block's old indentation. A line that had less is past the end of the block.
+    old_indent_len: usize,
+}
+
+impl BlockShift {
+    /// Returns the indentation of the old line at `old_index`, when it follows the line `above`.
+    ///
+    /// The line's block moves if the line has a new predecessor, and its old indentation is not possible after that.
+    fn place(
+        &mut self,
+        original: &[&str],
+        old_index: usize,
+        above: Option<&PlacedLine<'_>>,
+        expected_len: usize,
+        style: &Style,
+    ) -> String {
+        let old_indent = indent(original[old_index]);
+        if old_indent.len() < self.old_indent_len {
+            self.levels = 0;
+        }
+        let old_above = original[..old_index].iter().rfind(|line| !is_blank(line));
+        let has_same_predecessor = match (old_above, above) {
+            (Some(old_above), Some(above)) => eq_trimmed(old_above, above.text),
+            (old_above, above) => old_above.is_none() && above.is_none(),
+        };
+        let shifted_len = style.shift(old_indent, self.levels).len();
+        let max_len = above.map_or(expected_len, |above| above.indent_len.max(expected_len));
+        let starts_block = above.is_some_and(|above| style.code(above.text).ends_with(':'));
+        let is_impossible = shifted_len > max_len || (starts_block && shifted_len < expected_len);
+        if is_impossible && !has_same_predecessor && style.ignores_spacing {
+            self.levels = (max_len as isize - old_indent.len() as isize) / style.unit.len() as isize;
+            self.old_indent_len = old_indent.len();
+        }
+        style.shift(old_indent, self.levels)
+    }
 }
 
 #[cfg(test)]
@@ -177,11 +166,13 @@ mod tests {
 
     #[track_caller]
     fn check(path: &str, original: &str, revised: &str, expected: &str) {
-        let (original, revised): (Vec<_>, Vec<_>) = (original.lines().collect(), revised.lines().collect());
-        assert_eq!(restore(&original, &revised, &Style::of(path, &original), Intent::default()).join("\n"), expected);
+        let original: Vec<_> = original.lines().collect();
+        let revised: Vec<_> = revised.lines().collect();
+        let restored = restore_layout(&original, &revised, &Style::detect(path, &original), Intent::default());
+        assert_eq!(restored.join("\n"), expected);
     }
 
-    /// The refiner returns `expected` without indentation or blank lines, as CodeReviewer does.
+    /// Checks a refiner that returns `expected` without indentation or blank lines, as CodeReviewer does.
     #[track_caller]
     fn check_stripped(path: &str, original: &str, expected: &str) {
         let lines = expected.lines().filter(|line| !line.is_empty()).map(|line| format!(" {} \n", line.trim()));
@@ -232,7 +223,7 @@ mod tests {
     }
 
     #[test]
-    fn and_from_colons() {
+    fn indentation_is_inferred_from_colons_when_the_refiner_returns_none() {
         check_stripped(
             "a.py",
             "    if a:\n        b()\n    c()",

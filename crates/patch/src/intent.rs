@@ -1,6 +1,10 @@
-//! What a comment allows its patch to do. Models do these things unasked, so they count only if the words call for them.
+//! What a comment allows its patch to do.
+//!
+//! Models change layout and drop lines unasked, so such changes count only if the comment's words call for them.
+//! The words are English, and each matches anywhere in the comment, so that `remov` finds "remove" and "removing".
 
-const SHRINKING: [&str; 20] = [
+/// The words that ask for less code.
+const SHRINK_WORDS: [&str; 20] = [
     "remov",
     "delet",
     "drop",
@@ -22,7 +26,8 @@ const SHRINKING: [&str; 20] = [
     "collaps",
     "shorten",
 ];
-const LAYOUT: [&str; 12] = [
+/// The words that ask for another layout.
+const LAYOUT_WORDS: [&str; 12] = [
     "indent",
     "format",
     "fmt",
@@ -36,22 +41,29 @@ const LAYOUT: [&str; 12] = [
     "wrap ",
     "one line",
 ];
-const REMARKS: [&str; 3] = ["comment", "doc", "todo"];
+/// The words that refer to the comments in the code.
+const CODE_COMMENT_WORDS: [&str; 3] = ["comment", "doc", "todo"];
 
+/// The kinds of change that a review comment asks for, which would otherwise be taken for a model's slips.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Intent {
-    /// Layout that the language ignores is a change too.
+    /// Whether layout that the language ignores counts as a change.
     pub is_about_layout: bool,
-    /// Code may go from the window's ends.
+    /// Whether code may be deleted at the window's ends.
     pub may_shrink: bool,
-    /// The code's own comments may go.
-    pub may_drop_remarks: bool,
+    /// Whether the comments in the code may be deleted beside another edit.
+    pub may_drop_comments: bool,
 }
 
 impl Intent {
+    /// Infers the intent from the words of a review comment.
     pub fn from_comment(comment: &str) -> Self {
         let comment = comment.to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| comment.contains(word));
-        Self { is_about_layout: says(&LAYOUT), may_shrink: says(&SHRINKING), may_drop_remarks: says(&REMARKS) }
+        let has_any = |words: &[&str]| words.iter().any(|word| comment.contains(word));
+        Self {
+            is_about_layout: has_any(&LAYOUT_WORDS),
+            may_shrink: has_any(&SHRINK_WORDS),
+            may_drop_comments: has_any(&CODE_COMMENT_WORDS),
+        }
     }
 }

@@ -1,100 +1,149 @@
 //! Where a formatter would put each line, judging by the lines above it.
 
-use super::style::Style;
+use crate::lines::{is_closing_bracket, is_opening_bracket};
+use crate::style::{Style, unquoted_chars};
 
-/// Follows brackets through lines that start and end anywhere.
-pub(super) struct Nesting<'a> {
+/// The endings of a line whose statement goes on in the next one.
+const CONTINUATION_ENDINGS: [&str; 7] = ["&&", "||", " +", ".", " =", " |", "\\"];
+/// The keywords after which a Python block ends.
+const BLOCK_ENDING_KEYWORDS: [&str; 5] = ["return", "raise", "break", "continue", "pass"];
+/// The keywords that start a further branch of a Python statement.
+const BRANCH_KEYWORDS: [&str; 4] = ["else", "elif", "except", "finally"];
+
+/// Tracks the open blocks through lines that may start and end in the middle of any block.
+pub(crate) struct Nesting<'a> {
     style: &'a Style,
-    /// For each open bracket, the statement that opened it: its number and its indentation.
-    open: Vec<(usize, String)>,
-    /// Blocks that were opened above the first line, and have been closed.
-    left: isize,
-    lines: usize,
-    /// The statement that the next line goes on with.
-    continued: Option<(usize, String)>,
-    /// The indentation of the next line, if it is an ordinary one.
-    next: String,
-    /// The indentation of the last `case`, and how many brackets were open there.
-    label: Option<(String, usize)>,
+    /// The statement that opened each bracket that is still open, the outermost first.
+    open: Vec<Statement>,
+    /// The number of blocks that were opened above the first line, and have been closed.
+    outer_blocks_closed: isize,
+    lines_read: usize,
+    /// The statement that the next line continues, if any.
+    continued: Option<Statement>,
+    /// The indentation of the next line, if that is an ordinary one.
+    next_indent: String,
+    last_case: Option<CaseLabel>,
+}
+
+#[derive(Clone)]
+struct Statement {
+    first_line: usize,
+    indent: String,
+}
+
+struct CaseLabel {
+    indent: String,
+    /// The number of brackets that were open at the label.
+    open_brackets: usize,
 }
 
 impl<'a> Nesting<'a> {
-    /// `margin` is the indentation of an ordinary first line.
-    pub(super) fn new(style: &'a Style, margin: String) -> Self {
-        Self { style, open: Vec::new(), left: 0, lines: 0, continued: None, next: margin, label: None }
-    }
-
-    /// How many blocks deeper than the first line `line` would be, if it came next.
-    pub(super) fn depth(&self, line: &str) -> isize {
-        let closers = self.style.code(line).chars().take_while(|&c| is_closer(c)).count();
-        let mut open: Vec<_> = self.open[..self.open.len().saturating_sub(closers)].iter().map(|it| it.0).collect();
-        open.dedup();
-        open.len() as isize - self.left - isize::from(closers > self.open.len())
-    }
-
-    /// The indentation of `line`, if it came next.
-    pub(super) fn expected(&self, line: &str) -> String {
-        let (code, outer) = (self.style.code(line), self.open.last().map(|(_, indent)| indent));
-        match (outer, &self.label) {
-            (Some(outer), _) if code.starts_with(is_closer) => outer.clone(),
-            (_, Some((indent, open))) if is_label(code) && *open == self.open.len() => indent.clone(),
-            (Some(outer), _) if is_label(code) => self.style.shift(outer, isize::from(!self.style.is_go)),
-            _ if is_label(code) || code.starts_with(is_closer) || is_other_branch(code) => {
-                self.style.shift(&self.next, -1)
-            }
-            _ if line.trim_start().starts_with('*') && code.len() <= 2 && !self.style.is_indented => {
-                format!("{} ", self.next)
-            }
-            _ => self.next.clone(),
+    /// Starts above the first line. `margin` is the indentation that an ordinary first line has.
+    pub(crate) fn new(style: &'a Style, margin: String) -> Self {
+        Self {
+            style,
+            open: Vec::new(),
+            outer_blocks_closed: 0,
+            lines_read: 0,
+            continued: None,
+            next_indent: margin,
+            last_case: None,
         }
     }
 
-    /// Takes in the next line, which is not blank.
-    pub(super) fn read(&mut self, indent: &str, line: &str) {
+    /// Returns how many blocks deeper than the first line `line` would be, if it came next.
+    ///
+    /// The brackets that one statement opens count as one block.
+    pub(crate) fn depth(&self, line: &str) -> isize {
+        let closed = self.style.code(line).chars().take_while(|&c| is_closing_bracket(c)).count();
+        let still_open = &self.open[..self.open.len().saturating_sub(closed)];
+        let blocks = still_open.chunk_by(|one, other| one.first_line == other.first_line).count();
+        let closes_outer_block = closed > self.open.len();
+        blocks as isize - self.outer_blocks_closed - isize::from(closes_outer_block)
+    }
+
+    /// Returns the indentation that `line` would have, if it came next.
+    pub(crate) fn expected_indent(&self, line: &str) -> String {
         let code = self.style.code(line);
-        self.lines += 1;
+        let block_indent = self.open.last().map(|statement| &statement.indent);
+        let outdented = || self.style.shift(&self.next_indent, -1);
+        if code.starts_with(is_closing_bracket) {
+            return block_indent.cloned().unwrap_or_else(outdented);
+        }
+        if is_case_label(code) {
+            let sibling = self.last_case.as_ref().filter(|label| label.open_brackets == self.open.len());
+            return match (sibling, block_indent) {
+                (Some(sibling), _) => sibling.indent.clone(),
+                // Go aligns a `case` with its `switch`.
+                (None, Some(indent)) if self.style.is_go => indent.clone(),
+                (None, Some(indent)) => self.style.shift(indent, 1),
+                (None, None) => outdented(),
+            };
+        }
+        if is_further_branch(code) {
+            return outdented();
+        }
+        let continues_block_comment =
+            line.trim_start().starts_with('*') && code.len() <= 2 && !self.style.has_significant_indent;
+        if continues_block_comment { format!("{} ", self.next_indent) } else { self.next_indent.clone() }
+    }
+
+    /// Reads the next line, which stands at `indent`.
+    pub(crate) fn read(&mut self, indent: &str, line: &str) {
+        let code = self.style.code(line);
+        self.lines_read += 1;
         if code.is_empty() {
             return;
         }
-        let mut statement = self.continued.take().unwrap_or_else(|| (self.lines, indent.to_owned()));
-        let (mut least_open, mut leaves) = (self.open.len(), false);
-        for (c, _) in self.style.characters(code).filter(|(_, is_text)| !is_text) {
-            if "([{".contains(c) {
+        let new_statement = || Statement { first_line: self.lines_read, indent: indent.to_owned() };
+        let mut statement = self.continued.take().unwrap_or_else(new_statement);
+        let fewest_open = self.read_brackets(indent, code, &mut statement);
+        if is_case_label(code) {
+            self.last_case = Some(CaseLabel { indent: indent.to_owned(), open_brackets: fewest_open });
+        }
+        let opens_block = self.open.len() > fewest_open || code.ends_with(':');
+        let is_continued = !opens_block && CONTINUATION_ENDINGS.iter().any(|ending| code.ends_with(ending));
+        let first_word = code.split(' ').next().unwrap_or_default();
+        let ends_block =
+            !opens_block && self.style.has_significant_indent && BLOCK_ENDING_KEYWORDS.contains(&first_word);
+        let levels = if ends_block { -1 } else { isize::from(opens_block || is_continued) };
+        self.next_indent = self.style.shift(&statement.indent, levels);
+        self.continued = is_continued.then_some(statement);
+    }
+
+    /// Opens and closes the brackets of one line, and returns the fewest that were open at any point in it.
+    ///
+    /// A closing bracket makes the rest of the line part of the `statement` that opened it.
+    fn read_brackets(&mut self, indent: &str, code: &str, statement: &mut Statement) -> usize {
+        let mut fewest_open = self.open.len();
+        let mut closes_outer_block = false;
+        for c in unquoted_chars(code) {
+            if is_opening_bracket(c) {
                 self.open.push(statement.clone());
-            } else if is_closer(c) {
-                match self.open.pop() {
-                    Some(opener) => statement = opener,
-                    None if leaves => {}
-                    None if code.starts_with(is_closer) => leaves = true,
-                    None => (leaves, statement.1) = (true, self.style.shift(indent, -1)),
+            } else if is_closing_bracket(c) {
+                if let Some(opener) = self.open.pop() {
+                    *statement = opener;
+                } else if !closes_outer_block {
+                    closes_outer_block = true;
+                    // A line that starts with the bracket already stands at the outer level.
+                    if !code.starts_with(is_closing_bracket) {
+                        statement.indent = self.style.shift(indent, -1);
+                    }
                 }
-                least_open = least_open.min(self.open.len());
+                fewest_open = fewest_open.min(self.open.len());
             }
         }
-        self.left += isize::from(leaves);
-        if is_label(code) {
-            self.label = Some((indent.to_owned(), least_open));
-        }
-        let opens = self.open.len() > least_open || code.ends_with(':');
-        let goes_on = !opens && ["&&", "||", " +", ".", " =", " |", "\\"].iter().any(|end| code.ends_with(end));
-        let jumps =
-            ["return", "raise", "break", "continue", "pass"].contains(&code.split(' ').next().unwrap_or_default());
-        let levels = if self.style.is_indented && jumps && !opens { -1 } else { isize::from(opens || goes_on) };
-        self.next = self.style.shift(&statement.1, levels);
-        self.continued = goes_on.then_some(statement);
+        self.outer_blocks_closed += isize::from(closes_outer_block);
+        fewest_open
     }
 }
 
-pub(super) fn is_closer(c: char) -> bool {
-    ")]}".contains(c)
-}
-
-fn is_label(code: &str) -> bool {
+fn is_case_label(code: &str) -> bool {
     code.starts_with("case ") || code.starts_with("default:")
 }
 
-/// Of Python's.
-fn is_other_branch(code: &str) -> bool {
-    code.ends_with(':')
-        && ["else", "elif", "except", "finally"].contains(&code.split([' ', ':']).next().unwrap_or_default())
+/// Returns whether a line starts a further branch of a Python statement, as `else:` does.
+fn is_further_branch(code: &str) -> bool {
+    let first_word = code.split([' ', ':']).next().unwrap_or_default();
+    code.ends_with(':') && BRANCH_KEYWORDS.contains(&first_word)
 }

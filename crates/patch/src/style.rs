@@ -1,127 +1,178 @@
 //! What white space means in a file's language, and how the file is indented.
+//!
+//! Revisions are compared without the layout that their language ignores:
+//!
+//! | Languages | The layout that counts |
+//! |---|---|
+//! | Go, Rust, C, Java, JavaScript and their like | None outside strings |
+//! | Python | Indentation |
+//! | YAML, Makefiles, Markdown and their like | Indentation and line breaks |
+//! | Any other | Line breaks |
 
-/// File names and extensions of languages that ignore spaces between tokens.
-const FREE: [&str; 32] = [
+use precedent_text::is_identifier_char;
+
+use crate::lines::{indent, indent_width, indents, is_blank, is_closing_bracket, is_opening_bracket};
+
+/// The extensions of languages that ignore spaces between tokens.
+const SPACING_IGNORED: [&str; 32] = [
     "go", "rs", "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "cu", "java", "kt", "scala", "cs", "swift", "dart",
     "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "php", "json", "proto", "sql", "zig", "py", "pyi",
 ];
-/// And of those in which indentation has meaning.
-const INDENTED: [&str; 14] =
+/// The extensions and file names of languages in which indentation has meaning.
+const INDENTATION_SIGNIFICANT: [&str; 14] =
     ["py", "pyi", "yaml", "yml", "hs", "elm", "fs", "nim", "coffee", "sass", "pug", "md", "mk", "makefile"];
+/// The keywords after which a line break ends the statement in JavaScript.
+const STATEMENT_ENDING_KEYWORDS: [&str; 5] = ["return", "throw", "yield", "break", "continue"];
 
+/// The rules of white space in one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Style {
-    pub(super) is_free: bool,
-    pub(super) is_indented: bool,
-    pub(super) is_go: bool,
+    /// Whether the language ignores spaces between tokens.
+    pub(crate) ignores_spacing: bool,
+    /// Whether indentation has meaning in the language.
+    pub(crate) has_significant_indent: bool,
+    pub(crate) is_go: bool,
     /// One level of indentation.
-    pub(super) unit: String,
+    pub(crate) unit: String,
 }
 
 impl Style {
-    /// `lines` are as much of the file as is at hand.
-    pub(super) fn of(path: &str, lines: &[&str]) -> Self {
-        let kind = path.rsplit(['.', '/']).next().unwrap_or_default().to_lowercase();
-        let starting_with = |blank| indents(lines).filter(|indent| indent.starts_with(blank)).count();
-        let unit = match (starting_with('\t'), starting_with(' '), kind.as_str()) {
+    /// Detects the style from a file's name, and from as many of its lines as are at hand.
+    pub(crate) fn detect(path: &str, lines: &[&str]) -> Self {
+        let extension = path.rsplit(['.', '/']).next().unwrap_or_default().to_lowercase();
+        let extension = extension.as_str();
+        let indented_with = |blank| indents(lines).filter(|indent| indent.starts_with(blank)).count();
+        let unit = match (indented_with('\t'), indented_with(' '), extension) {
             (0, 0, "go" | "mk" | "makefile") => "\t".to_owned(),
-            (tabs @ 1.., spaces, _) if tabs >= spaces || kind == "go" => "\t".to_owned(),
-            (.., "yaml" | "yml") => " ".repeat(step(lines).unwrap_or(2)),
-            _ => " ".repeat(step(lines).unwrap_or(4)),
+            (tabs @ 1.., spaces, _) if tabs >= spaces || extension == "go" => "\t".to_owned(),
+            (.., "yaml" | "yml") => " ".repeat(indent_width(lines).unwrap_or(2)),
+            _ => " ".repeat(indent_width(lines).unwrap_or(4)),
         };
-        Self { is_free: FREE.contains(&&*kind), is_indented: INDENTED.contains(&&*kind), is_go: kind == "go", unit }
+        Self {
+            ignores_spacing: SPACING_IGNORED.contains(&extension),
+            has_significant_indent: INDENTATION_SIGNIFICANT.contains(&extension),
+            is_go: extension == "go",
+            unit,
+        }
     }
 
-    /// Equal for two pieces of code that differ only in layout which the language ignores.
-    pub(crate) fn essence(&self, lines: &[impl AsRef<str>]) -> String {
-        let (mut essence, mut depth, mut goes_on) = (String::new(), 0_usize, false);
-        for line in lines.iter().map(AsRef::as_ref).filter(|line| !line.trim().is_empty()) {
-            if !goes_on {
-                essence += "\n";
-                essence += if self.is_indented { indent(line) } else { "" };
+    /// Returns a text that is equal for two pieces of code that differ only in layout which the language ignores.
+    pub(crate) fn normalize(&self, lines: &[impl AsRef<str>]) -> String {
+        let mut text = String::new();
+        let mut open_brackets = 0_usize;
+        // A line is joined to the one above if the language ignores the break between them.
+        let mut is_joined = false;
+        for line in lines.iter().map(AsRef::as_ref).filter(|line| !is_blank(line)) {
+            if !is_joined {
+                text.push('\n');
+                if self.has_significant_indent {
+                    text.push_str(indent(line));
+                }
             }
             // In C, a space after a macro's name changes its meaning.
-            let (mut after_space, is_directive) = (goes_on, line.trim().starts_with('#'));
-            for (c, is_text) in self.characters(line.trim()) {
-                if c.is_whitespace() && !is_text {
-                    after_space = true;
+            let keeps_spaces = !self.ignores_spacing || is_directive(line);
+            let mut follows_space = is_joined;
+            for (c, is_quoted) in scan_quotes(line.trim()) {
+                if c.is_whitespace() && !is_quoted {
+                    follows_space = true;
                     continue;
                 }
-                let is_word = |c: char| c.is_alphanumeric() || c == '_';
-                if after_space && (!self.is_free || is_directive || (is_word(c) && essence.ends_with(is_word))) {
-                    essence.push(' ');
+                if follows_space && (keeps_spaces || (is_identifier_char(c) && text.ends_with(is_identifier_char))) {
+                    text.push(' ');
                 }
-                if !is_text && ")]}".contains(c) {
-                    depth = depth.saturating_sub(1);
+                if !is_quoted && is_opening_bracket(c) {
+                    open_brackets += 1;
+                }
+                if !is_quoted && is_closing_bracket(c) {
+                    open_brackets = open_brackets.saturating_sub(1);
                     // A formatter adds this comma when it puts the bracket on a line of its own.
-                    essence.truncate(essence.len() - usize::from(goes_on && essence.ends_with(',')));
+                    if is_joined && text.ends_with(',') {
+                        text.pop();
+                    }
                 }
-                depth += usize::from(!is_text && "([{".contains(c));
-                essence.push(c);
-                (after_space, goes_on) = (false, false);
+                text.push(c);
+                follows_space = false;
+                is_joined = false;
             }
-            let ends_here = self.code(line).len() < line.trim().len()
-                || is_directive
-                || ["return", "throw", "yield", "break", "continue"].iter().any(|it| line.trim_end().ends_with(it));
-            goes_on = self.is_free && !ends_here && (!self.is_indented || depth > 0);
+            is_joined = self.ignores_break_after(line, open_brackets);
         }
-        essence
+        text
     }
 
-    /// A line without its indentation and its comment.
-    pub(super) fn code<'a>(&self, line: &'a str) -> &'a str {
-        let (line, mut at) = (line.trim(), 0);
-        for (c, is_text) in self.characters(line) {
-            let rest = &line[at..];
-            let is_hash = c == '#' && (self.is_indented || !self.is_free);
-            if !is_text && (is_hash || (!self.is_indented && (rest.starts_with("//") || rest.starts_with("/*")))) {
+    /// Returns a line without its indentation and its comment.
+    pub(crate) fn code<'a>(&self, line: &'a str) -> &'a str {
+        let line = line.trim();
+        let continues_block_comment = line.starts_with("* ") && !self.has_significant_indent;
+        if continues_block_comment {
+            return "";
+        }
+        let mut end = 0;
+        for (c, is_quoted) in scan_quotes(line) {
+            if !is_quoted && self.starts_with_comment(&line[end..]) {
                 break;
             }
-            at += c.len_utf8();
+            end += c.len_utf8();
         }
-        if line.starts_with("* ") && !self.is_indented { "" } else { line[..at].trim_end() }
+        line[..end].trim_end()
     }
 
-    /// Each character of one line, and whether it is inside quotes. A quote that the line never closes is none.
-    pub(super) fn characters(&self, line: &str) -> impl Iterator<Item = (char, bool)> {
-        let (mut quote, mut is_escaped) = (None, false);
-        line.char_indices().map(move |(at, c)| {
-            let is_text = quote.is_some();
-            match quote {
-                Some(_) if is_escaped => is_escaped = false,
-                Some(end) => (quote, is_escaped) = (quote.filter(|_| c != end), c == '\\' && end != '`'),
-                None if c == '\'' && line[..at].ends_with(['&', '<']) => {}
-                None if "\"'`".contains(c) && line[at + 1..].contains(c) => quote = Some(c),
-                None => {}
-            }
-            (c, is_text)
-        })
+    /// Returns whether a line is blank, or holds only a comment.
+    pub(crate) fn has_no_code(&self, line: &str) -> bool {
+        self.code(line).is_empty()
     }
 
-    /// `indent`, some levels further in or out.
-    pub(super) fn shift(&self, indent: &str, levels: isize) -> String {
+    /// Returns `indent` moved in by `levels`, or out if `levels` is negative.
+    pub(crate) fn shift(&self, indent: &str, levels: isize) -> String {
+        if levels >= 0 {
+            return self.unit.repeat(levels.unsigned_abs()) + indent;
+        }
         let width = levels.unsigned_abs() * self.unit.len();
-        match levels {
-            0.. => self.unit.repeat(levels.unsigned_abs()) + indent,
-            _ => indent[width.min(indent.len())..].to_owned(),
+        indent[width.min(indent.len())..].to_owned()
+    }
+
+    fn ignores_break_after(&self, line: &str, open_brackets: usize) -> bool {
+        let ends_in_comment = self.code(line).len() < line.trim().len();
+        let ends_in_keyword = STATEMENT_ENDING_KEYWORDS.iter().any(|keyword| line.trim_end().ends_with(keyword));
+        if ends_in_comment || ends_in_keyword || is_directive(line) {
+            return false;
         }
+        self.ignores_spacing && (!self.has_significant_indent || open_brackets > 0)
+    }
+
+    fn starts_with_comment(&self, text: &str) -> bool {
+        let has_hash_comments = self.has_significant_indent || !self.ignores_spacing;
+        let has_slash_comments = !self.has_significant_indent;
+        (has_hash_comments && text.starts_with('#'))
+            || (has_slash_comments && (text.starts_with("//") || text.starts_with("/*")))
     }
 }
 
-/// The commonest of the usual steps by which these lines go further in.
-pub(super) fn step(lines: &[impl AsRef<str>]) -> Option<usize> {
-    let widths: Vec<_> = indents(lines).map(str::len).collect();
-    let uses = |step| widths.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) == step).count();
-    [8, 3, 2, 4].into_iter().filter(|&step| uses(step) > 0).max_by_key(|&step| uses(step))
+/// Returns the characters of `code` that are outside quotes.
+pub(crate) fn unquoted_chars(code: &str) -> impl Iterator<Item = char> {
+    scan_quotes(code).filter(|(_, is_quoted)| !is_quoted).map(|(c, _)| c)
 }
 
-pub(super) fn indent(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+/// Returns each character of one line, and whether it is inside quotes. A quote that the line never closes is ignored.
+fn scan_quotes(line: &str) -> impl Iterator<Item = (char, bool)> {
+    let mut open_quote = None;
+    let mut is_escaped = false;
+    line.char_indices().map(move |(index, c)| {
+        let is_quoted = open_quote.is_some();
+        match open_quote {
+            Some(_) if is_escaped => is_escaped = false,
+            Some(quote) if c == quote => open_quote = None,
+            Some(quote) => is_escaped = c == '\\' && quote != '`',
+            // This apostrophe starts a lifetime in Rust.
+            None if c == '\'' && line[..index].ends_with(['&', '<']) => {}
+            None if "\"'`".contains(c) && line[index + 1..].contains(c) => open_quote = Some(c),
+            None => {}
+        }
+        (c, is_quoted)
+    })
 }
 
-/// Those of the lines that are not blank.
-pub(super) fn indents(lines: &[impl AsRef<str>]) -> impl Iterator<Item = &str> {
-    lines.iter().map(AsRef::as_ref).filter(|line| !line.trim().is_empty()).map(indent)
+fn is_directive(line: &str) -> bool {
+    line.trim_start().starts_with('#')
 }
 
 #[cfg(test)]
@@ -144,8 +195,8 @@ mod tests {
             ("a.sh", "x=1", "x = 1", false),
             ("Makefile", "\tgo", "    go", false),
         ] {
-            let essence = |text: &str| Style::of(path, &[]).essence(&text.lines().collect::<Vec<_>>());
-            assert_eq!(essence(one) == essence(other), is_same, "{path}: {one:?}");
+            let normalize = |text: &str| Style::detect(path, &[]).normalize(&text.lines().collect::<Vec<_>>());
+            assert_eq!(normalize(one) == normalize(other), is_same, "{path}: {one:?}");
         }
     }
 }

@@ -1,172 +1,249 @@
 //! What models have already read of a pull request, so that a new push costs only what is new in it.
 //!
-//! Changed lines are compared by their text. Commits play no part, so a rebase is nothing new and an amended line is.
+//! Changed lines are compared by their text. Commits play no part, so a rebase brings nothing new and an amended line
+//! does. Only an excerpt that has gained or lost a changed line is read again. The findings of the others follow their
+//! lines, also into a renamed file.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use precedent_diff::Place;
+use precedent_diff::{Line, LinePosition, OldLine};
+use precedent_domain::{Anchor, Excerpt, Finding, Side, Suggestion, fingerprint};
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use precedent_domain::{Anchor, Excerpt, Finding, Side, fingerprint};
+/// The time after which lines that are not yet matched count as new.
+const MATCH_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// After this, lines that are not yet matched count as new.
-const PATIENCE: Duration = Duration::from_secs(5);
-
-/// An excerpt that was reviewed to the end.
+/// The record of an excerpt that was reviewed to the end.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ReviewedHunk {
     pub path: String,
-    /// One for each changed line. They are stored, so the way to make them must never change.
+    /// The digest of each changed line. Digests are stored, so the way to make them must never change.
     pub digests: Vec<u64>,
-    /// Of the same lines. That of a removed one is negative.
+    /// The number of each changed line. A removed line's is negative.
     pub numbers: Vec<i64>,
     pub findings: Vec<Finding>,
 }
 
+/// The excerpts of a push, split by whether they must be read.
 #[derive(Debug, Default)]
 pub struct HunkSplit {
-    /// In the order in which they came.
+    /// The excerpts that must be read, in the order in which they came.
     pub new: Vec<Excerpt>,
-    /// With their findings, on the lines where those now are.
+    /// The excerpts that have been read, each with its findings on the lines to which they have moved.
     pub known: Vec<(Excerpt, Vec<Finding>)>,
 }
 
 impl ReviewedHunk {
     pub fn new(excerpt: &Excerpt, findings: Vec<Finding>) -> Self {
-        let lines = excerpt.hunk.lines().filter_map(|line| {
+        let mut hunk = Self { path: excerpt.path.clone(), findings, ..Self::default() };
+        for line in excerpt.hunk.lines() {
             let number = match line.place {
-                Place::Added(new) => i64::from(new.0),
-                Place::Removed(old) => -i64::from(old.0),
-                Place::Context(..) => return None,
+                LinePosition::Added(new) => i64::from(new.0),
+                LinePosition::Removed(old) => -i64::from(old.0),
+                LinePosition::Context(..) => continue,
             };
-            let digest = Sha256::new().chain_update([line.place.marker() as u8]).chain_update(line.code()).finalize();
-            Some((digest[..8].iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), number))
-        });
-        let (digests, numbers) = lines.unzip();
-        Self { path: excerpt.path.clone(), digests, numbers, findings }
+            hunk.digests.push(line_digest(&line));
+            hunk.numbers.push(number);
+        }
+        hunk
+    }
+
+    /// Returns the findings on the changed line at `index`.
+    fn findings_at(&self, index: usize) -> impl Iterator<Item = &Finding> {
+        let number = self.numbers.get(index).copied();
+        self.findings.iter().filter(move |finding| Some(signed_line(finding)) == number)
     }
 }
 
-/// One file's changed lines: the digest of each, and the indices of its piece and of itself in that.
-#[derive(Default)]
-struct Lines(Vec<u64>, Vec<(usize, usize)>);
+/// Splits `excerpts` into those that have gained or lost a changed line since the `reviewed` hunks, and the rest.
+pub fn split_reviewed(reviewed: &[ReviewedHunk], excerpts: Vec<Excerpt>) -> HunkSplit {
+    let current: Vec<_> = excerpts.iter().map(|excerpt| ReviewedHunk::new(excerpt, Vec::new())).collect();
+    let matches = match_lines(reviewed, &current);
+    let mut split = HunkSplit::default();
+    for ((excerpt, hunk), matched) in excerpts.into_iter().zip(&current).zip(matches) {
+        let has_gained_line = matched.known_lines < hunk.digests.len();
+        if has_gained_line || matched.has_lost_line {
+            split.new.push(excerpt);
+        } else {
+            let findings = matched.findings.into_iter().map(|(finding, line)| move_finding(finding, &excerpt, line));
+            let findings = findings.collect();
+            split.known.push((excerpt, findings));
+        }
+    }
+    split
+}
 
-fn by_file(pieces: &[ReviewedHunk]) -> BTreeMap<&str, Lines> {
-    let mut order: Vec<_> = pieces.iter().enumerate().collect();
-    order.sort_by_key(|(_, piece)| piece.numbers.first().map(|number| number.abs()));
-    let mut files = BTreeMap::<_, Lines>::new();
-    for (index, piece) in order {
-        let lines = files.entry(piece.path.as_str()).or_default();
-        lines.0.extend(&piece.digests);
-        lines.1.extend((0..piece.digests.len()).map(|line| (index, line)));
+/// The part of a current hunk that earlier reviews have read.
+#[derive(Clone, Default)]
+struct HunkMatch<'a> {
+    known_lines: usize,
+    /// Whether a line is gone that was next to a known line, in the same reviewed hunk.
+    has_lost_line: bool,
+    /// The findings on the known lines, each with its line's current number.
+    findings: Vec<(&'a Finding, u32)>,
+}
+
+/// The changed lines of one file, from the top down.
+#[derive(Default)]
+struct ChangedLines {
+    digests: Vec<u64>,
+    /// The index of each line of `digests` among the hunks.
+    positions: Vec<LineIndex>,
+}
+
+#[derive(Clone, Copy)]
+struct LineIndex {
+    hunk: usize,
+    /// The line's index among the changed lines of its hunk.
+    line: usize,
+}
+
+impl ChangedLines {
+    /// Returns whether the line at `index` has a neighbour in its own hunk that lies outside the `matched` run.
+    fn has_unmatched_neighbour(&self, index: usize, matched: &Range<usize>) -> bool {
+        let neighbours = index.checked_sub(1).into_iter().chain([index + 1]);
+        neighbours
+            .filter(|neighbour| !matched.contains(neighbour))
+            .filter_map(|neighbour| self.positions.get(neighbour))
+            .any(|neighbour| neighbour.hunk == self.positions[index].hunk)
+    }
+}
+
+/// Diffs the changed lines of each file against those that were reviewed. Returns one match for each `current` hunk.
+fn match_lines<'a>(reviewed: &'a [ReviewedHunk], current: &[ReviewedHunk]) -> Vec<HunkMatch<'a>> {
+    let old_files = group_by_file(reviewed);
+    let new_files = group_by_file(current);
+    let deadline = Instant::now() + MATCH_TIMEOUT;
+    // A file that has left the change is taken as renamed if a new one has exactly its changed lines.
+    let departed: HashMap<_, _> = old_files
+        .iter()
+        .filter(|(path, _)| !new_files.contains_key(*path))
+        .map(|(_, lines)| (&lines.digests, lines))
+        .collect();
+
+    let mut matches = vec![HunkMatch::default(); current.len()];
+    for (path, new) in &new_files {
+        let Some(old) = old_files.get(path).or_else(|| departed.get(&new.digests).copied()) else { continue };
+        let operations = capture_diff_slices_deadline(Algorithm::Myers, &old.digests, &new.digests, Some(deadline));
+        for run in operations.iter().filter(|operation| operation.tag() == DiffTag::Equal) {
+            for (old_index, new_index) in run.old_range().zip(run.new_range()) {
+                let from = old.positions[old_index];
+                let to = new.positions[new_index];
+                let number = current[to.hunk].numbers[to.line].unsigned_abs() as u32;
+                let matched = &mut matches[to.hunk];
+                matched.known_lines += 1;
+                matched.has_lost_line |= old.has_unmatched_neighbour(old_index, &run.old_range());
+                matched.findings.extend(reviewed[from.hunk].findings_at(from.line).map(|finding| (finding, number)));
+            }
+        }
+    }
+    matches
+}
+
+fn group_by_file(hunks: &[ReviewedHunk]) -> BTreeMap<&str, ChangedLines> {
+    let mut top_down: Vec<_> = hunks.iter().enumerate().collect();
+    top_down.sort_by_key(|(_, hunk)| hunk.numbers.first().map(|number| number.abs()));
+    let mut files = BTreeMap::<_, ChangedLines>::new();
+    for (index, hunk) in top_down {
+        let lines = files.entry(hunk.path.as_str()).or_default();
+        lines.digests.extend(&hunk.digests);
+        lines.positions.extend((0..hunk.digests.len()).map(|line| LineIndex { hunk: index, line }));
     }
     files
 }
 
-/// An excerpt is new if it has gained or lost a changed line since `seen`.
-pub fn split_reviewed(seen: &[ReviewedHunk], excerpts: Vec<Excerpt>) -> HunkSplit {
-    let pieces: Vec<_> = excerpts.iter().map(|it| ReviewedHunk::new(it, Vec::new())).collect();
-    let (before, now, deadline) = (by_file(seen), by_file(&pieces), Instant::now() + PATIENCE);
-    let renamed: HashMap<_, _> =
-        before.iter().filter(|it| !now.contains_key(it.0)).map(|(_, it)| (&it.0, it)).collect();
-    // For each excerpt: its lines that are known, and the findings on them with their new numbers.
-    let mut matches = vec![(0, Vec::new()); excerpts.len()];
-    let mut has_lost = vec![false; excerpts.len()];
-    for (path, new) in &now {
-        let Some(old) = before.get(path).or_else(|| renamed.get(&new.0).copied()) else { continue };
-        let edits = capture_diff_slices_deadline(Algorithm::Myers, &old.0, &new.0, Some(deadline));
-        for edit in edits.iter().filter(|it| it.tag() == DiffTag::Equal) {
-            let kept = edit.old_range();
-            for (from, to) in kept.clone().zip(edit.new_range()) {
-                let ((was, old_line), (is, new_line)) = (old.1[from], new.1[to]);
-                let is_same_piece = |other: &usize| old.1.get(*other).is_some_and(|it| it.0 == was);
-                has_lost[is] |=
-                    [from.wrapping_sub(1), from + 1].iter().any(|it| !kept.contains(it) && is_same_piece(it));
-                let is_on_it = |it: &&Finding| seen[was].numbers.get(old_line) == Some(&signed_line(it));
-                let number = pieces[is].numbers[new_line].unsigned_abs() as u32;
-                matches[is].0 += 1;
-                matches[is].1.extend(seen[was].findings.iter().filter(is_on_it).map(|it| (it, number)));
-            }
-        }
-    }
-    let mut sifted = HunkSplit::default();
-    for (index, (excerpt, (known, findings))) in excerpts.into_iter().zip(matches).enumerate() {
-        if has_lost[index] || known < pieces[index].digests.len() {
-            sifted.new.push(excerpt);
-        } else {
-            let findings = findings.into_iter().map(|(it, line)| moved(it, &excerpt, line)).collect();
-            sifted.known.push((excerpt, findings));
-        }
-    }
-    sifted
+/// Returns the first eight bytes of the SHA-256 of a line's marker and code, as a big-endian number.
+fn line_digest(line: &Line<'_>) -> u64 {
+    let digest = Sha256::new().chain_update([line.place.marker() as u8]).chain_update(line.code()).finalize();
+    u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
 }
 
+/// Returns a finding's line in the form of [`ReviewedHunk::numbers`].
 fn signed_line(finding: &Finding) -> i64 {
-    i64::from(finding.line) * if finding.side == Side::Old { -1 } else { 1 }
+    match finding.side {
+        Side::New => i64::from(finding.line),
+        Side::Old => -i64::from(finding.line),
+    }
 }
 
-/// It loses its patch if that no longer applies.
-fn moved(old: &Finding, excerpt: &Excerpt, line: u32) -> Finding {
-    let near_line = old.near_line.and_then(|_| excerpt.line_near(Anchor::Removed(precedent_diff::OldLine(line))));
-    let near_line = near_line.map(|it| it.0);
+/// Moves a finding to `line` of `excerpt`. The finding loses its patch if that does not apply there.
+fn move_finding(old: &Finding, excerpt: &Excerpt, line: u32) -> Finding {
+    let near_line = old.near_line.and_then(|_| excerpt.line_near(Anchor::Removed(OldLine(line)))).map(|near| near.0);
+    // A patch counts lines in the new file, so it moves as far as the finding does in that file.
     let shift = |number: u32| (number + near_line.unwrap_or(line)).saturating_sub(old.near_line.unwrap_or(old.line));
-    let mut suggestion = old.suggestion.clone();
-    suggestion.iter_mut().for_each(|it| (it.line, it.end_line) = (shift(it.line), shift(it.end_line)));
+    let suggestion = old
+        .suggestion
+        .clone()
+        .map(|patch| Suggestion { line: shift(patch.line), end_line: shift(patch.end_line), ..patch })
+        .filter(|patch| patch.apply(excerpt.span().start, &excerpt.new_lines()).is_some());
     let is_renamed = old.path != excerpt.path;
+    let fingerprint =
+        if is_renamed { fingerprint(&excerpt.path, old.kind(), &old.code) } else { old.fingerprint.clone() };
     Finding {
         path: excerpt.path.clone(),
         line,
         end_line: line + old.end_line.saturating_sub(old.line),
         near_line,
-        fingerprint: if is_renamed {
-            fingerprint(&excerpt.path, old.kind(), &old.code)
-        } else {
-            old.fingerprint.clone()
-        },
-        suggestion: suggestion.filter(|it| it.apply(excerpt.span().start, &excerpt.new_lines()).is_some()),
+        fingerprint,
+        suggestion,
         ..old.clone()
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use precedent_domain::fixtures::{candidate, excerpt, excerpts};
+
     use super::*;
     use crate::fixtures::prune;
-    use precedent_domain::fixtures::{builder, candidate};
 
     const FIRST: &str = "@@ -1,2 +1,4 @@\n top\n+open()\n+read()\n end\n";
     const SECOND: &str = "@@ -20,2 +22,3 @@\n a\n+close()\n b\n";
 
-    /// The start of each new excerpt, and each carried finding's line with that of its patch.
-    fn after_push(path: &str, hunks: &str) -> (Vec<u32>, Vec<(u32, Option<u32>)>) {
-        let excerpts = |path, hunks| builder(&format!("--- a/{path}\n+++ b/{path}\n{hunks}")).1;
-        let [first, second] = &excerpts("a.py", [FIRST, SECOND].concat())[..] else { unreachable!() };
-        let found = prune(second, vec![(candidate(second, 23, "It may fail."), Some("a\nclose(f)\nb".to_owned()))]);
-        let seen = [ReviewedHunk::new(second, found), ReviewedHunk::new(first, Vec::new())];
-        let HunkSplit { new, known } = split_reviewed(&seen, excerpts(path, hunks.to_owned()));
-        let carried = known.iter().flat_map(|it| &it.1).inspect(|it| assert_eq!(it.path, path));
-        let carried = carried.map(|it| (it.line, it.suggestion.as_ref().map(|it| it.line)));
-        (new.iter().map(|it| it.span().start).collect(), carried.collect())
+    /// Pushes `hunks` after a review of [`FIRST`] and [`SECOND`] that had a finding with a patch on `close()`.
+    ///
+    /// Checks the first line of each excerpt that must be read, and the line of each finding that is carried over.
+    #[track_caller]
+    fn check_push(path: &str, hunks: &str, new_starts: &[u32], carried_lines: &[u32]) {
+        let [first, second] = &excerpts("a.py", &[FIRST, SECOND].concat())[..] else { unreachable!() };
+        let findings = prune(second, vec![(candidate(second, 23, "It may fail."), Some("a\nclose(f)\nb".to_owned()))]);
+        let reviewed = [ReviewedHunk::new(second, findings), ReviewedHunk::new(first, Vec::new())];
+
+        let HunkSplit { new, known } = split_reviewed(&reviewed, excerpts(path, hunks));
+        let carried: Vec<_> = known.into_iter().flat_map(|(_, findings)| findings).collect();
+        assert_eq!(new.iter().map(|excerpt| excerpt.span().start).collect::<Vec<_>>(), new_starts);
+        assert_eq!(carried.iter().map(|finding| finding.line).collect::<Vec<_>>(), carried_lines);
+        for finding in carried {
+            assert_eq!(finding.path, path);
+            assert_eq!(finding.suggestion.map(|patch| patch.line), Some(finding.line));
+        }
     }
 
     #[test]
     fn a_rebase_or_a_rename_brings_nothing_new_and_findings_follow_their_lines() {
         let rebased = "@@ -11,2 +11,4 @@\n other\n+open()\n+read()\n end\n@@ -40,2 +42,3 @@\n a\n+close()\n b\n";
-        assert_eq!(after_push("a.py", rebased), (vec![], vec![(43, Some(43))]));
-        assert_eq!(after_push("b.py", rebased), (vec![], vec![(43, Some(43))]));
+        check_push("a.py", rebased, &[], &[43]);
+        check_push("b.py", rebased, &[], &[43]);
         let joined = "@@ -1,3 +1,6 @@\n top\n+open()\n+read()\n a\n+close()\n b\n";
-        assert_eq!(after_push("a.py", joined), (vec![], vec![(5, Some(5))]));
+        check_push("a.py", joined, &[], &[5]);
     }
 
     #[test]
     fn only_an_excerpt_that_gains_or_loses_a_line_is_read_again() {
-        let carried = |line| vec![(line, Some(line))];
-        assert_eq!(after_push("a.py", &(FIRST.replace("+read", "+  read") + SECOND)), (vec![1], carried(23)));
+        check_push("a.py", &(FIRST.replace("+read", "+  read") + SECOND), &[1], &[23]);
         let shorter = "@@ -1,2 +1,3 @@\n top\n+open()\n end\n@@ -20,2 +21,3 @@\n a\n+close()\n b\n";
-        assert_eq!(after_push("a.py", shorter), (vec![1], carried(22)));
-        assert_eq!(after_push("a.py", "@@ -20,2 +20,3 @@\n a\n+close()\n b\n"), (vec![], carried(21)));
-        assert_eq!(after_push("a.py", &(FIRST.to_owned() + &SECOND.replace("close", "shut"))), (vec![22], vec![]));
+        check_push("a.py", shorter, &[1], &[22]);
+        check_push("a.py", "@@ -20,2 +20,3 @@\n a\n+close()\n b\n", &[], &[21]);
+        check_push("a.py", &(FIRST.to_owned() + &SECOND.replace("close", "shut")), &[22], &[]);
+    }
+
+    #[test]
+    fn the_stored_form_of_changed_lines_is_fixed() {
+        let hunk = ReviewedHunk::new(&excerpt("a.py", "@@ -3,2 +5,2 @@\n a\n-b\n+c\n"), Vec::new());
+        assert_eq!(hunk.digests, [0x4fc0_bdb5_1ffc_8cfd, 0x508e_d868_0308_a097]);
+        assert_eq!(hunk.numbers, [-4, 6]);
     }
 }

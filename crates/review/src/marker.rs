@@ -1,162 +1,208 @@
-//! The hidden last line of everything that is posted on a forge. With it, the forge itself says what has been said.
+//! The hidden last line of everything that is posted on a forge.
+//!
+//! The markers let the forge itself tell what has been posted. A line that has had a comment gets no other from the
+//! same rule, or from a model, wherever the line moves and however the finding is worded.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
-use precedent_domain::MARKER_PREFIX;
+use precedent_domain::{Finding, MARKER_PREFIX, Review, Side};
 use precedent_text::one_line;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use precedent_domain::{Finding, Review, Side};
-
-/// Posted comments outlive a version, so a change to the form needs a new number and a reader for the old one.
+/// The version of the markers' form. Posted comments outlive a release, so a change to the form needs a new version
+/// and a reader for the old one.
 const VERSION: &str = "v1";
 
-/// Its texts are digests and ids, so nothing in one can end an HTML comment.
+/// The HTML comment that ends a posted comment, and says what kind of comment it is.
+///
+/// All of its texts are digests and ids, so none can end the HTML comment early.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CommentMarker {
-    Summary {
-        is_final: bool,
-    },
-    /// The words above a review's inline comments.
+    /// The comment is the pull request's summary, which is edited while a review is under way.
+    Summary { is_final: bool },
+    /// The comment stands above a review's inline comments.
     Heading,
+    /// The comment reports this finding on its line.
     Finding(PostedFinding),
-    /// To the command that has this job.
+    /// The comment answers the command whose job has this id.
     Answer(String),
 }
 
-/// A finding that has been posted.
+/// The identity of a finding that has been posted. Markers and the store keep it under these field names.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PostedFinding {
+    /// The digest of the review's id and commit.
     review: String,
+    /// The digest of the path.
     file: String,
-    /// What raised it, and the code that it is on.
-    spot: String,
+    /// The digest of the rule, if any, and of the side and the code that the finding is on.
+    #[serde(rename = "spot")]
+    subject: String,
     line: u32,
     pub fingerprint: String,
-    /// How many lines its patch writes, and their digest.
+    /// The number of lines that the finding's patch writes, and their digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     patch: Option<(usize, String)>,
+}
+
+impl CommentMarker {
+    /// Parses the marker of a comment. Only the last line counts, because code that a comment quotes can hold anything.
+    pub fn parse(body: &str) -> Option<Self> {
+        let last_line = body.trim_end().lines().next_back()?;
+        let content = last_line.strip_prefix(MARKER_PREFIX)?.strip_suffix("-->")?;
+        let json = content.trim().strip_prefix(VERSION)?;
+        serde_json::from_str(json).ok()
+    }
+}
+
+impl fmt::Display for CommentMarker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let json = serde_json::to_string(self).map_err(|_| fmt::Error)?;
+        write!(formatter, "{MARKER_PREFIX} {VERSION} {json} -->")
+    }
+}
+
+impl PostedFinding {
+    pub fn new(review: &Review, finding: &Finding) -> Self {
+        let rule_id = finding.rule_id.as_deref().unwrap_or_default();
+        let side = if finding.side == Side::Old { "-" } else { "+" };
+        let patch_lines = finding.suggestion.as_ref().map(|patch| trimmed_lines(&patch.text));
+        Self {
+            review: review_digest(review),
+            file: digest(&[&finding.path]),
+            subject: digest(&[rule_id, side, &one_line(&finding.code)]),
+            line: finding.line,
+            fingerprint: finding.fingerprint.clone(),
+            patch: patch_lines.filter(|lines| !lines.is_empty()).map(|lines| (lines.len(), digest(&lines))),
+        }
+    }
+
+    /// Returns whether a file has gained the lines of the finding's patch since it was `commented` on.
+    pub fn was_applied(&self, commented: &str, current: &str) -> bool {
+        let Some((length @ 1.., patch_digest)) = &self.patch else { return false };
+        let copies =
+            |text: &str| trimmed_lines(text).windows(*length).filter(|lines| digest(lines) == *patch_digest).count();
+        copies(current) > copies(commented)
+    }
+
+    fn position(&self) -> Position<'_> {
+        Position { file: &self.file, line: self.line }
+    }
+}
+
+/// A line of a file, which is known by the digest of its path.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position<'a> {
+    file: &'a str,
+    line: u32,
+}
+
+/// Returns the findings of `review` that would repeat none of the `posted` ones.
+///
+/// Each line that an earlier review commented on silences one line of this review: the nearest that has the same rule
+/// and code. A further copy of that code still gets its comment. If this review has been posted in part, the rest of
+/// its findings are returned.
+pub fn not_yet_posted<'a>(review: &'a Review, posted: &BTreeSet<PostedFinding>) -> Vec<&'a Finding> {
+    let this_review = review_digest(review);
+    let changed_files: HashSet<_> = review.files.iter().map(|file| digest(&[&file.path])).collect();
+    let current: Vec<_> = review.findings.iter().map(|finding| PostedFinding::new(review, finding)).collect();
+    let (already_posted, earlier): (Vec<_>, Vec<_>) = posted.iter().partition(|old| old.review == this_review);
+
+    let mut uncommented = BTreeMap::<_, BTreeSet<_>>::new();
+    for finding in &current {
+        uncommented.entry(&finding.subject).or_default().insert(finding.position());
+    }
+    let commented: BTreeSet<_> = earlier.iter().map(|old| (&old.review, &old.subject, old.position())).collect();
+    for (_, subject, old) in commented {
+        let Some(positions) = uncommented.get_mut(subject) else { continue };
+        // A file that has left the change may have been renamed.
+        let may_be_renamed = !changed_files.contains(old.file);
+        let possible = positions.iter().filter(|position| may_be_renamed || position.file == old.file);
+        if let Some(&nearest) = possible.min_by_key(|position| position.line.abs_diff(old.line)) {
+            positions.remove(&nearest);
+        }
+    }
+
+    let is_new = |new: &PostedFinding| {
+        let is_posted = already_posted.iter().any(|old| old.fingerprint == new.fingerprint && old.line == new.line);
+        !is_posted && uncommented[&new.subject].contains(&new.position())
+    };
+    review.findings.iter().zip(&current).filter(|(_, identity)| is_new(identity)).map(|(finding, _)| finding).collect()
+}
+
+fn review_digest(review: &Review) -> String {
+    digest(&[&review.id, &review.head])
 }
 
 fn digest(parts: &[&str]) -> String {
     hex::encode(&Sha256::digest(parts.join("\0"))[..6])
 }
 
-impl CommentMarker {
-    /// Only the last line counts, because code that a comment quotes can hold anything.
-    pub fn parse(body: &str) -> Option<Self> {
-        let inside = body.trim_end().lines().next_back()?.strip_prefix(MARKER_PREFIX)?.strip_suffix("-->")?;
-        serde_json::from_str(inside.trim().strip_prefix(VERSION)?).ok()
-    }
-}
-
-impl fmt::Display for CommentMarker {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{MARKER_PREFIX} {VERSION} {} -->", serde_json::to_string(self).or(Err(fmt::Error))?)
-    }
-}
-
-impl PostedFinding {
-    pub fn new(review: &Review, finding: &Finding) -> Self {
-        let side = if finding.side == Side::Old { "-" } else { "+" };
-        let patch = finding.suggestion.as_ref().map(|it| Vec::from_iter(it.text.lines().map(str::trim)));
-        Self {
-            review: digest(&[&review.id, &review.head]),
-            file: digest(&[&finding.path]),
-            spot: digest(&[finding.rule_id.as_deref().unwrap_or_default(), side, &one_line(&finding.code)]),
-            line: finding.line,
-            fingerprint: finding.fingerprint.clone(),
-            patch: patch.filter(|lines| !lines.is_empty()).map(|lines| (lines.len(), digest(&lines))),
-        }
-    }
-
-    /// Whether a file has gained the lines of its patch.
-    pub fn was_applied(&self, commented: &str, now: &str) -> bool {
-        let Some((length @ 1.., wanted)) = &self.patch else { return false };
-        let copies = |text: &str| {
-            Vec::from_iter(text.lines().map(str::trim)).windows(*length).filter(|it| digest(it) == *wanted).count()
-        };
-        copies(now) > copies(commented)
-    }
-}
-
-/// The findings that would be no repeat. What an earlier review said on a line stands for all that can be said on it,
-/// wherever the line has moved and however it is worded.
-pub fn not_yet_posted<'a>(review: &'a Review, said: &BTreeSet<PostedFinding>) -> Vec<&'a Finding> {
-    let now: Vec<_> = review.findings.iter().map(|it| PostedFinding::new(review, it)).collect();
-    let (own, files) = (digest(&[&review.id, &review.head]), review.files.iter().map(|it| digest(&[&it.path])));
-    let files: HashSet<_> = files.collect();
-    let mut open = BTreeMap::<_, BTreeSet<_>>::new();
-    for it in &now {
-        open.entry(&it.spot).or_default().insert((&it.file, it.line));
-    }
-    let earlier = said.iter().filter(|it| it.review != own).map(|it| (&it.review, &it.spot, &it.file, it.line));
-    for (_, spot, file, line) in BTreeSet::from_iter(earlier) {
-        let Some(places) = open.get_mut(spot) else { continue };
-        // A file that has left the change may have been renamed.
-        let possible = places.iter().filter(|it| it.0 == file || !files.contains(file));
-        if let Some(&nearest) = possible.min_by_key(|it| it.1.abs_diff(line)) {
-            places.remove(&nearest);
-        }
-    }
-    let is_posted = |it: &PostedFinding| {
-        said.iter().any(|old| (&old.review, &old.fingerprint, old.line) == (&own, &it.fingerprint, it.line))
-    };
-    let is_new = |it: &PostedFinding| open[&it.spot].contains(&(&it.file, it.line)) && !is_posted(it);
-    review.findings.iter().zip(&now).filter(|(_, it)| is_new(it)).map(|(finding, _)| finding).collect()
+fn trimmed_lines(text: &str) -> Vec<&str> {
+    text.lines().map(str::trim).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::fixtures::prune;
+    use precedent_domain::Category::{Check, Logic};
     use precedent_domain::fixtures::{builder, candidate};
     use precedent_domain::{Candidate, Category, HunkOutcome, Suggestion};
 
-    /// A review of a new file, with findings of these categories on these lines.
+    use super::*;
+
+    /// Returns a review of a new file, with findings of these categories on these lines.
     fn review(id: &str, path: &str, lines: &[&str], findings: &[(u32, Category)]) -> Review {
-        let added: String = lines.iter().map(|it| format!("+{it}\n")).collect();
-        let (mut draft, excerpts) =
-            builder(&format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{added}", lines.len()));
+        let added: String = lines.iter().map(|line| format!("+{line}\n")).collect();
+        let diff = format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{added}", lines.len());
+        let (mut builder, excerpts) = builder(&diff);
         let excerpt = &excerpts[0];
         let finding =
-            |&(line, category)| prune(excerpt, vec![(Candidate { category, ..candidate(excerpt, line, id) }, None)]);
-        draft.record(
-            excerpt,
-            HunkOutcome { read: true, findings: findings.iter().flat_map(finding).collect(), ..Default::default() },
-        );
-        Review { id: id.to_owned(), ..draft.finish(10) }
+            |&(line, category)| Candidate { category, ..candidate(excerpt, line, id) }.into_finding(excerpt, None);
+        let findings = findings.iter().map(finding).collect();
+        builder.record(excerpt, HunkOutcome { read: true, findings, ..HunkOutcome::default() });
+        Review { id: id.to_owned(), ..builder.finish(10) }
+    }
+
+    /// Returns a posted finding whose patch replaces `f()` by `g()` and `h()`.
+    fn posted_with_patch() -> PostedFinding {
+        let mut review = review("1", "a.py", &["f()"], &[(1, Check)]);
+        review.findings[0].suggestion =
+            Some(Suggestion { line: 1, end_line: 1, text: "g()\r\nh()".into(), original: "f()".into() });
+        PostedFinding::new(&review, &review.findings[0])
     }
 
     #[test]
     fn a_line_that_was_commented_on_is_left_alone_and_a_copy_of_it_is_not() {
-        let (check, logic) = (Category::Check, Category::Logic);
-        let first = review("1", "a.py", &["f()", "g()"], &[(1, check), (1, logic)]);
-        let said = BTreeSet::from([PostedFinding::new(&first, &first.findings[0])]);
-        let lines = |review: Review| Vec::from_iter(not_yet_posted(&review, &said).iter().map(|it| it.line));
-        assert_eq!(not_yet_posted(&first, &said), [&first.findings[1]], "a second try posts the rest");
-        assert_eq!(lines(review("2", "a.py", &["x", "  f()", "g()"], &[(2, check), (2, logic), (3, check)])), [3]);
-        assert_eq!(lines(review("2", "renamed.py", &["f()"], &[(1, logic)])), [0; 0]);
-        assert_eq!(lines(review("2", "a.py", &["f()", "g()", "f()"], &[(1, check), (3, check)])), [3]);
+        let first = review("1", "a.py", &["f()", "g()"], &[(1, Check), (1, Logic)]);
+        let posted = BTreeSet::from([PostedFinding::new(&first, &first.findings[0])]);
+        assert_eq!(not_yet_posted(&first, &posted), [&first.findings[1]], "a second try posts the rest");
+
+        let new_lines = |review: Review| -> Vec<u32> {
+            not_yet_posted(&review, &posted).iter().map(|finding| finding.line).collect()
+        };
+        assert_eq!(new_lines(review("2", "a.py", &["x", "  f()", "g()"], &[(2, Check), (2, Logic), (3, Check)])), [3]);
+        assert!(new_lines(review("2", "renamed.py", &["f()"], &[(1, Logic)])).is_empty());
+        assert_eq!(new_lines(review("2", "a.py", &["f()", "g()", "f()"], &[(1, Check), (3, Check)])), [3]);
     }
 
     #[test]
-    fn a_mark_is_read_from_the_last_line_in_its_released_form() {
-        let mut review = review("1", "a.py", &["f()"], &[(1, Category::Check)]);
-        review.findings[0].suggestion =
-            Some(Suggestion { line: 1, end_line: 1, text: "g()\r\nh()".into(), original: "f()".into() });
-        let said = PostedFinding::new(&review, &review.findings[0]);
-        assert!(said.was_applied("f()\n", "x\n  g()\n  h()\n") && !said.was_applied("g()\nh()\nf()", "g()\nh()\n"));
-        let mark = CommentMarker::Finding(said);
+    fn a_patch_was_applied_if_the_file_has_gained_its_lines() {
+        assert!(posted_with_patch().was_applied("f()\n", "x\n  g()\n  h()\n"));
+        assert!(!posted_with_patch().was_applied("g()\nh()\nf()", "g()\nh()\n"));
+    }
+
+    #[test]
+    fn a_marker_is_read_from_the_last_line_in_its_released_form() {
+        let marker = CommentMarker::Finding(posted_with_patch());
         let released = concat!(
             r#"<!-- precedent v1 {"finding":{"review":"e79e418e4862","file":"f0de093a8c24","spot":"049472b6bc74","#,
             r#""line":1,"fingerprint":"57cbe09fd04eeae5","patch":[2,"09beb13572b1"]}} -->"#,
         );
-        assert_eq!(mark.to_string(), released);
-        assert_eq!(CommentMarker::parse(&format!("Hello\r\n\r\n{mark}\r\n")), Some(mark.clone()));
-        assert_eq!(CommentMarker::parse(&format!("```\n{mark}\n```")), None);
+        assert_eq!(marker.to_string(), released);
+        assert_eq!(CommentMarker::parse(&format!("Hello\r\n\r\n{marker}\r\n")), Some(marker.clone()));
+        assert_eq!(CommentMarker::parse(&format!("```\n{marker}\n```")), None);
     }
 }

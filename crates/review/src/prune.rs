@@ -1,145 +1,194 @@
 //! Keeps the candidates that lead to an edit of their own.
+//!
+//! The method is that of *Improving LLM-Based Go Code Review through Issue-List Generation and Context Augmentation*.
+//! A refiner rewrites the code around each candidate as its comment asks. A candidate whose rewrite changes nothing, or
+//! repeats an earlier edit, is dropped. The edits of the others become their patches. Rule findings are never pruned.
 
 use precedent_domain::{Candidate, Category, Excerpt, Fate, Finding, Severity, Suggestion, Verdict};
 use precedent_patch::{Edit, Intent, PatchTarget};
 
+/// Decides which of one excerpt's candidates become findings.
 pub struct Pruner<'a> {
+    /// The file that the excerpt is in.
     pub target: PatchTarget<'a>,
+    /// The least severity that the repository wants reported.
     pub min_severity: Severity,
-    /// For one excerpt. A critical finding is kept beyond it.
+    /// The most findings for one excerpt (`review.max_hunk_findings`). A critical finding is kept beyond it.
     pub max_findings: usize,
-    /// Whether even a critical defect goes if its revision changes nothing.
+    /// Whether even a critical defect is dropped if its revision changes nothing (`review.strict_pruning`).
     pub is_strict: bool,
 }
 
-struct Survivor {
+/// A candidate that has been kept so far.
+struct Kept {
     finding: Finding,
-    /// The index of its verdict.
-    index: usize,
-    /// The code that it leads to, if that is known and new.
-    outcome: Option<String>,
+    verdict_index: usize,
+    /// The normalised code that the candidate's rewrite leads to, if it has one that changes something.
+    revised_code: Option<String>,
 }
 
 impl Pruner<'_> {
-    /// Takes the candidates in order, each with the refiner's rewrite of its window, and gives a verdict for each.
+    /// Returns the findings, and a verdict for each candidate.
     ///
-    /// One without a rewrite could not be put to the test, and is kept without a patch.
+    /// `revised` has the candidates in order of preference, each with the refiner's rewrite of its window. A candidate
+    /// without a rewrite could not be put to the test, and is kept without a patch.
     pub fn prune(&self, excerpt: &Excerpt, revised: Vec<(Candidate, Option<String>)>) -> (Vec<Finding>, Vec<Verdict>) {
-        let (mut survivors, mut verdicts) = (Vec::<Survivor>::new(), Vec::new());
+        let mut kept = Vec::<Kept>::new();
+        let mut verdicts = Vec::new();
         for (candidate, rewrite) in revised {
-            let (edit, outcome) = self.try_out(excerpt, &candidate, rewrite.as_deref());
-            // Its mend may lie outside the lines that the refiner saw.
-            let is_spared =
-                candidate.severity == Severity::Critical && candidate.category.is_defect() && !self.is_strict;
-            let (fate, reason, suggestion) = match edit {
-                _ if candidate.severity < self.min_severity => (Fate::BelowSeverity, String::new(), None),
-                Some(Edit::Nothing) if is_spared => {
-                    (Fate::Kept, "no patch: a critical defect needs none".to_owned(), None)
+            let rewrite = rewrite.as_deref();
+            let edit = rewrite.and_then(|rewrite| self.edit(excerpt, &candidate, rewrite));
+            let revised_code =
+                edit.as_ref().zip(rewrite).and_then(|(edit, rewrite)| self.revised_code(excerpt, edit, rewrite));
+            let mut verdict = self.judge(&candidate, edit);
+            if verdict.has_fate(Fate::Kept) {
+                let finding = candidate.into_finding(excerpt, verdict.suggestion.clone());
+                let new = Kept { finding, verdict_index: verdicts.len(), revised_code };
+                if let Some(earlier) = kept.iter_mut().find(|earlier| earlier.is_repeated_by(&new)) {
+                    verdict.set_fate(Fate::Duplicate);
+                    verdict.reason = format!("of candidate {}", earlier.verdict_index + 1);
+                    earlier.absorb(new);
+                } else {
+                    kept.push(new);
                 }
-                Some(Edit::Nothing) => (Fate::Unchanged, "its revision changes nothing".to_owned(), None),
-                Some(Edit::Patch(suggestion)) => (Fate::Kept, String::new(), Some(suggestion)),
-                Some(Edit::Withheld(damage)) => (Fate::Kept, format!("no patch: {damage}"), None),
-                None => (Fate::Kept, "no patch: there is no revision".to_owned(), None),
-            };
-            let mut verdict = verdict(&candidate, fate, reason, suggestion.clone());
-            let new = Survivor { finding: candidate.into_finding(excerpt, suggestion), index: verdicts.len(), outcome };
-            match survivors.iter_mut().find(|earlier| earlier.is_repeated_by(&new)) {
-                _ if fate != Fate::Kept => {}
-                Some(earlier) => {
-                    verdict.fate = Fate::Duplicate.name().to_owned();
-                    verdict.reason = format!("of candidate {}", earlier.index + 1);
-                    // Dropping a repeat must not lower what the review says of the problem, or lose its patch.
-                    earlier.finding.severity = earlier.finding.severity.max(new.finding.severity);
-                    if earlier.finding.suggestion.is_none() && new.finding.suggestion.is_some() {
-                        (earlier.finding.suggestion, earlier.outcome) = (new.finding.suggestion, new.outcome);
-                    }
-                }
-                None => survivors.push(new),
             }
             verdicts.push(verdict);
         }
-        let (kept, over): (Vec<_>, Vec<_>) = (0..)
-            .zip(survivors)
-            .partition(|(rank, it)| *rank < self.max_findings || it.finding.severity == Severity::Critical);
-        over.into_iter().for_each(|(_, it)| verdicts[it.index].fate = Fate::OverHunkCap.name().to_owned());
-        (kept.into_iter().map(|(_, it)| it.finding).collect(), verdicts)
+        let findings = self.cap(kept, &mut verdicts);
+        (findings, verdicts)
     }
 
-    /// The edit, and the code that it leads to without the layout that does not count.
-    fn try_out(
-        &self,
-        excerpt: &Excerpt,
-        candidate: &Candidate,
-        rewrite: Option<&str>,
-    ) -> (Option<Edit>, Option<String>) {
-        let Some((window, rewrite)) = excerpt.window(candidate.anchor).zip(rewrite) else { return (None, None) };
-        let old = excerpt.new_lines();
-        let words = Intent::from_comment(&candidate.message);
+    /// Returns the edit that `rewrite` amounts to, unless the candidate has no window.
+    fn edit(&self, excerpt: &Excerpt, candidate: &Candidate, rewrite: &str) -> Option<Edit> {
+        let window = excerpt.window(candidate.anchor)?;
+        let from_words = Intent::from_comment(&candidate.message);
         let intent = Intent {
             is_about_layout: candidate.category == Category::Layout,
-            may_shrink: words.may_shrink || candidate.category == Category::Organization,
-            may_drop_remarks: words.may_drop_remarks || candidate.category == Category::Documentation,
+            may_shrink: from_words.may_shrink || candidate.category == Category::Organization,
+            may_drop_comments: from_words.may_drop_comments || candidate.category == Category::Documentation,
         };
-        let edit = self.target.edit(&window, rewrite, intent);
-        let outcome = match &edit {
+        Some(self.target.edit(&window, rewrite, intent))
+    }
+
+    /// Returns the code that an edit leads to, without the layout that the language ignores.
+    fn revised_code(&self, excerpt: &Excerpt, edit: &Edit, rewrite: &str) -> Option<String> {
+        match edit {
             Edit::Nothing => None,
             Edit::Withheld(_) => Some(self.target.normalize(&rewrite.lines().collect::<Vec<_>>())),
-            Edit::Patch(patch) => patch.apply(excerpt.span().start, &old).map(|new| {
-                Some(self.target.normalize(&new))
-                    .filter(|essence| *essence != self.target.normalize(&old))
-                    .unwrap_or_else(|| new.join("\n"))
-            }),
+            Edit::Patch(patch) => {
+                let before = excerpt.new_lines();
+                let after = patch.apply(excerpt.span().start, &before)?;
+                let normalized = self.target.normalize(&after);
+                // Two patches that change only layout can be told apart only by their layout.
+                let changes_only_layout = normalized == self.target.normalize(&before);
+                Some(if changes_only_layout { after.join("\n") } else { normalized })
+            }
+        }
+    }
+
+    /// Judges a candidate on its own, before it is compared with the others.
+    fn judge(&self, candidate: &Candidate, edit: Option<Edit>) -> Verdict {
+        let verdict = |fate: Fate, reason: &str, suggestion: Option<Suggestion>| Verdict {
+            pass: candidate.pass.name().to_owned(),
+            line: candidate.anchor.number(),
+            category: candidate.category.name().to_owned(),
+            severity: Some(candidate.severity),
+            message: candidate.message.clone(),
+            fate: fate.name().to_owned(),
+            reason: reason.to_owned(),
+            suggestion,
         };
-        (Some(edit), outcome)
+        if candidate.severity < self.min_severity {
+            return verdict(Fate::BelowSeverity, "", None);
+        }
+        // The fix for a critical defect may lie outside the lines that the refiner saw.
+        let needs_no_edit =
+            candidate.severity == Severity::Critical && candidate.category.is_defect() && !self.is_strict;
+        match edit {
+            Some(Edit::Patch(suggestion)) => verdict(Fate::Kept, "", Some(suggestion)),
+            Some(Edit::Withheld(reason)) => verdict(Fate::Kept, &format!("no patch: {reason}"), None),
+            Some(Edit::Nothing) if needs_no_edit => verdict(Fate::Kept, "no patch: a critical defect needs none", None),
+            Some(Edit::Nothing) => verdict(Fate::Unchanged, "its revision changes nothing", None),
+            None => verdict(Fate::Kept, "no patch: there is no revision", None),
+        }
+    }
+
+    /// Returns the first findings and every critical one, and marks the verdicts of the rest.
+    fn cap(&self, kept: Vec<Kept>, verdicts: &mut [Verdict]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (rank, Kept { finding, verdict_index, .. }) in kept.into_iter().enumerate() {
+            if rank < self.max_findings || finding.severity == Severity::Critical {
+                findings.push(finding);
+            } else {
+                verdicts[verdict_index].set_fate(Fate::OverHunkCap);
+            }
+        }
+        findings
     }
 }
 
-impl Survivor {
-    /// Two patches are compared by what they do. Without both, only the words and the place can tell.
+impl Kept {
+    /// Returns whether `later` reports the same problem.
+    ///
+    /// Two rewrites are compared by the code that they lead to. If either candidate has no patch, the same words, or
+    /// the same line and category, are enough.
     fn is_repeated_by(&self, later: &Self) -> bool {
-        let (one, other) = (&self.finding, &later.finding);
-        let is_alike = one.message == other.message || (one.line, &one.category) == (other.line, &other.category);
-        (self.outcome.is_some() && self.outcome == later.outcome)
-            || (is_alike && (one.suggestion.is_none() || other.suggestion.is_none()))
+        if self.revised_code.is_some() && self.revised_code == later.revised_code {
+            return true;
+        }
+        let first = &self.finding;
+        let second = &later.finding;
+        let lacks_patch = first.suggestion.is_none() || second.suggestion.is_none();
+        let has_same_subject = first.line == second.line && first.category == second.category;
+        lacks_patch && (first.message == second.message || has_same_subject)
     }
-}
 
-fn verdict(candidate: &Candidate, fate: Fate, reason: String, suggestion: Option<Suggestion>) -> Verdict {
-    Verdict {
-        pass: candidate.pass.name().to_owned(),
-        line: candidate.anchor.number(),
-        category: candidate.category.name().to_owned(),
-        severity: Some(candidate.severity),
-        message: candidate.message.clone(),
-        fate: fate.name().to_owned(),
-        reason,
-        suggestion,
+    /// Takes over a duplicate's higher severity and its patch, so that dropping it loses neither.
+    fn absorb(&mut self, duplicate: Self) {
+        self.finding.severity = self.finding.severity.max(duplicate.finding.severity);
+        if self.finding.suggestion.is_none() && duplicate.finding.suggestion.is_some() {
+            self.finding.suggestion = duplicate.finding.suggestion;
+            self.revised_code = duplicate.revised_code;
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::fixtures::pruner;
     use precedent_domain::fixtures::{candidate, go_excerpt};
 
+    use super::*;
+    use crate::fixtures::pruner;
+
+    /// A replacement for `log.Print(data)` that changes only its layout.
     const UNCHANGED: Option<&str> = Some("  log.Print( data )");
 
-    /// Each case is a line, a message, and what the refiner replaces `log.Print(data)` with. A message's first two
-    /// words may be a category and a severity. Gives the fates, and each finding's severity and patch.
-    fn run(is_strict: bool, cases: &[(u32, &str, Option<&str>)]) -> (String, Vec<(Severity, Option<String>)>) {
+    struct Pruned {
+        /// The fate of each candidate, separated by spaces.
+        fates: String,
+        /// The severity of each finding, and the text of its patch.
+        findings: Vec<(Severity, Option<String>)>,
+    }
+
+    /// Prunes one candidate for each case: a line, a message, and what the refiner replaces `log.Print(data)` with.
+    ///
+    /// A message of two words gives the candidate's category and severity.
+    fn prune_cases(is_strict: bool, cases: &[(u32, &str, Option<&str>)]) -> Pruned {
         let excerpt = go_excerpt();
         let code = excerpt.window(excerpt.anchor(11).unwrap()).unwrap().code();
         let revised = cases.iter().map(|&(line, message, replacement)| {
             let (category, severity) = message.split_once(' ').unwrap_or(("check", "warning"));
-            let (category, severity) = (Category::from_name(category), severity.to_owned().try_into().unwrap());
+            let category = Category::from_name(category);
+            let severity = severity.to_owned().try_into().unwrap();
             let rewrite = replacement.map(|text| code.replace("log.Print(data)", text));
             (Candidate { category, severity, ..candidate(&excerpt, line, message) }, rewrite)
         });
-        let pruning = Pruner { is_strict, max_findings: 3, min_severity: Severity::Warning, ..pruner(&excerpt) };
-        let (findings, verdicts) = pruning.prune(&excerpt, revised.collect());
-        let fates = verdicts.iter().map(|it| it.fate.as_str()).collect::<Vec<_>>().join(" ");
-        (fates, findings.into_iter().map(|it| (it.severity, it.suggestion.map(|it| it.text))).collect())
+        let pruner = Pruner { is_strict, max_findings: 3, min_severity: Severity::Warning, ..pruner(&excerpt) };
+        let (findings, verdicts) = pruner.prune(&excerpt, revised.collect());
+        let fates: Vec<_> = verdicts.into_iter().map(|verdict| verdict.fate).collect();
+        let findings =
+            findings.into_iter().map(|finding| (finding.severity, finding.suggestion.map(|patch| patch.text)));
+        Pruned { fates: fates.join(" "), findings: findings.collect() }
     }
 
     #[test]
@@ -150,25 +199,26 @@ mod tests {
             (11, "again", Some("f(\na,b)")),
             (12, "other", Some("g()")),
         ];
-        assert_eq!(run(false, &cases).0, "unchanged kept duplicate kept");
+        assert_eq!(prune_cases(false, &cases).fates, "unchanged kept duplicate kept");
     }
 
     #[test]
     fn a_comment_on_layout_survives_by_changing_only_layout() {
         let cases =
             [(12, "layout warning", Some("log.Print( data )")), (11, "layout warning", Some("log.Print(data)"))];
-        assert_eq!(
-            run(false, &cases),
-            ("kept unchanged".into(), vec![(Severity::Warning, Some("\tlog.Print( data )".into()))])
-        );
+        let pruned = prune_cases(false, &cases);
+        assert_eq!(pruned.fates, "kept unchanged");
+        assert_eq!(pruned.findings, vec![(Severity::Warning, Some("\tlog.Print( data )".into()))]);
     }
 
     #[test]
     fn only_a_critical_defect_survives_without_an_edit_and_not_under_the_strict_rule() {
         let cases =
             [(11, "naming critical", UNCHANGED), (11, "timing critical", UNCHANGED), (12, "logic info", Some("f()"))];
-        assert_eq!(run(false, &cases), ("unchanged kept below_severity".into(), vec![(Severity::Critical, None)]));
-        assert_eq!(run(true, &cases).0, "unchanged unchanged below_severity");
+        let pruned = prune_cases(false, &cases);
+        assert_eq!(pruned.fates, "unchanged kept below_severity");
+        assert_eq!(pruned.findings, vec![(Severity::Critical, None)]);
+        assert_eq!(prune_cases(true, &cases).fates, "unchanged unchanged below_severity");
     }
 
     #[test]
@@ -180,13 +230,15 @@ mod tests {
             (11, "check critical", Some("f()")),
         ];
         let findings = vec![(Severity::Critical, Some("\tf()".into())), (Severity::Warning, None)];
-        assert_eq!(run(false, &cases), ("kept duplicate kept duplicate".into(), findings));
+        let pruned = prune_cases(false, &cases);
+        assert_eq!(pruned.fates, "kept duplicate kept duplicate");
+        assert_eq!(pruned.findings, findings);
     }
 
     #[test]
     fn the_cap_keeps_the_first_and_the_critical() {
         let mut cases = ["a()", "b()", "c()", "d()", "e()"].map(|edit| (12, edit, Some(edit)));
         cases[4].1 = "logic critical";
-        assert_eq!(run(false, &cases).0, "kept kept kept over_hunk_cap kept");
+        assert_eq!(prune_cases(false, &cases).fates, "kept kept kept over_hunk_cap kept");
     }
 }

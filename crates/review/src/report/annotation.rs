@@ -2,49 +2,79 @@
 
 use std::collections::HashMap;
 
+use precedent_domain::{FileChange, FileOutcome, Finding, Review, Side, Status};
 use precedent_text::inline;
 
-use precedent_domain::{FileChange, FileOutcome, Finding, Review, Side, Status};
-
-/// The name under which a review reports that it is not complete.
-pub(super) const INCOMPLETE: &str = "incomplete-review";
+/// The rule id under which a review reports that it is not complete.
+pub(super) const INCOMPLETE_RULE_ID: &str = "incomplete-review";
 
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {
     pub(super) finding: &'a Finding,
-    /// A finding about commits is put at the top of the first file, because most readers need a place.
+    /// The annotated file. A finding about commits goes to the top of the first file, since most readers need a place.
     pub(super) path: &'a str,
     pub(super) line: u32,
     pub(super) end_line: u32,
-    /// The fingerprint, numbered if equal lines share it. Readers merge findings whose identity is the same.
+    /// The fingerprint, with a number if equal lines share it. Readers merge findings that have the same identity.
     pub(super) identity: String,
 }
 
+/// The notice that a review is not complete. Without it, an empty report would look clean.
+pub(super) struct IncompleteNotice<'a> {
+    /// The file to put the notice on.
+    pub(super) path: &'a str,
+    pub(super) message: String,
+}
+
+/// Returns an annotation for each finding, in the same order.
 pub(super) fn annotations(review: &Review) -> Vec<Annotation<'_>> {
-    let mut by_place: Vec<_> = review.findings.iter().enumerate().collect();
-    by_place.sort_by_key(|(_, finding)| finding.line);
-    let (mut seen, mut copies) = (HashMap::<&str, u32>::new(), vec![0; by_place.len()]);
-    for (index, finding) in by_place {
-        copies[index] = *seen.entry(&finding.fingerprint).and_modify(|count| *count += 1).or_insert(1);
-    }
-    let first_file = review.files.iter().find(|it| it.change != FileChange::Deleted).map_or(".", |file| &file.path);
-    let annotations = review.findings.iter().zip(copies).map(|(finding, copy)| Annotation {
+    let first_file = review.files.iter().find(|file| file.change != FileChange::Deleted);
+    let fallback_path = first_file.map_or(".", |file| &file.path);
+    let annotations = review.findings.iter().zip(identities(&review.findings)).map(|(finding, identity)| Annotation {
         finding,
-        path: if finding.path.is_empty() { first_file } else { &finding.path },
+        path: if finding.path.is_empty() { fallback_path } else { &finding.path },
         line: finding.near_line.unwrap_or(finding.line).max(1),
         end_line: finding.near_line.unwrap_or(finding.end_line).max(1),
-        identity: if copy == 1 { finding.fingerprint.clone() } else { format!("{}-{copy}", finding.fingerprint) },
+        identity,
     });
     annotations.collect()
 }
 
+/// Returns each finding's fingerprint. From the top of a file down, repeats get the suffixes `-2`, `-3` and so on.
+fn identities(findings: &[Finding]) -> Vec<String> {
+    let mut identities: Vec<_> = findings.iter().map(|finding| finding.fingerprint.clone()).collect();
+    let mut top_down: Vec<_> = findings.iter().zip(&mut identities).collect();
+    top_down.sort_by_key(|(finding, _)| finding.line);
+    let mut occurrences = HashMap::<&str, u32>::new();
+    for (finding, identity) in top_down {
+        let occurrence = occurrences.entry(&finding.fingerprint).or_default();
+        *occurrence += 1;
+        if *occurrence > 1 {
+            identity.push_str(&format!("-{occurrence}"));
+        }
+    }
+    identities
+}
+
+/// Returns the notice for a review that is not complete.
+pub(super) fn incomplete_notice(review: &Review) -> Option<IncompleteNotice<'_>> {
+    if review.status == Status::Complete {
+        return None;
+    }
+    let failed_file = review.files.iter().find(|file| file.outcome == FileOutcome::Failed);
+    let path = failed_file.or(review.files.first()).map_or(".", |file| &file.path);
+    let causes: String =
+        review.problems.iter().map(|problem| format!(" {}: {}.", problem.stage, problem.message)).collect();
+    Some(IncompleteNotice { path, message: inline(&format!("{}{causes}", review.summary)) })
+}
+
 impl Annotation<'_> {
-    /// The rule, or else the category.
+    /// Returns the finding's rule id, or its category if a model raised it.
     pub(super) fn kind(&self) -> &str {
         self.finding.kind()
     }
 
-    /// Says that the annotated line is only the neighbour of the one that is meant.
+    /// Returns the words that go before the message, if the annotated line is only the neighbour of a removed one.
     pub(super) fn preface(&self) -> String {
         match self.finding.side {
             Side::New => String::new(),
@@ -52,19 +82,15 @@ impl Annotation<'_> {
         }
     }
 
-    /// The message, the check and the precedents' links, as plain text on one line each.
+    /// Returns the message, the check and the precedents' links, as plain text on one line each.
     pub(super) fn plain_lines(&self) -> Vec<String> {
         let Finding { message, check, precedents, .. } = self.finding;
-        let check = (!check.is_empty()).then(|| format!("Check: {check}"));
-        let links = precedents.iter().filter(|it| !it.url.is_empty()).map(|it| format!("Precedent: {}", it.url));
-        [self.preface() + message].into_iter().chain(check).chain(links).map(|line| inline(&line)).collect()
+        let mut lines = vec![self.preface() + message];
+        if !check.is_empty() {
+            lines.push(format!("Check: {check}"));
+        }
+        let linked = precedents.iter().filter(|precedent| !precedent.url.is_empty());
+        lines.extend(linked.map(|precedent| format!("Precedent: {}", precedent.url)));
+        lines.iter().map(|line| inline(line)).collect()
     }
-}
-
-/// For a review that is not complete: a file to say so on, and what to say. An empty report would look clean.
-pub(super) fn shortfall(review: &Review) -> Option<(&str, String)> {
-    let failed = review.files.iter().find(|file| file.outcome == FileOutcome::Failed).or(review.files.first());
-    let causes = review.problems.iter().map(|problem| format!(" {}: {}.", problem.stage, problem.message));
-    let message = inline(&(review.summary.clone() + &causes.collect::<String>()));
-    (review.status != Status::Complete).then(|| (failed.map_or(".", |file| file.path.as_str()), message))
 }

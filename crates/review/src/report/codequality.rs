@@ -1,23 +1,49 @@
 //! GitLab's Code Quality report.
 
+use precedent_domain::{Review, Severity};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::annotation::{INCOMPLETE, annotations, shortfall};
-use precedent_domain::{Review, Severity};
+use super::annotation::{Annotation, INCOMPLETE_RULE_ID, annotations, incomplete_notice};
+use super::json::log_safe_json;
 
+#[derive(Serialize)]
+struct Issue<'a> {
+    check_name: &'a str,
+    fingerprint: &'a str,
+    severity: &'static str,
+    description: String,
+    location: Value,
+}
+
+/// Writes the review as a Code Quality report. A review that is not complete starts with a blocker that says so.
 pub fn codequality(review: &Review) -> String {
-    let issue = |name: &str, fingerprint: &str, severity: &str, description: &str, path: &str, line: u32| {
-        let location = json!({"path": path, "lines": {"begin": line}});
-        json!({"check_name": name, "fingerprint": fingerprint, "severity": severity, "description": description, "location": location})
-    };
-    let shortfall = shortfall(review).map(|(path, cause)| issue(INCOMPLETE, INCOMPLETE, "blocker", &cause, path, 1));
-    let findings = annotations(review).into_iter().map(|it| {
-        let severity = match it.finding.severity {
+    let incomplete = incomplete_notice(review).map(|notice| Issue {
+        check_name: INCOMPLETE_RULE_ID,
+        fingerprint: INCOMPLETE_RULE_ID,
+        severity: "blocker",
+        description: notice.message,
+        location: location(notice.path, 1),
+    });
+    let annotations = annotations(review);
+    let issues: Vec<_> = incomplete.into_iter().chain(annotations.iter().map(issue)).collect();
+    log_safe_json(&issues)
+}
+
+fn issue<'a>(annotation: &'a Annotation<'_>) -> Issue<'a> {
+    Issue {
+        check_name: annotation.kind(),
+        fingerprint: &annotation.identity,
+        severity: match annotation.finding.severity {
             Severity::Critical => "critical",
             Severity::Warning => "major",
             Severity::Info => "info",
-        };
-        issue(it.kind(), &it.identity, severity, &it.plain_lines().join(" "), it.path, it.line)
-    });
-    super::document(&shortfall.into_iter().chain(findings).collect::<Value>())
+        },
+        description: annotation.plain_lines().join(" "),
+        location: location(annotation.path, annotation.line),
+    }
+}
+
+fn location(path: &str, line: u32) -> Value {
+    json!({"path": path, "lines": {"begin": line}})
 }

@@ -1,47 +1,47 @@
 //! What `--explain` shows to people.
 
+use precedent_domain::{Explanation, PassReport, Review, Severity, Verdict};
 use precedent_text::{count, inline, printable};
 
-use super::text::{BOLD, DIM, labelled, paint};
-use precedent_domain::{Explanation, PassReport, Review, Verdict};
+use super::terminal::{BOLD, DIM, labelled, paint};
 
+/// Writes the context of each pass and the fate of each candidate, for every hunk of the review.
 pub fn explanation(review: &Review) -> String {
-    review.explanation.iter().flat_map(hunk).map(|line| line + "\n").collect()
+    review.explanation.iter().flat_map(hunk_lines).map(|line| line + "\n").collect()
 }
 
-fn hunk(hunk: &Explanation) -> Vec<String> {
+fn hunk_lines(hunk: &Explanation) -> Vec<String> {
     let mut lines = vec![labelled(BOLD, "hunk", &format!("{}:{}-{}", hunk.path, hunk.line, hunk.end_line))];
-    lines.extend(hunk.passes.iter().flat_map(pass));
-    lines.extend((1..).zip(&hunk.candidates).flat_map(candidate));
-    lines.extend(hunk.candidates.is_empty().then(|| "  no candidates".to_owned()));
+    lines.extend(hunk.passes.iter().flat_map(pass_lines));
+    lines.extend((1..).zip(&hunk.candidates).flat_map(|(number, verdict)| verdict_lines(number, verdict)));
+    if hunk.candidates.is_empty() {
+        lines.push("  no candidates".to_owned());
+    }
     lines.push(String::new());
     lines
 }
 
-fn pass(pass: &PassReport) -> Vec<String> {
-    let (pieces, cached) =
-        (count(pass.context.len(), "piece"), if pass.cached { ", answered from the cache" } else { "" });
+fn pass_lines(pass: &PassReport) -> Vec<String> {
+    let pieces = count(pass.context.len(), "piece");
+    let cached = if pass.cached { ", answered from the cache" } else { "" };
     let mut lines = vec![format!("  {} pass: {pieces} of context{cached}", inline(&pass.name))];
     for snippet in &pass.context {
-        lines.push(format!(
-            "    {}",
-            labelled(DIM, &inline(&snippet.kind), &format!("{} ({})", snippet.title, snippet.location()))
-        ));
+        let title = format!("{} ({})", snippet.title, snippet.location());
+        lines.push(format!("    {}", labelled(DIM, &inline(&snippet.kind), &title)));
         lines.extend(printable(&snippet.text).lines().map(|line| paint(DIM, &format!("      │{line}"))));
     }
     lines
 }
 
-fn candidate((number, it): (usize, &Verdict)) -> [String; 2] {
-    let reason = if it.reason.is_empty() { String::new() } else { format!(" ({})", inline(&it.reason)) };
-    let severity = it.severity.map_or("", precedent_domain::Severity::name);
-    let about = inline(&format!("{} pass, line {}, {severity} {}", it.pass, it.line, it.category));
+fn verdict_lines(number: usize, verdict: &Verdict) -> [String; 2] {
+    let fate = paint(BOLD, &inline(&verdict.fate.replace('_', " ")));
+    let reason = if verdict.reason.is_empty() { String::new() } else { format!(" ({})", inline(&verdict.reason)) };
+    let severity = verdict.severity.map_or("", Severity::name);
+    let details = inline(&format!("{} pass, line {}, {severity} {}", verdict.pass, verdict.line, verdict.category));
+    // A candidate that is off the diff has no severity or category to follow the last comma.
+    let details = details.trim_end_matches(',');
     [
-        format!(
-            "  candidate {number}: {}{reason}; {}",
-            paint(BOLD, &inline(&it.fate.replace('_', " "))),
-            about.trim_end_matches(',')
-        ),
-        format!("    {} {}", paint(DIM, ">"), inline(&it.message)),
+        format!("  candidate {number}: {fate}{reason}; {details}"),
+        format!("    {} {}", paint(DIM, ">"), inline(&verdict.message)),
     ]
 }

@@ -1,96 +1,120 @@
 //! The report as GitHub, GitLab and Gitea render it, for a job summary or a comment.
+//!
+//! A report is a list of blocks, which blank lines separate.
 
+use precedent_domain::{FileOutcome, FileReport, Finding, Precedent, Problem, Review, Side, Suggestion};
+use precedent_text::abbreviate;
 use precedent_text::markdown::{code_block, code_span, link, text};
-
-use precedent_domain::{FileOutcome, Finding, Review, Side, Suggestion};
 
 /// The most files that are named as not reviewed.
 const MAX_LISTED_FILES: usize = 50;
+/// The most characters of a past comment that are quoted.
+const MAX_QUOTE_CHARS: usize = 200;
 pub(super) const TITLE: &str = "## Precedent";
-const CUT: &str = "*The rest does not fit here. `precedent review --id` shows all of it.*";
+const TRUNCATION_NOTICE: &str = "*The rest does not fit here. `precedent review --id` shows all of it.*";
+const BLOCK_SEPARATOR: &str = "\n\n";
 
+/// Writes the whole review as Markdown.
 pub fn markdown(review: &Review) -> String {
     markdown_within(review, usize::MAX) + "\n"
 }
 
-/// In at most this many bytes.
-pub fn markdown_within(review: &Review, most: usize) -> String {
-    let findings = review.findings.iter().map(finding).collect();
-    within([opening(review), findings, closing(review)].concat(), most)
+/// Writes as much of the review as fits in `max_bytes` of Markdown.
+pub fn markdown_within(review: &Review, max_bytes: usize) -> String {
+    let findings = review.findings.iter().map(finding_block).collect();
+    join_within([opening_blocks(review), findings, closing_blocks(review)].concat(), max_bytes)
 }
 
-/// Leaves out whole blocks from the end, so that no code block stays open.
-pub(super) fn within(mut blocks: Vec<String>, most: usize) -> String {
-    blocks.retain(|block| !block.is_empty());
-    let mut size = CUT.len();
-    let first_too_many = blocks.iter().position(|block| {
-        size += block.len() + 2;
-        size > most
-    });
-    if let Some(index) = first_too_many {
-        blocks.splice(index.., [CUT.to_owned()]);
+/// Joins the blocks that fit in `max_bytes`. Only whole blocks are left out, so that no code block stays open.
+pub(super) fn join_within(blocks: Vec<String>, max_bytes: usize) -> String {
+    let mut kept = Vec::new();
+    let mut size = TRUNCATION_NOTICE.len();
+    for block in blocks.into_iter().filter(|block| !block.is_empty()) {
+        size += block.len() + BLOCK_SEPARATOR.len();
+        if size > max_bytes {
+            kept.push(TRUNCATION_NOTICE.to_owned());
+            break;
+        }
+        kept.push(block);
     }
-    blocks.join("\n\n")
+    kept.join(BLOCK_SEPARATOR)
 }
 
-pub(super) fn opening(review: &Review) -> Vec<String> {
-    let problems =
-        review.problems.iter().map(|it| format!("- **Problem** ({}): {}", text(&it.stage), text(&it.message)));
-    vec![TITLE.to_owned(), text(&review.summary), problems.collect::<Vec<_>>().join("\n")]
+/// Returns the title, the summary and the problems.
+pub(super) fn opening_blocks(review: &Review) -> Vec<String> {
+    let item = |problem: &Problem| format!("- **Problem** ({}): {}", text(&problem.stage), text(&problem.message));
+    let problems: Vec<_> = review.problems.iter().map(item).collect();
+    vec![TITLE.to_owned(), text(&review.summary), problems.join("\n")]
 }
 
-pub(super) fn closing(review: &Review) -> Vec<String> {
+/// Returns the list of the files that were not reviewed, the failed ones first, and then the notes.
+pub(super) fn closing_blocks(review: &Review) -> Vec<String> {
     let mut blocks = Vec::new();
-    let mut left_out: Vec<_> = review.files.iter().filter(|file| file.outcome != FileOutcome::Reviewed).collect();
-    left_out.sort_by_key(|file| file.outcome != FileOutcome::Failed);
-    if !left_out.is_empty() {
-        let rows = left_out.iter().take(MAX_LISTED_FILES).map(|file| {
-            let outcome = if file.outcome == FileOutcome::Failed { "failed" } else { "skipped" };
-            format!(
-                "- {}: {outcome} ({})",
-                code_span(&file.path),
-                text(&file.reason.as_deref().unwrap_or_default().replace('_', " "))
-            )
-        });
-        let rest = left_out.len().checked_sub(MAX_LISTED_FILES + 1).map(|more| format!("- and {} more", more + 1));
-        blocks.extend(["### Skipped or failed".to_owned(), rows.chain(rest).collect::<Vec<_>>().join("\n")]);
+    let mut unreviewed: Vec<_> = review.files.iter().filter(|file| file.outcome != FileOutcome::Reviewed).collect();
+    unreviewed.sort_by_key(|file| file.outcome != FileOutcome::Failed);
+    if !unreviewed.is_empty() {
+        let mut items: Vec<_> = unreviewed.iter().copied().take(MAX_LISTED_FILES).map(unreviewed_item).collect();
+        if unreviewed.len() > MAX_LISTED_FILES {
+            items.push(format!("- and {} more", unreviewed.len() - MAX_LISTED_FILES));
+        }
+        blocks.push("### Skipped or failed".to_owned());
+        blocks.push(items.join("\n"));
     }
     blocks.extend(review.notes.iter().map(|note| format!("*Note:* {}", text(note))));
     blocks
 }
 
-pub(super) fn finding(finding: &Finding) -> String {
-    let place = code_span(&finding.location());
-    let removed = if finding.side == Side::Old { ", removed" } else { "" };
-    let mut blocks = vec![format!("### {place}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
-    let code = marked(if finding.side == Side::Old { '-' } else { '+' }, &finding.code).join("\n");
-    blocks.extend((!code.is_empty()).then(|| code_block("diff", &code)));
-    blocks.push(comment(finding));
-    blocks.extend(finding.suggestion.as_ref().map(patch));
-    blocks.join("\n\n")
+fn unreviewed_item(file: &FileReport) -> String {
+    let outcome = if file.outcome == FileOutcome::Failed { "failed" } else { "skipped" };
+    let reason = file.reason.as_deref().unwrap_or_default().replace('_', " ");
+    format!("- {}: {outcome} ({})", code_span(&file.path), text(&reason))
 }
 
-pub(super) fn patch(suggestion: &Suggestion) -> String {
-    format!("**Patch** at line {}:\n\n{}", suggestion.line, edit(&suggestion.original, &suggestion.text))
+/// Returns a finding in full: its heading, its code, its comment and its patch.
+pub(super) fn finding_block(finding: &Finding) -> String {
+    let location = code_span(&finding.location());
+    let (marker, removed) = match finding.side {
+        Side::New => ('+', ""),
+        Side::Old => ('-', ", removed"),
+    };
+    let mut parts = vec![format!("### {location}{removed}: {} ({})", finding.severity.name(), text(finding.kind()))];
+    if !finding.code.is_empty() {
+        parts.push(code_block("diff", &diff_lines(marker, &finding.code).join("\n")));
+    }
+    parts.push(comment_block(finding));
+    parts.extend(finding.suggestion.as_ref().map(patch_block));
+    parts.join(BLOCK_SEPARATOR)
 }
 
-/// With its marker in front, no line of code can be a CI runner's command or a GitLab quick action.
-fn marked(marker: char, code: &str) -> Vec<String> {
+/// Returns a finding's message, its check and its precedents, without its location or its patch.
+pub(super) fn comment_block(finding: &Finding) -> String {
+    let mut parts = vec![text(&finding.message)];
+    if !finding.check.is_empty() {
+        parts.push(format!("**Check:** {}", text(&finding.check)));
+    }
+    for precedent in &finding.precedents {
+        parts.push(precedent_paragraph(precedent));
+        parts.extend(precedent.fix.as_ref().map(|fix| diff_block(&fix.old, &fix.new)));
+    }
+    parts.join(BLOCK_SEPARATOR)
+}
+
+fn precedent_paragraph(precedent: &Precedent) -> String {
+    let source = link(&code_span(&precedent.path), &precedent.url);
+    let quote = text(&abbreviate(&precedent.comment, MAX_QUOTE_CHARS));
+    format!("**Precedent** in {source} ({}): {quote}", precedent.similarity_and_outcome())
+}
+
+/// Returns a patch as a diff.
+pub(super) fn patch_block(suggestion: &Suggestion) -> String {
+    format!("**Patch** at line {}:\n\n{}", suggestion.line, diff_block(&suggestion.original, &suggestion.text))
+}
+
+fn diff_block(old: &str, new: &str) -> String {
+    code_block("diff", &[diff_lines('-', old), diff_lines('+', new)].concat().join("\n"))
+}
+
+/// Puts `marker` before each line of `code`, so that no line can be a CI runner's command or a GitLab quick action.
+fn diff_lines(marker: char, code: &str) -> Vec<String> {
     code.lines().map(|line| format!("{marker}{line}")).collect()
-}
-
-fn edit(old: &str, new: &str) -> String {
-    code_block("diff", &[marked('-', old), marked('+', new)].concat().join("\n"))
-}
-
-/// What a finding says, without its place or its patch.
-pub(super) fn comment(finding: &Finding) -> String {
-    let check = (!finding.check.is_empty()).then(|| format!("**Check:** {}", text(&finding.check)));
-    let precedents = finding.precedents.iter().map(|precedent| {
-        let quote = text(&precedent_text::abbreviate(&precedent.comment, 200));
-        let fix = precedent.fix.as_ref().map(|fix| format!("\n\n{}", edit(&fix.old, &fix.new))).unwrap_or_default();
-        let place = link(&code_span(&precedent.path), &precedent.url);
-        format!("**Precedent** in {place} ({}): {quote}{fix}", precedent.similarity_and_outcome())
-    });
-    [text(&finding.message)].into_iter().chain(check).chain(precedents).collect::<Vec<_>>().join("\n\n")
 }

@@ -1,18 +1,28 @@
-//! A review as its readers want it. Each format escapes what came from a diff or a model.
+//! A review in the form that each of its readers wants. Every format escapes what came from a diff or a model.
+//!
+//! | Reader | Formats |
+//! |---|---|
+//! | A person at a terminal | [`text()`], [`explanation()`] |
+//! | A program | [`json()`] |
+//! | A CI system | [`markdown()`], [`sarif()`], [`codequality()`], [`rdjson()`], [`github()`] |
+//! | A pull request | [`summary_comment`], [`inline_comment`] and the other `_comment` functions |
 
 mod annotation;
 mod codequality;
 mod explanation;
 mod github;
+mod json;
 mod markdown;
 mod posted;
 mod rdjson;
 mod sarif;
+mod terminal;
 mod text;
 
 pub use codequality::codequality;
 pub use explanation::explanation;
 pub use github::github;
+pub use json::{json, versioned};
 pub use markdown::{markdown, markdown_within};
 pub use posted::{
     Dialect, InlineComment, heading_comment, inline_comment, progress_comment, refinement_comment, stopped_comment,
@@ -20,51 +30,24 @@ pub use posted::{
 };
 pub use rdjson::rdjson;
 pub use sarif::sarif;
-use serde::Serialize;
 pub use text::{headline, patch, precedents, text};
-
-use precedent_domain::Review;
 
 pub use crate::compat::report::*;
 
-/// Raised only if a field's meaning changes. Fields may be added under the same version.
-const SCHEMA_VERSION: u32 = 1;
-
-/// One JSON object, for programs.
-pub fn json(review: &Review) -> String {
-    versioned(review)
-}
-
-/// `fields` as one JSON object under the schema's version. Every command's `--format json` has this form.
-pub fn versioned(fields: impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        schema_version: u32,
-        #[serde(flatten)]
-        fields: T,
-    }
-    document(&Versioned { schema_version: SCHEMA_VERSION, fields })
-}
-
-/// JSON that is safe in a CI job's log. Parsed, it is unchanged.
-fn document(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).expect("every key is a string");
-    precedent_text::without_runner_commands(&json, "\\u005b") + "\n"
-}
-
 #[cfg(test)]
 mod tests {
-    use precedent_domain::{Fix, Outcome};
+    use anstream::adapter::strip_str;
+    use precedent_domain::fixtures::{builder, candidate};
+    use precedent_domain::{FailureReason, Fix, HunkOutcome, Outcome, Precedent, Problem, Review, Stage};
 
     use super::*;
     use crate::fixtures::prune;
-    use precedent_domain::fixtures::candidate;
-    use precedent_domain::{FailureReason, HunkOutcome, Precedent, Problem, Stage};
 
+    /// Returns a partial review with a finding that has a patch and a precedent, a failed file and a skipped one.
     fn review() -> Review {
         let diff = "--- a/a.go\n+++ b/a.go\n@@ -9,2 +9,3 @@ func f() {\n \tf, err := open()\n+\tdefer f.Close()\n }\n\
                     --- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-x\n+y\nBinary files a/logo.png and b/logo.png differ\n";
-        let (mut draft, excerpts) = precedent_domain::fixtures::builder(diff);
+        let (mut builder, excerpts) = builder(diff);
         let mut candidate = candidate(&excerpts[0], 10, "`f` is nil if open fails.\n\x1b[2JCheck `err` first.");
         candidate.check = "Open a missing file.".into();
         let revised = "\tf, err := open()\n\tif err == nil {\n\t\tdefer f.Close()\n\t}\n}".to_owned();
@@ -79,29 +62,30 @@ mod tests {
             outcome: Outcome::Changed,
             fix: Some(Fix { old: "defer g.Close()".into(), new: "check(err)\n::error::```\x1b[2J".into() }),
         });
-        draft.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
-        draft.add_note("Dropped 1 comment on lines that the diff does not change.");
+        builder.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
+        builder.add_note("Dropped 1 comment on lines that the diff does not change.");
         let problems = vec![Problem::new(Stage::Generation, "the model server answered HTTP 500")];
-        draft
+        builder
             .record(&excerpts[1], HunkOutcome { problems, loss: Some(FailureReason::Error), ..HunkOutcome::default() });
         let timings = [("generation_ms".to_owned(), 61_500), ("total_ms".to_owned(), 62_040)].into();
-        Review { id: "1".into(), repo: "git.example.com/acme/widgets".into(), timings, ..draft.finish(10) }
+        Review { id: "1".into(), repo: "git.example.com/acme/widgets".into(), timings, ..builder.finish(10) }
     }
 
     #[test]
     fn text_shows_the_code_the_comment_and_the_patch() {
-        insta::assert_snapshot!(anstream::adapter::strip_str(&text(&review())).to_string());
+        insta::assert_snapshot!(strip_str(&text(&review())).to_string());
     }
 
-    /// A failed file, a finding with a patch, and two on equal removed lines whose path and text try to be markup.
+    /// Returns [`review`] with two more findings, on equal removed lines, whose path and text try to be markup.
     fn awkward_review() -> Review {
         let diff =
             "--- \"a/x: 100%,\\n::y.go\"\n+++ \"b/x: 100%,\\n::y.go\"\n@@ -4,4 +4,2 @@\n a\n-unlock()\n b\n-unlock()\n";
-        let excerpt = precedent_domain::fixtures::builder(diff).1.remove(0);
+        let (_, excerpts) = builder(diff);
+        let excerpt = &excerpts[0];
         let message = "/approve @all [a](b) {0} <b> 5%\n::error::x ##[add-mask]y";
-        let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(&excerpt, line, text), None));
+        let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(excerpt, line, text), None));
         let mut review = review();
-        review.findings.extend(prune(&excerpt, revised.into()));
+        review.findings.extend(prune(excerpt, revised.into()));
         review
     }
 
@@ -125,9 +109,12 @@ mod tests {
     fn no_format_shows_a_failed_review_as_clean() {
         for (name, format) in CI_FORMATS {
             let failed = format(&Review::interrupted(Problem::new(Stage::Gateway, "it is down"), Vec::new()));
-            assert!(failed.contains("Review failed") && failed.contains("it is down"), "{name}: {failed}");
-            let clean = format(&precedent_domain::fixtures::builder("").0.finish(1)).to_lowercase();
-            assert!(!clean.contains("error") && !clean.contains("incomplete"), "{name}: {clean}");
+            assert!(failed.contains("Review failed"), "{name}: {failed}");
+            assert!(failed.contains("it is down"), "{name}: {failed}");
+            let (empty, _) = builder("");
+            let clean = format(&empty.finish(1)).to_lowercase();
+            assert!(!clean.contains("error"), "{name}: {clean}");
+            assert!(!clean.contains("incomplete"), "{name}: {clean}");
         }
     }
 
@@ -135,9 +122,11 @@ mod tests {
     fn no_format_can_command_a_ci_runner() {
         let review = awkward_review();
         for (name, format) in CI_FORMATS.into_iter().chain([("text", text as Format), ("json", json)]) {
-            let output = anstream::adapter::strip_str(&format(&review)).to_string();
+            let output = strip_str(&format(&review)).to_string();
             let commands = output.lines().filter(|line| line.trim_start().starts_with("::")).count();
-            assert_eq!((commands, output.contains("##[")), (if name == "github" { 4 } else { 0 }, false), "{name}");
+            let own_commands = if name == "github" { 4 } else { 0 };
+            assert_eq!(commands, own_commands, "{name}");
+            assert!(!output.contains("##["), "{name}");
         }
         let parsed: serde_json::Value = serde_json::from_str(&json(&review)).unwrap();
         assert_eq!(parsed["findings"][1]["message"], review.findings[1].message);

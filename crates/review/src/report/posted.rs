@@ -1,157 +1,211 @@
 //! The comments on a pull request: one summary, and one for each finding that has a line in the diff.
+//!
+//! A patch is offered as the forge's own suggestion. It is shown as a diff on Gitea, and wherever a suggestion could not
+//! hold it exactly. Every comment ends in a [`CommentMarker`].
 
-use precedent_diff::{FileChange, NewLine, OldLine, Place};
-use precedent_domain::MARKER_PREFIX;
+use precedent_diff::{FileChange, Hunk, LinePosition, NewLine, OldLine};
+use precedent_domain::{Finding, MARKER_PREFIX, MAX_LINE_CHARS, REDACTED, Review, Side, Status, Suggestion};
 use precedent_text::markdown::{code_span, text};
 use precedent_text::{abbreviate, count, printable};
 
-use super::markdown::{TITLE, closing, comment, finding, opening, patch, within};
+use super::markdown::{TITLE, closing_blocks, comment_block, finding_block, join_within, opening_blocks, patch_block};
 use crate::marker::{CommentMarker, PostedFinding};
-use precedent_domain::{Finding, MAX_LINE_CHARS, REDACTED, Review, Side, Status, Suggestion};
 
-/// GitHub takes 65,536 characters, and the others more.
-const MAX_BYTES: usize = 60_000;
+/// The most bytes in a comment, without its marker. GitHub takes 65,536 characters, and the other forges more.
+const MAX_COMMENT_BYTES: usize = 60_000;
+/// The most characters of a finding's message in the summary's list.
 const MAX_LISTED_CHARS: usize = 200;
+const SHORT_COMMIT_CHARS: usize = 10;
 
-/// Whose syntax a patch is written in. Gitea has none, and gets a diff.
+/// The syntax in which a forge takes a suggested change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     GitHub,
     GitLab,
+    /// The forge has no such syntax, and gets a diff. This is the case for Gitea.
     Plain,
 }
 
-/// A comment on a diff.
+/// A comment on a line of a pull request's diff.
 #[derive(Debug, PartialEq, Eq)]
 pub struct InlineComment {
-    pub place: Place,
-    /// The first new line, if it covers several.
+    /// The commented line, or the last one if the comment covers several.
+    pub place: LinePosition,
+    /// The first line in the new file, if the comment covers several.
     pub start: Option<u32>,
     pub body: String,
 }
 
-fn signed(blocks: Vec<String>, mark: &CommentMarker) -> String {
-    format!("{}\n\n{mark}", within(blocks, MAX_BYTES))
+/// Writes the summary of a review that is under way. `state` says how far the review has come.
+///
+/// `ci_status` is a sentence on the pull request's checks and approvals.
+pub fn progress_comment(head: &str, state: &str, ci_status: &str, findings: &[Finding]) -> String {
+    let mut blocks = vec![TITLE.to_owned(), format!("Reviewing {}: {state}.", short_commit(head)), text(ci_status)];
+    blocks.extend(findings.iter().map(list_item));
+    with_marker(blocks, &CommentMarker::Summary { is_final: false })
 }
 
-fn short(commit: &str) -> String {
-    code_span(commit.get(..10).unwrap_or(commit))
-}
-
-fn listed(it: &Finding) -> String {
-    let (place, message) = (code_span(&it.location()), text(&abbreviate(&it.message, MAX_LISTED_CHARS)));
-    format!("- **{}** {place} ({}): {message}", it.severity.name(), text(it.kind()))
-}
-
-/// The summary of a review that is under way. `state` says how far it has come.
-pub fn progress_comment(head: &str, state: &str, standing: &str, findings: &[Finding]) -> String {
-    let opening = [TITLE.to_owned(), format!("Reviewing {}: {state}.", short(head)), text(standing)];
-    signed(
-        opening.into_iter().chain(findings.iter().map(listed)).collect(),
-        &CommentMarker::Summary { is_final: false },
-    )
-}
-
-/// The summary in place of a review that was cut off, and is not taken up again.
+/// Writes the summary that stands in for a review that was cut off, and will not be taken up again.
 pub fn stopped_comment(head: &str, reason: &str) -> String {
-    let words = format!("{} was not reviewed: {reason}.", short(head));
-    signed(vec![TITLE.to_owned(), words], &CommentMarker::Summary { is_final: true })
+    let notice = format!("{} was not reviewed: {reason}.", short_commit(head));
+    with_marker(vec![TITLE.to_owned(), notice], &CommentMarker::Summary { is_final: true })
 }
 
-/// `in_full` are the findings that have no comment of their own.
-pub fn summary_comment(review: &Review, standing: &str, in_full: &[&Finding]) -> String {
-    let list = review.findings.iter().filter(|it| !in_full.contains(it)).map(listed).collect::<Vec<_>>().join("\n");
-    let source = format!("{} Commit {}, review {}.", text(standing), short(&review.head), code_span(&review.id));
-    let in_full = in_full.iter().copied().map(finding).collect();
-    signed(
-        [opening(review), vec![source, list], in_full, closing(review)].concat(),
-        &CommentMarker::Summary { is_final: true },
-    )
+/// Writes the summary of a finished review.
+///
+/// The findings `in_full` have no inline comment, so they are written out here. The others get one line each.
+pub fn summary_comment(review: &Review, ci_status: &str, in_full: &[&Finding]) -> String {
+    let listed: Vec<_> = review.findings.iter().filter(|finding| !in_full.contains(finding)).map(list_item).collect();
+    let mut blocks = opening_blocks(review);
+    blocks.push(format!(
+        "{} Commit {}, review {}.",
+        text(ci_status),
+        short_commit(&review.head),
+        code_span(&review.id)
+    ));
+    blocks.push(listed.join("\n"));
+    blocks.extend(in_full.iter().copied().map(finding_block));
+    blocks.extend(closing_blocks(review));
+    with_marker(blocks, &CommentMarker::Summary { is_final: true })
 }
 
-/// What stands above a review's inline comments.
+/// Writes the comment that stands above a review's inline comments, of which there are `comments`.
 pub fn heading_comment(review: &Review, comments: usize) -> String {
-    let (findings, head) = (count(comments, "new finding"), short(&review.head));
+    let findings = count(comments, "new finding");
+    let head = short_commit(&review.head);
     let caveat = if review.status == Status::Complete { "" } else { " This review is partial; the summary says why." };
-    signed(vec![format!("{findings} on {head}.{caveat}")], &CommentMarker::Heading)
+    with_marker(vec![format!("{findings} on {head}.{caveat}")], &CommentMarker::Heading)
 }
 
-/// None if the forge's diff of the file does not have the finding's line.
-pub fn inline_comment(review: &Review, it: &Finding, file: &FileChange, dialect: Dialect) -> Option<InlineComment> {
-    let place = if it.side == Side::Old { Place::Removed(OldLine(it.line)) } else { Place::Added(NewLine(it.line)) };
+/// Writes a finding's inline comment. Returns `None` if `file`, which is the forge's own diff, lacks the finding's line.
+pub fn inline_comment(
+    review: &Review,
+    finding: &Finding,
+    file: &FileChange,
+    dialect: Dialect,
+) -> Option<InlineComment> {
+    let mut place = match finding.side {
+        Side::New => LinePosition::Added(NewLine(finding.line)),
+        Side::Old => LinePosition::Removed(OldLine(finding.line)),
+    };
     let hunk = file.hunks.iter().find(|hunk| hunk.lines().any(|line| line.place == place))?;
-    let shown = |number| hunk.lines().map(|line| line.place).find(|it| it.new_line() == Some(NewLine(number)));
-    let native = reaching_its_line(it).and_then(|patch| {
-        let (last, _) = (shown(patch.end_line)?, shown(patch.line)?);
-        let block = suggestion(&patch, it.line, dialect)?;
+    let mut start = None;
+    let mut blocks =
+        vec![format!("**{}** ({}): {}", finding.severity.name(), text(finding.kind()), comment_block(finding))];
+
+    if let Some(patch) = patch_covering_line(finding)
+        && find_new_line(hunk, patch.line).is_some()
+        && let Some(last_line) = find_new_line(hunk, patch.end_line)
+        && let Some(block) = suggestion_block(&patch, finding.line, dialect)
+    {
+        blocks.push(block);
         // On GitHub, a suggestion replaces the lines that its comment is on.
-        let is_range = dialect == Dialect::GitHub && patch.line < patch.end_line;
-        Some((if is_range { last } else { place }, is_range.then_some(patch.line), block))
-    });
-    let (place, start, block) =
-        native.unwrap_or_else(|| (place, None, it.suggestion.as_ref().map(patch).unwrap_or_default()));
-    let words = format!("**{}** ({}): {}", it.severity.name(), text(it.kind()), comment(it));
-    Some(InlineComment {
-        place,
-        start,
-        body: signed(vec![words, block], &CommentMarker::Finding(PostedFinding::new(review, it))),
-    })
+        if dialect == Dialect::GitHub && patch.line < patch.end_line {
+            start = Some(patch.line);
+            place = last_line;
+        }
+    } else {
+        blocks.extend(finding.suggestion.as_ref().map(patch_block));
+    }
+    let marker = CommentMarker::Finding(PostedFinding::new(review, finding));
+    Some(InlineComment { place, start, body: with_marker(blocks, &marker) })
 }
 
-/// The answer to a request for a patch: that, or why there is none. A suggestion must replace its thread's lines.
+/// Writes the answer to the command `job`, which asked for a patch: the patch, or the reason why there is none.
+///
+/// The patch must replace exactly the lines that the command's thread is on.
 pub fn refinement_comment(job: &str, outcome: Result<&Suggestion, &str>, dialect: Dialect) -> String {
-    let block = outcome.map_or_else(text, |it| suggestion(it, it.end_line, dialect).unwrap_or_else(|| patch(it)));
-    signed(vec![block], &CommentMarker::Answer(job.to_owned()))
+    let block = match outcome {
+        Ok(patch) => suggestion_block(patch, patch.end_line, dialect).unwrap_or_else(|| patch_block(patch)),
+        Err(reason) => text(reason),
+    };
+    with_marker(vec![block], &CommentMarker::Answer(job.to_owned()))
 }
 
-/// The finding's patch, if it covers the finding's line or can take that in.
-fn reaching_its_line(it: &Finding) -> Option<Suggestion> {
-    let mut patch = it.suggestion.clone().filter(|_| it.side == Side::New)?;
-    if (patch.line..=patch.end_line).contains(&it.line) {
+fn with_marker(blocks: Vec<String>, marker: &CommentMarker) -> String {
+    format!("{}\n\n{marker}", join_within(blocks, MAX_COMMENT_BYTES))
+}
+
+fn short_commit(commit: &str) -> String {
+    code_span(commit.get(..SHORT_COMMIT_CHARS).unwrap_or(commit))
+}
+
+fn list_item(finding: &Finding) -> String {
+    let location = code_span(&finding.location());
+    let message = text(&abbreviate(&finding.message, MAX_LISTED_CHARS));
+    format!("- **{}** {location} ({}): {message}", finding.severity.name(), text(finding.kind()))
+}
+
+fn find_new_line(hunk: &Hunk, number: u32) -> Option<LinePosition> {
+    hunk.lines().map(|line| line.place).find(|place| place.new_line() == Some(NewLine(number)))
+}
+
+/// Returns the finding's patch if it covers the finding's line, or can be extended to that line from right beside it.
+fn patch_covering_line(finding: &Finding) -> Option<Suggestion> {
+    let mut patch = finding.suggestion.clone().filter(|_| finding.side == Side::New)?;
+    if (patch.line..=patch.end_line).contains(&finding.line) {
         return Some(patch);
     }
-    let (is_above, is_below) = (it.line + 1 == patch.line, it.line == patch.end_line + 1);
-    ((is_above || is_below) && it.code.chars().count() < MAX_LINE_CHARS && !it.code.is_empty()).then_some(())?;
-    let ending = if patch.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let parts = if is_above { [it.code.as_str(), &patch.text] } else { [&patch.text, it.code.as_str()] };
-    patch.text = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(ending);
-    (patch.line, patch.end_line) = (patch.line.min(it.line), patch.end_line.max(it.line));
+    // The finding's copy of its line goes into the patch, so it must not have been cut short.
+    if finding.code.is_empty() || finding.code.chars().count() >= MAX_LINE_CHARS {
+        return None;
+    }
+    let mut parts = if finding.line + 1 == patch.line {
+        vec![finding.code.as_str(), &patch.text]
+    } else if finding.line == patch.end_line + 1 {
+        vec![patch.text.as_str(), &finding.code]
+    } else {
+        return None;
+    };
+    parts.retain(|part| !part.is_empty());
+    let line_ending = if patch.text.contains("\r\n") { "\r\n" } else { "\n" };
+    patch.text = parts.join(line_ending);
+    patch.line = patch.line.min(finding.line);
+    patch.end_line = patch.end_line.max(finding.line);
     Some(patch)
 }
 
-/// None unless the forge has such blocks, and the code can stand in one exactly as it is and remain only code.
-fn suggestion(patch: &Suggestion, anchor: u32, dialect: Dialect) -> Option<String> {
-    let is_command = |line: &str| line.strip_prefix('/').is_some_and(|it| it.starts_with(char::is_alphabetic));
-    let is_inert =
-        |line: &str| printable(line) == line && !is_command(line.trim_start()) && !line.starts_with(MARKER_PREFIX);
-    let is_whole = !["```", REDACTED, "\u{fffd}"].iter().any(|it| patch.text.contains(it));
+/// Returns the forge's own block for a patch, in a comment on `commented_line`.
+///
+/// Returns `None` unless the forge has such blocks, and the code can stand in one exactly as it is.
+fn suggestion_block(patch: &Suggestion, commented_line: u32, dialect: Dialect) -> Option<String> {
     let range = match dialect {
         Dialect::GitHub => String::new(),
-        Dialect::GitLab => format!(":-{}+{}", anchor - patch.line, patch.end_line - anchor),
+        Dialect::GitLab => format!(":-{}+{}", commented_line - patch.line, patch.end_line - commented_line),
         Dialect::Plain => return None,
     };
+    let would_be_corrupted = ["```", REDACTED, "\u{fffd}"].iter().any(|pattern| patch.text.contains(pattern));
+    if would_be_corrupted || !patch.text.lines().all(is_inert) {
+        return None;
+    }
     let code = if patch.text.is_empty() { String::new() } else { format!("{}\n", patch.text) };
-    (is_whole && patch.text.lines().all(is_inert)).then(|| format!("```suggestion{range}\n{code}```"))
+    Some(format!("```suggestion{range}\n{code}```"))
+}
+
+/// Returns whether a line of code has no hidden characters, and cannot be taken for a slash command or a marker.
+fn is_inert(line: &str) -> bool {
+    let is_command = line.trim_start().strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    printable(line) == line && !is_command && !line.starts_with(MARKER_PREFIX)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use precedent_domain::Severity;
 
-    /// Where a finding on line 2 is put, and how its body ends, given a patch of these lines.
+    use super::*;
+
+    /// Posts a finding on line 2 that has a patch of these lines. Returns the comment's line, its start and its patch.
     fn posted(dialect: Dialect, (line, end_line): (u32, u32), text: &str) -> (u32, Option<u32>, String) {
         let diff = precedent_diff::parse(b"--- a/a\n+++ b/a\n@@ -1,3 +1,4 @@\n one\n+\ttwo\n three\n four\n").unwrap();
+        let comment = |finding: &Finding| inline_comment(&Review::default(), finding, &diff.files[0], dialect);
         let suggestion = Some(Suggestion { line, end_line, text: text.to_owned(), original: "old".to_owned() });
-        let it = Finding { suggestion, ..Finding::from_rule("r", Severity::Info, "Hm.".into(), "a", 2, "\ttwo") };
-        assert_eq!(
-            inline_comment(&Review::default(), &Finding { line: 3, ..it.clone() }, &diff.files[0], dialect),
-            None
-        );
-        let InlineComment { place, start, body } =
-            inline_comment(&Review::default(), &it, &diff.files[0], dialect).unwrap();
+        let finding = Finding { suggestion, ..Finding::from_rule("r", Severity::Info, "Hm.".into(), "a", 2, "\ttwo") };
+        assert_eq!(comment(&Finding { line: 3, ..finding.clone() }), None, "line 3 is not changed");
+
+        let InlineComment { place, start, body } = comment(&finding).unwrap();
         assert!(matches!(CommentMarker::parse(&body), Some(CommentMarker::Finding(_))));
-        (place.new_line().unwrap().0, start, body.rsplit("\n\n").nth(1).unwrap().to_owned())
+        let above_marker = body.rsplit("\n\n").nth(1).unwrap();
+        (place.new_line().unwrap().0, start, above_marker.to_owned())
     }
 
     #[test]
@@ -166,22 +220,24 @@ mod tests {
 
     #[test]
     fn a_patch_that_a_forge_would_misplace_or_obey_is_shown_as_a_diff() {
-        let elsewhere = [(Dialect::Plain, (2, 2), "x"), (Dialect::GitHub, (4, 4), "x"), (Dialect::GitHub, (2, 5), "x")];
+        let misplaced = [(Dialect::Plain, (2, 2), "x"), (Dialect::GitHub, (4, 4), "x"), (Dialect::GitHub, (2, 5), "x")];
         let unsafe_code = ["/merge", "```\n@all", "a\u{202e}b", "caf\u{fffd}", "k = <redacted>", "<!-- precedent v1"];
-        for (dialect, lines, code) in elsewhere.into_iter().chain(unsafe_code.map(|it| (Dialect::GitLab, (2, 2), it))) {
+        let obeyed = unsafe_code.map(|code| (Dialect::GitLab, (2, 2), code));
+        for (dialect, lines, code) in misplaced.into_iter().chain(obeyed) {
             let (line, start, block) = posted(dialect, lines, code);
-            assert!(
-                (line, start) == (2, None) && block.trim_start_matches('`').starts_with("diff\n-old\n+"),
-                "{block}"
-            );
+            assert_eq!(line, 2, "{block}");
+            assert_eq!(start, None, "{block}");
+            assert!(block.trim_start_matches('`').starts_with("diff\n-old\n+"), "{block}");
         }
     }
 
     #[test]
-    fn a_summary_that_is_too_long_keeps_its_start_and_its_mark() {
-        let it = Finding::from_rule("r", Severity::Critical, "word ".repeat(300), "a", 1, "code");
-        let body = summary_comment(&Review::default(), "CI: none.", &[&it; 100]);
-        assert!(body.len() < 65_536 && body.contains("CI: none.") && body.contains("does not fit"));
+    fn a_summary_that_is_too_long_keeps_its_start_and_its_marker() {
+        let finding = Finding::from_rule("r", Severity::Critical, "word ".repeat(300), "a", 1, "code");
+        let body = summary_comment(&Review::default(), "CI: none.", &[&finding; 100]);
+        assert!(body.len() < 65_536);
+        assert!(body.contains("CI: none."));
+        assert!(body.contains("does not fit"));
         assert_eq!(CommentMarker::parse(&body), Some(CommentMarker::Summary { is_final: true }));
     }
 }

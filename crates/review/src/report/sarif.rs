@@ -3,28 +3,31 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use precedent_domain::{Review, Severity, Suggestion};
 use serde_json::{Value, json};
 
-use super::annotation::{Annotation, annotations, shortfall};
-use precedent_domain::{Review, Severity, Suggestion};
+use super::annotation::{Annotation, annotations, incomplete_notice};
+use super::json::log_safe_json;
 
-/// A colon is escaped too, or the start of a path could pass for a URI's scheme.
+/// The characters that are percent-encoded in a path. They include the colon, or the start of a path could pass for a URI's scheme.
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
+/// Writes the review as a SARIF log. A review that is not complete is an invocation that did not succeed.
 pub fn sarif(review: &Review) -> String {
     let annotations = annotations(review);
     let rules: BTreeSet<_> = annotations.iter().map(Annotation::kind).collect();
     let rule = |id: &&str| json!({"id": id, "shortDescription": message(&format!("Review comment: {id}"))});
-    let shortfall = shortfall(review).map(|(_, cause)| json!({"level": "error", "message": message(&cause)}));
+    let incomplete =
+        incomplete_notice(review).map(|notice| json!({"level": "error", "message": message(&notice.message)}));
     let notes = review.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
-    super::document(&json!({
+    log_safe_json(&json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "Precedent", "rules": rules.iter().map(rule).collect::<Value>()}},
             "invocations": [{
-                "executionSuccessful": shortfall.is_none(),
-                "toolExecutionNotifications": shortfall.into_iter().chain(notes).collect::<Value>(),
+                "executionSuccessful": incomplete.is_none(),
+                "toolExecutionNotifications": incomplete.into_iter().chain(notes).collect::<Value>(),
             }],
             "results": annotations.iter().map(result).collect::<Value>(),
         }],
@@ -33,8 +36,8 @@ pub fn sarif(review: &Review) -> String {
 
 fn result(annotation: &Annotation<'_>) -> Value {
     let finding = annotation.finding;
-    let file =
-        json!({"uri": utf8_percent_encode(annotation.path.trim_start_matches('/'), ESCAPED_IN_PATHS).to_string()});
+    let uri = utf8_percent_encode(annotation.path.trim_start_matches('/'), ESCAPED_IN_PATHS);
+    let file = json!({"uri": uri.to_string()});
     let region = json!({"startLine": annotation.line, "endLine": annotation.end_line});
     let mut result = json!({
         "ruleId": annotation.kind(),
@@ -54,15 +57,18 @@ fn result(annotation: &Annotation<'_>) -> Value {
     result
 }
 
+/// Returns the replacement that a patch makes.
+///
 /// A region of whole lines stops before its last line ending, so a deletion must reach into the next line.
 fn replacement(Suggestion { line, end_line, text, .. }: &Suggestion) -> Value {
-    match text.as_str() {
-        "" => json!({"deletedRegion": {"startLine": line, "endLine": end_line + 1, "endColumn": 1}}),
-        _ => json!({"deletedRegion": {"startLine": line, "endLine": end_line}, "insertedContent": {"text": text}}),
+    if text.is_empty() {
+        json!({"deletedRegion": {"startLine": line, "endLine": end_line + 1, "endColumn": 1}})
+    } else {
+        json!({"deletedRegion": {"startLine": line, "endLine": end_line}, "insertedContent": {"text": text}})
     }
 }
 
-/// Even in SARIF's plain text, braces are placeholders and `[text](target)` is a link.
+/// Escapes a message. Even in SARIF's plain text, braces are placeholders and `[text](target)` is a link.
 fn message(text: &str) -> Value {
     json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
 }

@@ -1,53 +1,40 @@
-//! The report for people. It always holds colour codes; the stream that it is written to drops them if it must.
+//! The report for people. It always holds colour codes, which the output stream drops if it must.
 
-use anstyle::{AnsiColor, Style};
-use precedent_text::{abbreviate, count, inline, one_line, printable};
+use anstyle::Style;
+use precedent_domain::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion, short_line};
+use precedent_text::{count, inline, printable};
 
-use precedent_domain::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion};
-
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
+use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, labelled, paint};
 
 /// The most skipped files, and the most failed ones, that are named.
 const MAX_LISTED_FILES: usize = 10;
 /// The most lines of each side of a past fix that are shown.
 const MAX_FIX_LINES: usize = 6;
+/// The most characters of a past comment that are quoted.
+const MAX_QUOTE_CHARS: usize = 160;
+/// The stages whose times are shown, in order.
+const TIMED_STAGES: [&str; 5] = ["semantic", "embedding", "search", "generation", "refinement"];
 
+/// Writes the review for a terminal.
 pub fn text(review: &Review) -> String {
-    let mut lines: Vec<String> = review.findings.iter().flat_map(finding).collect();
+    let mut lines: Vec<String> = review.findings.iter().flat_map(finding_lines).collect();
     // When no model was called, the outline is all that there is to show.
     if review.usage.is_empty() && review.status == Status::Complete {
-        let row = |line: &str| match line.strip_prefix("  ") {
-            // Every detail starts with a sign or a word of ours, so none can be a CI runner's command.
-            Some(detail) => format!("    {}", inline(detail)),
-            None => labelled(DIM, "changed", line),
-        };
-        lines.extend(review.digest.lines().map(row));
+        lines.extend(review.digest.lines().map(outline_line));
     }
-    for (outcome, label, style) in [(FileOutcome::Skipped, "skipped", DIM), (FileOutcome::Failed, "failed", RED)] {
-        let files: Vec<_> = review.files.iter().filter(|file| file.outcome == outcome).collect();
-        for file in files.iter().take(MAX_LISTED_FILES) {
-            let reason = file.reason.as_deref().unwrap_or_default().replace('_', " ");
-            lines.push(labelled(style, label, &format!("{} ({reason})", file.path)));
-        }
-        if files.len() > MAX_LISTED_FILES {
-            let rest = count(files.len() - MAX_LISTED_FILES, "more file");
-            lines.push(labelled(style, label, &format!("{rest}; `--format json` lists them")));
-        }
+    lines.extend(file_lines(review, FileOutcome::Skipped, DIM, "skipped"));
+    lines.extend(file_lines(review, FileOutcome::Failed, RED, "failed"));
+    for problem in &review.problems {
+        lines.push(labelled(RED, "problem", &format!("{}: {}", problem.stage, problem.message)));
     }
-    lines.extend(review.problems.iter().map(|it| labelled(RED, "problem", &format!("{}: {}", it.stage, it.message))));
     lines.extend(review.notes.iter().map(|note| labelled(CYAN, "note", note)));
     let style = if review.status == Status::Complete { BOLD } else { RED.bold() };
     lines.push(paint(style, &inline(&review.summary)));
-    lines.extend(timings(review));
+    lines.extend(timings_line(review));
     lines.join("\n") + "\n"
 }
 
-/// A finding's place and kind, on one line that editors can follow.
+/// Writes a finding's location, severity and kind on one line, in the form that editors can follow.
 pub fn headline(finding: &Finding) -> String {
     let colour = match finding.severity {
         Severity::Critical => RED,
@@ -56,86 +43,123 @@ pub fn headline(finding: &Finding) -> String {
     };
     // At the start of a line, two colons would be a command to a CI runner.
     let folder = if finding.path.trim_start().starts_with("::") { "./" } else { "" };
-    let place = paint(BOLD, &format!("{folder}{}:", inline(&finding.location())));
-    format!("{place} {} ({})", paint(colour.bold(), finding.severity.name()), inline(finding.kind()))
+    let location = paint(BOLD, &format!("{folder}{}:", inline(&finding.location())));
+    format!("{location} {} ({})", paint(colour.bold(), finding.severity.name()), inline(finding.kind()))
 }
 
-fn finding(finding: &Finding) -> Vec<String> {
-    let last_line = finding.suggestion.as_ref().map_or(0, |it| it.end_line).max(finding.end_line);
-    let width = last_line.to_string().len();
-    let mut lines = vec![format!("{} {}", headline(finding), paint(DIM, &inline(&finding.fingerprint)))];
+/// Writes precedents on their own, each with the code that it was about.
+pub fn precedents(precedents: &[Precedent]) -> String {
+    let mut lines = Vec::new();
+    for precedent in precedents {
+        let subject = format!("{}: {}", precedent.path, precedent.code);
+        lines.push(precedent_line(precedent));
+        lines.push(format!("  {}", labelled(DIM, "about", &subject)));
+        lines.extend(fix_lines(precedent));
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+/// Writes a patch on its own.
+pub fn patch(suggestion: &Suggestion) -> String {
+    let gutter_width = suggestion.end_line.to_string().len();
+    patch_lines(suggestion, gutter_width).join("\n") + "\n"
+}
+
+fn outline_line(line: &str) -> String {
+    match line.strip_prefix("  ") {
+        // Every detail starts with a sign or a word of ours, so none can be a CI runner's command.
+        Some(detail) => format!("    {}", inline(detail)),
+        None => labelled(DIM, "changed", line),
+    }
+}
+
+/// Lists the files that have this outcome, each with its reason.
+fn file_lines(review: &Review, outcome: FileOutcome, style: Style, label: &str) -> Vec<String> {
+    let files: Vec<_> = review.files.iter().filter(|file| file.outcome == outcome).collect();
+    let mut lines = Vec::new();
+    for file in files.iter().take(MAX_LISTED_FILES) {
+        let reason = file.reason.as_deref().unwrap_or_default().replace('_', " ");
+        lines.push(labelled(style, label, &format!("{} ({reason})", file.path)));
+    }
+    if files.len() > MAX_LISTED_FILES {
+        let rest = count(files.len() - MAX_LISTED_FILES, "more file");
+        lines.push(labelled(style, label, &format!("{rest}; `--format json` lists them")));
+    }
+    lines
+}
+
+fn finding_lines(finding: &Finding) -> Vec<String> {
+    let last_line = finding.suggestion.as_ref().map_or(0, |patch| patch.end_line).max(finding.end_line);
+    let gutter_width = last_line.to_string().len();
     let marker = if finding.side == Side::Old { '-' } else { '│' };
-    lines.extend(
-        finding.code.lines().zip(finding.line..).map(|(code, at)| row(width, Style::new(), Some(at), marker, code)),
-    );
-    // The bar keeps a model's line from passing for one of ours, or for a CI runner's `::` command.
+
+    let mut lines = vec![format!("{} {}", headline(finding), paint(DIM, &inline(&finding.fingerprint)))];
+    for (code, number) in finding.code.lines().zip(finding.line..) {
+        lines.push(code_line(gutter_width, PLAIN, Some(number), marker, code));
+    }
+    // The `>` keeps a model's line from passing for one of ours, or for a CI runner's `::` command.
     lines.extend(printable(&finding.message).lines().map(|line| format!("  {} {line}", paint(DIM, ">"))));
     if !finding.check.is_empty() {
         lines.push(format!("  {}", labelled(DIM, "check", &finding.check)));
     }
-    lines.extend(finding.suggestion.iter().flat_map(|suggestion| patch_lines(suggestion, width)));
-    lines.extend(finding.precedents.iter().flat_map(precedent_lines).map(|line| format!("  {line}")));
+    if let Some(suggestion) = &finding.suggestion {
+        lines.extend(patch_lines(suggestion, gutter_width));
+    }
+    for precedent in &finding.precedents {
+        lines.push(format!("  {}", precedent_line(precedent)));
+        lines.extend(fix_lines(precedent).iter().map(|line| format!("  {line}")));
+    }
     lines.push(String::new());
     lines
 }
 
-/// Precedents on their own.
-pub fn precedents(precedents: &[Precedent]) -> String {
-    let about = |it: &Precedent| format!("  {}", labelled(DIM, "about", &format!("{}: {}", it.path, it.code)));
-    let lines = precedents.iter().flat_map(|it| {
-        let mut lines = precedent_lines(it);
-        lines.insert(1, about(it));
-        lines
-    });
-    lines.map(|line| line + "\n").collect()
-}
-
-fn precedent_lines(precedent: &Precedent) -> Vec<String> {
+fn precedent_line(precedent: &Precedent) -> String {
     let source = if precedent.url.is_empty() { &precedent.path } else { &precedent.url };
-    let quote = abbreviate(&one_line(&precedent.comment), 160);
-    let mut lines =
-        vec![labelled(DIM, "precedent", &format!("\"{quote}\" {source} ({})", precedent.similarity_and_outcome()))];
-    for (style, marker, code) in precedent.fix.iter().flat_map(|fix| [(RED, '-', &fix.old), (GREEN, '+', &fix.new)]) {
-        lines.extend(code.lines().take(MAX_FIX_LINES).map(|code| row(0, style, None, marker, code)));
-        lines.extend(code.lines().nth(MAX_FIX_LINES).map(|_| row(0, style, None, marker, "…")));
+    let quote = short_line(&precedent.comment, MAX_QUOTE_CHARS);
+    labelled(DIM, "precedent", &format!("\"{quote}\" {source} ({})", precedent.similarity_and_outcome()))
+}
+
+fn fix_lines(precedent: &Precedent) -> Vec<String> {
+    let Some(fix) = &precedent.fix else { return Vec::new() };
+    let mut lines = Vec::new();
+    for (style, marker, code) in [(RED, '-', &fix.old), (GREEN, '+', &fix.new)] {
+        lines.extend(code.lines().take(MAX_FIX_LINES).map(|line| code_line(0, style, None, marker, line)));
+        if code.lines().count() > MAX_FIX_LINES {
+            lines.push(code_line(0, style, None, marker, "…"));
+        }
     }
     lines
 }
 
-/// A patch on its own.
-pub fn patch(suggestion: &Suggestion) -> String {
-    patch_lines(suggestion, suggestion.end_line.to_string().len()).join("\n") + "\n"
-}
-
-fn patch_lines(suggestion: &Suggestion, width: usize) -> Vec<String> {
-    let split = |text: &str| text.replace("\r\n", "\n").split('\n').map(str::to_owned).collect::<Vec<_>>();
+fn patch_lines(suggestion: &Suggestion, gutter_width: usize) -> Vec<String> {
+    let removed = suggestion.original.replace("\r\n", "\n");
+    let added = suggestion.text.replace("\r\n", "\n");
     let mut lines = vec![format!("  {}", paint(DIM, "patch:"))];
-    let removed = split(&suggestion.original).into_iter().zip(suggestion.line..);
-    lines.extend(removed.map(|(code, at)| row(width, RED, Some(at), '-', &code)));
-    if !suggestion.text.is_empty() {
-        lines.extend(split(&suggestion.text).iter().map(|code| row(width, GREEN, None, '+', code)));
+    for (code, number) in removed.split('\n').zip(suggestion.line..) {
+        lines.push(code_line(gutter_width, RED, Some(number), '-', code));
+    }
+    if !added.is_empty() {
+        lines.extend(added.split('\n').map(|code| code_line(gutter_width, GREEN, None, '+', code)));
     }
     lines
 }
 
-fn row(width: usize, style: Style, number: Option<u32>, marker: char, code: &str) -> String {
+/// Returns a line of code after its marker, with its number in a gutter of `gutter_width` digits.
+fn code_line(gutter_width: usize, style: Style, number: Option<u32>, marker: char, code: &str) -> String {
     let number = number.map(|number| number.to_string()).unwrap_or_default();
-    format!("  {} {}", paint(DIM, &format!("{number:>width$}")), paint(style, &format!("{marker} {}", printable(code))))
+    let gutter = paint(DIM, &format!("{number:>gutter_width$}"));
+    format!("  {gutter} {}", paint(style, &format!("{marker} {}", printable(code))))
 }
 
-fn timings(review: &Review) -> Option<String> {
-    let seconds =
-        |name: &str| Some(format!("{:.1} s", f64::from(*review.timings.get(&format!("{name}_ms"))?) / 1000.0));
-    let stages = ["semantic", "embedding", "search", "generation", "refinement"].into_iter();
-    let stages: Vec<_> = stages.filter_map(|stage| Some(format!("{stage} {}", seconds(stage)?))).collect();
-    let total = seconds("total").filter(|_| !stages.is_empty())?;
-    Some(paint(DIM, &format!("Took {total}. Work by stage: {}.", stages.join(", "))))
-}
-
-pub(super) fn labelled(style: Style, label: &str, text: &str) -> String {
-    format!("{} {}", paint(style, &format!("{label}:")), inline(text))
-}
-
-pub(super) fn paint(style: Style, text: &str) -> String {
-    format!("{style}{text}{style:#}")
+/// Returns the total time and the time of each stage, unless no stage was timed.
+fn timings_line(review: &Review) -> Option<String> {
+    let seconds = |name: &str| {
+        let milliseconds = *review.timings.get(&format!("{name}_ms"))?;
+        Some(format!("{:.1} s", f64::from(milliseconds) / 1000.0))
+    };
+    let stages: Vec<_> = TIMED_STAGES.iter().filter_map(|stage| Some(format!("{stage} {}", seconds(stage)?))).collect();
+    if stages.is_empty() {
+        return None;
+    }
+    Some(paint(DIM, &format!("Took {}. Work by stage: {}.", seconds("total")?, stages.join(", "))))
 }
