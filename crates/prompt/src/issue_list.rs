@@ -1,161 +1,214 @@
-//! Reads a model's answer. Servers may ignore the schema, so this is lenient about form, and strict about one thing:
-//! only an answer that says "no issues" may be read as no issues.
+//! Asks a model for the problems in one excerpt.
+//!
+//! The prompt follows *Improving LLM-Based Go Code Review through Issue-List Generation and Context Augmentation*.
+//! The changed lines are numbered, and the schema admits only those numbers. An empty list is a valid answer.
+//!
+//! The parts go from the most shared to the least: instructions, guidance, commit subjects, the hunk, and its context.
+//! A server's prefix cache can thus reuse all of the plain pass for the pass with context.
 
-use precedent_text::abbreviate;
-use serde_json::Value;
+use precedent_domain::{Anchor, Category, Excerpt, MAX_LINE_CHARS, Snippet, short_line};
+use precedent_text::{abbreviate, fence};
+use serde_json::{Value, json};
 
-use precedent_domain::{Candidate, Category, Excerpt, Pass, Severity, UnreadableAnswer, json_objects};
+use crate::listing::{commit_subjects, hunk_listing};
+use crate::prompt::Prompt;
+use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS, issue_list_schema};
+use crate::template::render;
 
 /// The most issues that a model is asked for in one excerpt.
-pub(crate) const MAX_ISSUES: usize = 5;
-pub(crate) const MAX_MESSAGE_CHARS: usize = 400;
-pub(crate) const MAX_CHECK_CHARS: usize = 160;
+const MAX_ISSUES: usize = 5;
+/// The most characters of the team's guidance that a prompt shows.
+const MAX_GUIDANCE_CHARS: usize = 3000;
+/// The tokens of the longest issue that the schema allows: its texts at two characters a token, and the JSON around them.
+const MAX_ISSUE_TOKENS: usize = (MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60;
 
-/// The most issues that are taken from a model that writes more than it was asked for.
-const MAX_CANDIDATES: usize = 16;
-/// The most that is kept of a text that runs past the schema's length.
-const MAX_TEXT_CHARS: usize = 2000;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct IssueList {
-    /// In the model's order.
-    pub candidates: Vec<Candidate>,
-    /// Issues on lines that the excerpt does not change: each one's line and message.
-    pub off_diff: Vec<(u32, String)>,
+/// The way in which a model is asked for problems (`review.prompt`).
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum PromptStyle {
+    /// The model lists every problem, following a checklist of categories and a workflow.
+    #[default]
+    IssueList,
+    /// The model follows the checklist and the workflow, but reports only the most important problem.
+    PrimaryIssue,
+    /// The model lists every problem, without the checklist and the workflow.
+    Simple,
 }
 
-/// Reads the issue list in `answer`, also from inside a fence or prose.
-///
-/// The excerpt has `moved` this many lines down since the answer was written.
-pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) -> Result<IssueList, UnreadableAnswer> {
-    let mut list = IssueList::default();
-    for issue in find_issues(answer)? {
-        let line = &issue["line"];
-        let line = line.as_u64().or_else(|| line.as_str()?.trim().parse().ok()).ok_or(UnreadableAnswer::Incomplete)?;
-        let word = |key: &str| issue[key].as_str().unwrap_or_default().trim().to_lowercase();
-        let message = text(&issue["message"], MAX_MESSAGE_CHARS);
-        if message.is_empty() {
-            return Err(UnreadableAnswer::Incomplete);
+/// The parts of a prompt that are the same for every excerpt of a change.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PromptOptions<'a> {
+    pub style: PromptStyle,
+    /// The change's commit messages, the oldest first.
+    pub commit_messages: &'a [String],
+    /// The team's instructions to its reviewers, the most specific first.
+    pub guidance: &'a [&'a str],
+}
+
+/// The two renderings of a user message.
+#[derive(Clone, Copy, PartialEq)]
+enum Rendering {
+    /// The message as the model reads it.
+    Full,
+    /// The message without line numbers and commit subjects, for the prompt's identity.
+    Identity,
+}
+
+impl PromptOptions<'_> {
+    /// Returns whether `guidance` is too long for a prompt to show all of it.
+    pub fn truncates_guidance(guidance: &[&str]) -> bool {
+        guidance.join("\n\n").chars().nth(MAX_GUIDANCE_CHARS).is_some()
+    }
+}
+
+impl Prompt {
+    /// Asks for the issue list of `excerpt`, with `snippets` as its context.
+    ///
+    /// The identity leaves out line numbers and commit subjects, which the next push changes around the same code.
+    pub fn issue_list(excerpt: &Excerpt, options: PromptOptions<'_>, snippets: &[Snippet]) -> Self {
+        let max_issues = if options.style == PromptStyle::PrimaryIssue { 1 } else { MAX_ISSUES };
+        let instructions = instructions(options, max_issues);
+        let lines: Vec<_> = excerpt.anchors().into_iter().map(Anchor::number).collect();
+        let stable_input = input(excerpt, options, snippets, Rendering::Identity);
+        let stable_schema = issue_list_schema(max_issues, &[]);
+        Self {
+            identity: format!("{instructions}\0{stable_input}\0{stable_schema}"),
+            instructions,
+            input: input(excerpt, options, snippets, Rendering::Full),
+            json_schema: issue_list_schema(max_issues, &lines).to_string(),
+            max_tokens: (max_issues * MAX_ISSUE_TOKENS) as u32,
         }
-        let line = line.checked_add_signed(moved).and_then(|line| line.try_into().ok()).unwrap_or(0);
-        let Some(anchor) = excerpt.anchor(line) else {
-            list.off_diff.push((line, message));
-            continue;
-        };
-        let severity = Severity::ALL.into_iter().find(|severity| severity.name() == word("severity"));
-        let confidence = match word("confidence").as_str() {
-            "low" => 0.3,
-            "high" => 0.9,
-            _ => issue["confidence"].as_f64().filter(|number| (0.0..=1.0).contains(number)).unwrap_or(0.6),
-        };
-        list.candidates.push(Candidate {
-            pass,
-            anchor,
-            category: Category::from_name(&word("category")),
-            severity: severity.unwrap_or(Severity::Warning),
-            confidence,
-            message,
-            check: text(&issue["check"], MAX_CHECK_CHARS),
-        });
     }
-    if list.candidates.is_empty() && !list.off_diff.is_empty() {
-        return Err(UnreadableAnswer::OffDiff);
-    }
-    if list.candidates.len() > MAX_CANDIDATES {
-        list.candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.severity));
-        list.candidates.truncate(MAX_CANDIDATES);
-    }
-    Ok(list)
 }
 
-fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
-    // A bare array counts only as the whole answer, or the `[]` of a Go type in prose would be a clean review.
-    let unfenced = answer.trim().trim_matches('`').trim_start_matches("json");
-    if let Ok(issues) = serde_json::from_str(unfenced) {
-        return Ok(issues);
-    }
-    let lists: Vec<_> =
-        json_objects(answer)?.iter().filter_map(|object| object["issues"].as_array().cloned()).collect();
-    if lists.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(lists.concat()) }
+fn instructions(options: PromptOptions<'_>, max_issues: usize) -> String {
+    let guidance = abbreviate(&options.guidance.join("\n\n"), MAX_GUIDANCE_CHARS);
+    let categories = Category::CHECKLIST.map(|(category, meaning)| [category.name(), meaning]);
+    let (defects, maintenance) = categories.split_at(Category::DEFECT_COUNT);
+    let values = json!({
+        "simple": options.style == PromptStyle::Simple,
+        "max_issues": max_issues,
+        "defects": defects,
+        "maintenance": maintenance,
+        "fence": fence(&guidance),
+        "guidance": guidance,
+    });
+    render(include_str!("../prompts/instructions.j2"), &values)
 }
 
-/// A string from the answer. One that the schema stopped at `limit` ends at its last whole sentence.
-fn text(value: &Value, limit: usize) -> String {
-    let text = value.as_str().unwrap_or_default();
-    if text.chars().count() != limit || text.ends_with('.') {
-        return abbreviate(text.trim(), MAX_TEXT_CHARS);
-    }
-    text.rfind(". ").map_or_else(|| format!("{}…", text.trim()), |end| text[..=end].trim().to_owned())
+fn input(excerpt: &Excerpt, options: PromptOptions<'_>, snippets: &[Snippet], rendering: Rendering) -> String {
+    let (subjects, numbered) = match rendering {
+        Rendering::Full => (commit_subjects(options.commit_messages), excerpt.anchors()),
+        Rendering::Identity => (Vec::new(), Vec::new()),
+    };
+    let listing = hunk_listing(excerpt, &numbered);
+    let snippets: Vec<_> = snippets.iter().map(|snippet| snippet_values(snippet, rendering)).collect();
+    let values = json!({
+        "subjects": subjects,
+        "path": short_line(&excerpt.path, MAX_LINE_CHARS),
+        "heading": short_line(excerpt.hunk.heading(), MAX_LINE_CHARS),
+        "fence": fence(&listing),
+        "listing": listing,
+        "snippets": snippets,
+    });
+    render(include_str!("../prompts/hunk.j2"), &values)
+}
+
+fn snippet_values(snippet: &Snippet, rendering: Rendering) -> Value {
+    let has_line_numbers = rendering == Rendering::Full;
+    let lines: Vec<_> = snippet.text.lines().filter(|line| has_line_numbers || !line.starts_with("@@")).collect();
+    let text = lines.join("\n");
+    json!({
+        "kind": snippet.kind,
+        "title": short_line(&snippet.title, MAX_LINE_CHARS),
+        "location": if has_line_numbers { snippet.location() } else { snippet.path.clone() },
+        "fence": fence(&text),
+        "text": text,
+    })
 }
 
 #[cfg(test)]
 mod tests {
+    use precedent_domain::fixtures::{excerpt, go_excerpt};
+    use precedent_domain::{Fix, Outcome, ReviewComment, SnippetKind, Thread};
+
     use super::*;
-    use precedent_domain::fixtures::go_excerpt;
 
-    const ISSUE: &str = r#"{"line": 11, "category": "check", "message": "The error is lost.", "check": "Read a missing file.", "severity": "critical", "confidence": "high"}"#;
-
-    fn read(answer: &str) -> Result<IssueList, UnreadableAnswer> {
-        read_issue_list(&go_excerpt(), Pass::Plain, answer, 0)
-    }
-
-    #[test]
-    fn a_list_is_found_however_it_is_wrapped() {
-        let expected = Candidate {
-            pass: Pass::Plain,
-            anchor: go_excerpt().anchor(11).unwrap(),
-            category: Category::Check,
-            severity: Severity::Critical,
-            confidence: 0.9,
-            message: "The error is lost.".into(),
-            check: "Read a missing file.".into(),
+    /// Returns a precedent, and two snippets of code that start at `line`.
+    fn snippets(line: u32) -> [Snippet; 3] {
+        let block = |kind, title: &str, text: &str| {
+            Snippet::new(kind, title.to_owned(), "save.go", line..line + 2, text.to_owned())
         };
-        for wrapping in [
-            r#"{"issues": [ISSUE]}"#,
-            "```json\n{\"summary\": \"x\", \"issues\": [ISSUE]}\n```",
-            r#"In `func f() { g() }` I found: {"issues": [ISSUE]} I hope that helps {really}."#,
-            r#"A clean answer is {"issues": []}, but mine is {"issues": [ISSUE]}"#,
-            "```json\n[ISSUE]\n```",
-        ] {
-            let candidates = read(&wrapping.replace("ISSUE", ISSUE)).unwrap().candidates;
-            assert_eq!(candidates, std::slice::from_ref(&expected), "{wrapping}");
-        }
+        let comment = "Please don't drop\nthis error.".to_owned();
+        [
+            Snippet::from_thread(&Thread {
+                first: ReviewComment {
+                    path: "old.go".into(),
+                    body: comment,
+                    diff_hunk: "+data, _ := read()".into(),
+                    outcome: Outcome::Changed,
+                    fix: Some(Fix { old: String::new(), new: "data, err := read()\n\tcheck(err)".into() }),
+                    ..ReviewComment::default()
+                },
+                replies: vec![ReviewComment { body: "It can fail\non NFS.".into(), ..ReviewComment::default() }],
+            }),
+            block(SnippetKind::Semantic, "The definition of `clean`", " func clean(name string) string {\n }"),
+            block(
+                SnippetKind::Similar,
+                "",
+                &format!("@@ -{line},1 +{line},2 @@\n+data, err := os.ReadFile(name)\n }}"),
+            ),
+        ]
     }
 
     #[test]
-    fn only_an_empty_list_means_no_issues() {
-        assert_eq!(read(r#"{"issues": []}"#), Ok(IssueList::default()));
-        for answer in ["", "Looks good to me!", "It returns a []byte, as in [].", "{}", r#"{"issues": null}"#, "null"] {
-            assert_eq!(read(answer), Err(UnreadableAnswer::NoList), "{answer}");
-        }
-        let whole = format!(r#"{{"issues": []}} or rather {{"issues": [{ISSUE}, {ISSUE}]}}"#);
-        for end in whole.rfind("issues").unwrap()..whole.len() {
-            assert_eq!(read(&whole[..end]), Err(UnreadableAnswer::BrokenJson), "{end}");
-        }
-        for answer in [r#"{"issues": [{"line": 11}]}"#, r#"{"issues": ["The error is lost."]}"#] {
-            assert_eq!(read(answer), Err(UnreadableAnswer::Incomplete), "{answer}");
-        }
+    fn the_model_receives_the_hunk_and_its_context() {
+        let options = PromptOptions {
+            style: PromptStyle::IssueList,
+            commit_messages: &["Stop panicking in load\n\nThe body is left out.".to_owned()],
+            guidance: &["Wrap errors with %w.", "# Agents\n\nRun `make`."],
+        };
+        let prompt = Prompt::issue_list(&go_excerpt(), options, &snippets(7));
+        let plain = Prompt::issue_list(&go_excerpt(), options, &[]);
+        assert_eq!(plain.instructions, prompt.instructions);
+        assert!(prompt.input.starts_with(&plain.input));
+        insta::assert_snapshot!([prompt.instructions, prompt.input, prompt.json_schema].join("\n\n========\n\n"));
     }
 
     #[test]
-    fn an_issue_on_an_unchanged_line_is_dropped_but_never_leaves_a_clean_answer() {
-        let misplaced = r#"{"line": 10, "message": "a"}, {"line": 99999999999, "message": "b"}"#;
-        assert_eq!(read(&format!("[{misplaced}]")), Err(UnreadableAnswer::OffDiff));
-        let list = read(&format!("[{misplaced}, {ISSUE}]")).unwrap();
-        assert_eq!((list.candidates.len(), list.off_diff.len()), (1, 2));
+    fn the_other_styles_ask_for_one_issue_or_without_a_checklist() {
+        let prompt =
+            |style| Prompt::issue_list(&go_excerpt(), PromptOptions { style, ..PromptOptions::default() }, &[]);
+        let primary = prompt(PromptStyle::PrimaryIssue);
+        let simple = prompt(PromptStyle::Simple);
+        assert!(primary.json_schema.contains(r#""maxItems":1,"#));
+        insta::assert_snapshot!([primary.instructions, simple.instructions].join("\n\n========\n\n"));
     }
 
     #[test]
-    fn loose_values_get_middling_defaults() {
-        let list = read(r#"[{"line": "12", "message": "a", "category": "vibes", "severity": 3, "confidence": 80}]"#);
-        let Candidate { category, severity, confidence, .. } = list.unwrap().candidates.remove(0);
-        assert_eq!((category, severity, confidence), (Category::Other, Severity::Warning, 0.6));
+    fn an_identity_survives_moved_lines_and_new_commits_but_no_other_change() {
+        let identity = |line: u32, code: &str, commit: &str, guidance: &str, snippets: &[Snippet]| {
+            let options = PromptOptions {
+                commit_messages: &[commit.to_owned()],
+                guidance: &[guidance],
+                ..PromptOptions::default()
+            };
+            Prompt::issue_list(&excerpt("a.go", &format!("@@ -{line},0 +{line},1 @@\n+{code}\n")), options, snippets)
+                .identity
+        };
+        let original = identity(9, "a()", "One", "Be kind.", &snippets(7));
+        assert_eq!(identity(120, "a()", "Two", "Be kind.", &snippets(70)), original);
+        assert_ne!(identity(9, "b()", "One", "Be kind.", &snippets(7)), original);
+        assert_ne!(identity(9, "a()", "One", "Be curt.", &snippets(7)), original);
+        assert_ne!(identity(9, "a()", "One", "Be kind.", &snippets(7)[1..]), original);
     }
 
     #[test]
-    fn text_that_the_schema_cut_ends_at_a_sentence() {
-        assert_eq!(text(&"One. Two thr".into(), 12), "One.");
-        assert_eq!(text(&"One two thre".into(), 12), "One two thre…");
-        assert_eq!(text(&"One. Two".into(), 12), "One. Two");
+    fn code_can_neither_close_its_fence_nor_run_as_a_template() {
+        let prompt = Prompt::issue_list(
+            &excerpt("a.md", "@@ -0,0 +1,2 @@\n+```\n+{{ 1 + 1 }} <b>\n"),
+            PromptOptions::default(),
+            &[],
+        );
+        assert!(prompt.input.starts_with("File: a.md\n````\n1 + ```\n2 + {{ 1 + 1 }} <b>\n````\n"), "{}", prompt.input);
     }
 }

@@ -1,40 +1,53 @@
 //! Asks a model what a change does.
 
-use precedent_domain::{Finding, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS, Review};
-use precedent_text::{abbreviate, fence, one_line};
+use precedent_domain::{Finding, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS, Review, short_line};
+use precedent_text::fence;
 use serde_json::json;
 
-use crate::prompt::{Prompt, closed_object, render, subjects};
+use crate::listing::commit_subjects;
+use crate::prompt::Prompt;
+use crate::schema::closed_object;
+use crate::template::render;
 
 const MAX_SHOWN_FINDINGS: usize = 10;
+const MAX_FINDING_CHARS: usize = 200;
+/// The tokens of the longest answer: its texts at two characters a token, and the JSON around them.
+const MAX_ANSWER_TOKENS: usize = (MAX_SUMMARY_CHARS + MAX_TEASER_CHARS) / 2 + 30;
 
 impl Prompt {
-    /// Asks what a finished review's change does.
+    /// Asks what the change of a finished review does.
+    ///
+    /// The prompt has no line numbers, so that a cached answer still serves when lines move.
     pub fn summary(review: &Review, commit_messages: &[String]) -> Self {
-        // Without line numbers, the answer still holds when lines move.
-        let place = |it: &Finding| if it.path.is_empty() { it.location() } else { it.path.clone() };
-        let line = |it: &Finding| {
-            abbreviate(&one_line(&format!("{} in {}: {}", it.severity.name(), place(it), it.message)), 200)
+        let outcome = match review.findings.first() {
+            Some(first) => review.summary.replace(&first.location(), &location_without_line(first)),
+            None => review.summary.clone(),
         };
-        let tally = review
-            .findings
-            .first()
-            .map_or(review.summary.clone(), |it| review.summary.replace(&it.location(), &place(it)));
-        let material = json!({
-            "subjects": subjects(commit_messages),
+        let findings: Vec<_> = review.findings.iter().take(MAX_SHOWN_FINDINGS).map(finding_line).collect();
+        let values = json!({
+            "subjects": commit_subjects(commit_messages),
             "fence": fence(&review.digest),
             "digest": review.digest,
-            "tally": tally,
-            "findings": review.findings.iter().take(MAX_SHOWN_FINDINGS).map(line).collect::<Vec<_>>(),
+            "outcome": outcome,
+            "findings": findings,
         });
-        let text = |most| json!({"type": "string", "minLength": 10, "maxLength": most});
+        let string = |max_chars| json!({"type": "string", "minLength": 10, "maxLength": max_chars});
         Self::from_parts(
             render(include_str!("../prompts/summary_instructions.j2"), &json!({})),
-            render(include_str!("../prompts/summary.j2"), &material),
-            &closed_object(json!({"summary": text(MAX_SUMMARY_CHARS), "teaser": text(MAX_TEASER_CHARS)})),
-            (MAX_SUMMARY_CHARS + MAX_TEASER_CHARS) / 2 + 30,
+            render(include_str!("../prompts/summary.j2"), &values),
+            &closed_object(json!({"summary": string(MAX_SUMMARY_CHARS), "teaser": string(MAX_TEASER_CHARS)})),
+            MAX_ANSWER_TOKENS,
         )
     }
+}
+
+fn finding_line(finding: &Finding) -> String {
+    let line = format!("{} in {}: {}", finding.severity.name(), location_without_line(finding), finding.message);
+    short_line(&line, MAX_FINDING_CHARS)
+}
+
+fn location_without_line(finding: &Finding) -> String {
+    if finding.path.is_empty() { finding.location() } else { finding.path.clone() }
 }
 
 #[cfg(test)]

@@ -1,0 +1,32 @@
+//! The JSON Schemas that constrain a model's answers.
+
+use precedent_domain::{Category, Severity};
+use serde_json::{Value, json};
+
+/// The most characters that a model is asked to write for an issue's message.
+pub(crate) const MAX_MESSAGE_CHARS: usize = 400;
+/// The most characters that a model is asked to write for an issue's check.
+pub(crate) const MAX_CHECK_CHARS: usize = 160;
+
+/// Returns the schema of an object that has all of these `properties` and no others.
+pub fn closed_object(properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect();
+    let mut object = json!({"type": "object", "properties": null, "required": required, "additionalProperties": false});
+    object["properties"] = properties;
+    object
+}
+
+/// Returns the schema of a list of up to `max_issues` issues, each of which is on one of `lines`.
+///
+/// A model writes the properties in their order, so it states a problem before it rates it.
+pub(crate) fn issue_list_schema(max_issues: usize, lines: &[u32]) -> Value {
+    let issue = closed_object(json!({
+        "line": {"type": "integer", "enum": lines},
+        "category": {"type": "string", "enum": Category::CHECKLIST.map(|(category, _)| category.name())},
+        "message": {"type": "string", "minLength": 10, "maxLength": MAX_MESSAGE_CHARS},
+        "check": {"type": "string", "maxLength": MAX_CHECK_CHARS},
+        "severity": {"type": "string", "enum": Severity::ALL.map(Severity::name)},
+        "confidence": {"type": "string", "enum": ["low", "medium", "high"]},
+    }));
+    closed_object(json!({"issues": {"type": "array", "maxItems": max_issues, "items": issue}}))
+}
