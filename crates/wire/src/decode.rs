@@ -1,4 +1,4 @@
-//! From the API's messages.
+//! Converts the API's messages to a review and its parts.
 //!
 //! A newer gateway may send or store values that this program does not know. Each is read as the cautious choice.
 
@@ -8,6 +8,7 @@ use precedent_domain::{
 };
 use precedent_proto::v1;
 
+/// Decodes a review. An unknown status is read as failed, and so is an unknown outcome of a file.
 pub fn review(review: v1::Review) -> Review {
     let status = match review.status() {
         v1::ReviewStatus::Complete => Status::Complete,
@@ -26,42 +27,54 @@ pub fn review(review: v1::Review) -> Review {
         files: review.files.into_iter().map(file).collect(),
         findings: review.findings.into_iter().map(finding).collect(),
         omitted_findings: review.omitted_findings,
-        problems: review
-            .problems
-            .into_iter()
-            .map(|v1::Problem { stage, message }| Problem { stage, message })
-            .collect(),
+        problems: review.problems.into_iter().map(problem).collect(),
         notes: review.notes,
         context: review.context,
-        usage: review.usage.into_iter().map(|(stage, it)| (stage, usage(it))).collect(),
+        usage: review.usage.into_iter().map(|(stage, used)| (stage, usage(used))).collect(),
         explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
 }
 
+/// Decodes the usage of one stage.
 pub fn usage(v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: v1::StageUsage) -> StageUsage {
     StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
 }
 
+/// Decodes a patch.
 pub fn suggestion(v1::Suggestion { line, end_line, text, original }: v1::Suggestion) -> Suggestion {
     Suggestion { line, end_line, text, original }
 }
 
+fn problem(v1::Problem { stage, message }: v1::Problem) -> Problem {
+    Problem { stage, message }
+}
+
 fn explanation(v1::Explanation { path, line, end_line, passes, candidates }: v1::Explanation) -> Explanation {
-    let snippet =
-        |v1::Snippet { kind, title, path, line, end_line, text }| Snippet { kind, title, path, line, end_line, text };
-    let passes = passes.into_iter().map(|v1::PassReport { name, cached, context, prompt }| PassReport {
-        name,
-        cached,
-        context: context.into_iter().map(snippet).collect(),
-        prompt,
-    });
-    let candidates = candidates.into_iter().map(|it| {
-        let severity = severity(it.severity());
-        let v1::Verdict { pass, line, category, message, fate, reason, suggestion: patch, .. } = it;
-        Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
-    });
-    Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
+    let passes = passes.into_iter().map(pass).collect();
+    let candidates = candidates.into_iter().map(verdict).collect();
+    Explanation { path, line, end_line, passes, candidates }
+}
+
+fn pass(v1::PassReport { name, cached, context, prompt }: v1::PassReport) -> PassReport {
+    PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt }
+}
+
+fn snippet(v1::Snippet { kind, title, path, line, end_line, text }: v1::Snippet) -> Snippet {
+    Snippet { kind, title, path, line, end_line, text }
+}
+
+fn verdict(verdict: v1::Verdict) -> Verdict {
+    Verdict {
+        severity: severity(verdict.severity()),
+        pass: verdict.pass,
+        line: verdict.line,
+        category: verdict.category,
+        message: verdict.message,
+        fate: verdict.fate,
+        reason: verdict.reason,
+        suggestion: verdict.suggestion.map(suggestion),
+    }
 }
 
 fn file(file: v1::FileReport) -> FileReport {
@@ -80,10 +93,10 @@ fn file(file: v1::FileReport) -> FileReport {
             v1::FileOutcome::Failed | v1::FileOutcome::Unspecified => FileOutcome::Failed,
         },
         path: file.path,
-        old_path: unless_empty(file.old_path),
+        old_path: non_empty(file.old_path),
         added: file.added,
         removed: file.removed,
-        reason: unless_empty(file.reason),
+        reason: non_empty(file.reason),
     }
 }
 
@@ -96,6 +109,7 @@ fn severity(severity: v1::Severity) -> Option<Severity> {
     }
 }
 
+/// Decodes a finding. An unknown severity is read as critical.
 pub fn finding(finding: v1::Finding) -> Finding {
     Finding {
         side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
@@ -105,7 +119,7 @@ pub fn finding(finding: v1::Finding) -> Finding {
         line: finding.line,
         end_line: finding.end_line,
         near_line: (finding.near_line > 0).then_some(finding.near_line),
-        rule_id: unless_empty(finding.rule_id),
+        rule_id: non_empty(finding.rule_id),
         category: finding.category,
         confidence: finding.confidence,
         message: finding.message,
@@ -117,12 +131,13 @@ pub fn finding(finding: v1::Finding) -> Finding {
     }
 }
 
+/// Decodes a past comment that a finding cites.
 pub fn precedent(precedent: v1::Precedent) -> Precedent {
-    let (outcome, v1::Precedent { url, path, comment, similarity, repo, code, fix, .. }) =
-        (precedent.outcome(), precedent);
-    Precedent { url, path, comment, similarity, repo, code, outcome: outcome.into(), fix: fix.map(Into::into) }
+    let outcome = precedent.outcome().into();
+    let v1::Precedent { url, path, comment, similarity, repo, code, fix, .. } = precedent;
+    Precedent { url, path, comment, similarity, repo, code, outcome, fix: fix.map(Into::into) }
 }
 
-fn unless_empty(text: String) -> Option<String> {
+fn non_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }

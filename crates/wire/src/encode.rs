@@ -1,11 +1,12 @@
-//! To the API's messages.
+//! Converts a review and its parts to the API's messages.
 
 use precedent_domain::{
-    Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Review, Severity, Side, Snippet,
-    Source, StageUsage, Status, Suggestion, Verdict,
+    Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
+    Snippet, Source, StageUsage, Status, Suggestion, Verdict,
 };
 use precedent_proto::v1;
 
+/// Encodes a review.
 pub fn review(review: Review) -> v1::Review {
     let status = match review.status {
         Status::Complete => v1::ReviewStatus::Complete,
@@ -24,38 +25,54 @@ pub fn review(review: Review) -> v1::Review {
         files: review.files.into_iter().map(file).collect(),
         findings: review.findings.into_iter().map(finding).collect(),
         omitted_findings: review.omitted_findings,
-        problems: review.problems.into_iter().map(|it| v1::Problem { stage: it.stage, message: it.message }).collect(),
+        problems: review.problems.into_iter().map(problem).collect(),
         notes: review.notes,
         context: review.context,
-        usage: review.usage.into_iter().map(|(stage, it)| (stage, usage(it))).collect(),
+        usage: review.usage.into_iter().map(|(stage, used)| (stage, usage(used))).collect(),
         explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
 }
 
+/// Encodes the usage of one stage.
 pub fn usage(StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: StageUsage) -> v1::StageUsage {
     v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
 }
 
+/// Encodes a patch.
 pub fn suggestion(Suggestion { line, end_line, text, original }: Suggestion) -> v1::Suggestion {
     v1::Suggestion { line, end_line, text, original }
 }
 
+fn problem(Problem { stage, message }: Problem) -> v1::Problem {
+    v1::Problem { stage, message }
+}
+
 fn explanation(Explanation { path, line, end_line, passes, candidates }: Explanation) -> v1::Explanation {
-    let snippet =
-        |Snippet { kind, title, path, line, end_line, text }| v1::Snippet { kind, title, path, line, end_line, text };
-    let passes = passes.into_iter().map(|PassReport { name, cached, context, prompt }| v1::PassReport {
-        name,
-        cached,
-        context: context.into_iter().map(snippet).collect(),
-        prompt,
-    });
-    let candidates = candidates.into_iter().map(|it| {
-        let Verdict { pass, line, category, severity: level, message, fate, reason, suggestion: patch } = it;
-        let severity = level.map_or(v1::Severity::Unspecified, severity).into();
-        v1::Verdict { pass, line, category, severity, message, fate, reason, suggestion: patch.map(suggestion) }
-    });
-    v1::Explanation { path, line, end_line, passes: passes.collect(), candidates: candidates.collect() }
+    let passes = passes.into_iter().map(pass).collect();
+    let candidates = candidates.into_iter().map(verdict).collect();
+    v1::Explanation { path, line, end_line, passes, candidates }
+}
+
+fn pass(PassReport { name, cached, context, prompt }: PassReport) -> v1::PassReport {
+    v1::PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt }
+}
+
+fn snippet(Snippet { kind, title, path, line, end_line, text }: Snippet) -> v1::Snippet {
+    v1::Snippet { kind, title, path, line, end_line, text }
+}
+
+fn verdict(verdict: Verdict) -> v1::Verdict {
+    v1::Verdict {
+        severity: verdict.severity.map_or(v1::Severity::Unspecified, severity).into(),
+        pass: verdict.pass,
+        line: verdict.line,
+        category: verdict.category,
+        message: verdict.message,
+        fate: verdict.fate,
+        reason: verdict.reason,
+        suggestion: verdict.suggestion.map(suggestion),
+    }
 }
 
 fn file(file: FileReport) -> v1::FileReport {
@@ -83,6 +100,7 @@ fn file(file: FileReport) -> v1::FileReport {
     }
 }
 
+/// Encodes a finding.
 pub fn finding(finding: Finding) -> v1::Finding {
     let side = match finding.side {
         Side::New => v1::Side::New,
@@ -112,8 +130,10 @@ pub fn finding(finding: Finding) -> v1::Finding {
     }
 }
 
+/// Encodes a past comment that a finding cites.
 pub fn precedent(Precedent { url, path, comment, similarity, repo, code, outcome, fix }: Precedent) -> v1::Precedent {
-    let (outcome, fix) = (v1::ThreadOutcome::from(outcome).into(), fix.map(Into::into));
+    let outcome = v1::ThreadOutcome::from(outcome).into();
+    let fix = fix.map(Into::into);
     v1::Precedent { url, path, comment, similarity, repo, code, outcome, fix }
 }
 

@@ -1,4 +1,4 @@
-//! A review as the API carries it and the store keeps it, and back.
+//! Converts a review to and from the API's messages, which are also the form in which the store keeps it.
 
 pub mod decode;
 pub mod encode;
