@@ -1,47 +1,47 @@
-//! Comments travel both ways, so both ends share these conversions.
+//! Converts past comments to and from the API's messages. Comments travel both ways, so both ends share this code.
 
 use precedent_domain::{Fix, Outcome, ReviewComment};
 
 use crate::v1;
 
 impl From<ReviewComment> for v1::ReviewComment {
-    fn from(it: ReviewComment) -> Self {
+    fn from(comment: ReviewComment) -> Self {
         Self {
-            outcome: v1::ThreadOutcome::from(it.outcome).into(),
-            fix: it.fix.map(Into::into),
-            id: it.id,
-            in_reply_to: it.in_reply_to,
-            path: it.path,
-            diff_hunk: it.diff_hunk,
-            body: it.body,
-            author: it.author,
-            url: it.url,
-            created_at: it.created_at,
-            updated_at: it.updated_at,
-            pull_request: it.pull_request,
-            by_bot: it.by_bot,
-            by_pull_request_author: it.by_pull_request_author,
+            outcome: v1::ThreadOutcome::from(comment.outcome).into(),
+            fix: comment.fix.map(Into::into),
+            id: comment.id,
+            in_reply_to: comment.in_reply_to,
+            path: comment.path,
+            diff_hunk: comment.diff_hunk,
+            body: comment.body,
+            author: comment.author,
+            url: comment.url,
+            created_at: comment.created_at,
+            updated_at: comment.updated_at,
+            pull_request: comment.pull_request,
+            by_bot: comment.by_bot,
+            by_pull_request_author: comment.by_pull_request_author,
         }
     }
 }
 
 impl From<v1::ReviewComment> for ReviewComment {
-    fn from(it: v1::ReviewComment) -> Self {
+    fn from(comment: v1::ReviewComment) -> Self {
         Self {
-            outcome: it.outcome().into(),
-            fix: it.fix.map(Into::into),
-            id: it.id,
-            in_reply_to: it.in_reply_to,
-            path: it.path,
-            diff_hunk: it.diff_hunk,
-            body: it.body,
-            author: it.author,
-            url: it.url,
-            created_at: it.created_at,
-            updated_at: it.updated_at,
-            pull_request: it.pull_request,
-            by_bot: it.by_bot,
-            by_pull_request_author: it.by_pull_request_author,
+            outcome: comment.outcome().into(),
+            fix: comment.fix.map(Into::into),
+            id: comment.id,
+            in_reply_to: comment.in_reply_to,
+            path: comment.path,
+            diff_hunk: comment.diff_hunk,
+            body: comment.body,
+            author: comment.author,
+            url: comment.url,
+            created_at: comment.created_at,
+            updated_at: comment.updated_at,
+            pull_request: comment.pull_request,
+            by_bot: comment.by_bot,
+            by_pull_request_author: comment.by_pull_request_author,
         }
     }
 }

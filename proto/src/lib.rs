@@ -24,26 +24,29 @@ pub const MAX_MESSAGE_BYTES: usize = 160 << 20;
 /// The metadata key under which a non-OK answer to `Review` carries the review's id.
 pub const REVIEW_ID_KEY: &str = "precedent-review-id";
 
-/// Every RPC, as `precedent.v1.Service/Method`.
+/// Returns the name of every RPC, as `precedent.v1.Service/Method`.
 pub fn methods() -> &'static [String] {
     static METHODS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let files = prost_types::FileDescriptorSet::decode(DESCRIPTORS).unwrap_or_default().file;
         let mut methods = Vec::new();
-        for (file, service) in files.iter().flat_map(|file| file.service.iter().map(move |it| (file, it))) {
-            methods
-                .extend(service.method.iter().map(|it| format!("{}.{}/{}", file.package(), service.name(), it.name())));
+        for file in &files {
+            for service in &file.service {
+                let prefix = format!("{}.{}", file.package(), service.name());
+                methods.extend(service.method.iter().map(|method| format!("{prefix}/{}", method.name())));
+            }
         }
         methods
     });
     &METHODS
 }
 
-/// A duration as the API's `_ms` fields hold it.
+/// Converts a duration for one of the API's `_ms` fields. A duration that is too long becomes the largest value.
 pub fn milliseconds(duration: Duration) -> u32 {
     duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
 impl v1::Work {
+    /// Reports the cost of a call to `model`. The `model_key` is left empty.
     pub fn new(model: &str, input_tokens: u32, output_tokens: u32, compute: Duration) -> Self {
         Self {
             model: model.to_owned(),
@@ -56,9 +59,13 @@ impl v1::Work {
 }
 
 /// Refuses a request whose `field` has a count or a size outside `allowed`.
+///
+/// `field` is a phrase for the message. If it starts with "the size", the message gives the limits in bytes.
 pub fn check_range(field: &str, value: usize, allowed: RangeInclusive<usize>) -> Result<(), Status> {
-    let (least, most) = (allowed.start(), allowed.end());
+    if allowed.contains(&value) {
+        return Ok(());
+    }
+    let (min, max) = allowed.into_inner();
     let unit = if field.starts_with("the size") { " bytes" } else { "" };
-    let refusal = || Status::invalid_argument(format!("{field} must be from {least} to {most}{unit}, but is {value}"));
-    allowed.contains(&value).then_some(()).ok_or_else(refusal)
+    Err(Status::invalid_argument(format!("{field} must be from {min} to {max}{unit}, but is {value}")))
 }
