@@ -1,0 +1,87 @@
+//! Runs one git command and collects its output.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStdout, Command};
+
+use crate::error::{Error, MAX_OUTPUT_BYTES};
+
+/// A git command that is ready to run in a folder.
+pub(crate) struct GitCommand<'a> {
+    folder: &'a Path,
+    /// The subcommand, followed by its arguments.
+    args: &'a [&'a str],
+    stdin: String,
+}
+
+impl<'a> GitCommand<'a> {
+    pub(crate) fn new(folder: &'a Path, args: &'a [&'a str]) -> Self {
+        Self { folder, args, stdin: String::new() }
+    }
+
+    pub(crate) fn with_stdin(self, stdin: String) -> Self {
+        Self { stdin, ..self }
+    }
+
+    /// Runs the command, and returns its standard output as text without surrounding white space.
+    pub(crate) async fn text(self) -> Result<String, Error> {
+        let bytes = self.bytes().await?;
+        Ok(String::from_utf8_lossy(&bytes).trim().to_owned())
+    }
+
+    /// Runs a command that prints one path, which need not be UTF-8.
+    pub(crate) async fn path(self) -> Result<PathBuf, Error> {
+        let mut bytes = self.bytes().await?;
+        bytes.pop_if(|last| *last == b'\n');
+        Ok(OsString::from_vec(bytes).into())
+    }
+
+    /// Runs the command, and returns its standard output. A command that writes too much is killed.
+    pub(crate) async fn bytes(self) -> Result<Vec<u8>, Error> {
+        let mut child = self.spawn().map_err(Error::Process)?;
+        let mut stdin = child.stdin.take().expect("standard input is piped");
+        let stdout = child.stdout.take().expect("standard output is piped");
+
+        // A failed write is ignored: if git stops reading, its exit status says why.
+        let input = self.stdin;
+        tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
+
+        let wait = async { child.wait_with_output().await.map_err(Error::Process) };
+        let (bytes, exit) = tokio::try_join!(biased; read_limited(stdout), wait)?;
+        if !exit.status.success() {
+            let stderr = precedent_text::one_line(&String::from_utf8_lossy(&exit.stderr));
+            let message = stderr.trim_start_matches("fatal: ").to_owned();
+            return Err(Error::Command { command: self.args[0].to_owned(), message });
+        }
+        Ok(bytes)
+    }
+
+    fn spawn(&self) -> std::io::Result<Child> {
+        Command::new("git")
+            .current_dir(self.folder)
+            .arg("--no-optional-locks")
+            // A user's own value for either setting could make git treat source files as binary.
+            .args(["-c", "core.bigFileThreshold=512m", "-c", "core.attributesFile=/dev/null"])
+            .args(self.args)
+            // This variable would override the number of context lines in a diff.
+            .env_remove("GIT_DIFF_OPTS")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+    }
+}
+
+async fn read_limited(stdout: ChildStdout) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    stdout.take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes).await.map_err(Error::Process)?;
+    if bytes.len() > MAX_OUTPUT_BYTES {
+        return Err(Error::OutputTooLarge);
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,7 @@
+//! Tests of `precedent-git` against real repositories in temporary folders.
+#![cfg(test)]
+
+mod changes;
+mod files;
+mod fixture;
+mod opening;
