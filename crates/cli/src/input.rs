@@ -1,35 +1,50 @@
-//! Reading a file or standard input, up to a limit.
+//! Reads a file or standard input up to a limit, and names such an input in messages.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use precedent_text::invalid_bytes_note;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::exit::Failure;
 use crate::output;
 
-/// The bytes at `path`, where `-` is standard input, or `None` if there are more than `limit`.
+/// The path that stands for standard input.
+const STDIN: &str = "-";
+
+/// Returns the bytes of a file or of standard input, or `None` if there are more than `limit`.
 pub(crate) async fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>, Failure> {
-    let unreadable = |error| Failure::usage(format!("cannot read {}: {error}", name(path)));
-    if path == "-" {
-        if std::io::stdin().is_terminal() {
-            output::tell("Reading standard input; end it with Ctrl-D.");
-        }
-        return at_most(tokio::io::stdin(), limit).await.map_err(unreadable);
+    let bytes = if path == STDIN { read_stdin(limit).await } else { read_file(path, limit).await };
+    bytes.map_err(|error| Failure::usage(format!("cannot read {}: {error}", display_name(path))))
+}
+
+/// Returns the name by which messages refer to an input.
+pub(crate) fn display_name(path: &Path) -> String {
+    if path == STDIN { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Tells the user that the input at `path` has bytes that are not valid text. The command goes on all the same.
+pub(crate) fn note_invalid_bytes(path: &Path) {
+    output::print_message(&format!("note: {}", invalid_bytes_note(display_name(path))));
+}
+
+async fn read_stdin(limit: usize) -> io::Result<Option<Vec<u8>>> {
+    if io::stdin().is_terminal() {
+        output::print_message("Reading standard input; end it with Ctrl-D.");
     }
-    let file = tokio::fs::File::open(path).await.map_err(unreadable)?;
-    if file.metadata().await.map_err(unreadable)?.len() > limit as u64 {
+    read_at_most(tokio::io::stdin(), limit).await
+}
+
+async fn read_file(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let file = tokio::fs::File::open(path).await?;
+    if file.metadata().await?.len() > limit as u64 {
         return Ok(None);
     }
-    at_most(file, limit).await.map_err(unreadable)
+    read_at_most(file, limit).await
 }
 
-pub(crate) fn name(path: &Path) -> String {
-    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
-}
-
-/// Stops reading as soon as `limit` is passed.
-pub(crate) async fn at_most(source: impl AsyncRead + Unpin, limit: usize) -> std::io::Result<Option<Vec<u8>>> {
+/// Reads `source` to its end, but stops and returns `None` as soon as `limit` is passed.
+async fn read_at_most(source: impl AsyncRead + Unpin, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     source.take(limit as u64 + 1).read_to_end(&mut bytes).await?;
     Ok((bytes.len() <= limit).then_some(bytes))

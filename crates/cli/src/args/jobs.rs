@@ -1,37 +1,40 @@
 //! The command line of `precedent jobs`.
 
-use clap::{Subcommand, ValueEnum};
-use precedent_forge::Repo;
+use clap::{Subcommand, ValueEnum, value_parser};
+use precedent_domain::Repo;
 
-use super::{Client, Output};
+use super::shared::CommonOptions;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Jobs {
     /// List jobs, newest first
     List {
-        /// Only those in this state
+        /// List only the jobs in this state
         #[arg(long, ignore_case = true)]
         state: Option<JobState>,
-        /// Only this repository's, as host/path
+        /// List only the jobs of this repository, given as host/path
         #[arg(long, value_name = "NAME")]
         repo: Option<Repo>,
-        /// At most this many
-        #[arg(long, value_name = "N", default_value = "50", value_parser = clap::value_parser!(u32).range(1..=1000))]
+        /// List at most this many jobs
+        #[arg(long, value_name = "N", default_value = "50", value_parser = value_parser!(u32).range(1..=1000))]
         limit: u32,
         #[command(flatten)]
-        client: Client,
-        #[command(flatten)]
-        output: Output,
+        common: CommonOptions,
     },
-    /// Give a failed job all its tries again
+    /// Queue a failed job again, with its full number of tries
     Retry {
-        /// As `jobs list` shows it
+        /// The job's id, as `jobs list` shows it
         id: String,
         #[command(flatten)]
-        client: Client,
-        #[command(flatten)]
-        output: Output,
+        common: CommonOptions,
     },
+}
+
+impl Jobs {
+    pub(crate) fn common_options(&self) -> &CommonOptions {
+        let (Self::List { common, .. } | Self::Retry { common, .. }) = self;
+        common
+    }
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

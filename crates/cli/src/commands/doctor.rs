@@ -1,81 +1,96 @@
-//! `precedent doctor`.
+//! `precedent doctor`, which checks the settings and the services, and says how to fix what is wrong.
 
 use std::fmt::Display;
 
 use anstyle::AnsiColor;
-use precedent_platform::settings::{Settings, Sources};
-use precedent_platform::{Check, CheckStatus};
-use precedent_review::report;
+use precedent_settings::{Check, CheckStatus, Settings, Sources};
 use precedent_text::{count, inline};
 use serde_json::json;
 
 use crate::args::Doctor;
+use crate::client::GatewayClient;
 use crate::exit::{Exit, Failure};
-use crate::gateway::Gateway;
 use crate::output;
 
 pub(crate) async fn run(args: Doctor, sources: &Sources, settings: &Settings) -> Result<Exit, Failure> {
+    let service_checks = match check_services(&args, settings).await {
+        Ok(checks) => checks,
+        Err(failure) => return report_bad_settings(&args, failure.message),
+    };
+    let file = sources.file.as_ref().map_or_else(|| "no file".to_owned(), |path| path.display().to_string());
+    let mut checks = vec![Check::passed("settings", format!("{file}, and the environment"))];
+    checks.extend(service_checks);
+    print_checks(&args, &checks)?;
+    Ok(if count_with_status(&checks, CheckStatus::Failed) > 0 { Exit::Incomplete } else { Exit::Complete })
+}
+
+/// Prints an error in the settings as the only check, since nothing else can be checked without them.
+pub(crate) fn report_bad_settings(args: &Doctor, error: impl Display) -> Result<Exit, Failure> {
+    print_checks(args, &[Check::failed("settings", error)])?;
+    Ok(Exit::Usage)
+}
+
+/// Checks the role that the arguments name, or else the gateway. It fails only if the settings are at fault.
+#[cfg_attr(not(feature = "server"), expect(unused_variables, reason = "a client-only build has no roles"))]
+async fn check_services(args: &Doctor, settings: &Settings) -> Result<Vec<Check>, Failure> {
     #[cfg(feature = "server")]
     if let Some(role) = args.role {
-        return report_on(&args, sources, of_role(role, settings).await);
+        return check_role(role, settings).await;
     }
-    report_on(&args, sources, of_client(settings).await)
+    check_gateway(settings).await
 }
 
-pub(crate) fn bad_settings(args: &Doctor, error: impl Display) -> Result<Exit, Failure> {
-    write(args, &[Check::failed("settings", error)]).map(|()| Exit::Usage)
-}
-
-/// What `review` would use: the gateway at `server`, or a private one. It fails only if the settings are at fault.
-async fn of_client(settings: &Settings) -> Result<Vec<Check>, Failure> {
-    let gateway = Gateway::new(settings)?;
+/// Checks what `review` would use: the gateway at `server`, or a private one.
+async fn check_gateway(settings: &Settings) -> Result<Vec<Check>, Failure> {
+    let gateway = GatewayClient::new(settings)?;
     Ok(match gateway.diagnose().await {
-        Ok(behind) => [vec![Check::passed("gateway", format!("{} answers", gateway.name))], behind].concat(),
+        Ok(mut checks) => {
+            checks.insert(0, Check::passed("gateway", format!("{} answers", gateway.description)));
+            checks
+        }
         Err(failure) => vec![Check::failed("gateway", failure.message)],
     })
 }
 
+/// Checks what `serve ROLE` would need on this host.
 #[cfg(feature = "server")]
-async fn of_role(role: crate::args::Role, settings: &Settings) -> Result<Vec<Check>, Failure> {
+async fn check_role(role: crate::args::Role, settings: &Settings) -> Result<Vec<Check>, Failure> {
     use precedent_platform::grpc::{self, Shutdown};
 
-    super::serve::prepare(role, settings, &Shutdown::default())?;
-    // The same service again, without the guard, for which this command may have no token.
-    let service = crate::stack::service(role, settings, precedent_gateway::Access::open(), &Shutdown::default())?;
-    let checks = grpc::diagnose(service.in_memory(), None, grpc::CHECK_TIMEOUT * 3).await;
-    let checks = checks.unwrap_or_else(|status| vec![Check::failed("service", grpc::explain(&status, "it"))]);
-    Ok(checks.into_iter().map(|check| if role.is_gateway() { check } else { check.in_role(role.name()) }).collect())
-}
+    use crate::client::DIAGNOSIS_TIMEOUT;
+    use crate::services;
 
-fn report_on(args: &Doctor, sources: &Sources, checks: Result<Vec<Check>, Failure>) -> Result<Exit, Failure> {
-    let checks = match checks {
+    // The first build checks the settings as `serve` would. The second can be called without a token.
+    services::build_for_network(role, settings, &Shutdown::default())?;
+    let service = services::build_unauthenticated(role, settings)?;
+    let checks = match grpc::diagnose(service.serve_in_memory(), None, DIAGNOSIS_TIMEOUT).await {
         Ok(checks) => checks,
-        Err(failure) => return bad_settings(args, failure.message),
+        Err(status) => vec![Check::failed("service", grpc::explain(&status, "it"))],
     };
-    let file = sources.file.as_ref().map_or_else(|| "no file".to_owned(), |path| path.display().to_string());
-    let checks = [vec![Check::passed("settings", format!("{file}, and the environment"))], checks].concat();
-    write(args, &checks)?;
-    Ok(if tally(&checks, CheckStatus::Failed) > 0 { Exit::Incomplete } else { Exit::Complete })
+    if role.is_gateway() {
+        return Ok(checks);
+    }
+    Ok(checks.into_iter().map(|check| check.in_role(role.name())).collect())
 }
 
-fn tally(checks: &[Check], status: CheckStatus) -> usize {
+fn print_checks(args: &Doctor, checks: &[Check]) -> Result<(), Failure> {
+    let failed = count_with_status(checks, CheckStatus::Failed);
+    let warnings = count(count_with_status(checks, CheckStatus::Warning), "warning");
+    let mut text: String = checks.iter().map(describe).collect();
+    text += &format!("{}: {failed} failed, {warnings}.\n", count(checks.len(), "check"));
+    output::print_result(args.output.format, &text, json!({"checks": checks}))
+}
+
+fn describe(Check { subject, status, message }: &Check) -> String {
+    let (label, colour) = match status {
+        CheckStatus::Passed => ("passed", AnsiColor::Green),
+        CheckStatus::Warning => ("warning", AnsiColor::Yellow),
+        CheckStatus::Failed => ("FAILED", AnsiColor::Red),
+    };
+    let style = colour.on_default();
+    format!("{style}{label:<7}{style:#}  {:<18}  {}\n", inline(subject), inline(message))
+}
+
+fn count_with_status(checks: &[Check], status: CheckStatus) -> usize {
     checks.iter().filter(|check| check.status == status).count()
-}
-
-fn write(args: &Doctor, checks: &[Check]) -> Result<(), Failure> {
-    let line = |Check { subject, status, message }: &Check| {
-        let (word, colour) = match status {
-            CheckStatus::Passed => ("passed", AnsiColor::Green.on_default()),
-            CheckStatus::Warning => ("warning", AnsiColor::Yellow.on_default()),
-            CheckStatus::Failed => ("FAILED", AnsiColor::Red.on_default()),
-        };
-        format!("{colour}{word:<7}{colour:#}  {:<18}  {}\n", inline(subject), inline(message))
-    };
-    let [failed, warnings] = [CheckStatus::Failed, CheckStatus::Warning].map(|status| tally(checks, status));
-    let total = format!("{}: {failed} failed, {}.\n", count(checks.len(), "check"), count(warnings, "warning"));
-    output::result(
-        args.output.format,
-        || checks.iter().map(line).chain([total]).collect(),
-        || report::versioned(json!({"checks": checks})),
-    )
 }

@@ -1,40 +1,41 @@
-//! `precedent feedback`.
+//! `precedent feedback`, which records that the team accepted or dismissed a finding.
 
-use precedent_platform::settings::Settings;
 use precedent_proto::v1::{self, RecordFeedbackRequest, RecordFeedbackResponse};
-use precedent_review::report;
+use precedent_settings::Settings;
 use precedent_text::{abbreviate, count, inline};
 use serde_json::json;
 
-use super::history::named_or_here;
 use crate::args::{Decision, Feedback};
+use crate::client::{GatewayClient, Rpc};
 use crate::exit::{Exit, Failure};
-use crate::gateway::Gateway;
-use crate::output;
+use crate::{checkout, output};
 
 pub(crate) async fn run(args: Feedback, settings: &Settings) -> Result<Exit, Failure> {
-    let (gateway, repo) = (Gateway::new(settings)?, named_or_here(args.repo).await?);
-    let (feedback, name) = match args.decision {
-        Decision::Accepted => (v1::Feedback::Accepted, "accepted"),
-        Decision::Dismissed => (v1::Feedback::Dismissed, "dismissed"),
+    let Feedback { fingerprint, decision, repo, common } = args;
+    let gateway = GatewayClient::new(settings)?;
+    let feedback = match decision {
+        Decision::Accepted => v1::Feedback::Accepted,
+        Decision::Dismissed => v1::Feedback::Dismissed,
     };
     let request = RecordFeedbackRequest {
-        repo: repo.to_string(),
-        fingerprint: args.fingerprint.clone(),
+        repo: checkout::repo_or_current(repo).await?.to_string(),
+        fingerprint: fingerprint.clone(),
         feedback: feedback.into(),
     };
-    let recording = gateway.call(request, async |to, it| to.record_feedback(it).await);
-    let RecordFeedbackResponse { repo, review_id, path, message, dismissals } = gateway.in_time(recording).await?;
-    let times = if dismissals > 0 { format!(" in {}", count(dismissals as usize, "review")) } else { String::new() };
-    output::result(
-        args.output.format,
-        || inline(&format!("Recorded as {name}{times}: \"{}\" {path}", abbreviate(&message, 160))) + "\n",
-        || {
-            report::versioned(json!({
-                "repo": repo, "fingerprint": args.fingerprint, "feedback": name, "review_id": review_id, "path": path,
-                "message": message, "dismissals": dismissals,
-            }))
-        },
-    )?;
+    let RecordFeedbackResponse { repo, review_id, path, message, dismissals } =
+        gateway.within_deadline(gateway.call(Rpc::record_feedback, request)).await?;
+
+    let reviews = if dismissals > 0 { format!(" in {}", count(dismissals as usize, "review")) } else { String::new() };
+    let text = inline(&format!("Recorded as {decision}{reviews}: \"{}\" {path}", abbreviate(&message, 160))) + "\n";
+    let json = json!({
+        "repo": repo,
+        "fingerprint": fingerprint,
+        "feedback": decision.to_string(),
+        "review_id": review_id,
+        "path": path,
+        "message": message,
+        "dismissals": dismissals,
+    });
+    output::print_result(common.output.format, &text, json)?;
     Ok(Exit::Complete)
 }

@@ -1,5 +1,6 @@
 //! `precedent completions` and `precedent man`, which are both made from the help text.
 
+use std::io;
 use std::path::Path;
 
 use clap::{Command, CommandFactory};
@@ -12,22 +13,26 @@ use crate::output;
 pub(crate) fn completions(shell: Shell) -> Result<Exit, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Args::command(), "precedent", &mut script);
-    output::plain(&script).map(|()| Exit::Complete)
+    output::print_raw(script)?;
+    Ok(Exit::Complete)
 }
 
 pub(crate) fn man(folder: &Path) -> Result<Exit, Failure> {
+    let unwritable = |error| Failure::usage(format!("cannot write to {}: {error}", folder.display()));
     let mut command = Args::command().disable_help_subcommand(true);
     command.build();
-    let written = std::fs::create_dir_all(folder).and_then(|()| write_pages(&command, folder));
-    written
-        .map(|()| Exit::Complete)
-        .map_err(|error| Failure::usage(format!("cannot write to {}: {error}", folder.display())))
+    std::fs::create_dir_all(folder).map_err(unwritable)?;
+    write_pages(&command, folder).map_err(unwritable)?;
+    Ok(Exit::Complete)
 }
 
-fn write_pages(command: &Command, folder: &Path) -> std::io::Result<()> {
-    // Without a date, the title's later fields would move up.
-    let page =
-        clap_mangen::Man::new(command.clone()).date(" ").source(concat!("Precedent ", env!("CARGO_PKG_VERSION")));
-    page.generate_to(folder)?;
-    command.get_subcommands().filter(|it| !it.is_hide_set()).try_for_each(|it| write_pages(it, folder))
+/// Writes the manual page of `command`, and those of all visible commands below it.
+fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
+    let source = concat!("Precedent ", env!("CARGO_PKG_VERSION"));
+    // The date is blank and not absent, because the later fields of the title would otherwise take its place.
+    clap_mangen::Man::new(command.clone()).date(" ").source(source).generate_to(folder)?;
+    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+        write_pages(subcommand, folder)?;
+    }
+    Ok(())
 }

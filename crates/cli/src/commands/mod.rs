@@ -1,4 +1,4 @@
-//! One module per command.
+//! One module for each command. A command takes its arguments, has the work done, and prints the result.
 
 pub(crate) mod doctor;
 pub(crate) mod eval;
@@ -9,8 +9,6 @@ pub(crate) mod history;
 pub(crate) mod jobs;
 #[cfg(feature = "server")]
 pub(crate) mod models;
-#[cfg(feature = "server")]
-mod probe;
 pub(crate) mod refine;
 pub(crate) mod review;
 #[cfg(feature = "server")]

@@ -1,114 +1,118 @@
-//! A repository's files on disk: reading them, copying them, and writing a patch.
+//! Reads, copies and patches a repository's files on disk.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use precedent_git::{Tree, is_behind_symlink};
 use precedent_proto::v1::SourceFile;
-use precedent_repair::{MAX_FILE_BYTES, check_path};
+use precedent_repair::{MAX_SOURCE_BYTES, check_path};
 
-use super::Tree;
+use super::sources::SourceSet;
 use crate::exit::Failure;
 use crate::files;
 
-#[derive(Clone)]
+/// A folder, and the files in it that a repair works on.
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
-    /// Below the root.
+    /// The files' paths, relative to the root.
     pub(crate) paths: Vec<PathBuf>,
 }
 
 impl Workspace {
-    fn is_behind_link(&self, path: &Path) -> bool {
-        path.ancestors().any(|it| !it.as_os_str().is_empty() && self.root.join(it).is_symlink())
+    /// Reads the text files that are small enough for a repair.
+    pub(crate) fn read(&self) -> Result<SourceSet, Failure> {
+        Ok(Tree::from_disk(&self.root, &self.paths, MAX_SOURCE_BYTES)?.into())
     }
 
-    pub(crate) fn read(&self) -> Result<Tree, Failure> {
-        let mut tree = Tree::default();
-        for (path, name) in self.paths.iter().filter_map(|path| Some((path, path.to_str()?))) {
-            let is_small_file =
-                self.root.join(path).metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES as u64);
-            if is_small_file && !self.is_behind_link(path) {
-                tree.add(
-                    name,
-                    fs::read(self.root.join(path))
-                        .map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?,
-                )?;
-            }
-        }
-        Ok(tree)
-    }
-
-    /// Whether a patch may write there. A file that was not read must be new.
-    pub(super) fn check(&self, path: &str, was_read: bool) -> Result<(), String> {
+    /// Checks that a patch may write to `path`. A file that was not read must not exist yet.
+    pub(super) fn check_writable(&self, path: &str, was_read: bool) -> Result<(), String> {
         check_path(path).map_err(|refusal| refusal.to_string())?;
-        let mut folders =
-            Path::new(path).ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()).map(|it| self.root.join(it));
-        match () {
-            () if self.is_behind_link(Path::new(path)) => Err(format!("{path} is behind a symbolic link")),
-            () if folders.any(|it| it.is_file() || it.join(".git").exists()) => {
-                Err(format!("{path} is inside a file or another repository"))
-            }
-            () if !was_read && self.root.join(path).exists() => Err(format!("{path} exists, and was not shown")),
-            () => Ok(()),
+        if is_behind_symlink(&self.root, Path::new(path)) {
+            return Err(format!("{path} is behind a symbolic link"));
         }
+        if self.folders_above(path).any(|folder| folder.is_file() || folder.join(".git").exists()) {
+            return Err(format!("{path} is inside a file or another repository"));
+        }
+        if !was_read && self.root.join(path).exists() {
+            return Err(format!("{path} exists, and was not shown"));
+        }
+        Ok(())
     }
 
-    /// With any submodules, and without `.git`.
+    /// Copies the files to `scratch`, with the contents of any submodules and without `.git`.
     pub(super) fn copy_to(&self, scratch: &Path) -> io::Result<()> {
-        let mut open = Vec::from_iter(
-            self.paths.iter().filter(|it| !it.parent().is_some_and(|it| self.is_behind_link(it))).cloned(),
-        );
-        while let Some(path) = open.pop() {
-            let (from, to) = (self.root.join(&path), scratch.join(&path));
-            let Ok(kind) = from.symlink_metadata().map(|it| it.file_type()) else { continue };
-            fs::create_dir_all(to.parent().unwrap_or(scratch))?;
-            if kind.is_dir() {
-                open.extend(
-                    fs::read_dir(from)?
-                        .flatten()
-                        .map(|it| it.file_name())
-                        .filter(|it| it != ".git")
-                        .map(|it| path.join(it)),
-                );
-            } else if kind.is_symlink() && !to.is_symlink() {
-                // One that leads back into the working tree would let the test write there.
-                let target = fs::read_link(from)?;
-                std::os::unix::fs::symlink(
-                    target.strip_prefix(&self.root).map_or(target.clone(), |inside| scratch.join(inside)),
-                    to,
-                )?;
-            } else if kind.is_file() {
-                fs::copy(from, to)?;
+        let is_in_linked_folder =
+            |path: &Path| path.parent().is_some_and(|folder| is_behind_symlink(&self.root, folder));
+        let mut pending: Vec<PathBuf> = self.paths.iter().filter(|path| !is_in_linked_folder(path)).cloned().collect();
+        while let Some(path) = pending.pop() {
+            let source = self.root.join(&path);
+            let destination = scratch.join(&path);
+            let Ok(metadata) = source.symlink_metadata() else { continue };
+            fs::create_dir_all(destination.parent().unwrap_or(scratch))?;
+            if metadata.is_dir() {
+                let names = fs::read_dir(source)?.flatten().map(|entry| entry.file_name());
+                pending.extend(names.filter(|name| name != ".git").map(|name| path.join(name)));
+            } else if metadata.is_symlink() && !destination.is_symlink() {
+                let mut target = fs::read_link(source)?;
+                // A link that leads back into the working tree would let the test write there.
+                if let Ok(inside) = target.strip_prefix(&self.root) {
+                    target = scratch.join(inside);
+                }
+                std::os::unix::fs::symlink(target, destination)?;
+            } else if metadata.is_file() {
+                fs::copy(source, destination)?;
             }
         }
         Ok(())
     }
 
-    /// Writes every file or none. `tree` has them as the patch found them.
-    pub(crate) fn apply(&self, tree: &Tree, edited: &[SourceFile]) -> Result<(), Failure> {
+    /// Writes every edited file, or none. `originals` has the files as they were when the patch was made.
+    pub(crate) fn apply(&self, originals: &SourceSet, edited: &[SourceFile]) -> Result<(), Failure> {
         for SourceFile { path, .. } in edited {
-            self.check(path, tree.bytes(path).is_some()).map_err(Failure::failed)?;
-            if fs::read(self.root.join(path)).ok().as_deref() != tree.bytes(path) {
-                return Err(Failure::failed(format!(
-                    "nothing was written, because {path} has changed in the meantime"
-                )));
+            let original = originals.bytes(path);
+            self.check_writable(path, original.is_some()).map_err(Failure::failed)?;
+            if fs::read(self.root.join(path)).ok().as_deref() != original {
+                let message = format!("nothing was written, because {path} has changed in the meantime");
+                return Err(Failure::failed(message));
             }
         }
-        let folders = edited.iter().flat_map(|it| Path::new(&it.path).ancestors().skip(1)).map(|it| self.root.join(it));
-        let mut new_folders = Vec::from_iter(folders.filter(|it| !it.exists()));
-        new_folders.sort();
-        for (index, SourceFile { path, content }) in edited.iter().enumerate() {
-            if let Err(failure) = files::write(&self.root.join(path), content) {
-                for SourceFile { path, .. } in &edited[..index] {
-                    match tree.bytes(path) {
-                        Some(original) => files::write(&self.root.join(path), original)?,
-                        None => fs::remove_file(self.root.join(path)).map_err(Failure::failed)?,
-                    }
-                }
-                new_folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+        let folders = edited.iter().flat_map(|file| self.folders_above(&file.path));
+        let new_folders: Vec<PathBuf> = folders.filter(|folder| !folder.exists()).collect();
+        for (index, file) in edited.iter().enumerate() {
+            if let Err(failure) = files::write(&self.root.join(&file.path), &file.content) {
+                self.roll_back(originals, &edited[..index], new_folders)?;
                 return Err(Failure::failed(format!("nothing was written: {}", failure.message)));
             }
         }
         Ok(())
+    }
+
+    /// Restores or removes the `written` files, and removes the folders that were made for them.
+    fn roll_back(
+        &self,
+        originals: &SourceSet,
+        written: &[SourceFile],
+        mut new_folders: Vec<PathBuf>,
+    ) -> Result<(), Failure> {
+        for file in written {
+            let path = self.root.join(&file.path);
+            match originals.bytes(&file.path) {
+                Some(original) => files::write(&path, original)?,
+                None => fs::remove_file(path).map_err(Failure::failed)?,
+            }
+        }
+        // In reverse order, each folder comes before the one that contains it.
+        new_folders.sort();
+        for folder in new_folders.iter().rev() {
+            // An error is ignored, because the write may have failed before it made this folder.
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    /// Returns the folders between the root and the file at `path`, innermost first.
+    fn folders_above(&self, path: &str) -> impl Iterator<Item = PathBuf> {
+        let folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+        folders.map(|folder| self.root.join(folder))
     }
 }

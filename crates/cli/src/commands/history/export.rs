@@ -1,56 +1,76 @@
-//! `precedent history export`.
+//! `precedent history export`, which prints the stored comments one page at a time.
 
-use precedent_forge::{Repo, write_row};
-use precedent_history::{Fix, ReviewComment};
+use precedent_domain::{Fix, ReviewComment};
+use precedent_forge::to_export_row;
 use precedent_proto::v1::ExportHistoryRequest;
 use precedent_text::without_runner_commands;
 use serde_json::{Value, json};
 
-use super::stored;
-use crate::args::ExportFormat;
+use crate::args::{ExportFormat, HistoryExport};
+use crate::client::{GatewayClient, Rpc};
 use crate::exit::Failure;
-use crate::gateway::Gateway;
+use crate::history::stored_repos;
 use crate::output;
 
-/// As `eval refine` and the fine-tuning recipe read it.
-fn triple(repo: &str, comment: ReviewComment) -> Option<Value> {
-    let ReviewComment { id, url, path, body, fix, .. } = comment;
-    fix.map(|Fix { old, new }| json!({"id": id, "url": url, "repo": repo, "path": path, "old": old, "comment": body, "new": new}))
-}
+/// The JSON escape for `[`. It keeps a CI runner from taking text in a comment for one of its own commands.
+const ESCAPED_BRACKET: &str = "\\u005b";
 
-/// Each page is written as it comes.
-pub(super) async fn run(
-    gateway: &Gateway,
-    repo: Option<Repo>,
-    triples: bool,
-    format: ExportFormat,
-) -> Result<(), Failure> {
-    let mut rows = 0;
-    for repo in stored(gateway, repo.as_ref(), true).await?.repos.into_iter().map(|it| it.repo) {
-        let mut next = Some(String::new());
-        while let Some(page_token) = next {
-            let request = ExportHistoryRequest { repo: repo.clone(), page_token };
-            let (page, mut text) =
-                (gateway.call(request, async |to, it| to.export_history(it).await).await?, String::new());
-            let comments = page.comments.into_iter().map(ReviewComment::from);
-            for row in comments.filter_map(|it| if triples { triple(&repo, it) } else { Some(write_row(&repo, it)) }) {
-                text += &match (format, rows) {
-                    (ExportFormat::Jsonl, _) => format!("{row}\n"),
-                    (ExportFormat::Json, 0) => format!("[\n{row}"),
-                    (ExportFormat::Json, _) => format!(",\n{row}"),
-                };
-                rows += 1;
+pub(super) async fn run(args: HistoryExport, gateway: &GatewayClient) -> Result<(), Failure> {
+    let to_row = |repo: &str, comment: ReviewComment| {
+        if args.triples { triple(repo, comment) } else { Some(to_export_row(repo, comment)) }
+    };
+    let mut printer = RowPrinter { format: args.format, printed_rows: 0 };
+    for stats in stored_repos(gateway, args.repo.as_ref()).await? {
+        let mut page_token = String::new();
+        loop {
+            let request = ExportHistoryRequest { repo: stats.repo.clone(), page_token };
+            let page = gateway.call(Rpc::export_history, request).await?;
+            printer.print(page.comments.into_iter().filter_map(|comment| to_row(&stats.repo, comment.into())))?;
+            page_token = page.next_page_token;
+            if page_token.is_empty() {
+                break;
             }
-            output::plain(&without_runner_commands(&text, "\\u005b"))?;
-            next = Some(page.next_page_token).filter(|token| !token.is_empty());
         }
     }
-    if rows == 0 {
-        output::tell(if triples {
-            "No thread has a known fix. `history sync` finds them."
-        } else {
-            "No comments are stored."
-        });
+    if printer.printed_rows == 0 {
+        let no_triples = "No thread has a known fix. `history sync` finds them.";
+        output::print_message(if args.triples { no_triples } else { "No comments are stored." });
     }
-    if format == ExportFormat::Json { output::plain(if rows == 0 { "[]\n" } else { "\n]\n" }) } else { Ok(()) }
+    printer.finish()
+}
+
+/// Returns a comment with its known fix, as `eval refine` and the fine-tuning recipe read it.
+fn triple(repo: &str, comment: ReviewComment) -> Option<Value> {
+    let ReviewComment { id, url, path, body, fix, .. } = comment;
+    let Fix { old, new } = fix?;
+    Some(json!({"id": id, "url": url, "repo": repo, "path": path, "old": old, "comment": body, "new": new}))
+}
+
+/// A printer of rows that arrive in several pages, as JSON Lines or as one array.
+struct RowPrinter {
+    format: ExportFormat,
+    printed_rows: usize,
+}
+
+impl RowPrinter {
+    fn print(&mut self, rows: impl Iterator<Item = Value>) -> Result<(), Failure> {
+        let mut text = String::new();
+        for row in rows {
+            text += &match self.format {
+                ExportFormat::Jsonl => format!("{row}\n"),
+                ExportFormat::Json if self.printed_rows == 0 => format!("[\n{row}"),
+                ExportFormat::Json => format!(",\n{row}"),
+            };
+            self.printed_rows += 1;
+        }
+        output::print_raw(without_runner_commands(&text, ESCAPED_BRACKET))
+    }
+
+    fn finish(self) -> Result<(), Failure> {
+        match self.format {
+            ExportFormat::Jsonl => Ok(()),
+            ExportFormat::Json if self.printed_rows == 0 => output::print_raw("[]\n"),
+            ExportFormat::Json => output::print_raw("\n]\n"),
+        }
+    }
 }

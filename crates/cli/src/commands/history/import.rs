@@ -1,63 +1,82 @@
-//! `precedent history import`.
+//! `precedent history import`, which loads review comments from a file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use precedent_forge::Repo;
-use precedent_forge::export::{BadRow, Export, ExportError, MAX_EXPORT_BYTES, read_export};
+use precedent_domain::{Repo, ReviewComment};
+use precedent_forge::export::{BadRow, ParsedExport};
 use precedent_platform::terminal;
-use precedent_review::report;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::this_repo;
-use super::upload::{Upload, name_bad_rows, stopped};
-use crate::args::Format;
+use super::failures::{report_bad_rows, with_progress};
+use crate::args::HistoryImport;
+use crate::client::GatewayClient;
 use crate::exit::Failure;
-use crate::gateway::Gateway;
-use crate::{input, output};
+use crate::history::{Upload, read_comments};
+use crate::{checkout, input, output};
 
-pub(crate) async fn read_comments(path: &Path) -> Result<Export, Failure> {
-    let bytes = input::read(path, MAX_EXPORT_BYTES).await?.ok_or(ExportError::TooLarge);
-    let export = bytes.and_then(|bytes| read_export(&bytes));
-    export.map_err(|cause| Failure::usage(format!("cannot read the comments in {}: {cause}", input::name(path))))
+type CommentsByRepo = BTreeMap<Repo, Vec<ReviewComment>>;
+
+pub(super) async fn run(args: HistoryImport, gateway: &GatewayClient) -> Result<(), Failure> {
+    let ParsedExport { comments, bad_rows, .. } = read_comments(&args.file).await?;
+    let current_repo = checkout::current_repo_name().await;
+    let by_repo = group_by_repo(comments, args.repo.as_ref(), current_repo.as_ref())?;
+    // Comments that their links put elsewhere, as for a fork, would not be recalled in this checkout.
+    let missed_repo =
+        current_repo.filter(|current| args.repo.is_none() && !by_repo.is_empty() && !by_repo.contains_key(current));
+    let uploads = upload_all(gateway, by_repo).await?;
+
+    let text = if uploads.is_empty() {
+        "No comments were imported.\n".to_owned()
+    } else {
+        uploads.iter().map(Upload::describe).collect()
+    };
+    let rejected: Vec<Value> =
+        bad_rows.iter().map(|BadRow { row, line, cause }| json!({"row": row, "line": line, "cause": cause})).collect();
+    output::print_result(args.common.output.format, &text, json!({"repos": uploads, "rejected": rejected}))?;
+    if let Some(repo) = missed_repo {
+        output::print_message(&format!(
+            "This checkout is {repo}. For its reviews to recall these, import with --repo {repo}."
+        ));
+    }
+    let descriptions: Vec<String> =
+        bad_rows.iter().map(|BadRow { row, line, cause }| format!("row {row} (line {line}): {cause}")).collect();
+    report_bad_rows(&descriptions, &input::display_name(&args.file))
 }
 
-pub(super) async fn run(gateway: &Gateway, path: &Path, chosen: Option<Repo>, format: Format) -> Result<(), Failure> {
-    let Export { comments, bad_rows } = read_comments(path).await?;
-    let (total, here, mut by_repo) = (comments.len(), this_repo().await, BTreeMap::<Repo, Vec<_>>::new());
-    let named: BTreeSet<_> = comments.iter().filter_map(|(repo, _)| repo.clone()).collect();
-    let unless_named = if named.is_empty() { here.as_ref() } else { named.first().filter(|_| named.len() == 1) };
-    for (linked, comment) in comments {
-        let unnamed =
-            || Failure::usage(format!("comment {} has no link that names its repository; give --repo", comment.id));
-        let repo = chosen.clone().or(linked).or_else(|| unless_named.cloned()).ok_or_else(unnamed)?;
-        by_repo.entry(repo).or_default().push(comment);
+/// Puts each comment under the repository that `--repo` names, or else under the one in its link.
+///
+/// A comment without a link joins the others if they all name one repository, and the current checkout if none does.
+fn group_by_repo(
+    comments: Vec<(Option<Repo>, ReviewComment)>,
+    named_repo: Option<&Repo>,
+    current_repo: Option<&Repo>,
+) -> Result<CommentsByRepo, Failure> {
+    let linked_repos: BTreeSet<Repo> = comments.iter().filter_map(|(repo, _)| repo.clone()).collect();
+    let fallback = match linked_repos.len() {
+        0 => current_repo,
+        1 => linked_repos.first(),
+        _ => None,
+    };
+    let mut by_repo = CommentsByRepo::new();
+    for (linked_repo, comment) in comments {
+        let Some(repo) = named_repo.or(linked_repo.as_ref()).or(fallback) else {
+            let id = &comment.id;
+            return Err(Failure::usage(format!("comment {id} has no link that names its repository; give --repo")));
+        };
+        by_repo.entry(repo.clone()).or_default().push(comment);
     }
-    let elsewhere = here.filter(|here| chosen.is_none() && !by_repo.is_empty() && !by_repo.contains_key(here));
-    let (bar, mut repos) =
-        (terminal::progress_bar(total as u64, "Importing [{bar:25}] {pos}/{len} comments"), Vec::new());
-    for (repo, comments) in by_repo {
-        let mut upload = Upload::to(&repo);
-        let sent = upload.send(gateway, comments, |sent| bar.inc(sent)).await;
-        sent.map_err(|failure| stopped(bar.position(), total, "comment", failure))?;
-        repos.push(upload);
-    }
+    Ok(by_repo)
+}
 
-    let rejected = bad_rows.iter().map(|BadRow { row, line, cause }| json!({"row": row, "line": line, "cause": cause}));
-    output::result(
-        format,
-        || {
-            if repos.is_empty() {
-                "No comments were imported.\n".to_owned()
-            } else {
-                repos.iter().map(Upload::describe).collect()
-            }
-        },
-        || report::versioned(json!({"repos": repos, "rejected": rejected.collect::<Vec<_>>()})),
-    )?;
-    if let Some(here) = elsewhere {
-        output::tell(&format!("This checkout is {here}. For its reviews to recall these, import with --repo {here}."));
+async fn upload_all(gateway: &GatewayClient, by_repo: CommentsByRepo) -> Result<Vec<Upload>, Failure> {
+    let total: usize = by_repo.values().map(Vec::len).sum();
+    let bar = terminal::progress_bar(total as u64, "Importing [{bar:25}] {pos}/{len} comments");
+    let mut uploads = Vec::new();
+    for (repo, comments) in by_repo {
+        let mut upload = Upload::new(&repo);
+        let outcome = upload.send(gateway, comments, |sent| bar.inc(sent)).await;
+        outcome.map_err(|failure| with_progress(failure, bar.position(), total, "comment"))?;
+        uploads.push(upload);
     }
-    let named = bad_rows.iter().map(|BadRow { row, line, cause }| format!("row {row} (line {line}): {cause}"));
-    name_bad_rows(named.collect(), &input::name(path))
+    Ok(uploads)
 }

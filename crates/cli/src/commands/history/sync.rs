@@ -1,111 +1,128 @@
-//! `precedent history sync`. The client reads the forge, so the gateway needs no token for it.
+//! `precedent history sync`, which fetches a repository's review comments from its forge.
+//!
+//! The client reads the forge, so the gateway needs neither a token for it nor a route to it. Progress is saved as it
+//! is made, so a run that stops is resumed by the next.
 
 use std::mem::take;
 use std::time::{Duration, Instant};
 
-use precedent_forge::{Discussion, Forges, Repo, Synced};
-use precedent_history::ReviewComment;
-use precedent_platform::settings::Settings;
-use precedent_platform::terminal;
+use precedent_domain::{Repo, ReviewComment};
+use precedent_forge::{Discussion, Forges, Project, SyncState};
+use precedent_platform::terminal::{self, ProgressBar};
 use precedent_proto::v1::{GetSyncStateRequest, GetSyncStateResponse, MarkSyncedRequest, SyncedPullRequest};
-use precedent_review::report;
+use precedent_settings::Settings;
 use precedent_text::count;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::upload::{BATCH, Upload, name_bad_rows, stopped};
-use crate::args::Format;
+use super::failures::{report_bad_rows, with_progress};
+use crate::args::HistorySync;
+use crate::client::{GatewayClient, Rpc};
 use crate::exit::Failure;
-use crate::gateway::Gateway;
+use crate::history::{MAX_BATCH_COMMENTS, Upload};
 use crate::output;
 
-/// The most work that a kill can cost.
-const SAVE_EVERY: Duration = Duration::from_secs(5);
+/// The interval between saves, which is the most work that killing a sync can cost.
+const SAVE_INTERVAL: Duration = Duration::from_secs(5);
 
-/// What has been read and is not yet stored.
-struct Pending<'a> {
-    gateway: &'a Gateway,
-    upload: Upload,
-    comments: Vec<ReviewComment>,
-    pull_requests: Vec<SyncedPullRequest>,
-    since: Instant,
-}
-
-impl Pending<'_> {
-    /// A pull request is marked only once its comments are stored and indexed.
-    async fn save(&mut self, cursor: Option<String>) -> Result<(), Failure> {
-        let pull_requests = take(&mut self.pull_requests);
-        self.upload.send(self.gateway, take(&mut self.comments), |_| {}).await?;
-        let request = MarkSyncedRequest { repo: self.upload.repo.clone(), pull_requests, cursor };
-        let marked = self.gateway.call(request, async |to, it| to.mark_synced(it).await).await?;
-        *self.upload.deleted.get_or_insert(0) += marked.deleted;
-        self.since = Instant::now();
-        Ok(())
-    }
-}
-
-impl From<precedent_forge::Error> for Failure {
-    fn from(error: precedent_forge::Error) -> Self {
-        if matches!(error, precedent_forge::Error::Usage(_)) { Self::usage(error) } else { Self::failed(error) }
-    }
-}
-
-pub(super) async fn run(
-    gateway: &Gateway,
-    settings: &Settings,
-    url: &str,
-    chosen: Option<Repo>,
-    is_full: bool,
-    format: Format,
-) -> Result<(), Failure> {
-    let project = Forges::with_public(settings)?.project(url, gateway.deadline)?;
-    let repo = chosen.unwrap_or_else(|| project.repo.clone());
-    let state =
-        gateway.call(GetSyncStateRequest { repo: repo.to_string() }, async |to, it| to.get_sync_state(it).await);
-    let GetSyncStateResponse { versions, cursor, forgotten } = state.await?;
+pub(super) async fn run(args: HistorySync, gateway: &GatewayClient, settings: &Settings) -> Result<(), Failure> {
+    let project = Forges::with_public(settings)?.project(&args.url, gateway.deadline)?;
+    let repo = args.repo.unwrap_or_else(|| project.repo.clone());
+    let GetSyncStateResponse { versions, cursor, forgotten } =
+        gateway.call(Rpc::get_sync_state, GetSyncStateRequest { repo: repo.to_string() }).await?;
     let bar = terminal::progress_bar(0, "{spinner} Syncing [{bar:25}] {pos}/{len} pull requests");
-    let (stale, cursor) =
-        if forgotten { Default::default() } else { project.stale(&Synced { versions, cursor }, is_full).await? };
+    let (stale, next_cursor) = if forgotten {
+        Default::default()
+    } else {
+        project.stale_pull_requests(&SyncState { versions, cursor }, args.full).await?
+    };
     bar.set_length(stale.len() as u64);
 
-    let (upload, mut rejected) = (Upload::to(&repo), Vec::new());
-    let mut pending =
-        Pending { gateway, upload, comments: Vec::new(), pull_requests: Vec::new(), since: Instant::now() };
-    let reading = async {
-        for &number in &stale {
-            let Discussion { version, url_prefix, comments, bad_rows } = match project.discussion(number).await {
-                Ok(discussion) => discussion,
-                Err(error) => return pending.save(None).await.and(Err(error.into())),
-            };
-            rejected.extend(bad_rows.into_iter().map(|cause| (number, cause)));
-            let comment_ids = comments.iter().map(|it| it.id.clone()).collect();
-            pending.pull_requests.push(SyncedPullRequest { number, version, comment_ids, url_prefix });
-            pending.comments.extend(comments);
-            if pending.comments.len().max(pending.pull_requests.len()) >= BATCH.0
-                || pending.since.elapsed() > SAVE_EVERY
-            {
-                pending.save(None).await?;
+    let mut syncer = Syncer::new(gateway, &repo);
+    let outcome = syncer.sync(&project, &stale, next_cursor, &bar).await;
+    outcome.map_err(|failure| with_progress(failure, bar.position(), stale.len(), "pull request"))?;
+    let Syncer { upload, bad_rows, .. } = syncer;
+
+    let text = if forgotten {
+        format!("{repo} is forgotten, so nothing was read. `history forget --undo --repo {repo}` allows it again.\n")
+    } else {
+        format!("Read {}. {}", count(stale.len(), "pull request"), upload.describe())
+    };
+    let rejected: Vec<Value> =
+        bad_rows.iter().map(|(number, cause)| json!({"pull_request": number, "cause": cause})).collect();
+    let json = json!({"repos": [upload], "pull_requests": stale.len(), "forgotten": forgotten, "rejected": rejected});
+    output::print_result(args.common.output.format, &text, json)?;
+    let descriptions: Vec<String> =
+        bad_rows.iter().map(|(number, cause)| format!("a comment on pull request {number}: {cause}")).collect();
+    report_bad_rows(&descriptions, project.repo.as_str())
+}
+
+/// The state of a sync, which buffers what it reads from the forge and saves it to the gateway in batches.
+struct Syncer<'a> {
+    gateway: &'a GatewayClient,
+    upload: Upload,
+    unsaved_comments: Vec<ReviewComment>,
+    unsaved_pull_requests: Vec<SyncedPullRequest>,
+    last_save: Instant,
+    /// The number of the pull request and the cause, for each row that is not a comment.
+    bad_rows: Vec<(u32, String)>,
+}
+
+impl<'a> Syncer<'a> {
+    fn new(gateway: &'a GatewayClient, repo: &Repo) -> Self {
+        Self {
+            gateway,
+            upload: Upload::new(repo),
+            unsaved_comments: Vec::new(),
+            unsaved_pull_requests: Vec::new(),
+            last_save: Instant::now(),
+            bad_rows: Vec::new(),
+        }
+    }
+
+    /// Reads and saves the pull requests with these numbers. The cursor moves on only when all are saved.
+    async fn sync(
+        &mut self,
+        project: &Project,
+        numbers: &[u32],
+        next_cursor: String,
+        bar: &ProgressBar,
+    ) -> Result<(), Failure> {
+        for &number in numbers {
+            match project.discussion(number).await {
+                Ok(discussion) => self.add(number, discussion),
+                Err(error) => {
+                    self.save(None).await?;
+                    return Err(error.into());
+                }
+            }
+            if self.is_save_due() {
+                self.save(None).await?;
             }
             bar.inc(1);
         }
-        pending.save(Some(cursor)).await
-    };
-    reading.await.map_err(|failure| stopped(bar.position(), stale.len(), "pull request", failure))?;
+        self.save(Some(next_cursor)).await
+    }
 
-    let rows: Vec<_> = rejected.iter().map(|(number, cause)| json!({"pull_request": number, "cause": cause})).collect();
-    output::result(
-        format,
-        || match forgotten {
-            true => format!(
-                "{repo} is forgotten, so nothing was read. `history forget --undo --repo {repo}` allows it again.\n"
-            ),
-            false => format!("Read {}. {}", count(stale.len(), "pull request"), pending.upload.describe()),
-        },
-        || {
-            report::versioned(
-                json!({"repos": [pending.upload], "pull_requests": stale.len(), "forgotten": forgotten, "rejected": rows}),
-            )
-        },
-    )?;
-    let named = rejected.iter().map(|(number, cause)| format!("a comment on pull request {number}: {cause}"));
-    name_bad_rows(named.collect(), project.repo.as_str())
+    fn add(&mut self, number: u32, Discussion { version, url_prefix, comments, bad_rows }: Discussion) {
+        let comment_ids = comments.iter().map(|comment| comment.id.clone()).collect();
+        self.unsaved_pull_requests.push(SyncedPullRequest { number, version, comment_ids, url_prefix });
+        self.unsaved_comments.extend(comments);
+        self.bad_rows.extend(bad_rows.into_iter().map(|cause| (number, cause)));
+    }
+
+    fn is_save_due(&self) -> bool {
+        let unsaved = self.unsaved_comments.len().max(self.unsaved_pull_requests.len());
+        unsaved >= MAX_BATCH_COMMENTS || self.last_save.elapsed() > SAVE_INTERVAL
+    }
+
+    /// Sends the buffered comments, and marks their pull requests as synced only once those are stored and indexed.
+    async fn save(&mut self, cursor: Option<String>) -> Result<(), Failure> {
+        let pull_requests = take(&mut self.unsaved_pull_requests);
+        self.upload.send(self.gateway, take(&mut self.unsaved_comments), |_| {}).await?;
+        let request = MarkSyncedRequest { repo: self.upload.repo.clone(), pull_requests, cursor };
+        let response = self.gateway.call(Rpc::mark_synced, request).await?;
+        *self.upload.deleted.get_or_insert(0) += response.deleted;
+        self.last_save = Instant::now();
+        Ok(())
+    }
 }

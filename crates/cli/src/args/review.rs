@@ -1,0 +1,92 @@
+//! The command line of `precedent review`.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use precedent_domain::Repo;
+
+use super::shared::{ClientOptions, SettingFlag};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Review {
+    /// Review what has changed since the merge base with REV [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    pub(crate) base: Option<String>,
+    /// Review up to REV [default: the working tree]
+    #[arg(long, value_name = "REV")]
+    pub(crate) head: Option<String>,
+    /// Review a unified diff, or standard input if FILE is -
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head"])]
+    pub(crate) diff: Option<PathBuf>,
+    /// Review the pull request at URL, which the gateway fetches
+    #[arg(long, value_name = "URL", conflicts_with_all = ["base", "head", "diff", "repo", "semantic"])]
+    pub(crate) pr: Option<String>,
+    /// Post the review as comments on the pull request
+    #[arg(long, requires = "pr")]
+    pub(crate) post: bool,
+    /// Show the stored review with this id, instead of making one
+    #[arg(
+        long,
+        conflicts_with_all = ["base", "head", "diff", "pr", "repo", "no_model", "explain", "semantic", "no_cache"]
+    )]
+    pub(crate) id: Option<String>,
+    /// The repository whose history is recalled, as host/path [default: this checkout's origin]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) repo: Option<Repo>,
+    /// Do not download, load or call any model
+    #[arg(long)]
+    pub(crate) no_model: bool,
+    /// Show each prompt's context, and every candidate finding with what became of it
+    #[arg(long)]
+    pub(crate) explain: bool,
+    /// Ask a language server about the changed names, and show the model its answers
+    #[arg(long)]
+    semantic: bool,
+    /// Ask the models again, even about hunks that they have seen
+    #[arg(long)]
+    pub(crate) no_cache: bool,
+    /// Exit with 1 if a finding is at least this serious
+    #[arg(long, value_name = "SEVERITY", ignore_case = true)]
+    pub(crate) fail_on: Option<Severity>,
+    /// The format of the result on standard output
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub(crate) format: ReportFormat,
+    #[command(flatten)]
+    client: ClientOptions,
+}
+
+impl Review {
+    pub(super) fn setting_flags(&self) -> Vec<SettingFlag> {
+        let mut flags = self.client.setting_flags();
+        flags.push(("context.semantic", self.semantic.then(|| "true".to_owned())));
+        flags
+    }
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum ReportFormat {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Codequality,
+    Rdjson,
+    Github,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Severity {
+    Critical,
+    Warning,
+    Info,
+}
+
+impl From<Severity> for precedent_domain::Severity {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Critical => Self::Critical,
+            Severity::Warning => Self::Warning,
+            Severity::Info => Self::Info,
+        }
+    }
+}

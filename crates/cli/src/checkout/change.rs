@@ -1,0 +1,118 @@
+//! Builds the request to review a range of commits, or the working tree.
+//!
+//! Besides the diff, the request has the change's commits, both versions of each changed file, and the base revision's
+//! latest commits, settings and guidance. The files are only context: one that is over a limit is still reviewed.
+
+use precedent_diff::{Change, ChangeSet, Content, FileChange};
+use precedent_git::{ChangeRange, Commit, Repository};
+use precedent_proto::v1::{self, FileVersions, ReviewRequest};
+use precedent_text::{abbreviate, count};
+
+use super::base_files::{base_files, upload_budget};
+use crate::exit::Failure;
+
+/// The most commits of the change that are sent.
+const MAX_COMMITS: usize = 250;
+/// The most commits before the change that are sent. This many show a team's habits.
+const MAX_BASE_COMMITS: usize = 30;
+/// The most changed files whose versions are sent.
+const MAX_VERSIONED_FILES: usize = 2000;
+
+/// Builds a request for what has changed since the merge base with `base`, up to `head` or else in the working tree.
+pub(crate) async fn review_request(
+    checkout: &Repository,
+    base: Option<&str>,
+    head: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Result<ReviewRequest, Failure> {
+    let ChangeRange { base, head: last_commit } = checkout.change_range(base, head).await?;
+    let ends_in_working_tree = head.is_none() && checkout.has_working_tree();
+    let end_commit = if ends_in_working_tree { None } else { last_commit.as_deref() };
+
+    let diff = checkout.diff(&base, end_commit).await?;
+    let change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
+    let files = file_versions(checkout, &change, &base, end_commit).await?;
+    let base_files = base_files(checkout, &base, change.files.iter().map(|file| file.path.as_str())).await?;
+    let base_commits = checkout.commits(None, &base, MAX_BASE_COMMITS).await?;
+    let commits = match &last_commit {
+        Some(last_commit) => checkout.commits(Some(&base), last_commit, MAX_COMMITS).await?,
+        None => Vec::new(),
+    };
+
+    let mut head = last_commit.clone().unwrap_or_default();
+    if end_commit.is_none() {
+        let status = checkout.status().await?;
+        notes.extend(untracked_note(&status.untracked));
+        // A result must not name a commit whose code is not what was reviewed.
+        if status.has_uncommitted_edits {
+            head.clear();
+        }
+    }
+    Ok(ReviewRequest {
+        diff: Some(diff),
+        base,
+        head,
+        commits: commits.into_iter().map(encode_commit).collect(),
+        files,
+        base_files,
+        base_commits: base_commits.into_iter().map(encode_commit).collect(),
+        ..ReviewRequest::default()
+    })
+}
+
+/// Reads each changed text file at `base`, and at `head` or else in the working tree.
+async fn file_versions(
+    checkout: &Repository,
+    change: &ChangeSet,
+    base: &str,
+    head: Option<&str>,
+) -> Result<Vec<FileVersions>, Failure> {
+    let files: Vec<&FileChange> =
+        change.files.iter().filter(|file| has_readable_versions(file)).take(MAX_VERSIONED_FILES).collect();
+    let old_paths: Vec<&str> = files.iter().map(|file| old_path(file)).collect();
+    let new_paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+
+    let old_versions = checkout.read_files(base, &old_paths, &mut upload_budget()).await?;
+    let new_versions = match head {
+        Some(head) => checkout.read_files(head, &new_paths, &mut upload_budget()).await?,
+        None => working_versions(checkout, &files),
+    };
+    let versions = new_paths.into_iter().zip(old_versions).zip(new_versions);
+    Ok(versions.map(|((path, base), head)| FileVersions { path: path.to_owned(), base, head }).collect())
+}
+
+fn has_readable_versions(file: &FileChange) -> bool {
+    let has_text_edits = file.content == Content::Text && !file.hunks.is_empty();
+    // Git reads the names of the files one to a line.
+    has_text_edits && !file.path.contains('\n') && !old_path(file).contains('\n')
+}
+
+fn old_path(file: &FileChange) -> &str {
+    file.old_path.as_deref().unwrap_or(&file.path)
+}
+
+fn working_versions(checkout: &Repository, files: &[&FileChange]) -> Vec<Option<Vec<u8>>> {
+    let mut budget = upload_budget();
+    let read = |file: &&FileChange| match file.change {
+        Change::Deleted => None,
+        _ => checkout.read_working_file(&file.path, &mut budget),
+    };
+    files.iter().map(read).collect()
+}
+
+/// Returns the note that names the untracked paths, which no diff shows.
+fn untracked_note(untracked: &[String]) -> Option<String> {
+    if untracked.is_empty() {
+        return None;
+    }
+    let paths = count(untracked.len(), "untracked path");
+    let names = abbreviate(&untracked.join(", "), 200);
+    Some(format!("Left out {paths} ({names}). Include a file with `git add -N`."))
+}
+
+fn encode_commit(Commit { id, message, committer, has_signature }: Commit) -> v1::Commit {
+    // A forge signs the commits that it makes, which says nothing of the team's habit.
+    let is_made_by_forge = committer.contains("<noreply@");
+    let signed = if is_made_by_forge { None } else { Some(has_signature) };
+    v1::Commit { id, message, signed }
+}

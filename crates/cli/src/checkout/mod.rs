@@ -1,0 +1,11 @@
+//! Turns what a git checkout holds into the parts of a request. `precedent-git` does the reading.
+
+mod base_files;
+mod change;
+mod naming;
+mod semantic;
+
+pub(crate) use base_files::default_branch_files;
+pub(crate) use change::review_request;
+pub(crate) use naming::{current_repo_name, open_clone, repo_name, repo_or_current};
+pub(crate) use semantic::add_semantic_context;

@@ -1,0 +1,53 @@
+//! `precedent eval history`, which replays a team's review comments as a backtest.
+
+use precedent_eval::backtest::Backtest;
+use precedent_forge::export::ParsedExport;
+use precedent_settings::Settings;
+use precedent_text::count;
+
+use super::shared::print_report;
+use crate::args::EvalHistory;
+use crate::client::GatewayClient;
+use crate::evaluation::local_models::Judge;
+use crate::evaluation::{backtest, judged_reviews};
+use crate::exit::{Exit, Failure};
+use crate::history::read_comments;
+use crate::input;
+
+pub(super) async fn run(args: &EvalHistory, settings: &Settings) -> Result<Exit, Failure> {
+    let file = input::display_name(&args.file);
+    let backtest = plan(read_comments(&args.file).await?, &file, args.limit.get())?;
+    // The judge is set up first, so that a mistake in its settings shows before the long work.
+    let judge = args.judge.map(|_| Judge::new(settings)).transpose()?;
+    let gateway = GatewayClient::new(settings)?;
+
+    let mut report = backtest::run(&gateway, &backtest, &file, settings).await?;
+    if let Some((judge, hunks)) = judge.zip(args.judge) {
+        judged_reviews::run(&gateway, judge, backtest.judge_trials(hunks.get()), args.repo.clone(), &mut report).await;
+    }
+    print_report(&report, &report.page(), report.complete, &args.report)
+}
+
+/// Makes a backtest of the comments, and refuses them if they give it no query.
+fn plan(
+    ParsedExport { comments, bad_rows, .. }: ParsedExport,
+    file: &str,
+    max_queries: usize,
+) -> Result<Backtest, Failure> {
+    let comments_with_repo = comments
+        .into_iter()
+        .map(|(repo, comment)| (repo.map_or("unnamed".to_owned(), |repo| repo.to_string()), comment))
+        .collect();
+    let mut backtest = Backtest::new(comments_with_repo, max_queries);
+    if let Some(first) = bad_rows.first() {
+        let rows = count(bad_rows.len(), "bad row");
+        backtest.notes.push(format!("Left out {rows}. The first is on line {}: {}.", first.line, first.cause));
+    }
+    if backtest.test_query_count() == 0 {
+        let needs = "reviewers' comments on several pull requests, each with `diff_hunk`, `created_at` and `html_url`";
+        let message =
+            format!("{file} has too little to test on; a backtest needs {needs}. {}", backtest.notes.join(" "));
+        return Err(Failure::usage(message.trim_end()));
+    }
+    Ok(backtest)
+}

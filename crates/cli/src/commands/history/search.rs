@@ -1,0 +1,31 @@
+//! `precedent history search`, which finds past threads by their words, their code, or both.
+
+use precedent_proto::v1::SearchHistoryRequest;
+use precedent_review::report;
+use precedent_text::inline;
+use precedent_wire::decode;
+use serde_json::json;
+
+use crate::args::HistorySearch;
+use crate::client::{GatewayClient, Rpc};
+use crate::exit::Failure;
+use crate::{checkout, output};
+
+pub(super) async fn run(args: HistorySearch, gateway: &GatewayClient) -> Result<(), Failure> {
+    let repo = checkout::repo_or_current(args.repo).await?.to_string();
+    let request = SearchHistoryRequest {
+        repo: repo.clone(),
+        text: args.text.unwrap_or_default(),
+        code: args.code.unwrap_or_default(),
+        limit: args.limit,
+    };
+    let response = gateway.call(Rpc::search_history, request).await?;
+    let precedents: Vec<_> = response.precedents.into_iter().map(decode::precedent).collect();
+
+    let mut text = report::precedents(&precedents);
+    for note in &response.notes {
+        text += &format!("note: {}\n", inline(note));
+    }
+    let json = json!({"repo": repo, "precedents": precedents, "notes": response.notes, "timings": response.timings});
+    output::print_result(args.common.output.format, &text, json)
+}

@@ -1,0 +1,9 @@
+//! The work on a team's history that `precedent history` and its backtest share.
+
+mod file;
+mod stats;
+mod upload;
+
+pub(crate) use file::read_comments;
+pub(crate) use stats::{fetch_stats, stored_repos};
+pub(crate) use upload::{MAX_BATCH_COMMENTS, Upload};
