@@ -1,13 +1,15 @@
-//! Tokens: for callers of the gateway, and between the services.
+//! Tests of tokens, both for callers of the gateway and between the services.
 
 use precedent_platform::grpc::bearer;
 use precedent_proto::v1::{GetReviewRequest, ReviewRequest};
 use tonic::{Code, Request};
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{EXAMPLE_HISTORY, Sandbox, Server};
+use crate::support::fixtures::{EXAMPLE_HISTORY, diff_of};
+use crate::support::model_server::ModelServer;
+use crate::support::sandbox::Sandbox;
+use crate::support::server::Server;
 
-/// The second token's secret is `second-second-second`.
+/// Two tokens. The second is given by the hash of its secret, which is `second-second-second`.
 const TOKENS: &str = r#"
 [[token]]
 name = "first"
@@ -21,15 +23,18 @@ repos = ["git.example.com/second/app"]
 reviews_per_minute = 1
 "#;
 
+/// Makes a request with the token of this name, whose secret is the name three times.
 fn as_caller<T>(name: &str, message: T) -> Request<T> {
-    bearer::attach(Request::new(message), Some(&[name; 3].join("-").try_into().unwrap()))
+    let secret = [name; 3].join("-").try_into().unwrap();
+    bearer::attach(Request::new(message), Some(&secret))
 }
 
-async fn gateway(sandbox: &mut Sandbox) -> Server {
+async fn start_gateway(sandbox: &mut Sandbox) -> Server {
     sandbox.write("tokens.toml", TOKENS);
     sandbox.set("auth.tokens_file", "tokens.toml").serve("gateway").await.ready().await
 }
 
+/// Reviews an empty diff, and returns the review's id.
 async fn review(server: &Server, caller: &str, repo: &str) -> Result<String, Code> {
     let request = ReviewRequest { diff: Some(Vec::new()), repo: repo.to_owned(), ..ReviewRequest::default() };
     let response = server.gateway().review(as_caller(caller, request)).await.map_err(|status| status.code())?;
@@ -39,7 +44,7 @@ async fn review(server: &Server, caller: &str, repo: &str) -> Result<String, Cod
 #[tokio::test]
 async fn a_token_reaches_only_its_repositories_and_its_own_results() {
     let mut sandbox = Sandbox::new();
-    let server = gateway(&mut sandbox).await;
+    let server = start_gateway(&mut sandbox).await;
     assert_eq!(review(&server, "stranger", "").await, Err(Code::Unauthenticated));
     assert_eq!(review(&server, "first", "git.example.com/second/app").await, Err(Code::PermissionDenied));
     for repo in ["git.example.com/first/app", ""] {
@@ -57,16 +62,18 @@ async fn a_token_reaches_only_its_repositories_and_its_own_results() {
     for command in
         [&["history", "import", EXAMPLE_HISTORY][..], &["history", "reindex", "--repo", "git.example.com/acme/widgets"]]
     {
-        let outcome = sandbox.run(command).await;
-        assert!(outcome.code == 3 && outcome.stderr.contains("is not for git.example.com/acme/widgets"), "{outcome:?}");
+        let output = sandbox.run(command).await;
+        assert_eq!(output.code, 3, "{output:?}");
+        assert!(output.stderr.contains("is not for git.example.com/acme/widgets"), "{output:?}");
     }
     assert!(!server.log().contains("first-first"));
 }
 
 #[tokio::test]
 async fn a_token_never_recalls_another_repositorys_comments_unless_the_operator_shares_them() {
-    let ((models, mut sandbox), ours, theirs) =
-        (ModelServer::start().await, "git.example.com/first/app", "git.example.com/second/app");
+    let (models, mut sandbox) = ModelServer::start().await;
+    let ours = "git.example.com/first/app";
+    let theirs = "git.example.com/second/app";
     sandbox.history(&["import", EXAMPLE_HISTORY, "--repo", theirs]).await;
     sandbox.write("ours.json", r#"{"id": 1, "path": "a.go", "diff_hunk": "+x := y", "body": "Rename this."}"#);
     sandbox.history(&["import", "ours.json", "--repo", ours]).await;
@@ -93,8 +100,9 @@ async fn a_token_never_recalls_another_repositorys_comments_unless_the_operator_
             &["history", "forget"],
             &["feedback", "0", "accepted"],
         ] {
-            let outcome = sandbox.run(&[command, &["--repo", theirs]].concat()).await;
-            assert!(outcome.code == 3 && outcome.stderr.contains("is not for"), "{outcome:?}");
+            let output = sandbox.run(&[command, &["--repo", theirs]].concat()).await;
+            assert_eq!(output.code, 3, "{output:?}");
+            assert!(output.stderr.contains("is not for"), "{output:?}");
         }
     }
 }
@@ -102,7 +110,7 @@ async fn a_token_never_recalls_another_repositorys_comments_unless_the_operator_
 #[tokio::test]
 async fn a_rate_limit_holds_back_only_its_own_token() {
     let mut sandbox = Sandbox::new();
-    let server = gateway(&mut sandbox).await;
+    let server = start_gateway(&mut sandbox).await;
     review(&server, "second", "").await.unwrap();
     assert_eq!(review(&server, "second", "").await, Err(Code::ResourceExhausted));
     review(&server, "first", "").await.unwrap();

@@ -1,11 +1,13 @@
-//! `eval history`, with the real embedding model.
+//! Tests of `precedent eval history`, with the real embedding model.
 
 use serde_json::{Value, json};
 
-use crate::model_server::ModelServer;
-use crate::sandbox::{EXAMPLE_HISTORY, Sandbox, column};
+use crate::support::fixtures::EXAMPLE_HISTORY;
+use crate::support::model_server::ModelServer;
+use crate::support::process::column;
+use crate::support::sandbox::Sandbox;
 
-/// Of ten pull requests, the last three are tested. The first of those repeats an earlier point.
+/// Writes a history of ten pull requests. The last three are tested, and the first of those repeats an earlier point.
 fn write_history(sandbox: &Sandbox) {
     let threads = [
         ("file, _ := os.Open(name)", "The error from os.Open is ignored here."),
@@ -21,8 +23,12 @@ fn write_history(sandbox: &Sandbox) {
     ];
     let rows = (10..).zip(threads).map(|(day, (code, body))| {
         json!({
-            "id": day, "path": "a.go", "body": body, "diff_hunk": format!("@@ -1,9 +1,9 @@\n func f() {{\n+\t{code}"),
-            "created_at": format!("2024-01-{day}T00:00:00Z"), "html_url": format!("https://git.example.com/a/b/pull/{day}"),
+            "id": day,
+            "path": "a.go",
+            "body": body,
+            "diff_hunk": format!("@@ -1,9 +1,9 @@\n func f() {{\n+\t{code}"),
+            "created_at": format!("2024-01-{day}T00:00:00Z"),
+            "html_url": format!("https://git.example.com/a/b/pull/{day}"),
         })
     });
     sandbox.write("history.json", Value::from_iter(rows).to_string());
@@ -30,22 +36,24 @@ fn write_history(sandbox: &Sandbox) {
 
 #[tokio::test]
 async fn a_backtest_reports_hits_and_has_another_model_judge_reviews() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     write_history(&sandbox);
     sandbox.run(&["eval", "history", EXAMPLE_HISTORY]).await.assert_refused("too little");
     let command = ["eval", "history", "history.json", "--judge", "2", "--html", "report.html", "--format", "json"];
     sandbox.run(&command).await.assert_refused("judge.model");
 
-    let report = sandbox.set("judge.url", &server.url).set("judge.model", "judge").run(&command).await.json(0);
+    let report = sandbox.set("judge.url", &models.url).set("judge.model", "judge").run(&command).await.json(0);
     assert_eq!(
-        ["queries", "hit_at_5", "line_known_hit_at_5"].map(|it| report[it].as_f64().unwrap()),
+        ["queries", "hit_at_5", "line_known_hit_at_5"].map(|field| report[field].as_f64().unwrap()),
         [3.0, 1.0 / 3.0, 1.0 / 3.0]
     );
     assert_eq!(report["test"]["methods"][0]["hit_at"]["1"]["count"], 1);
     assert_eq!(column(&report["judged"]["misses"], "url"), json!(["https://git.example.com/a/b/pull/18"]));
-    assert!(std::fs::read_to_string(sandbox.cwd.join("report.html")).unwrap().contains("missed: &quot;The tax rate"));
-    let reviews: String = server.prompts().into_iter().filter(|it| !it.contains("The program's findings")).collect();
-    assert!(reviews.contains("is ignored here") && !reviews.contains("Do not ignore"), "{reviews}");
+    assert!(sandbox.read("report.html").contains("missed: &quot;The tax rate"));
+    let reviews: String =
+        models.prompts().into_iter().filter(|prompt| !prompt.contains("The program's findings")).collect();
+    assert!(reviews.contains("is ignored here"), "{reviews}");
+    assert!(!reviews.contains("Do not ignore"), "{reviews}");
     assert_eq!(sandbox.history(&["stats"]).await["repos"], json!([]));
 
     sandbox.history(&["import", EXAMPLE_HISTORY, "--repo", "ours"]).await;

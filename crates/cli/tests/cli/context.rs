@@ -1,59 +1,31 @@
-//! What the model is shown besides a hunk, and what `--explain` says of it.
+//! Tests of what the model is shown besides a hunk, and of what `--explain` says about it.
 
 use precedent_proto::v1::{self, Lookup, LookupHit, LookupKind, Passage, SourcePosition};
 use serde_json::{Value, json};
 
-use crate::from_git::sh;
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{Sandbox, column};
+use crate::support::fixtures::{checkout_with_api_change, diff_of};
+use crate::support::model_server::ModelServer;
+use crate::support::process::column;
+use crate::support::sandbox::Sandbox;
 
-/// Functions that are long enough to be blocks of their own, and have nothing in common.
-pub(crate) fn filler(name: &str) -> String {
-    (0..3).map(|n| format!("func {name}{n}() {{\n{}}}\n\n", format!("\t{name}{n}.tick()\n").repeat(12))).collect()
-}
-
-/// A checkout whose working tree adds a call of an old API to `remove.go`, and one of the new API to `create.go`.
-pub(crate) async fn checkout(sandbox: &mut Sandbox) {
-    let remove = |call: &str| {
-        format!(
-            "package e2e\n\nfunc Remove(path string) {{\n\tlog.start()\n{}{call}\tlog.stop()\n}}\n",
-            "\twait()\n".repeat(5)
-        )
-    };
-    let create = |call: &str| format!("package e2e\n\n{}func Create(b Build) {{\n{call}}}\n", filler("alpha"));
-    let other = |call: &str| format!("package e2e\n\n{}func Count() {{\n{call}}}\n", filler("beta"));
-    sandbox.set("context.similar", "true").set("context.neighbouring", "true");
-    sh(sandbox, "git init --quiet --initial-branch=main").await;
-    [("remove.go", remove("")), ("create.go", create("")), ("count.go", other(""))]
-        .iter()
-        .for_each(|(path, text)| sandbox.write(path, text));
-    sh(sandbox, "git add . && git commit -qm 'Start'").await;
-    sandbox.write("remove.go", remove("\tfile, _ := client.JobsV1alpha1().Builds(space).Delete(path)\n"));
-    sandbox.write("create.go", create("\tmade, err := client.JobsV1beta1().Builds(space).Create(b)\n"));
-    sandbox.write("count.go", other("\tclient.Count(space)\n"));
-}
-
-fn explained<'a>(review: &'a Value, path: &str) -> &'a Value {
-    review["explanation"].as_array().unwrap().iter().find(|it| it["path"] == path).unwrap()
+fn hunk_explanation<'a>(review: &'a Value, path: &str) -> &'a Value {
+    review["explanation"].as_array().unwrap().iter().find(|hunk| hunk["path"] == path).unwrap()
 }
 
 #[tokio::test]
 async fn the_function_comes_first_and_then_the_co_changed_file_with_the_newer_api() {
     let (models, mut sandbox) = ModelServer::start().await;
-    checkout(&mut sandbox).await;
+    checkout_with_api_change(&mut sandbox).await;
     let review = sandbox.run(&["review", "--explain", "--format", "json"]).await.json(0);
-    let hunk = explained(&review, "remove.go");
+    let hunk = hunk_explanation(&review, "remove.go");
     let context = &hunk["passes"][0]["context"];
-    assert_eq!(
-        (column(&hunk["passes"], "name"), &hunk["passes"][1]["context"]),
-        (json!(["context", "plain"]), &json!([]))
-    );
+    assert_eq!(column(&hunk["passes"], "name"), json!(["context", "plain"]));
+    assert_eq!(hunk["passes"][1]["context"], json!([]));
     assert_eq!(column(context, "path"), json!(["remove.go", "create.go", "count.go"]));
-    assert_eq!(
-        (column(context, "kind"), &context[0]["line"]),
-        (json!(["neighbouring", "similar", "similar"]), &json!(3))
-    );
-    let block = "@@ -47,3 +47,4 @@\n \n func Create(b Build) {\n+\tmade, err := client.JobsV1beta1().Builds(space).Create(b)\n }";
+    assert_eq!(column(context, "kind"), json!(["neighbouring", "similar", "similar"]));
+    assert_eq!(context[0]["line"], 3);
+    let block = "@@ -47,3 +47,4 @@\n \n func Create(b Build) {\n\
+                 +\tmade, err := client.JobsV1beta1().Builds(space).Create(b)\n }";
     assert_eq!(context[1]["text"], block);
     assert!(models.prompts().iter().any(|sent| *sent == hunk["passes"][0]["prompt"] && sent.contains(block)));
 
@@ -68,7 +40,9 @@ async fn the_function_comes_first_and_then_the_co_changed_file_with_the_newer_ap
         "similar: Similar code in this change's files (create.go:47-50)",
         "candidate 3: duplicate (of candidate 1)",
     ];
-    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+    for part in parts {
+        assert!(text.contains(part), "{part}: {text}");
+    }
     assert!(sandbox.run(&["review", "--format", "json"]).await.json(0).get("explanation").is_none());
 }
 
@@ -77,9 +51,9 @@ async fn a_hunk_in_no_function_gets_fifty_lines_and_each_kind_can_be_switched_of
     let (_models, mut sandbox) = ModelServer::start().await;
     let settings =
         |value| (1..=200).map(|n| format!("key{n}: {}\n", if n == 100 { value } else { 0 })).collect::<String>();
-    sh(&sandbox, "git init --quiet --initial-branch=main").await;
+    sandbox.shell("git init --quiet --initial-branch=main").await;
     sandbox.write("clean.go.yaml", settings(0));
-    sh(&sandbox, "git add . && git commit -qm 'Start'").await;
+    sandbox.shell("git add . && git commit -qm 'Start'").await;
     sandbox.write("clean.go.yaml", settings(1));
     let passes = async |sandbox: &Sandbox| {
         sandbox.run(&["review", "--explain", "--format", "json"]).await.json(0)["explanation"][0]["passes"].take()
@@ -87,7 +61,7 @@ async fn a_hunk_in_no_function_gets_fifty_lines_and_each_kind_can_be_switched_of
     assert_eq!(column(&passes(&sandbox).await, "name"), json!(["plain"]));
     let passes = passes(sandbox.set("context.neighbouring", "true").set("review.two_passes", "false")).await;
     assert_eq!(column(&passes, "name"), json!(["context"]));
-    assert_eq!(["line", "end_line"].map(|it| column(&passes[0]["context"], it)), [json!([75]), json!([124])]);
+    assert_eq!(["line", "end_line"].map(|field| column(&passes[0]["context"], field)), [json!([75]), json!([124])]);
 }
 
 #[tokio::test]
@@ -97,7 +71,7 @@ async fn context_that_does_not_fit_is_left_out_with_a_note_and_the_review_is_com
         ("review.max_tokens", "4500", "`review.max_tokens` had no room for context."),
     ] {
         let (_models, mut sandbox) = ModelServer::start().await;
-        checkout(&mut sandbox).await;
+        checkout_with_api_change(&mut sandbox).await;
         let review = sandbox.set(key, value).run(&["review", "--format", "json"]).await.json(0);
         assert!(review["notes"].to_string().contains(note), "{}", review["notes"]);
     }
@@ -108,16 +82,16 @@ async fn a_patch_that_would_break_the_syntax_is_withheld_and_its_finding_kept() 
     let (_models, sandbox) = ModelServer::start().await;
     let review = sandbox.review(diff_of(&["broken.refined.go"]), &["--explain"]).await.json(0);
     assert_eq!(review["explanation"][0]["candidates"][0]["reason"], "no patch: the revision adds a syntax error");
-    assert!(review["findings"][0]["message"].is_string() && review["findings"][0].get("suggestion").is_none());
+    assert!(review["findings"][0]["message"].is_string());
+    assert!(review["findings"][0].get("suggestion").is_none());
 }
 
 #[tokio::test]
 async fn a_language_server_that_is_missing_hangs_or_comes_with_the_change_costs_only_its_context() {
     let (_models, mut sandbox) = ModelServer::start().await;
-    checkout(&mut sandbox).await;
+    checkout_with_api_change(&mut sandbox).await;
     sandbox.write("bin/planted", "#!/bin/sh\ntouch ran\n");
-    std::fs::set_permissions(sandbox.cwd.join("bin/planted"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .unwrap();
+    sandbox.shell("chmod 755 bin/planted").await;
     let path = format!("bin:{}/bin:{}", sandbox.cwd.display(), std::env::var("PATH").unwrap());
     sandbox.env("PATH", &path).set("context.semantic_timeout", "2s");
     for (server, cause) in [
@@ -163,7 +137,7 @@ async fn semantic_context_is_ordered_merged_trimmed_and_redacted_by_the_gateway(
         hits: hits.iter().map(|&(passage, line)| LookupHit { passage, line }).collect(),
     };
     let lookups = vec![
-        lookup("path", 21, LookupKind::References, &(7..16).map(|it| (it, 1)).collect::<Vec<_>>()),
+        lookup("path", 21, LookupKind::References, &(7..16).map(|passage| (passage, 1)).collect::<Vec<_>>()),
         lookup("Open", 16, LookupKind::References, &[(2, 4), (3, 8), (4, 11), (5, 4), (99, 1)]),
         lookup("Open", 16, LookupKind::Definition, &[(6, 1)]),
         lookup("file", 2, LookupKind::Definition, &[(1, 5)]),
@@ -182,8 +156,9 @@ async fn semantic_context_is_ordered_merged_trimmed_and_redacted_by_the_gateway(
     let shown: Vec<_> = review.explanation[0].passes[0]
         .context
         .iter()
-        .map(|it| format!("{}:{}-{}", it.path, it.line, it.end_line))
+        .map(|snippet| format!("{}:{}-{}", snippet.path, snippet.line, snippet.end_line))
         .collect();
     assert_eq!(shown[..5], ["t.go:1-9", "s.go:1-1", "t.go:10-14", "u.go:1-11", "many0.go:1-1"]);
-    assert!(shown.len() == 9 && !models.prompts().concat().contains("q7Zk3Vd81nPw0sLx"), "{shown:?}");
+    assert_eq!(shown.len(), 9, "{shown:?}");
+    assert!(!models.prompts().concat().contains("q7Zk3Vd81nPw0sLx"), "{shown:?}");
 }

@@ -1,18 +1,24 @@
-//! `precedent eval`, with a scripted generator and refiner and a real encoder.
+//! Tests of `precedent eval`, with a scripted generator and refiner and a real encoder.
 
 use serde_json::{Value, json};
 
-use crate::context::checkout;
-use crate::from_git::sh;
-use crate::model_server::{MESSAGE, ModelServer, diff_of};
-use crate::sandbox::{Sandbox, column};
+use crate::support::fixtures::{checkout_with_api_change, diff_of};
+use crate::support::model_server::{FINDING_MESSAGE, ModelServer};
+use crate::support::process::column;
+use crate::support::sandbox::Sandbox;
 
-/// The scripted refiner names the error `err`.
+/// Returns a row in which a person gives the ignored error this name. The scripted refiner names it `err`.
 fn revision(path: &str, name: &str) -> Value {
     let code = |name| format!("func read(path string) {{\n\tfile, {name} := os.Open(path)\n}}");
     json!({
-        "path": path, "lang": "go", "old": code("_"), "comment": MESSAGE, "new": code(name),
-        "old_hunk": diff_of(&[path]).splitn(3, '\n').nth(2), "first": {"code": code("err").replace('\t', " ")}, "second": code("_"),
+        "path": path,
+        "lang": "go",
+        "old": code("_"),
+        "comment": FINDING_MESSAGE,
+        "new": code(name),
+        "old_hunk": diff_of(&[path]).splitn(3, '\n').nth(2),
+        "first": {"code": code("err").replace('\t', " ")},
+        "second": code("_"),
     })
 }
 
@@ -31,12 +37,12 @@ async fn stored_answers_are_scored_and_compared_without_a_model() {
         .run(&["eval", "refine", "rows.jsonl", "--stored", "first,second", "--format", "json", "--html", "r.html"])
         .await
         .json(0);
-    assert_eq!(["rows", "exact_match", "reindented_match", "patch_match"].map(|it| &report[it]), [3, 2, 2, 2]);
+    assert_eq!(["rows", "exact_match", "reindented_match", "patch_match"].map(|field| &report[field]), [3, 2, 2, 2]);
     assert_eq!(
-        ["wins", "losses", "p_value", "cohens_g"].map(|it| report["comparisons"][0][it].as_f64().unwrap()),
+        ["wins", "losses", "p_value", "cohens_g"].map(|field| report["comparisons"][0][field].as_f64().unwrap()),
         [0.0, 2.0, 0.5, -0.5]
     );
-    assert!(std::fs::read_to_string(sandbox.cwd.join("r.html")).unwrap().contains("<svg"));
+    assert!(sandbox.read("r.html").contains("<svg"));
     sandbox
         .run(&["eval", "refine", "rows.jsonl", "--stored", "third"])
         .await
@@ -54,16 +60,17 @@ async fn a_run_resumes_and_tries_only_its_failed_and_new_rows() {
     write_rows(&sandbox, &[revision("a.go", "err"), revision("prose.go", "err"), revision("c.go", "e")]);
     let args = ["eval", "review", "rows.jsonl", "--artefact", "run.json", "--format", "json"];
     let first = sandbox.run(&[&args[..], &["--limit", "2"]].concat()).await.json(3);
-    assert_eq!(
-        (&first["rows"], &first["exact_match"], &first["configurations"][0]["failed"]),
-        (&json!(2), &json!(1), &json!(1))
-    );
-    assert!(first["bert_score"].as_f64().unwrap() > 0.999 && first["review_bleu"] == 100.0, "{first}");
+    assert_eq!(first["rows"], 2);
+    assert_eq!(first["exact_match"], 1);
+    assert_eq!(first["configurations"][0]["failed"], 1);
+    assert!(first["bert_score"].as_f64().unwrap() > 0.999, "{first}");
+    assert_eq!(first["review_bleu"], 100.0, "{first}");
 
     let calls = models.prompts().len();
     let second = sandbox.run(&args).await.json(3);
-    assert_eq!((&second["retained"], &second["refine_em"]), (&json!(2), &json!(0.5)));
-    assert!(models.prompts()[calls..].iter().all(|it| !it.contains(" a.go")));
+    assert_eq!(second["retained"], 2);
+    assert_eq!(second["refine_em"], 0.5);
+    assert!(models.prompts()[calls..].iter().all(|prompt| !prompt.contains(" a.go")));
     sandbox.set("generation.model", "another").run(&args).await.assert_refused("other data or settings");
 }
 
@@ -75,14 +82,12 @@ async fn configurations_are_compared_at_each_cutoff() {
         .run(&["eval", "review", "rows.jsonl", "--compare", "default,merged,rerank,human", "--format", "json"])
         .await
         .json(0);
-    let all = |index: usize, field| column(&report["configurations"][index]["cutoffs"], field);
-    assert_eq!(
-        (all(0, "candidates"), all(1, "candidates")),
-        (json!([1.0, 1.0, 1.0, 1.0]), json!([1.0, 3.0, 3.0, 3.0]))
-    );
-    assert_eq!(all(3, "exact_match"), json!([1, 1, 1, 1]));
+    let by_cutoff = |index: usize, field| column(&report["configurations"][index]["cutoffs"], field);
+    assert_eq!(by_cutoff(0, "candidates"), json!([1.0, 1.0, 1.0, 1.0]));
+    assert_eq!(by_cutoff(1, "candidates"), json!([1.0, 3.0, 3.0, 3.0]));
+    assert_eq!(by_cutoff(3, "exact_match"), json!([1, 1, 1, 1]));
     assert!(
-        all(2, "review_bleu")[0].as_f64() < all(1, "review_bleu")[0].as_f64(),
+        by_cutoff(2, "review_bleu")[0].as_f64() < by_cutoff(1, "review_bleu")[0].as_f64(),
         "the scripted model ranks them backwards"
     );
     assert_eq!(report["comparisons"].as_array().unwrap().len(), 12);
@@ -96,7 +101,7 @@ async fn pull_requests_give_findings_per_change_precision_and_recall() {
     let labels = [label("a.go", 2), label("a.go", 40), label("c.go", 2), label("c.go", 9)];
     write_rows(&sandbox, &[json!({"diff": diff_of(&["a.go", "b.go"]), "comments": labels})]);
     let report = sandbox.run(&["eval", "review", "rows.jsonl", "--format", "json"]).await.json(0);
-    assert_eq!(["candidates", "precision", "recall"].map(|it| &report[it]), [2.0, 0.5, 0.25]);
+    assert_eq!(["candidates", "precision", "recall"].map(|field| &report[field]), [2.0, 0.5, 0.25]);
 }
 
 #[tokio::test]
@@ -104,13 +109,19 @@ async fn a_checkout_gives_a_labelled_hunk_the_rest_of_its_change_as_context() {
     let (models, mut sandbox) = ModelServer::start().await;
     sandbox.write("acme/widgets/.keep", "");
     sandbox.cwd.push("acme/widgets");
-    checkout(&mut sandbox).await;
-    sh(&sandbox, "git tag before").await;
-    sh(&sandbox, "git add . && git commit -qm 'Remove builds'").await;
+    checkout_with_api_change(&mut sandbox).await;
+    sandbox.shell("git tag before").await;
+    sandbox.shell("git add . && git commit -qm 'Remove builds'").await;
     let line = "\tfile, _ := client.JobsV1alpha1().Builds(space).Delete(path)";
     let row = json!({
-        "repo": "acme/widgets", "base_commit": "before", "reviewed_commit": "main", "path": "remove.go", "comment": "Check it.",
-        "old_hunk": format!("@@ -9,1 +9,2 @@\n \twait()\n+{line}"), "old": "", "new": format!("wait() {}", line.replace("_ :=", "err :=")),
+        "repo": "acme/widgets",
+        "base_commit": "before",
+        "reviewed_commit": "main",
+        "path": "remove.go",
+        "comment": "Check it.",
+        "old_hunk": format!("@@ -9,1 +9,2 @@\n \twait()\n+{line}"),
+        "old": "",
+        "new": format!("wait() {}", line.replace("_ :=", "err :=")),
     });
     sandbox.cwd = sandbox.home().to_owned();
     write_rows(&sandbox, &[row]);
@@ -126,15 +137,11 @@ async fn a_checkout_gives_a_labelled_hunk_the_rest_of_its_change_as_context() {
         "json",
     ];
     let report = sandbox.set("context.language_servers", "go=no-such-server").run(&args).await.json(0);
-    assert!(
-        report["exact_match"] == 1
-            && report["notes"][0].as_str().unwrap().contains("`no-such-server` is not installed"),
-        "{report}"
-    );
-    let reviews: Vec<_> = models.prompts().into_iter().filter(|it| it.contains("File: remove.go")).collect();
-    assert!(
-        reviews.len() == 3 && reviews[0].contains("JobsV1beta1") && reviews[1].matches("Other code").count() == 6,
-        "{reviews:#?}"
-    );
+    assert_eq!(report["exact_match"], 1, "{report}");
+    assert!(report["notes"][0].as_str().unwrap().contains("`no-such-server` is not installed"), "{report}");
+    let reviews: Vec<_> = models.prompts().into_iter().filter(|prompt| prompt.contains("File: remove.go")).collect();
+    assert_eq!(reviews.len(), 3, "{reviews:#?}");
+    assert!(reviews[0].contains("JobsV1beta1"), "{reviews:#?}");
+    assert_eq!(reviews[1].matches("Other code").count(), 6, "{reviews:#?}");
     assert!(!models.prompts().concat().contains("File: create.go"));
 }

@@ -1,29 +1,24 @@
-//! A failure is never a clean review.
+//! Tests that a failure is never reported as a clean review.
 
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{Sandbox, column, eventually, finish, signal};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::ModelServer;
+use crate::support::process::{column, eventually, send_signal, wait_for_output};
+use crate::support::sandbox::Sandbox;
+use crate::support::server::closed_address;
 
 #[track_caller]
 fn assert_problem(review: &Value, status: &str, stage: &str, cause: &str) {
-    assert_eq!(
-        (&review["status"], column(&review["problems"], "stage")),
-        (&json!(status), json!([stage])),
-        "{review:#}"
-    );
+    assert_eq!(review["status"], json!(status), "{review:#}");
+    assert_eq!(column(&review["problems"], "stage"), json!([stage]), "{review:#}");
     assert!(review["problems"][0]["message"].as_str().unwrap().contains(cause), "{review:#}");
-}
-
-/// An address on which nothing listens.
-fn closed_port() -> String {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
 }
 
 #[tokio::test]
 async fn a_bad_answer_fails_its_file_and_spares_the_others() {
-    let (_server, sandbox) = ModelServer::start().await;
+    let (_models, sandbox) = ModelServer::start().await;
     for (path, cause) in [
         ("prose.go", "no issue list"),
         ("nothing.go", "empty"),
@@ -34,24 +29,22 @@ async fn a_bad_answer_fails_its_file_and_spares_the_others() {
         assert_problem(&sandbox.review(diff_of(&[path]), &[]).await.json(3), "failed", "generation", cause);
         let review = sandbox.review(diff_of(&[path, "a.go"]), &[]).await.json(3);
         assert_problem(&review, "partial", "generation", cause);
-        assert_eq!(
-            (column(&review["files"], "reason"), column(&review["findings"], "path")),
-            (json!(["error", null]), json!(["a.go"]))
-        );
+        assert_eq!(column(&review["files"], "reason"), json!(["error", null]));
+        assert_eq!(column(&review["findings"], "path"), json!(["a.go"]));
     }
 }
 
 #[tokio::test]
 async fn an_unreadable_answer_gets_one_more_try() {
-    let (server, sandbox) = ModelServer::start().await;
+    let (models, sandbox) = ModelServer::start().await;
     sandbox.review(diff_of(&["prose.go"]), &[]).await.json(3);
-    assert_eq!(server.prompts().len(), 2);
+    assert_eq!(models.prompts().len(), 2);
     assert_eq!(column(&sandbox.review(diff_of(&["second-try.go"]), &[]).await.json(0)["findings"], "line"), json!([2]));
 }
 
 #[tokio::test]
 async fn a_failed_refiner_leaves_comments_without_patches() {
-    let (_server, sandbox) = ModelServer::start().await;
+    let (_models, sandbox) = ModelServer::start().await;
     for (behaviour, cause) in [
         ("prose", "no whole code block"),
         ("nothing", "empty"),
@@ -66,14 +59,14 @@ async fn a_failed_refiner_leaves_comments_without_patches() {
 
 #[tokio::test]
 async fn a_server_that_is_down_is_not_asked_about_every_hunk() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     let paths: Vec<_> = (0..200).map(|number| format!("http500.go{number}")).collect();
     let diff = diff_of(&paths.iter().map(String::as_str).collect::<Vec<_>>());
     let review = sandbox.review(diff.as_str(), &[]).await.json(3);
     assert_eq!(column(&review["files"], "reason"), json!(vec!["error"; 200]));
-    assert!(server.prompts().len() < 50, "{}", server.prompts().len());
+    assert!(models.prompts().len() < 50, "{}", models.prompts().len());
 
-    sandbox.set("generation.url", &format!("http://{}/v1", closed_port()));
+    sandbox.set("generation.url", &format!("http://{}/v1", closed_address()));
     assert_problem(&sandbox.review(diff, &[]).await.json(3), "failed", "generation", "Connection refused");
 }
 
@@ -87,7 +80,7 @@ async fn a_model_that_cannot_be_had_is_never_swapped() {
 
 #[tokio::test]
 async fn the_timeout_keeps_what_was_finished() {
-    let (_server, mut sandbox) = ModelServer::start().await;
+    let (_models, mut sandbox) = ModelServer::start().await;
     sandbox.set("review.concurrency", "2");
     let diff = diff_of(&["a.go", "slow.go", "slow.refined.go", "unstarted.go"]);
     let review = sandbox.review(diff, &["--timeout", "8s"]).await.json(3);
@@ -102,52 +95,53 @@ async fn the_timeout_also_covers_input_that_never_ends() {
     let sandbox = Sandbox::new();
     let mut child = sandbox.spawn(&["review", "--diff", "-", "--timeout", "200ms", "--format", "json"]);
     let _still_open = child.stdin.take();
-    assert_problem(&finish(child).await.json(3), "failed", "gateway", "time ran out");
+    assert_problem(&wait_for_output(child).await.json(3), "failed", "gateway", "time ran out");
 }
 
 #[tokio::test]
 async fn a_gateway_or_a_service_that_is_not_there_is_named() {
-    let (mut sandbox, nowhere) = (Sandbox::new(), closed_port());
-    let review = sandbox.review(diff_of(&["a.go"]), &["--server", &nowhere]).await.json(3);
-    assert_problem(&review, "failed", "gateway", &format!("no answer from the gateway at http://{nowhere}"));
+    let mut sandbox = Sandbox::new();
+    let address = closed_address();
+    let review = sandbox.review(diff_of(&["a.go"]), &["--server", &address]).await.json(3);
+    assert_problem(&review, "failed", "gateway", &format!("no answer from the gateway at http://{address}"));
 
-    let gateway = sandbox.set("services.generation", &nowhere).serve("gateway").await;
+    let gateway = sandbox.set("services.generation", &address).serve("gateway").await;
     let review = sandbox.review(diff_of(&["a.go"]), &["--server", &gateway.url]).await.json(3);
     assert_problem(
         &review,
         "failed",
         "generation",
-        &format!("no answer from the generation service at http://{nowhere}"),
+        &format!("no answer from the generation service at http://{address}"),
     );
 }
 
 #[tokio::test]
 async fn a_gateway_that_dies_leaves_the_findings_that_it_had_sent() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     let mut gateway = sandbox.set("review.concurrency", "1").serve("all").await;
     let args = ["--server", &gateway.url];
-    let (outcome, ()) = tokio::join!(sandbox.review(diff_of(&["a.go", "slow.go"]), &args), async {
-        server.until_holding(1).await;
+    let (output, ()) = tokio::join!(sandbox.review(diff_of(&["a.go", "slow.go"]), &args), async {
+        models.until_holding(1).await;
         gateway.child.kill().await.unwrap();
     });
-    let review = outcome.json(3);
+    let review = output.json(3);
     assert_problem(&review, "partial", "gateway", "no answer from the gateway");
     assert_eq!(column(&review["findings"], "path"), json!(["a.go"]));
 }
 
 #[tokio::test]
 async fn ctrl_c_and_a_dropped_connection_stop_the_model_server() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     let generation = sandbox.serve("generation").await;
     let gateway = sandbox.set("services.generation", &generation.url).serve("gateway").await;
     sandbox.write("change.diff", diff_of(&["slow.go"]));
     let remote = ["--server", &gateway.url];
-    for (args, how) in [(&[][..], Signal::SIGINT), (&remote, Signal::SIGINT), (&remote, Signal::SIGKILL)] {
+    for (args, signal) in [(&[][..], Signal::SIGINT), (&remote, Signal::SIGINT), (&remote, Signal::SIGKILL)] {
         let mut client = sandbox.spawn(&[&["review", "--diff", "change.diff"], args].concat());
-        server.until_holding(1).await;
-        signal(&client, how);
-        assert_eq!(client.wait().await.unwrap().code(), (how == Signal::SIGINT).then_some(130));
-        server.until_holding(0).await;
+        models.until_holding(1).await;
+        send_signal(&client, signal);
+        assert_eq!(client.wait().await.unwrap().code(), (signal == Signal::SIGINT).then_some(130));
+        models.until_holding(0).await;
     }
 }
 

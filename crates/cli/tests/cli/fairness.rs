@@ -1,9 +1,10 @@
-//! Sharing one gateway between repositories.
+//! Tests of how repositories share one gateway.
 
 use precedent_proto::v1::{ReviewRequest, StreamReviewRequest};
 use tonic::Code;
 
-use crate::model_server::{ModelServer, diff_of};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::ModelServer;
 
 fn request(repo: &str, paths: &[&str]) -> ReviewRequest {
     ReviewRequest { diff: Some(diff_of(paths).into()), repo: repo.to_owned(), ..ReviewRequest::default() }
@@ -25,6 +26,6 @@ async fn a_repository_with_huge_reviews_starves_no_other() {
     models.release();
     while small.message().await.unwrap().is_some() {}
     // Twelve of the huge reviews' hunks were in the queue before it, and each takes four calls.
-    let place = models.prompts().iter().position(|prompt| prompt.contains("clean.go")).unwrap();
-    assert!(place < 24, "{place}");
+    let position = models.prompts().iter().position(|prompt| prompt.contains("clean.go")).unwrap();
+    assert!(position < 24, "{position}");
 }

@@ -1,16 +1,18 @@
-//! The whole system on real models, deployed as it is in a cluster.
+//! A test of the whole system on real models, deployed as it is in a cluster.
 
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::sandbox::{EXAMPLE_DIFF, EXAMPLE_HISTORY, EXAMPLE_REPO, Sandbox, column, signal};
-use crate::serving::reflect;
+use crate::support::fixtures::{EXAMPLE_DIFF, EXAMPLE_HISTORY, EXAMPLE_REPO};
+use crate::support::process::{column, send_signal};
+use crate::support::sandbox::Sandbox;
 
 #[tokio::test]
 async fn five_processes_import_history_and_review_a_change() {
-    // Each has a home of its own, so they share nothing but gRPC.
+    // Each process has a home of its own, so they share nothing but gRPC.
     let homes: [Sandbox; 4] = std::array::from_fn(|_| Sandbox::new());
-    let (mut gateway_home, mut servers) = (Sandbox::new(), Vec::new());
+    let mut gateway_home = Sandbox::new();
+    let mut servers = Vec::new();
     for (role, home) in ["embedding", "search", "generation", "refinement"].into_iter().zip(&homes) {
         let server = home.serve(role).await.ready().await;
         gateway_home.set(&format!("services.{role}"), &server.url);
@@ -35,27 +37,30 @@ async fn five_processes_import_history_and_review_a_change() {
 
     let review =
         client.run(&["review", "--diff", EXAMPLE_DIFF, "--repo", EXAMPLE_REPO, "--format", "json"]).await.json(0);
-    assert_eq!((column(&review["files"], "outcome"), &review["context"]), (json!(["reviewed"]), &json!(["history"])));
+    assert_eq!(column(&review["files"], "outcome"), json!(["reviewed"]));
+    assert_eq!(review["context"], json!(["history"]));
     // The gateway has no model, so every token here was read or written in another process. A search without a hit
     // would have made the review partial.
-    let (usage, decoder) = (&review["usage"], "HuggingFaceTB/SmolLM2-135M-Instruct");
+    let usage = &review["usage"];
+    let decoder = "HuggingFaceTB/SmolLM2-135M-Instruct";
     assert_eq!(usage["search"]["calls"], 1 + review["findings"].as_array().unwrap().len());
     for (stage, model, tokens) in [
         ("embedding", "sentence-transformers/all-MiniLM-L6-v2", "input_tokens"),
         ("generation", decoder, "output_tokens"),
         ("refinement", decoder, "output_tokens"),
     ] {
-        assert!(usage[stage]["model"] == model && usage[stage][tokens].as_u64() > Some(10), "{stage}: {review:#}");
+        assert_eq!(usage[stage]["model"], model, "{stage}: {review:#}");
+        assert!(usage[stage][tokens].as_u64() > Some(10), "{stage}: {review:#}");
     }
     assert!(review["notes"][0].as_str().unwrap().contains("writes poor reviews"), "{review:#}");
 
     for (role, mut server) in servers {
-        let own = format!("precedent.v1.{role}service");
+        let own_service = format!("precedent.v1.{role}service");
         assert_eq!(
-            reflect(&server).await.join(" ").to_lowercase(),
-            format!("{own} precedent.v1.diagnosticsservice grpc.health.v1.health")
+            server.reflected_services().await.join(" ").to_lowercase(),
+            format!("{own_service} precedent.v1.diagnosticsservice grpc.health.v1.health")
         );
-        signal(&server.child, Signal::SIGTERM);
+        send_signal(&server.child, Signal::SIGTERM);
         assert!(server.child.wait().await.unwrap().success());
         assert!(!server.log().contains("os.Open"), "{role} logged source code");
     }

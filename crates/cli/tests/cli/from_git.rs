@@ -1,79 +1,74 @@
-//! Taking the change from a checkout.
+//! Tests of taking the change from a checkout.
 
 use serde_json::{Value, json};
 
-use crate::model_server::ModelServer;
-use crate::sandbox::{Outcome, Sandbox, column, finish};
+use crate::support::model_server::ModelServer;
+use crate::support::process::{ProcessOutput, column};
+use crate::support::sandbox::Sandbox;
 
-/// Runs a shell script in the sandbox, and gives what it prints.
-pub(crate) async fn sh(sandbox: &Sandbox, script: &str) -> String {
-    let mut command = sandbox.command("sh", &["-ec", script]);
-    for role in ["AUTHOR", "COMMITTER"] {
-        command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
-    }
-    let outcome = finish(command.spawn().unwrap()).await;
-    assert_eq!(outcome.code, 0, "{script}: {}", outcome.stderr);
-    outcome.stdout.trim().to_owned()
-}
-
-/// A checkout on `topic`, which renames and edits one file and adds another. `main` has moved on since.
+/// Makes a checkout on `topic`, which renames and edits one file and adds another. `main` has moved on since.
 async fn checkout(mut sandbox: Sandbox) -> Sandbox {
     let script = "git init -q -b main work && cd work && mkdir sub
         seq 1 40 > old.go && seq 1 3 > sub/kept.go && git add . && git commit -qm Start
         git checkout -qb topic && git mv old.go 'né w.go' && seq 1 41 > 'né w.go' && echo x > sub/added.go
         git add . && git commit -qm 'Count one further'
         git checkout -q main && echo y > later.go && git add . && git commit -qm Later && git checkout -q topic";
-    sh(&sandbox, script).await;
+    sandbox.shell(script).await;
     sandbox.cwd.push("work");
     sandbox
 }
 
-async fn review(sandbox: &Sandbox, args: &[&str]) -> Outcome {
+async fn review(sandbox: &Sandbox, args: &[&str]) -> ProcessOutput {
     sandbox.run(&[&["review", "--no-model", "--format", "json"], args].concat()).await
 }
 
-async fn paths(sandbox: &Sandbox, args: &[&str]) -> Value {
+async fn reviewed_paths(sandbox: &Sandbox, args: &[&str]) -> Value {
     column(&review(sandbox, args).await.json(0)["files"], "path")
 }
 
 #[tokio::test]
 async fn the_default_is_this_branch_and_its_edits_since_the_merge_base() {
     let mut sandbox = checkout(Sandbox::new()).await;
-    assert_eq!(review(&sandbox, &[]).await.json(0)["head"], sh(&sandbox, "git rev-parse HEAD").await);
+    assert_eq!(review(&sandbox, &[]).await.json(0)["head"], sandbox.shell("git rev-parse HEAD").await);
 
-    sh(&sandbox, "echo 4 >> sub/kept.go && echo z > untracked.go && touch 'né w.go'").await;
+    sandbox.shell("echo 4 >> sub/kept.go && echo z > untracked.go && touch 'né w.go'").await;
     sandbox.cwd.push("sub");
     let edited = review(&sandbox, &[]).await.json(0);
     assert_eq!(column(&edited["files"], "path"), json!(["né w.go", "sub/added.go", "sub/kept.go"]));
     assert_eq!(edited["head"], "", "no commit holds what was reviewed");
     assert!(edited["notes"][1].as_str().unwrap().contains("(untracked.go)"), "{edited:#}");
 
-    assert_eq!(paths(&sandbox, &["--base", "HEAD"]).await, json!(["sub/kept.go"]));
-    assert_eq!(paths(&sandbox, &["--head", "topic"]).await, json!(["né w.go", "sub/added.go"]));
-    assert_eq!(paths(&sandbox, &["--base", "topic", "--head", "main"]).await, json!(["later.go"]));
-    let empty_tree = sh(&sandbox, "git hash-object -t tree /dev/null").await;
-    assert_eq!(paths(&sandbox, &["--base", &empty_tree, "--head", "main~"]).await, json!(["old.go", "sub/kept.go"]));
+    assert_eq!(reviewed_paths(&sandbox, &["--base", "HEAD"]).await, json!(["sub/kept.go"]));
+    assert_eq!(reviewed_paths(&sandbox, &["--head", "topic"]).await, json!(["né w.go", "sub/added.go"]));
+    assert_eq!(reviewed_paths(&sandbox, &["--base", "topic", "--head", "main"]).await, json!(["later.go"]));
+    let empty_tree = sandbox.shell("git hash-object -t tree /dev/null").await;
+    assert_eq!(
+        reviewed_paths(&sandbox, &["--base", &empty_tree, "--head", "main~"]).await,
+        json!(["old.go", "sub/kept.go"])
+    );
 }
 
 #[tokio::test]
 async fn the_models_read_the_same_whatever_the_users_git_configuration() {
-    let (server, sandbox) = ModelServer::start().await;
+    let (models, sandbox) = ModelServer::start().await;
     let mut sandbox = checkout(sandbox).await;
     sandbox.set("review.concurrency", "1").set("context.neighbouring", "true").set("review.two_passes", "false");
     let prompts = async |sandbox: &Sandbox| {
-        let before = server.prompts().len();
+        let before = models.prompts().len();
         for args in [&["review"][..], &["review", "--head", "topic"]] {
             assert_eq!(sandbox.run(args).await.code, 0);
         }
-        server.prompts().split_off(before).into_iter().filter(|it| it.contains("File: ")).collect::<Vec<_>>()
+        models.prompts().split_off(before).into_iter().filter(|prompt| prompt.contains("File: ")).collect::<Vec<_>>()
     };
     let plain = prompts(&sandbox).await;
-    assert!(plain[0].contains("- Count one further") && plain[0].contains("\n 32\n"), "{}", plain[0]);
+    assert!(plain[0].contains("- Count one further"), "{}", plain[0]);
+    assert!(plain[0].contains("\n 32\n"), "{}", plain[0]);
     assert_eq!(plain[..2], plain[2..]);
 
     let config = "[color]\nui = always\n[diff]\nnoprefix = true\nmnemonicPrefix = true\nrenames = false\ncontext = 0\n\
                   relative = true\nexternal = false\nsuppressBlankEmpty = true\nrenameLimit = 1\nsubmodule = log\n\
-                  [diff \"x\"]\ntextconv = rev\ncommand = false\n[core]\nquotePath = false\nbigFileThreshold = 1\nattributesFile = ~/attributes\npager = false\n\
+                  [diff \"x\"]\ntextconv = rev\ncommand = false\n\
+                  [core]\nquotePath = false\nbigFileThreshold = 1\nattributesFile = ~/attributes\npager = false\n\
                   [log]\nshowSignature = true\n[format]\npretty = oneline\n[i18n]\nlogOutputEncoding = UTF-16\n\
                   [status]\nbranch = true\nshowUntrackedFiles = no\n";
     std::fs::write(sandbox.home().join(".gitconfig"), config).unwrap();
@@ -87,17 +82,15 @@ async fn the_models_read_the_same_whatever_the_users_git_configuration() {
 async fn a_shallow_clone_is_told_how_to_deepen_and_that_works() {
     for branches in ["--single-branch", "--no-single-branch"] {
         let mut sandbox = checkout(Sandbox::new()).await;
-        sh(
-            &sandbox,
-            &format!("git checkout -q main && git clone -q --depth 1 {branches} -b topic \"file://$PWD\" ../ci"),
-        )
-        .await;
+        sandbox
+            .shell(&format!("git checkout -q main && git clone -q --depth 1 {branches} -b topic \"file://$PWD\" ../ci"))
+            .await;
         sandbox.cwd.set_file_name("ci");
         review(&sandbox, &["--base", "main"]).await.assert_refused("this clone is shallow");
         let refusal = review(&sandbox, &[]).await;
         refusal.assert_refused("this clone is shallow");
-        sh(&sandbox, refusal.stderr.split('`').nth(1).unwrap()).await;
-        assert_eq!(paths(&sandbox, &[]).await, json!(["né w.go", "sub/added.go"]));
+        sandbox.shell(refusal.stderr.split('`').nth(1).unwrap()).await;
+        assert_eq!(reviewed_paths(&sandbox, &[]).await, json!(["né w.go", "sub/added.go"]));
     }
 }
 
@@ -107,25 +100,25 @@ async fn the_repository_is_named_by_its_remote_or_else_its_place() {
     let name = async |sandbox: &Sandbox| review(sandbox, &[]).await.json(0)["repo"].as_str().unwrap().to_owned();
     let local = name(&sandbox).await;
     assert!(local.starts_with("local/work-"), "{local}");
-    sh(&sandbox, "git worktree add -q ../other main").await;
+    sandbox.shell("git worktree add -q ../other main").await;
     sandbox.cwd.set_file_name("other");
     assert_eq!(name(&sandbox).await, local);
-    sh(&sandbox, "git remote add upstream https://ci:s3cret@git.example.com/Acme/Widgets.git").await;
+    sandbox.shell("git remote add upstream https://ci:s3cret@git.example.com/Acme/Widgets.git").await;
     assert_eq!(name(&sandbox).await, "git.example.com/acme/widgets");
 }
 
 #[tokio::test]
 async fn what_an_unfinished_merge_brings_in_is_not_reviewed() {
     let sandbox = checkout(Sandbox::new()).await;
-    sh(&sandbox, "git merge -q --no-commit main").await;
-    assert_eq!(paths(&sandbox, &[]).await, json!(["né w.go", "sub/added.go"]));
+    sandbox.shell("git merge -q --no-commit main").await;
+    assert_eq!(reviewed_paths(&sandbox, &[]).await, json!(["né w.go", "sub/added.go"]));
 }
 
 #[tokio::test]
 async fn a_repository_without_commits_reviews_what_is_staged() {
     let sandbox = Sandbox::new();
-    sh(&sandbox, "git init -q && echo x > first.go && git add first.go").await;
-    assert_eq!(paths(&sandbox, &[]).await, json!(["first.go"]));
+    sandbox.shell("git init -q && echo x > first.go && git add first.go").await;
+    assert_eq!(reviewed_paths(&sandbox, &[]).await, json!(["first.go"]));
 }
 
 #[tokio::test]

@@ -1,54 +1,63 @@
-//! Importing and recalling past reviews, with the real embedding model and the embedded index.
+//! Tests of importing and recalling past reviews, with the real embedding model and the embedded index.
+
+use std::path::Path;
+use std::time::Duration;
 
 use precedent_proto::v1::GetReviewRequest;
 use serde_json::{Value, json};
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{EXAMPLE_DIFF, EXAMPLE_HISTORY, EXAMPLE_REPO, Sandbox, column, eventually};
+use crate::support::fixtures::{EXAMPLE_DIFF, EXAMPLE_HISTORY, EXAMPLE_REPO, diff_of};
+use crate::support::model_server::ModelServer;
+use crate::support::process::{column, eventually};
+use crate::support::sandbox::Sandbox;
 
 const IMPORT: [&str; 5] = ["history", "import", EXAMPLE_HISTORY, "--format", "json"];
 const MINILM: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
-/// Whether any file below `folder` has `text` in it.
-fn is_on_disk(folder: &std::path::Path, text: &str) -> bool {
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).any(|path| match path.is_dir() {
-        true => !path.ends_with("index") && is_on_disk(&path, text),
-        false => String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains(text),
+/// Returns whether any file below `folder`, apart from the search index, has `text` in it.
+fn is_on_disk(folder: &Path, text: &str) -> bool {
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).any(|path| {
+        if path.is_dir() {
+            !path.ends_with("index") && is_on_disk(&path, text)
+        } else {
+            String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains(text)
+        }
     })
 }
 
 #[tokio::test]
 async fn comments_on_similar_code_are_shown_and_only_those_that_agree_are_cited() {
-    let (server, sandbox) = ModelServer::start().await;
+    let (models, sandbox) = ModelServer::start().await;
     sandbox.run(&IMPORT).await.json(0);
     let elsewhere = sandbox.review(diff_of(&["a.go"]), &["--repo", "git.example.com/acme/other"]).await.json(0);
-    assert!(elsewhere["usage"].get("embedding").is_none() && !server.prompts().concat().contains("Please check it"));
+    assert!(elsewhere["usage"].get("embedding").is_none());
+    assert!(!models.prompts().concat().contains("Please check it"));
 
     // Two commands at once take turns with the embedded index.
     let review = async || sandbox.review(std::fs::read(EXAMPLE_DIFF).unwrap(), &["--repo", EXAMPLE_REPO]).await.json(0);
     let (first, second) = tokio::join!(review(), review());
-    let prompts = server.prompts().concat();
-    assert!(prompts.contains("Please check it") && prompts.contains("never closed"), "{prompts}");
-    assert!(!prompts.contains("palette") && !prompts.contains("Done."), "{prompts}");
+    let prompts = models.prompts().concat();
+    assert!(prompts.contains("Please check it"), "{prompts}");
+    assert!(prompts.contains("never closed"), "{prompts}");
+    assert!(!prompts.contains("palette"), "{prompts}");
+    assert!(!prompts.contains("Done."), "{prompts}");
     let precedents = &first["findings"][0]["precedents"];
     assert_eq!(column(precedents, "url"), json!(["https://git.example.com/acme/widgets/pull/12#discussion_r1"]));
-    assert_eq!(
-        (&precedents[0]["outcome"], &first["findings"][0]["confidence"]),
-        (&json!("reported_fixed"), &json!(0.933))
-    );
+    assert_eq!(precedents[0]["outcome"], "reported_fixed");
+    assert_eq!(first["findings"][0]["confidence"], 0.933);
     assert_eq!(first["findings"], second["findings"]);
 }
 
 #[tokio::test]
 async fn a_lost_index_is_noticed_and_rebuilt_from_the_store() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     sandbox.set("data_dir", "data").run(&IMPORT).await.json(0);
     std::fs::remove_dir_all(sandbox.cwd.join("data/index")).unwrap();
     let review = sandbox.review(diff_of(&["a.go"]), &["--repo", EXAMPLE_REPO]).await.json(3);
     assert!(review["problems"][0]["message"].as_str().unwrap().contains("precedent history reindex"), "{review:#}");
     assert_eq!(column(&review["findings"], "path"), json!(["a.go"]));
 
-    sandbox.set("embedding.url", &server.url).set("embedding.model", "bytes");
+    sandbox.set("embedding.url", &models.url).set("embedding.model", "bytes");
     sandbox.review(diff_of(&["a.go"]), &["--repo", EXAMPLE_REPO]).await.json(3);
     sandbox.set("embedding.url", "").set("embedding.model", "");
 
@@ -63,13 +72,12 @@ async fn a_lost_index_is_noticed_and_rebuilt_from_the_store() {
 async fn an_import_that_could_not_be_indexed_is_finished_by_the_next() {
     let mut sandbox = Sandbox::new();
     let failed = sandbox.set("embedding.model", "./missing").run(&IMPORT).await;
-    assert!(failed.code == 3 && failed.stderr.contains("stored but not indexed"), "{failed:?}");
+    assert_eq!(failed.code, 3, "{failed:?}");
+    assert!(failed.stderr.contains("stored but not indexed"), "{failed:?}");
     for indexed in [3, 0] {
         let imported = sandbox.set("embedding.model", "").run(&IMPORT).await.json(0);
-        assert_eq!(
-            (&imported["repos"][0]["unchanged"], &imported["repos"][0]["indexed"]),
-            (&json!(3), &json!(indexed))
-        );
+        assert_eq!(imported["repos"][0]["unchanged"], 3);
+        assert_eq!(imported["repos"][0]["indexed"], json!(indexed));
     }
 }
 
@@ -77,22 +85,24 @@ async fn an_import_that_could_not_be_indexed_is_finished_by_the_next() {
 async fn a_bad_row_is_named_and_costs_no_other() {
     let sandbox = Sandbox::new();
     sandbox.write("rows.jsonl", "{\"id\": 9}\n".to_owned() + &std::fs::read_to_string(EXAMPLE_HISTORY).unwrap());
-    let outcome = sandbox.run(&["history", "import", "rows.jsonl", "--repo", "widgets", "--format", "json"]).await;
-    let imported = outcome.json(2);
-    assert_eq!((column(&imported["repos"], "added"), column(&imported["rejected"], "line")), (json!([3]), json!([1])));
-    assert!(outcome.stderr.contains("row 1 (line 1)"), "{}", outcome.stderr);
+    let output = sandbox.run(&["history", "import", "rows.jsonl", "--repo", "widgets", "--format", "json"]).await;
+    let imported = output.json(2);
+    assert_eq!(column(&imported["repos"], "added"), json!([3]));
+    assert_eq!(column(&imported["rejected"], "line"), json!([1]));
+    assert!(output.stderr.contains("row 1 (line 1)"), "{}", output.stderr);
 }
 
 #[tokio::test]
 async fn an_export_imports_as_the_same_history() {
-    let (first, second) = (Sandbox::new(), Sandbox::new());
+    let first = Sandbox::new();
+    let second = Sandbox::new();
     first.history(&["import", EXAMPLE_HISTORY, "--repo", "fork"]).await;
     let export = first.run(&["history", "export"]).await.stdout;
     for (sandbox, added) in [(&first, 0), (&second, 3)] {
         sandbox.write("export.jsonl", &export);
         let imported = &sandbox.history(&["import", "export.jsonl"]).await["repos"][0];
         assert_eq!(
-            ["repo", "added", "updated"].map(|it| &imported[it]),
+            ["repo", "added", "updated"].map(|field| &imported[field]),
             [&json!("local/fork"), &json!(added), &json!(0)]
         );
         assert_eq!(sandbox.run(&["history", "export"]).await.stdout, export);
@@ -102,11 +112,11 @@ async fn an_export_imports_as_the_same_history() {
 
 #[tokio::test]
 async fn reviews_go_on_while_the_history_moves_to_another_model() {
-    let (server, mut sandbox) = ModelServer::start().await;
+    let (models, mut sandbox) = ModelServer::start().await;
     sandbox.run(&IMPORT).await.json(0);
-    // It has vectors of another length, so a search that mixed the two would fail.
+    // The new model has vectors of another length, so a search that mixed the two would fail.
     sandbox
-        .set("embedding.url", &server.url)
+        .set("embedding.url", &models.url)
         .set("embedding.model", "bytes")
         .set("history.support_floor", "0")
         .set("history.recall_floor", "0");
@@ -117,7 +127,8 @@ async fn reviews_go_on_while_the_history_moves_to_another_model() {
         assert_eq!(sandbox.history(&["reindex"]).await["repos"][0]["indexed"], if is_moved { 0 } else { 3 });
     }
     let stats = sandbox.set("embedding.url", "").set("embedding.model", "").history(&["stats"]).await;
-    assert_eq!((&stats["repos"][0]["indexed"], &stats["repos"][0]["model"]), (&json!(0), &json!("bytes")));
+    assert_eq!(stats["repos"][0]["indexed"], 0);
+    assert_eq!(stats["repos"][0]["model"], "bytes");
 }
 
 #[tokio::test]
@@ -127,22 +138,23 @@ async fn what_is_forgotten_leaves_every_store_and_stays_out_until_that_is_undone
     sandbox.set("profile", "").set("server", &server.url).run(&IMPORT).await.json(0);
     let review = async || sandbox.review(diff_of(&["a.go"]), &["--repo", EXAMPLE_REPO]).await.json(0);
     let id = review().await["id"].as_str().unwrap().to_owned();
-    let (data, text) = (sandbox.cwd.join("data"), "Please check it");
+    let data = sandbox.cwd.join("data");
+    let text = "Please check it";
     assert!(is_on_disk(&data, text));
 
     sandbox.run(&["history", "forget", "--repo", EXAMPLE_REPO, "--author", " "]).await.assert_refused("author");
     assert_eq!(sandbox.history(&["forget", "--author", "Reviewer-1"]).await["deleted"], 1);
-    assert!(!is_on_disk(&data, text) && !is_on_disk(&data, "reviewer-1"));
+    assert!(!is_on_disk(&data, text));
+    assert!(!is_on_disk(&data, "reviewer-1"));
     assert_eq!(sandbox.run(&IMPORT).await.json(0)["repos"][0]["left_out"]["forgotten"], 1);
     assert_eq!(sandbox.history(&["stats"]).await["repos"][0]["indexed"], 2);
     let after = review().await;
-    assert_eq!(
-        (&after["usage"]["generation"]["cached_calls"], &after["findings"][0]["precedents"]),
-        (&json!(0), &json!([]))
-    );
+    assert_eq!(after["usage"]["generation"]["cached_calls"], 0);
+    assert_eq!(after["findings"][0]["precedents"], json!([]));
 
     assert_eq!(sandbox.history(&["forget", "--repo", EXAMPLE_REPO]).await["deleted"], 2);
-    assert!(server.gateway().get_review(GetReviewRequest { id }).await.is_err() && !is_on_disk(&data, "os.Open"));
+    assert!(server.gateway().get_review(GetReviewRequest { id }).await.is_err());
+    assert!(!is_on_disk(&data, "os.Open"));
     assert_eq!(sandbox.history(&["stats", "--repo", EXAMPLE_REPO]).await["repos"][0]["indexed"], 0);
     assert_eq!(sandbox.run(&IMPORT).await.json(0)["repos"][0]["added"], 0);
     for (undo, added) in [(["--repo", EXAMPLE_REPO], 2), (["--author", "reviewer-1"], 1)] {
@@ -157,16 +169,17 @@ async fn an_import_that_is_killed_and_repeated_gives_the_index_of_a_clean_one() 
         let row = |id| json!({"id": id, "path": "a.go", "diff_hunk": format!("+x{id} := f()"), "body": format!("{edition} {id}")});
         (0..300).map(|id| format!("{}\n", row(id))).collect::<String>()
     };
-    let (clean, mut killed, import) =
-        (Sandbox::new(), Sandbox::new(), ["history", "import", "rows.jsonl", "--repo", "r"]);
+    let clean = Sandbox::new();
+    let mut killed = Sandbox::new();
+    let import = ["history", "import", "rows.jsonl", "--repo", "r"];
     killed.set("data_dir", "data").write("rows.jsonl", rows("Check"));
     let has_index = || killed.cwd.join("data/index").read_dir().is_ok_and(|entries| entries.count() > 2);
-    // As the index is made, and later among the edits.
+    // The import is killed while it makes the index, and later while it stores edits.
     for (edition, delay) in [("Check", 0), ("Check", 600), ("Rename", 300), ("Rename", 700)] {
         killed.write("rows.jsonl", rows(edition));
         let mut child = killed.spawn(&import);
         eventually(async || has_index()).await;
-        tokio::time::sleep(std::time::Duration::from_millis(delay)).await;
+        tokio::time::sleep(Duration::from_millis(delay)).await;
         child.kill().await.unwrap();
     }
     clean.write("rows.jsonl", rows("Rename"));
@@ -181,7 +194,9 @@ async fn an_import_that_is_killed_and_repeated_gives_the_index_of_a_clean_one() 
             sandbox.history(&["export"]).await,
         ]
     };
-    let (expected, found) = (state(&clean).await, state(&killed).await);
-    assert_eq!((&expected[0][0]["similarity"], &expected[1]["repos"][0]["indexed"]), (&json!(1.0), &json!(300)));
+    let expected = state(&clean).await;
+    let found = state(&killed).await;
+    assert_eq!(expected[0][0]["similarity"], 1.0);
+    assert_eq!(expected[1]["repos"][0]["indexed"], 300);
     assert_eq!(found, expected);
 }

@@ -1,4 +1,4 @@
-//! The `precedent` program, run as its users run it.
+//! Tests of the `precedent` program, run as its users run it.
 #![cfg(test)]
 
 mod access;
@@ -8,21 +8,20 @@ mod budget;
 mod cache;
 mod context;
 mod doctor;
+mod encodings;
 mod eval;
 mod failures;
 mod fairness;
 mod feedback;
 mod five_processes;
 mod fix;
-mod forges;
 mod from_git;
 mod history;
-mod model_server;
 mod refine;
 mod replicas;
 mod reviewing;
-mod sandbox;
 mod serving;
+mod support;
 mod sync;
 mod telemetry;
 mod tls;

@@ -1,46 +1,70 @@
-//! A review whose models answer well.
+//! Tests of reviews whose models answer well.
 
 use serde_json::json;
 
-use crate::model_server::{MESSAGE, ModelServer, diff_of};
-use crate::sandbox::{Sandbox, column};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::{FINDING_MESSAGE, ModelServer};
+use crate::support::process::column;
+use crate::support::sandbox::Sandbox;
 
 #[tokio::test]
 async fn only_a_candidate_with_an_edit_of_its_own_becomes_a_finding() {
-    let (_server, sandbox) = ModelServer::start().await;
-    let outcome = sandbox.review(diff_of(&["a.go", "clean.go"]), &["--repo", "git@Example.com:acme/widgets.git"]).await;
-    let review = outcome.json(0);
+    let (_models, sandbox) = ModelServer::start().await;
+    let output = sandbox.review(diff_of(&["a.go", "clean.go"]), &["--repo", "git@Example.com:acme/widgets.git"]).await;
+    let review = output.json(0);
     let finding = json!({
-        "path": "a.go", "line": 2, "end_line": 2, "side": "new", "source": "model", "category": "check",
-        "severity": "warning", "confidence": 0.9, "message": MESSAGE, "check": "Open a missing file.",
-        "fingerprint": review["findings"][0]["fingerprint"], "code": "\tfile, _ := os.Open(path)",
-        "suggestion": {"line": 2, "end_line": 2, "text": "\tfile, err := os.Open(path)", "original": "\tfile, _ := os.Open(path)"},
+        "path": "a.go",
+        "line": 2,
+        "end_line": 2,
+        "side": "new",
+        "source": "model",
+        "category": "check",
+        "severity": "warning",
+        "confidence": 0.9,
+        "message": FINDING_MESSAGE,
+        "check": "Open a missing file.",
+        "fingerprint": review["findings"][0]["fingerprint"],
+        "code": "\tfile, _ := os.Open(path)",
+        "suggestion": {
+            "line": 2,
+            "end_line": 2,
+            "text": "\tfile, err := os.Open(path)",
+            "original": "\tfile, _ := os.Open(path)",
+        },
         "precedents": [],
     });
     assert_eq!(review["findings"], json!([finding]));
-    assert_eq!((&review["status"], &review["repo"]), (&json!("complete"), &json!("example.com/acme/widgets")));
+    assert_eq!(review["status"], "complete");
+    assert_eq!(review["repo"], "example.com/acme/widgets");
     assert_eq!(review["notes"], json!(["No history has been imported for example.com/acme/widgets."]));
-    let usage = |calls: u32| json!({"model": "scripted", "calls": calls, "cached_calls": 0, "input_tokens": calls * 100, "output_tokens": calls * 10});
+    let usage = |calls: u32| {
+        json!({
+            "model": "scripted",
+            "calls": calls,
+            "cached_calls": 0,
+            "input_tokens": calls * 100,
+            "output_tokens": calls * 10,
+        })
+    };
     assert_eq!(review["usage"], json!({"generation": usage(2), "refinement": usage(3)}));
-    assert!(outcome.stderr.contains("Found a.go:2: warning (check)"), "{}", outcome.stderr);
+    assert!(output.stderr.contains("Found a.go:2: warning (check)"), "{}", output.stderr);
 }
 
 #[tokio::test]
 async fn text_has_colour_only_when_it_is_wanted() {
-    let (_server, mut sandbox) = ModelServer::start().await;
+    let (_models, mut sandbox) = ModelServer::start().await;
     sandbox.write("change.diff", diff_of(&["a.go"]));
     let plain = sandbox.run(&["review", "--diff", "change.diff"]).await.stdout;
-    assert!(
-        plain.contains(MESSAGE) && plain.contains("+ \tfile, err := os.Open(path)") && !plain.contains('\x1b'),
-        "{plain}"
-    );
+    assert!(plain.contains(FINDING_MESSAGE), "{plain}");
+    assert!(plain.contains("+ \tfile, err := os.Open(path)"), "{plain}");
+    assert!(!plain.contains('\x1b'), "{plain}");
     sandbox.env("CLICOLOR_FORCE", "1").env("NO_COLOR", "");
     assert!(sandbox.run(&["review", "--diff", "change.diff"]).await.stdout.contains("\x1b[32m+ \tfile, err"));
 }
 
 #[tokio::test]
 async fn each_ci_format_carries_the_finding_and_the_failure() {
-    let (_server, sandbox) = ModelServer::start().await;
+    let (_models, sandbox) = ModelServer::start().await;
     sandbox.write("change.diff", diff_of(&["a.go", "prose.go"]));
     for (format, mark) in [
         ("markdown", "### `a.go:2`"),
@@ -49,15 +73,17 @@ async fn each_ci_format_carries_the_finding_and_the_failure() {
         ("rdjson", r#""severity": "WARNING""#),
         ("github", "::warning file=a.go,line=2,"),
     ] {
-        let outcome = sandbox.run(&["review", "--diff", "change.diff", "--format", format]).await;
-        let shows_all = [mark, MESSAGE, "no issue list"].iter().all(|part| outcome.stdout.contains(part));
-        assert!(outcome.code == 3 && shows_all, "{format}: {outcome:#?}");
+        let output = sandbox.run(&["review", "--diff", "change.diff", "--format", format]).await;
+        assert_eq!(output.code, 3, "{format}: {output:#?}");
+        for part in [mark, FINDING_MESSAGE, "no issue list"] {
+            assert!(output.stdout.contains(part), "{format} lacks {part}: {output:#?}");
+        }
     }
 }
 
 #[tokio::test]
 async fn fail_on_decides_between_0_and_1_and_3_wins() {
-    let (_server, sandbox) = ModelServer::start().await;
+    let (_models, sandbox) = ModelServer::start().await;
     for (paths, severity, code) in [
         (&["a.go"][..], "critical", 0),
         (&["a.go"], "warning", 1),
@@ -75,7 +101,8 @@ async fn no_model_needs_no_model_and_not_even_a_data_folder() {
     sandbox.write("file", "");
     sandbox.set("models.cache_dir", "cache").set("models.offline", "true").set("data_dir", "file/data");
     let review = sandbox.review(diff_of(&["a.go"]), &["--no-model", "--repo", "widgets"]).await.json(0);
-    assert_eq!((&review["status"], column(&review["files"], "added")), (&json!("complete"), json!([1])));
+    assert_eq!(review["status"], "complete");
+    assert_eq!(column(&review["files"], "added"), json!([1]));
     assert!(review["notes"][1].as_str().unwrap().starts_with("This result was not stored"), "{review}");
     sandbox.write("change.diff", diff_of(&["a.go"]));
     let text = sandbox.run(&["review", "--no-model", "--diff", "change.diff"]).await.stdout;

@@ -1,22 +1,21 @@
-//! The gateway's contract, and a service's life, as a gRPC client sees them.
+//! Tests of the gateway's contract, and of a service's start and stop, as a gRPC client sees them.
 
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt};
+use futures::TryStreamExt;
 use nix::sys::signal::Signal;
 use precedent_platform::grpc::with_timeout;
 use precedent_proto::REVIEW_ID_KEY;
 use precedent_proto::v1::stream_review_response::Event;
 use precedent_proto::v1::{GetReviewRequest, Review, ReviewRequest, ReviewStatus, StreamReviewRequest};
 use tonic::{Code, IntoRequest, Status};
-use tonic_reflection::pb::v1::ServerReflectionRequest;
-use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
-use tonic_reflection::pb::v1::server_reflection_request::MessageRequest;
-use tonic_reflection::pb::v1::server_reflection_response::MessageResponse;
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{Sandbox, Server, eventually, signal};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::ModelServer;
+use crate::support::process::{eventually, send_signal};
+use crate::support::sandbox::Sandbox;
+use crate::support::server::Server;
 
 fn request(paths: &[&str]) -> ReviewRequest {
     ReviewRequest { diff: Some(diff_of(paths).into()), ..ReviewRequest::default() }
@@ -26,7 +25,7 @@ async fn review(server: &Server, request: impl IntoRequest<ReviewRequest>) -> Re
     Ok(server.gateway().review(request).await?.into_inner().review.unwrap())
 }
 
-async fn stored(server: &Server, id: &str) -> Result<Review, Status> {
+async fn stored_review(server: &Server, id: &str) -> Result<Review, Status> {
     Ok(server.gateway().get_review(GetReviewRequest { id: id.to_owned() }).await?.into_inner().review.unwrap())
 }
 
@@ -36,16 +35,18 @@ async fn the_stream_ends_with_the_one_result_that_the_unary_call_gives() {
     let server = sandbox.set("review.max_findings", "1").set("review.concurrency", "1").serve("all").await;
     let stream =
         server.gateway().stream_review(StreamReviewRequest { request: Some(request(&["b.go", "a.go"])) }).await;
-    let mut events: Vec<_> = stream.unwrap().into_inner().map_ok(|it| it.event.unwrap()).try_collect().await.unwrap();
+    let mut events: Vec<_> =
+        stream.unwrap().into_inner().map_ok(|message| message.event.unwrap()).try_collect().await.unwrap();
     let Some(Event::Review(streamed)) = events.pop() else { panic!("the last event is not the result") };
-    let story = events.iter().map(|event| match event {
+    let descriptions = events.iter().map(|event| match event {
         Event::Progress(progress) => format!("{}/{}", progress.hunks_done, progress.hunks_total),
         Event::Finding(finding) => finding.path.clone(),
         Event::Review(_) => panic!("a second result"),
     });
-    assert_eq!(story.collect::<Vec<_>>(), ["0/2", "a.go", "1/2", "b.go", "2/2"]);
-    assert_eq!((streamed.findings[0].path.as_str(), streamed.omitted_findings), ("a.go", 1));
-    assert_eq!(stored(&server, &streamed.id).await.unwrap(), streamed);
+    assert_eq!(descriptions.collect::<Vec<_>>(), ["0/2", "a.go", "1/2", "b.go", "2/2"]);
+    assert_eq!(streamed.findings[0].path.as_str(), "a.go");
+    assert_eq!(streamed.omitted_findings, 1);
+    assert_eq!(stored_review(&server, &streamed.id).await.unwrap(), streamed);
 
     let unary = review(&server, request(&["b.go", "a.go"])).await.unwrap();
     assert_eq!(Review { id: streamed.id.clone(), timings: streamed.timings.clone(), ..unary }, streamed);
@@ -58,15 +59,17 @@ async fn the_unary_call_is_never_falsely_green() {
     for (path, code) in [("prose.go", Code::Aborted), ("slow.go", Code::DeadlineExceeded)] {
         let status = review(&server, with_timeout(request(&["a.go", path]), Duration::from_secs(8))).await.unwrap_err();
         let id = status.metadata().get(REVIEW_ID_KEY).unwrap_or_else(|| panic!("{status}")).to_str().unwrap();
-        assert!(status.code() == code && status.message().contains(id), "{status}");
-        let kept = stored(&server, id).await.unwrap();
-        assert_eq!((kept.status(), kept.findings.len()), (ReviewStatus::Partial, 1));
+        assert_eq!(status.code(), code, "{status}");
+        assert!(status.message().contains(id), "{status}");
+        let kept = stored_review(&server, id).await.unwrap();
+        assert_eq!(kept.status(), ReviewStatus::Partial);
+        assert_eq!(kept.findings.len(), 1);
     }
     let allowed = review(&server, ReviewRequest { allow_partial: true, ..request(&["prose.go"]) }).await;
     assert_eq!(allowed.unwrap().status(), ReviewStatus::Failed);
 
     assert_eq!(review(&server, ReviewRequest::default()).await.unwrap_err().code(), Code::InvalidArgument);
-    assert_eq!(stored(&server, "unknown").await.unwrap_err().code(), Code::NotFound);
+    assert_eq!(stored_review(&server, "unknown").await.unwrap_err().code(), Code::NotFound);
 }
 
 #[tokio::test]
@@ -93,7 +96,7 @@ async fn sigterm_lets_an_open_review_finish_or_else_keeps_its_work() {
         let open = review(&server, ReviewRequest { allow_partial: true, ..request(&["a.go", "slow.go"]) });
         let (result, ()) = tokio::join!(open, async {
             models.until_holding(1).await;
-            signal(&server.child, Signal::SIGTERM);
+            send_signal(&server.child, Signal::SIGTERM);
             eventually(async || server.log().contains("draining")).await;
             assert_eq!(review(&server, request(&["a.go"])).await.unwrap_err().code(), Code::Unavailable);
             if status == ReviewStatus::Complete {
@@ -101,7 +104,8 @@ async fn sigterm_lets_an_open_review_finish_or_else_keeps_its_work() {
             }
         });
         let result = result.unwrap();
-        assert_eq!((result.status(), result.findings[0].path.as_str()), (status, "a.go"));
+        assert_eq!(result.status(), status);
+        assert_eq!(result.findings[0].path.as_str(), "a.go");
         assert!(server.child.wait().await.unwrap().success());
     }
 }
@@ -112,7 +116,8 @@ async fn a_service_is_not_ready_without_its_model_and_ends_if_there_is_none() {
     let mut sandbox = Sandbox::new();
     sandbox.set("models.cache_dir", "empty").set("models.hub_url", &format!("http://{}", hub.local_addr().unwrap()));
     let mut servers =
-        futures::future::join_all(["embedding", "generation", "refinement", "all"].map(|it| sandbox.serve(it))).await;
+        futures::future::join_all(["embedding", "generation", "refinement", "all"].map(|role| sandbox.serve(role)))
+            .await;
     for server in &servers {
         assert!(!server.is_ready().await);
     }
@@ -129,19 +134,5 @@ async fn the_data_folder_is_private_whichever_role_makes_it() {
         let (_models, mut sandbox) = ModelServer::start().await;
         sandbox.set("data_dir", "data").serve(role).await.ready().await;
         assert_eq!(sandbox.cwd.join("data").metadata().unwrap().permissions().mode() & 0o777, 0o700, "{role}");
-    }
-}
-
-/// The services that reflection lists.
-pub(crate) async fn reflect(server: &Server) -> Vec<String> {
-    let request = ServerReflectionRequest {
-        host: String::new(),
-        message_request: Some(MessageRequest::ListServices(String::new())),
-    };
-    let answers =
-        ServerReflectionClient::new(server.channel()).server_reflection_info(futures::stream::iter([request])).await;
-    match answers.unwrap().into_inner().next().await.unwrap().unwrap().message_response {
-        Some(MessageResponse::ListServicesResponse(list)) => list.service.into_iter().map(|it| it.name).collect(),
-        other => panic!("{other:?}"),
     }
 }

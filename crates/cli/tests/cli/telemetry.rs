@@ -1,4 +1,4 @@
-//! Metrics and logs. `scripts/e2e observability` has them read by Prometheus, and the traces by Jaeger.
+//! Tests of metrics and logs. `scripts/e2e observability` has Prometheus read the metrics, and Jaeger the traces.
 
 use std::collections::BTreeSet;
 
@@ -6,13 +6,16 @@ use precedent_proto::v1::{ReviewRequest, StreamReviewRequest};
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{Server, eventually};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::ModelServer;
+use crate::support::process::eventually;
+use crate::support::server::Server;
 
-const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
+const TRACE_ID: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 
+/// Fetches the server's metrics, and takes out the `role` label and all quotes.
 async fn scrape(server: &Server) -> String {
-    let url = server.logged("url");
+    let url = server.logged_field("url");
     let mut stream = tokio::net::TcpStream::connect(url.split('/').nth(2).unwrap()).await.unwrap();
     stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
     let mut page = String::new();
@@ -32,15 +35,16 @@ async fn metrics_count_every_ending_and_return_to_rest() {
     let stream = server.gateway().stream_review(StreamReviewRequest { request: Some(request) }).await.unwrap();
     models.until_holding(1).await;
 
-    let shows = async |lines: &[&str]| {
+    let has_metrics = async |lines: &[&str]| {
         let page = scrape(&server).await;
         lines.iter().all(|line| page.contains(&format!("\nprecedent_{line}\n")))
     };
     let busy = ["reviews_running 1", "hunks_pending 1", "inference_calls{model=scripted,state=running} 1"];
-    assert!(shows(&busy).await && shows(&["grpc_open_calls{method=precedent.v1.GatewayService/StreamReview} 1"]).await);
+    assert!(has_metrics(&busy).await);
+    assert!(has_metrics(&["grpc_open_calls{method=precedent.v1.GatewayService/StreamReview} 1"]).await);
     drop(stream);
-    let at_rest = busy.map(|line| line.replace(" 1", " 0"));
-    eventually(async || shows(&at_rest.each_ref().map(String::as_str)).await).await;
+    let idle = busy.map(|line| line.replace(" 1", " 0"));
+    eventually(async || has_metrics(&idle.each_ref().map(String::as_str)).await).await;
 
     let page = scrape(&server).await;
     for line in [
@@ -73,15 +77,17 @@ async fn metrics_count_every_ending_and_return_to_rest() {
 async fn json_logs_carry_the_callers_trace() {
     let (_models, mut sandbox) = ModelServer::start().await;
     let server = sandbox.set("log.format", "JSON").serve("all").await;
-    sandbox.env("TRACEPARENT", &format!("00-{TRACE}-00f067aa0ba902b7-01"));
+    sandbox.env("TRACEPARENT", &format!("00-{TRACE_ID}-00f067aa0ba902b7-01"));
     let review = sandbox.review(diff_of(&["a.go", "http500.go"]), &["--server", &server.url]).await.json(3);
     eventually(async || server.log().contains("reviewed")).await;
     let lines: Vec<Value> = server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let line = |message: &str| lines.iter().find(|line| line["message"] == message).unwrap();
-    assert_eq!((&line("reviewed")["review_id"], &line("reviewed")["trace_id"]), (&review["id"], &TRACE.into()));
-    assert_eq!(line("a call failed")["trace_id"], TRACE);
+    assert_eq!(line("reviewed")["review_id"], review["id"]);
+    assert_eq!(line("reviewed")["trace_id"], TRACE_ID);
+    assert_eq!(line("a call failed")["trace_id"], TRACE_ID);
     assert_eq!(line("listening").get("trace_id"), None);
 
-    let taken = sandbox.run(&["serve", "gateway", "--listen", &server.logged("address")]).await;
-    assert_eq!((taken.code, &serde_json::from_str::<Value>(&taken.stderr).unwrap()["level"]), (2, &"error".into()));
+    let taken = sandbox.run(&["serve", "gateway", "--listen", &server.logged_field("address")]).await;
+    assert_eq!(taken.code, 2);
+    assert_eq!(serde_json::from_str::<Value>(&taken.stderr).unwrap()["level"], "error");
 }

@@ -1,10 +1,13 @@
-//! TLS to the gateway, and mutual TLS behind it.
+//! Tests of TLS to the gateway, and of mutual TLS behind it.
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 
-use crate::model_server::{ModelServer, diff_of};
-use crate::sandbox::{Sandbox, Server};
+use crate::support::fixtures::diff_of;
+use crate::support::model_server::ModelServer;
+use crate::support::sandbox::Sandbox;
+use crate::support::server::Server;
 
+/// A certificate authority of the test's own.
 struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 impl Authority {
@@ -15,8 +18,9 @@ impl Authority {
         Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
     }
 
-    fn is_trusted_by(&self, sandbox: &mut Sandbox) {
-        // As a Windows editor saves it.
+    /// Makes the sandbox trust this authority.
+    fn install_in(&self, sandbox: &mut Sandbox) {
+        // The file has a byte-order mark and CRLF, as a Windows editor would save it.
         sandbox.write("ca.crt", format!("\u{feff}{}", self.0.pem().replace('\n', " \r\n")));
         sandbox.set("tls.ca_file", "ca.crt");
     }
@@ -35,21 +39,22 @@ fn https(server: &Server) -> String {
     server.url.replace("http://127.0.0.1", "https://localhost")
 }
 
-/// Why a review failed, or nothing if it was complete.
+/// Returns the reason why a review at `url` failed, or an empty string if it was complete.
 async fn problem(client: &Sandbox, url: &str) -> String {
-    let outcome = client.review(diff_of(&["clean.go"]), &["--server", url]).await;
-    outcome.json(outcome.code)["problems"][0]["message"].as_str().unwrap_or_default().to_owned()
+    let output = client.review(diff_of(&["clean.go"]), &["--server", url]).await;
+    output.json(output.code)["problems"][0]["message"].as_str().unwrap_or_default().to_owned()
 }
 
 #[tokio::test]
 async fn a_client_checks_the_gateway_and_says_what_is_wrong() {
-    let ((_models, mut sandbox), mut client, authority) =
-        (ModelServer::start().await, Sandbox::new(), Authority::new());
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let mut client = Sandbox::new();
+    let authority = Authority::new();
     let plain = sandbox.serve("gateway").await;
     authority.certify(&mut sandbox);
     let server = sandbox.serve("all").await;
     assert!(problem(&client, &https(&server)).await.contains("check `tls.ca_file`"));
-    authority.is_trusted_by(&mut client);
+    authority.install_in(&mut client);
     assert_eq!(problem(&client, &https(&server)).await, "");
     for (url, advice) in [
         (server.url.replace("http:", "https:"), "the names in its certificate"),
@@ -63,11 +68,13 @@ async fn a_client_checks_the_gateway_and_says_what_is_wrong() {
 
 #[tokio::test]
 async fn a_renewed_certificate_is_used_at_once_and_a_broken_one_is_not() {
-    let ((_models, mut sandbox), mut client, renewal) = (ModelServer::start().await, Sandbox::new(), Authority::new());
+    let (_models, mut sandbox) = ModelServer::start().await;
+    let mut client = Sandbox::new();
+    let renewal = Authority::new();
     Authority::new().certify(&mut sandbox);
     let server = sandbox.serve("all").await;
     renewal.certify(&mut sandbox);
-    renewal.is_trusted_by(&mut client);
+    renewal.install_in(&mut client);
     assert_eq!(problem(&client, &https(&server)).await, "");
     sandbox.write("tls.key", "half written");
     assert_eq!(problem(&client, &https(&server)).await, "");
@@ -75,28 +82,32 @@ async fn a_renewed_certificate_is_used_at_once_and_a_broken_one_is_not() {
 
 #[tokio::test]
 async fn a_service_under_mutual_tls_answers_only_a_certificate_of_its_authority() {
-    let ((_models, mut behind), ours, mut client) = (ModelServer::start().await, Authority::new(), Sandbox::new());
-    ours.certify(&mut behind);
-    ours.is_trusted_by(&mut behind);
-    ours.is_trusted_by(&mut client);
-    let generation = behind.set("tls.mutual", "true").serve("generation").await;
+    let (_models, mut backend) = ModelServer::start().await;
+    let ours = Authority::new();
+    let mut client = Sandbox::new();
+    ours.certify(&mut backend);
+    ours.install_in(&mut backend);
+    ours.install_in(&mut client);
+    let generation = backend.set("tls.mutual", "true").serve("generation").await;
     for (issuer, mutual, is_let_in) in
         [(&ours, "true", true), (&ours, "false", false), (&Authority::new(), "true", false)]
     {
         let mut sandbox = Sandbox::new();
         issuer.certify(&mut sandbox);
-        issuer.is_trusted_by(&mut client);
-        ours.is_trusted_by(&mut sandbox);
+        issuer.install_in(&mut client);
+        ours.install_in(&mut sandbox);
         let gateway =
             sandbox.set("tls.mutual", mutual).set("services.generation", &https(&generation)).serve("gateway").await;
         let problem = problem(&client, &https(&gateway)).await;
-        assert_eq!((problem.is_empty(), problem.contains("generation service")), (is_let_in, !is_let_in), "{problem}");
+        assert_eq!(problem.is_empty(), is_let_in, "{problem}");
+        assert_eq!(problem.contains("generation service"), !is_let_in, "{problem}");
     }
 }
 
 #[tokio::test]
 async fn files_that_cannot_work_are_refused_at_the_start() {
-    let (authority, mut other) = (Authority::new(), Sandbox::new());
+    let authority = Authority::new();
+    let mut other = Sandbox::new();
     authority.certify(&mut other);
     for (setting, value, cause) in [
         ("tls.key_file", "", "both `tls.cert_file` and `tls.key_file`"),
