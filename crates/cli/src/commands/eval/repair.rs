@@ -21,8 +21,7 @@ pub(super) async fn run(args: &EvalRepair, settings: &Settings) -> Result<Exit, 
     let recipes = matching_recipes(&args.compare)?;
     let dataset = read_dataset(&options.file, precedent_eval::parse_bugs).await?;
     let (rows, left_out) = select(&dataset.rows, args)?;
-    let flags = format!("{:?}", (&args.checkouts, args.locate, args.attempts, args.test_timeout));
-    let mut artefact = open_artefact("repair", &dataset.bytes, flags, options, settings)?;
+    let mut artefact = open_artefact("repair", &dataset.bytes, describe_flags(args), options, settings)?;
     let runner = RepairRunner {
         gateway: GatewayClient::new(settings)?,
         cache_repo: if options.no_cache { None } else { options.repo.as_ref() },
@@ -52,6 +51,12 @@ pub(super) async fn run(args: &EvalRepair, settings: &Settings) -> Result<Exit, 
     }
     close_artefact(artefact, &report)?;
     print_report(&report, &report.page(), report.complete, &options.report)
+}
+
+/// Describes the flags that affect the results. Stored artefacts hold a hash of this text, so its form must not change.
+fn describe_flags(args: &EvalRepair) -> String {
+    let EvalRepair { checkouts, locate, attempts, test_timeout, .. } = args;
+    format!("({checkouts:?}, {locate}, {attempts}, Span({:?}))", test_timeout.0)
 }
 
 /// Returns the bugs to repair, and the number of rows that are of another form or language.
