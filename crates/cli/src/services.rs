@@ -71,7 +71,7 @@ fn listen_options(role: Role, settings: &Settings) -> ListenOptions {
 fn build(role: Role, settings: &Settings, access: Access, shutdown: &Shutdown) -> Result<Service, Box<dyn Error>> {
     let gateway_with = |peers| precedent_gateway::service(settings, peers, access, shutdown.halt.clone());
     Ok(match role {
-        Role::Gateway => gateway_with(Peers::at(settings))?,
+        Role::Gateway => gateway_with(Peers::from_settings(settings))?,
         Role::Embedding => precedent_embedding::service(Models::new(settings)?.embedder()?),
         Role::Search => precedent_search::service(settings)?,
         Role::Generation => precedent_generation::service(Models::new(settings)?.generator()?),

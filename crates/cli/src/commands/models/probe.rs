@@ -5,7 +5,7 @@
 //! share no cached work, unless their calls name a scope.
 
 use futures::future::join_all;
-use precedent_models::{Code, Error, Generator, Prompt, Shape, Usage};
+use precedent_models::{CodeSnippet, Error, Generator, Prompt, Shape, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -63,7 +63,7 @@ async fn make_call(models: &SelectedModels, call: ProbeCall, line_scope: &str) -
         ProbeCall::Generation(prompt) => generate(&*models.generator, prompt.into_prompt(line_scope)).await,
         ProbeCall::Refinement(prompt) => to_json("text", models.refiner.complete(prompt.into_prompt(line_scope)).await),
         ProbeCall::Revision { path, code, comment, scope } => {
-            let code = Code { path: &path, text: &code, cache_scope: scope.as_deref().unwrap_or(line_scope) };
+            let code = CodeSnippet { path: &path, text: &code, cache_scope: scope.as_deref().unwrap_or(line_scope) };
             to_json("text", models.refiner.revise(code, &comment).await)
         }
     }
