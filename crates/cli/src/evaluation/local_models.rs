@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use precedent_eval::backtest::{Embeddings, JudgeTrial, judge_prompt, read_judgement};
-use precedent_models::{Generator, Models, Prompt, Shape};
+use precedent_models::{Generator, Models, Prompt, ResponseFormat};
 use precedent_settings::Settings;
 
 use super::embedding::embed_in_batches;
@@ -47,7 +47,7 @@ impl Judge {
         let prompt = Prompt {
             instructions: instructions.to_owned(),
             input,
-            shape: Shape::Json(schema),
+            shape: ResponseFormat::Json(schema),
             max_tokens: MAX_ANSWER_TOKENS,
             ..Prompt::default()
         };

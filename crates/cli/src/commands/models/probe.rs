@@ -5,7 +5,7 @@
 //! share no cached work, unless their calls name a scope.
 
 use futures::future::join_all;
-use precedent_models::{CodeSnippet, Error, Generator, Prompt, Shape, Usage};
+use precedent_models::{CodeSnippet, Error, Generator, Prompt, ResponseFormat, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -38,7 +38,7 @@ impl ProbePrompt {
         Prompt {
             instructions: String::new(),
             input: self.input,
-            shape: self.schema.map_or(Shape::Text, Shape::Json),
+            shape: self.schema.map_or(ResponseFormat::Text, ResponseFormat::Json),
             max_tokens: self.max_tokens,
             cache_scope: self.scope.unwrap_or_else(|| default_scope.to_owned()),
         }
