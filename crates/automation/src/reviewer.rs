@@ -8,7 +8,7 @@ use precedent_engine::{
 use precedent_forge::Discussion;
 use precedent_store::Feedback;
 
-/// Whatever makes reviews. The gateway implements it with the engine and the history.
+/// The maker of reviews. The gateway implements it with the engine and the history.
 #[async_trait]
 pub trait Reviewer: Send + Sync {
     /// Prepares a change for [`Self::review`], or refuses it.

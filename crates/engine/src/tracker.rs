@@ -12,7 +12,7 @@ use crate::blocking::run_blocking;
 use crate::deadline::{Deadline, milliseconds};
 use crate::metrics::{Metrics, timed_step};
 
-/// After this many calls in a row have found a service down, a request stops calling it, so that it fails quickly.
+/// The number of calls in a row that must find a service down before a request stops calling it, and so fails quickly.
 const MAX_CONSECUTIVE_OUTAGES: u32 = 8;
 
 /// What a service is told along with each call.
@@ -51,7 +51,7 @@ pub struct UsageReport {
 /// Runs the calls of one request: under its deadline, counted, and with a circuit breaker for each service.
 pub struct CallTracker {
     scope: CallScope,
-    /// Only a review's steps are timed, so that an import does not skew where review time seems to go.
+    /// The metrics that time each step. Only a review has them, so that an import does not skew those times.
     step_metrics: Option<Arc<dyn Metrics>>,
     state: Mutex<State>,
 }

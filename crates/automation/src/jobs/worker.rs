@@ -29,7 +29,7 @@ const HAND_BACK_DELAY: Duration = Duration::from_secs(5);
 const MAX_RETRY_DELAY: Duration = Duration::from_hours(1);
 const MAX_NOTE_CHARS: usize = 500;
 
-/// Whatever knows what a job's payload means.
+/// The code that knows what a job's payload means.
 #[async_trait]
 pub(crate) trait JobHandler: Send + Sync {
     /// Names the kind of a job, for logs and metrics.

@@ -28,7 +28,7 @@ pub(super) struct Poster<'a> {
     summary_id: Option<String>,
 }
 
-/// One of our own comments on the pull request as a whole.
+/// A comment of ours on the pull request as a whole.
 pub(super) struct OwnComment {
     id: String,
     pub(super) marker: CommentMarker,

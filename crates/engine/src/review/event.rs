@@ -13,7 +13,7 @@ pub enum Event<'a> {
     Finding(&'a Finding),
     /// A hunk has been reviewed without any problem, so a later review of the same hunk can reuse its findings.
     HunkReviewed { excerpt: &'a Excerpt, findings: &'a [Finding] },
-    /// One of the review's problems lies with a service or the store, and may be gone at a later attempt.
+    /// A problem of the review lies with a service or the store, and may be gone at a later attempt.
     Outage(&'a Problem),
     /// The review is finished. Here it has its explanation, even if the request did not ask for that.
     Finished(&'a Review),

@@ -9,7 +9,7 @@ use super::gather::ContextSources;
 use super::run::ReviewRun;
 use crate::ports::TeamHistory;
 
-/// Only this many findings of the rules get precedents, because each costs a search.
+/// The most findings of the rules that get precedents. Each costs a search.
 const MAX_CITED_RULE_FINDINGS: usize = 50;
 
 /// Weighs the findings that the models have made in one hunk.

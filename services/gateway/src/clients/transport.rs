@@ -18,7 +18,7 @@ pub(crate) struct ServiceClients {
     pub(crate) peers: Peers,
 }
 
-/// One of the four services, for the length of one call.
+/// A service that the gateway calls, for the length of one call.
 pub(super) struct Peer<'a> {
     clients: &'a ServiceClients,
     stage: Stage,

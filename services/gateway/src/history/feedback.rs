@@ -9,9 +9,9 @@ use precedent_store::{Decision, Feedback, SavedFeedback, StoreError};
 use super::service::{History, RepoHistory};
 use crate::metrics::METRICS;
 
-/// Only this many of the latest decisions count.
+/// The number of latest decisions that count.
 const MAX_DECISIONS: usize = 5000;
-/// At least this many decisions, those that share the most terms with a finding, are embedded and compared with it.
+/// The least number of decisions that are embedded and compared with a finding. They share the most terms with it.
 const MIN_COMPARED_DECISIONS: usize = 12;
 
 /// One repository's feedback, ready to be searched.

@@ -13,7 +13,7 @@ use precedent_store::IndexedHistory;
 
 use super::service::RepoHistory;
 
-/// Each of the index's three searches puts forward at least this many candidates.
+/// The least number of candidates that each of the index's three searches puts forward.
 const MIN_CANDIDATES: usize = 24;
 
 /// The threads that one repository may recall: its own, and those of its groups.
