@@ -62,10 +62,5 @@ impl v1::Work {
 ///
 /// `field` is a phrase for the message. If it starts with "the size", the message gives the limits in bytes.
 pub fn check_range(field: &str, value: usize, allowed: RangeInclusive<usize>) -> Result<(), Status> {
-    if allowed.contains(&value) {
-        return Ok(());
-    }
-    let (min, max) = allowed.into_inner();
-    let unit = if field.starts_with("the size") { " bytes" } else { "" };
-    Err(Status::invalid_argument(format!("{field} must be from {min} to {max}{unit}, but is {value}")))
+    precedent_domain::check_range(field, value, allowed).map_err(|error| Status::invalid_argument(error.message))
 }

@@ -41,7 +41,7 @@ pub enum ErrorKind {
     Unavailable,
     /// Something that the work depends on answered with an error.
     DependencyFailed,
-    /// Only a newer version of Precedent can do this.
+    /// The work needs a newer version of Precedent.
     Unimplemented,
     /// Precedent has a bug.
     Internal,

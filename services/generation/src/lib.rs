@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use precedent_models::{Generator, Prompt, Shape, Usage};
+use precedent_models::{Generator, Prompt, ResponseFormat, Usage};
 use precedent_platform::grpc::Service;
 use precedent_proto::v1::generation_service_server::{GenerationService, GenerationServiceServer, SERVICE_NAME};
 use precedent_proto::v1::{CountTokensRequest, CountTokensResponse, GenerateRequest, GenerateResponse, Work};
@@ -37,8 +37,8 @@ impl GenerationApi {
     }
 
     /// Returns the warning that a review should carry about this model, which is empty for most.
-    fn caveat(&self) -> String {
-        precedent_models::caveat(self.model.name()).unwrap_or_default()
+    fn quality_caveat(&self) -> String {
+        precedent_models::quality_caveat(self.model.name()).unwrap_or_default()
     }
 }
 
@@ -48,7 +48,7 @@ impl GenerationService for GenerationApi {
         let prompt = valid_prompt(request.into_inner())?;
         let (text, usage) = self.model.generate(prompt).await?;
         let work = self.work(usage).await?;
-        Ok(Response::new(GenerateResponse { text, work: Some(work), caveat: self.caveat() }))
+        Ok(Response::new(GenerateResponse { text, work: Some(work), caveat: self.quality_caveat() }))
     }
 
     async fn count_tokens(
@@ -60,7 +60,7 @@ impl GenerationService for GenerationApi {
         let prompts = prompts.into_iter().map(valid_prompt).collect::<Result<_, _>>()?;
         let (window, tokens) = self.model.count(prompts).await?;
         let work = self.work(Usage::default()).await?;
-        Ok(Response::new(CountTokensResponse { tokens, window, work: Some(work), caveat: self.caveat() }))
+        Ok(Response::new(CountTokensResponse { tokens, window, work: Some(work), caveat: self.quality_caveat() }))
     }
 }
 
@@ -70,8 +70,8 @@ fn valid_prompt(request: GenerateRequest) -> Result<Prompt, Status> {
     check_range("max_tokens", max_tokens as usize, 1..=MAX_ANSWER_TOKENS)?;
     let not_json = |error| Status::invalid_argument(format!("json_schema is not JSON: {error}"));
     let shape = match json_schema.as_str() {
-        "" => Shape::Text,
-        schema => Shape::Json(serde_json::from_str(schema).map_err(not_json)?),
+        "" => ResponseFormat::Text,
+        schema => ResponseFormat::Json(serde_json::from_str(schema).map_err(not_json)?),
     };
     Ok(Prompt { instructions, input, shape, max_tokens, cache_scope })
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use precedent_models::{Code, Error, Model, Refiner, Usage};
+use precedent_models::{CodeSnippet, Error, Model, Refiner, Usage};
 use precedent_platform::grpc::Service;
 use precedent_proto::check_range;
 use precedent_proto::v1::refinement_service_server::{RefinementService, RefinementServiceServer, SERVICE_NAME};
@@ -46,7 +46,7 @@ impl RefinementService for RefinementApi {
         let request = request.into_inner();
         validate(&request)?;
 
-        let code = Code { path: &request.path, text: &request.code, cache_scope: &request.cache_scope };
+        let code = CodeSnippet { path: &request.path, text: &request.code, cache_scope: &request.cache_scope };
         let results = join_all(request.comments.iter().map(|comment| self.refiner.revise(code, comment))).await;
         if let Some(Err(first_error)) = results.first()
             && results.iter().all(|result| result.as_ref().is_err_and(Error::is_outage))
