@@ -107,7 +107,7 @@ impl Models {
                     .decoders
                     .entry(spec.clone())
                     .or_insert_with(|| Decoder::new(source, load_options, role_options));
-                Ok(Arc::new(decoder.for_role(role_options)))
+                Ok(Arc::new(decoder.share_with_role(role_options)))
             }
         }
     }

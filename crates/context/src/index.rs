@@ -26,6 +26,13 @@ pub struct ContextKinds {
     pub random: bool,
 }
 
+impl ContextKinds {
+    /// Whether no kind is wanted.
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+}
+
 /// A change's files and language-server results, prepared for gathering the context of any of its excerpts.
 pub struct ContextIndex {
     kinds: ContextKinds,

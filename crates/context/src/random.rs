@@ -14,7 +14,7 @@ use crate::shown::ShownLines;
 const BLOCKS: usize = 8;
 const BLOCK_LINES: u32 = 20;
 
-/// Returns blocks that are not yet shown. The same excerpt of the same change always gets the same ones.
+/// Returns blocks that are not yet shown. In one build, an excerpt of a change always gets the same ones.
 pub(crate) fn blocks<'a>(
     files: &'a [ChangedFile],
     excerpt: &Excerpt,

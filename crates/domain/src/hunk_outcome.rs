@@ -17,6 +17,11 @@ pub struct HunkOutcome {
 }
 
 impl HunkOutcome {
+    /// Whether the excerpt was reviewed without any problem, so that a later review may reuse its findings.
+    pub fn is_reusable(&self) -> bool {
+        self.read && self.loss.is_none() && self.problems.is_empty()
+    }
+
     /// Weighs each finding by the team's past. `evidence` has one entry for each finding, in the same order.
     ///
     /// The evidence moves the finding's confidence. A finding is held back if similar ones have at least `dismissals`
@@ -25,21 +30,22 @@ impl HunkOutcome {
         for (mut finding, evidence) in std::mem::take(&mut self.findings).into_iter().zip(evidence) {
             finding.confidence = evidence.confidence(finding.confidence);
             if finding.severity != Severity::Critical && evidence.is_unwanted(dismissals) {
-                self.explain_held_back(&finding, &evidence);
+                let times = count(evidence.dismissed as usize, "time");
+                let reason =
+                    format!("similar findings were dismissed {times}; its fingerprint is {}", finding.fingerprint);
+                self.explain_dropped(&finding, Fate::HeldBack, reason);
             } else {
                 self.findings.push(finding);
             }
         }
     }
 
-    fn explain_held_back(&mut self, finding: &Finding, evidence: &Evidence) {
+    /// Records why a finding that pruning had kept is dropped after all, for `--explain`.
+    pub fn explain_dropped(&mut self, finding: &Finding, fate: Fate, reason: String) {
         let mut kept = self.explanation.candidates.iter_mut().filter(|verdict| verdict.has_fate(Fate::Kept));
-        let Some(verdict) = kept.find(|verdict| verdict.line == finding.line && verdict.message == finding.message)
-        else {
-            return;
-        };
-        let times = count(evidence.dismissed as usize, "time");
-        verdict.set_fate(Fate::HeldBack);
-        verdict.reason = format!("similar findings were dismissed {times}; its fingerprint is {}", finding.fingerprint);
+        if let Some(verdict) = kept.find(|verdict| verdict.line == finding.line && verdict.message == finding.message) {
+            verdict.set_fate(fate);
+            verdict.reason = reason;
+        }
     }
 }

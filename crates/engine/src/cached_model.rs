@@ -67,7 +67,7 @@ impl<'a> CachedModel<'a> {
 
     /// Does the same as [`Self::generate`], for a prompt whose numbered lines start at `first_line`.
     ///
-    /// A cached answer still serves after its code has moved, so `parse` is told by how many lines it has.
+    /// A cached answer still serves after its code has moved, so `parse` also gets the number of lines that it moved.
     pub(crate) async fn generate_about_lines<T, E: ToString>(
         &self,
         prompt: Prompt,

@@ -53,6 +53,11 @@ impl<'a> ModelClient<'a> {
         }
     }
 
+    /// Learns which generator answers, which the cache needs, for a request that has no prompts to measure.
+    pub(crate) async fn identify_generator(&self) {
+        self.count_tokens(&[]).await;
+    }
+
     /// Returns one prompt's size in tokens.
     pub(crate) async fn prompt_size(&self, prompt: &Prompt) -> u32 {
         self.count_tokens(std::slice::from_ref(prompt)).await.sizes[0]

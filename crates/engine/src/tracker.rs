@@ -11,6 +11,7 @@ use uuid::Uuid;
 use crate::blocking::run_blocking;
 use crate::deadline::{Deadline, milliseconds};
 use crate::metrics::{Metrics, timed_step};
+use crate::request_context::RequestContext;
 
 /// The number of calls in a row that must find a service down before a request stops calling it, and so fails quickly.
 const MAX_CONSECUTIVE_OUTAGES: u32 = 8;
@@ -85,8 +86,9 @@ impl CallTracker {
         }
     }
 
-    pub(crate) fn with_step_metrics(self, metrics: Arc<dyn Metrics>) -> Self {
-        Self { step_metrics: Some(metrics), ..self }
+    /// Starts to track a review, whose steps are also timed.
+    pub(crate) fn for_review(context: &RequestContext, metrics: Arc<dyn Metrics>) -> Self {
+        Self { step_metrics: Some(metrics), ..Self::new(&context.deadline, context.repo.as_ref()) }
     }
 
     pub fn scope(&self) -> &CallScope {

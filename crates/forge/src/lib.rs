@@ -21,6 +21,9 @@
 //! Then add a variant to [`ForgeKind`] and to [`ForgeKind::ALL`], and a section to `precedent_settings::Settings`. The
 //! compiler asks for the one line in `registry.rs` that ties the variant to its `ForgeSpec`. If the addresses of the
 //! forge's pull requests have a new form, add that to `address.rs`, and to the pattern for links in `precedent-chat`.
+//!
+//! Outside this crate, the compiler asks which `Dialect` of suggestion the forge takes, in `precedent-automation`. The
+//! new settings need their rows in the manual, and values in the chart: search `helm/` and the CLI's help for `gitea`.
 
 mod address;
 mod api;
@@ -56,4 +59,5 @@ pub use forges::Forges;
 pub use history::{Discussion, SyncState};
 pub use kind::ForgeKind;
 pub use project::Project;
+pub use registry::has_webhook_secret;
 pub use row::to_export_row;

@@ -13,7 +13,7 @@ use precedent_domain::{Terms, Topic};
 /// `docs/benchmarks.md` has the evidence.
 const WORDS_WEIGHT: f32 = 2.0 / 3.0;
 /// The highest cosine that is taken for unrelated texts. It keeps the scaling from dividing by zero.
-const MAX_UNRELATED_COSINE: f32 = 0.99;
+const MAX_BASELINE_COSINE: f32 = 0.99;
 /// The number of partial sums in a dot product. Separate sums let the compiler use vector instructions.
 const LANES: usize = 16;
 
@@ -68,7 +68,7 @@ impl SimilarityScale {
             cosines.extend(probes[..index].iter().map(|earlier| cosine(probe, earlier)));
         }
         let mean = cosines.iter().sum::<f32>() / cosines.len().max(1) as f32;
-        Self { unrelated: mean.clamp(0.0, MAX_UNRELATED_COSINE) }
+        Self { unrelated: mean.clamp(0.0, MAX_BASELINE_COSINE) }
     }
 
     /// Returns the similarity of the words alone. A precedent needs it to support a finding, since similar code is no

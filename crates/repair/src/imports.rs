@@ -33,10 +33,10 @@ pub fn import_neighbours(sources: &[SourceFile], given: &[usize]) -> BTreeSet<us
 }
 
 fn is_in_go_package_of(source: &SourceFile, other: &SourceFile) -> bool {
-    is_importable_go(source) && other.is_go() && folder_of(&source.path) == folder_of(&other.path)
+    is_non_test_go(source) && other.is_go() && folder_of(&source.path) == folder_of(&other.path)
 }
 
-fn is_importable_go(source: &SourceFile) -> bool {
+fn is_non_test_go(source: &SourceFile) -> bool {
     source.is_go() && !source.path.ends_with("_test.go")
 }
 
@@ -54,7 +54,7 @@ impl ImportResolver {
             let mut add = |name: &str| files_by_name.entry(name.to_owned()).or_default().push(index);
             if source.is_python() {
                 python_module_names(&source.path, &python_packages).into_iter().for_each(add);
-            } else if is_importable_go(source)
+            } else if is_non_test_go(source)
                 && let Some(name) = go_package_name(&source.path, &go_modules)
             {
                 add(&name);

@@ -80,7 +80,7 @@ impl LineStrategy {
 pub struct Recipe(pub FileStrategy, pub ElementStrategy, pub LineStrategy);
 
 impl Default for Recipe {
-    /// Returns `model/model/given`, which did best in the study.
+    /// Returns `model/model/given`, which did best in the study that the crate's documentation names.
     fn default() -> Self {
         Self(FileStrategy::Model, ElementStrategy::Model, LineStrategy::Given)
     }

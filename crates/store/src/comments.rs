@@ -142,7 +142,7 @@ impl Store {
         let mut transaction = self.begin_exclusive().await?;
         for id in ids {
             let query = sqlx::query("DELETE FROM comments WHERE repo = $1 AND id = $2");
-            query.bind(repo.as_str()).bind(id).execute(&mut *transaction).await?;
+            query.bind(repo.as_str()).bind(storable(id)).execute(&mut *transaction).await?;
         }
         Ok(transaction.commit().await?)
     }

@@ -61,7 +61,7 @@ impl Decoder {
     }
 
     /// Returns a handle for another role, which shares the weights, the batches and the prefix cache.
-    pub(crate) fn for_role(&self, role_options: RoleOptions) -> Self {
+    pub(crate) fn share_with_role(&self, role_options: RoleOptions) -> Self {
         Self { role_options, ..self.clone() }
     }
 

@@ -28,7 +28,7 @@ struct EmbeddingApi {
 
 impl EmbeddingApi {
     /// Reports what a call cost. An embedder writes no tokens.
-    fn work(&self, usage: Usage) -> Work {
+    fn usage_report(&self, usage: Usage) -> Work {
         Work::new(self.model.name(), usage.input_tokens, 0, usage.compute)
     }
 }
@@ -40,11 +40,14 @@ impl EmbeddingService for EmbeddingApi {
         check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
         // An empty request learns the model's name without waiting for the model.
         if texts.is_empty() {
-            return Ok(Response::new(EmbedResponse { vectors: Vec::new(), work: Some(self.work(Usage::default())) }));
+            return Ok(Response::new(EmbedResponse {
+                vectors: Vec::new(),
+                work: Some(self.usage_report(Usage::default())),
+            }));
         }
         let (vectors, usage) = self.model.embed(&cache_scope, texts).await?;
         let vectors = vectors.into_iter().map(|values| Vector { values }).collect();
-        Ok(Response::new(EmbedResponse { vectors, work: Some(self.work(usage)) }))
+        Ok(Response::new(EmbedResponse { vectors, work: Some(self.usage_report(usage)) }))
     }
 
     async fn match_tokens(
@@ -54,6 +57,6 @@ impl EmbeddingService for EmbeddingApi {
         let MatchTokensRequest { reference, texts } = request.into_inner();
         check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
         let (scores, usage) = self.model.match_tokens(reference, texts).await?;
-        Ok(Response::new(MatchTokensResponse { scores, work: Some(self.work(usage)) }))
+        Ok(Response::new(MatchTokensResponse { scores, work: Some(self.usage_report(usage)) }))
     }
 }

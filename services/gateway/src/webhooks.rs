@@ -13,8 +13,8 @@ use precedent_automation::{Automation, WebhookOutcome};
 use precedent_chat::{ephemeral_response, read_slash_command};
 use precedent_domain::Error;
 use precedent_engine::{Deadline, run_blocking};
-use precedent_forge::ForgeKind;
 use precedent_forge::webhook::{self, WebhookError};
+use precedent_forge::{ForgeKind, has_webhook_secret};
 use precedent_platform::grpc::WebServer;
 use precedent_settings::{Secret, Settings};
 use serde_json::{Value, json};
@@ -44,8 +44,7 @@ struct BufferedBody {
 
 /// Whether the settings have a secret with which some sender could be verified.
 pub(crate) fn has_secret(settings: &Settings) -> bool {
-    let forges = [&settings.github.forge, &settings.gitlab, &settings.gitea];
-    forges.iter().any(|forge| forge.webhook_secret.is_some()) || settings.mattermost.command_token.is_some()
+    has_webhook_secret(settings) || settings.mattermost.command_token.is_some()
 }
 
 /// Builds the HTTP server, if `webhooks.listen` asks for one.

@@ -31,7 +31,7 @@ struct GenerationApi {
 
 impl GenerationApi {
     /// Reports what a call cost, with the key under which the model's answers may be cached.
-    async fn work(&self, usage: Usage) -> Result<Work, Status> {
+    async fn usage_report(&self, usage: Usage) -> Result<Work, Status> {
         let work = Work::new(self.model.name(), usage.input_tokens, usage.output_tokens, usage.compute);
         Ok(Work { model_key: self.model.key().await?, ..work })
     }
@@ -47,7 +47,7 @@ impl GenerationService for GenerationApi {
     async fn generate(&self, request: Request<GenerateRequest>) -> Result<Response<GenerateResponse>, Status> {
         let prompt = valid_prompt(request.into_inner())?;
         let (text, usage) = self.model.generate(prompt).await?;
-        let work = self.work(usage).await?;
+        let work = self.usage_report(usage).await?;
         Ok(Response::new(GenerateResponse { text, work: Some(work), caveat: self.quality_caveat() }))
     }
 
@@ -59,7 +59,7 @@ impl GenerationService for GenerationApi {
         check_range("the number of prompts", prompts.len(), 0..=MAX_COUNTED_PROMPTS)?;
         let prompts = prompts.into_iter().map(valid_prompt).collect::<Result<_, _>>()?;
         let (window, tokens) = self.model.count(prompts).await?;
-        let work = self.work(Usage::default()).await?;
+        let work = self.usage_report(Usage::default()).await?;
         Ok(Response::new(CountTokensResponse { tokens, window, work: Some(work), caveat: self.quality_caveat() }))
     }
 }
@@ -69,9 +69,9 @@ fn valid_prompt(request: GenerateRequest) -> Result<Prompt, Status> {
     check_range("the size of instructions and input", instructions.len() + input.len(), 1..=MAX_PROMPT_BYTES)?;
     check_range("max_tokens", max_tokens as usize, 1..=MAX_ANSWER_TOKENS)?;
     let not_json = |error| Status::invalid_argument(format!("json_schema is not JSON: {error}"));
-    let shape = match json_schema.as_str() {
+    let format = match json_schema.as_str() {
         "" => ResponseFormat::Text,
         schema => ResponseFormat::Json(serde_json::from_str(schema).map_err(not_json)?),
     };
-    Ok(Prompt { instructions, input, shape, max_tokens, cache_scope })
+    Ok(Prompt { instructions, input, shape: format, max_tokens, cache_scope })
 }

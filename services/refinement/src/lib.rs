@@ -34,7 +34,7 @@ struct RefinementApi {
 
 impl RefinementApi {
     /// Reports what a call cost, with the key under which the model's answers may be cached.
-    async fn work(&self, usage: Usage) -> Result<Work, Status> {
+    async fn usage_report(&self, usage: Usage) -> Result<Work, Status> {
         let work = Work::new(self.refiner.name(), usage.input_tokens, usage.output_tokens, usage.compute);
         Ok(Work { model_key: self.refiner.key().await?, ..work })
     }
@@ -66,7 +66,7 @@ impl RefinementService for RefinementApi {
             };
             revisions.push(Revision { outcome: Some(outcome) });
         }
-        Ok(Response::new(ReviseResponse { revisions, work: Some(self.work(total_usage).await?) }))
+        Ok(Response::new(ReviseResponse { revisions, work: Some(self.usage_report(total_usage).await?) }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Step 1: checking, parsing and analysing a change, without a model.
+//! Checking, parsing and analysing a change, without a model.
 //!
 //! This step consumes the request's text. Nothing that it returns holds a secret that the rules know.
 

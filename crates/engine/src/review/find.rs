@@ -1,4 +1,4 @@
-//! Step 4: asking the generator what is wrong with a hunk.
+//! Asking the generator what is wrong with a hunk.
 //!
 //! Context helps a model to see some problems, and distracts it from others. So a hunk that has context is read twice,
 //! with it and without, and the two lists are pooled.
@@ -43,6 +43,7 @@ pub(super) async fn find_candidates(
     if run.change.method.reranks && candidates.len() > 1 {
         match ask_for_ranking(run, &task.excerpt, &candidates).await {
             Ok(ranked) => candidates = ranked,
+            // Reranking is asked for in order to measure it, so a hunk without it must not pass for one with it.
             Err(error) => fail_hunk(outcome, &error),
         }
     }

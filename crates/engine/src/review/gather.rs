@@ -1,4 +1,4 @@
-//! Step 3: finding a hunk's context, and keeping as much of it as fits.
+//! Finding a hunk's context, and keeping as much of it as fits.
 //!
 //! Past threads come first, and then the code that [`ContextIndex`] finds. Hunks draw on what the plan has left of the
 //! budget in the order in which they start, so the most important ones get their context.
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use precedent_context::semantic::LspResults;
-use precedent_context::{ContextIndex, ContextKinds, MAX_CONTEXT_LINES};
+use precedent_context::{ContextIndex, MAX_CONTEXT_LINES};
 use precedent_domain::{HunkOutcome, ReviewBuilder, Snippet};
 use precedent_text::count;
 
@@ -16,7 +16,7 @@ use super::run::ReviewRun;
 use crate::metrics::Measurement;
 use crate::ports::TeamHistory;
 
-/// No tokenizer averages more bytes for each token, so context beyond this many is dropped before it is counted.
+/// An upper bound on the bytes in a token, by which oversized context is trimmed before its tokens are counted.
 const MAX_BYTES_PER_TOKEN: usize = 8;
 
 /// Where one review's context comes from, and how much more of it the review can afford.
@@ -60,6 +60,7 @@ impl<'a> ContextSources<'a> {
         }
         if let Some(index) = self.code_index.clone() {
             let excerpt = task.excerpt.clone();
+            // The search fails only at the deadline, which the next step reports.
             snippets.extend(run.calls.find_context(move || index.gather(&excerpt)).await.unwrap_or_default());
         }
 
@@ -110,7 +111,8 @@ impl<'a> ContextSources<'a> {
 }
 
 async fn open_history<'a>(run: &ReviewRun<'a>, builder: &mut ReviewBuilder) -> Option<Box<dyn TeamHistory + 'a>> {
-    let opening = run.engine.ports.precedents.open(run.repo?, run.calls, run.change.method.uses_precedents);
+    let repo = run.repo?;
+    let opening = run.engine.ports.precedents.open(repo, run.calls, run.change.method.uses_precedents);
     opening.await.inspect_err(|error| builder.add_problem(error.to_problem())).ok()
 }
 
@@ -121,10 +123,11 @@ async fn index_code(
     builder: &mut ReviewBuilder,
 ) -> Option<Arc<ContextIndex>> {
     let kinds = run.change.method.context_kinds;
-    if kinds == ContextKinds::default() && lsp_results.lookups.is_empty() {
+    if kinds.is_empty() && lsp_results.lookups.is_empty() {
         return None;
     }
     let change = run.change.clone();
+    // Indexing fails only at the deadline, which the report step records for the hunks that are left.
     let index = run.calls.find_context(move || ContextIndex::new(&change.sources, lsp_results, kinds)).await.ok()?;
     if index.left_out > 0 {
         let files = count(index.left_out, "file");

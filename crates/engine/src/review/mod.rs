@@ -1,16 +1,11 @@
 //! A review, step by step. Each step has a module of its own.
 //!
-//! | Step | Module | Does |
-//! |---|---|---|
-//! | 1 | [`analyse`] | Runs the rules, redacts, and cuts the change into hunks, without a model. |
-//! | 2 | [`plan`] | Fits the hunks' prompts into the model's window and the review's budget. |
-//! | 3 | [`gather`] | Finds each hunk's context: past threads and other code. |
-//! | 4 | [`find`] | Asks the generator for candidates, with that context and without. |
-//! | 5 | [`patch`] | Asks the refiner to revise the code, and keeps the candidates that lead to an edit. |
-//! | 6 | [`weigh`] | Cites precedents, and holds back what the team has dismissed. |
-//! | 7 | [`report`] | Ranks, caps and summarises, and accounts for every file. |
+//! [`Engine::analyse`] comes first, as a call of its own, so that a bad diff is refused before a review starts.
+//! [`Engine::review`] does the rest.
 //!
-//! No step ends a review by failing. It records a problem, and the review goes on without what the step would have added.
+//! No step ends a review by failing. A step that leaves a hunk unreviewed calls [`run::fail_hunk`], which fails the
+//! hunk's file. A step that only leaves it poorer, such as without its precedents, adds to the outcome's problems.
+//! Either makes the review partial.
 
 mod analyse;
 mod event;
@@ -40,8 +35,7 @@ impl Engine {
     /// Reviews a change that [`Engine::analyse`] has prepared. The review's status says how far it got.
     pub async fn review(&self, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>) -> Review {
         let AnalysedChange { mut builder, early_findings, excerpts, has_carried_hunks, lsp_results, details } = change;
-        let calls = CallTracker::new(&context.deadline, context.repo.as_ref());
-        let calls = calls.with_step_metrics(self.ports.metrics.clone());
+        let calls = CallTracker::for_review(context, self.ports.metrics.clone());
         let run = ReviewRun::new(self, context, &calls, details, on_event);
         run.announce_findings(&early_findings);
 
@@ -56,10 +50,10 @@ impl Engine {
     }
 }
 
-/// Takes one hunk through steps 3 to 6.
+/// Takes one excerpt through the steps that look at nothing else.
 #[tracing::instrument(name = "hunk", skip_all, fields(path = task.excerpt.path))]
 async fn review_hunk(run: &ReviewRun<'_>, sources: &ContextSources<'_>, task: &HunkTask) -> HunkOutcome {
-    // There is no permit only if the deadline has passed, and the steps below report that.
+    // The wait fails only at the deadline, which the steps below then report.
     let _permit = run.wait_in_queue().await;
     let mut outcome = HunkOutcome::default();
 
@@ -93,7 +87,7 @@ async fn review_hunks(
 
 fn announce_outcome(run: &ReviewRun<'_>, excerpt: &Excerpt, outcome: &HunkOutcome) {
     run.announce_findings(&outcome.findings);
-    if outcome.read && outcome.loss.is_none() && outcome.problems.is_empty() {
+    if outcome.is_reusable() {
         run.announce(Event::HunkReviewed { excerpt, findings: &outcome.findings });
     }
 }

@@ -1,4 +1,4 @@
-//! Step 5: having each candidate's code revised, and keeping the candidates that lead to an edit.
+//! Having each candidate's code revised, and keeping the candidates that lead to an edit.
 //!
 //! A comment that the refiner cannot act on is seldom worth a person's time. [`Pruner`] has the rules.
 
@@ -41,6 +41,7 @@ pub(super) async fn revise_and_prune(
     let max_findings = run.settings().review.max_hunk_findings.get().into();
     let (findings, verdicts) = run_blocking(move || prune(&change, &excerpt, revised, max_findings)).await;
     outcome.findings = findings;
+    // These verdicts go before those on the comments that were off the diff.
     outcome.explanation.candidates.splice(..0, verdicts);
 }
 

@@ -1,13 +1,13 @@
-//! Step 2: fitting the hunks' prompts into the model's window, and into the review's budget of tokens.
+//! Fitting the hunks' prompts into the model's window, and into the review's budget of tokens.
 //!
 //! Hunks are taken in the order of their priority, each with its prompt without context. A prompt that is too large for
-//! the window is made smaller: a long hunk is halved, a short one first loses its guidance and commit subjects, and a
-//! single line that still does not fit fails its file. Once `review.max_tokens` is spent, the remaining hunks fail
-//! theirs. Whatever is left of the budget then goes to context.
+//! the window is made smaller: a long hunk is halved, and a short one first loses its guidance and commit subjects.
+//! A file is marked as failed if a single line of it does not fit, or if `review.max_tokens` is spent before its turn.
+//! Whatever is left of the budget then goes to context.
 
 use std::collections::VecDeque;
 
-use precedent_domain::{Excerpt, FailureReason, HunkOutcome, Problem, ReviewBuilder, Snippet, Stage};
+use precedent_domain::{Excerpt, FailureReason, HunkOutcome, MAX_LINE_CHARS, Problem, ReviewBuilder, Snippet, Stage};
 use precedent_prompt::{Prompt, PromptOptions};
 use precedent_text::count;
 
@@ -177,12 +177,17 @@ fn note_shortened_prompts(builder: &mut ReviewBuilder, change: &ChangeDetails, t
     let without_guidance = tasks.iter().filter(|task| !task.has_guidance).count();
     note_hunks(builder, without_guidance, "the model's window had no room for guidance or other context");
 
-    let truncates_guidance =
-        |task: &&HunkTask| PromptOptions::truncates_guidance(&change.policy.guidance(&task.excerpt.path));
+    let truncates_guidance = |task: &&HunkTask| {
+        task.has_guidance && PromptOptions::truncates_guidance(&change.policy.guidance(&task.excerpt.path))
+    };
     note_hunks(builder, tasks.iter().filter(truncates_guidance).count(), "the guidance was cut to 3,000 characters");
 
     let with_long_lines = tasks.iter().filter(|task| task.excerpt.has_long_lines()).count();
-    note_hunks(builder, with_long_lines, "the model saw only the first 400 characters of a longer line");
+    note_hunks(
+        builder,
+        with_long_lines,
+        &format!("the model saw only the first {MAX_LINE_CHARS} characters of a longer line"),
+    );
 }
 
 /// Adds a note on what has happened to some hunks, unless there are none.

@@ -1,4 +1,4 @@
-//! Step 7: ranking, capping and summarising the findings, and saying what the review did and did not do.
+//! Ranking, capping and summarising the findings, and saying what the review did and did not do.
 
 use precedent_domain::{ChangeSummary, Repo, Review, ReviewBuilder, SnippetKind, Status};
 use precedent_prompt::Prompt;
@@ -25,8 +25,7 @@ pub(super) async fn summarise(run: &ReviewRun<'_>, plan: &Plan, review: &mut Rev
         return;
     }
     if plan.tasks.is_empty() {
-        // The cache needs the generator's identity, which comes with a count of tokens.
-        run.model.uncached.count_tokens(&[]).await;
+        run.model.uncached.identify_generator().await;
     }
     let _permit = run.model_permit().await;
     let prompt = Prompt::summary(review, &run.change.commit_messages);
@@ -36,7 +35,7 @@ pub(super) async fn summarise(run: &ReviewRun<'_>, plan: &Plan, review: &mut Rev
     }
 }
 
-/// Adds what the review was of, what it used, and the last notes.
+/// Fills in the repository, the head, the usage and the last notes.
 pub(super) async fn finish(run: &ReviewRun<'_>, sources: &ContextSources<'_>, mut review: Review) -> Review {
     review.notes.extend(run.model.close().await);
     review.notes.extend(sources.history.as_ref().and_then(|history| history.note()));

@@ -1,7 +1,8 @@
-//! Step 6: weighing each finding by the team's past.
+//! Weighing each finding by the team's past.
 //!
 //! A finding cites the past threads that make its point. Their outcomes, and the team's feedback on similar findings,
-//! move its confidence. One that the team has dismissed `history.dismissals` times is held back, unless it is critical.
+//! move its confidence. It is held back, unless it is critical, once similar findings have `history.dismissals` more
+//! dismissals than acceptances.
 
 use precedent_domain::{Error, Evidence, Excerpt, Finding, HunkOutcome, Problem, ReviewBuilder, Source, Topic};
 
@@ -30,7 +31,7 @@ pub(super) async fn weigh_findings(
     outcome.weigh(all_evidence, run.settings().history.dismissals.get().into());
 }
 
-/// Gives the rules' findings their precedents. They stand without any, so running out of time here is no problem.
+/// Gives the rules' findings their precedents. They stand without any, so a timeout here is not recorded.
 pub(super) async fn cite_rule_findings(run: &ReviewRun<'_>, sources: &ContextSources<'_>, builder: &mut ReviewBuilder) {
     let Some(history) = &sources.history else { return };
     let is_citable = |finding: &&mut Finding| finding.source == Source::Rule && !finding.code.is_empty();

@@ -66,7 +66,7 @@ impl Backtest {
     /// The trials are grouped by repository, and each group comes with the history that precedes all of it.
     pub fn judge_trials(&self, count: usize) -> Vec<(Vec<ReviewComment>, Vec<JudgeTrial>)> {
         let queries_by_repo: Vec<_> = self.repos.iter().map(reviewable_test_queries).collect();
-        let quotas = deal_in_turn(count, &queries_by_repo);
+        let quotas = round_robin_quotas(count, &queries_by_repo);
         let mut groups = Vec::new();
         for ((repo, queries), quota) in self.repos.iter().zip(queries_by_repo).zip(quotas) {
             if quota > 0 {
@@ -85,7 +85,7 @@ fn reviewable_test_queries(repo: &RepoHistory) -> Vec<&Thread> {
 }
 
 /// Returns how many items each list gives, if `count` are taken from the lists in turn.
-fn deal_in_turn<T>(count: usize, lists: &[Vec<T>]) -> Vec<usize> {
+fn round_robin_quotas<T>(count: usize, lists: &[Vec<T>]) -> Vec<usize> {
     let longest = lists.iter().map(Vec::len).max().unwrap_or(0);
     let turns = (0..longest).flat_map(|round| (0..lists.len()).filter(move |&list| round < lists[list].len()));
     let mut quotas = vec![0; lists.len()];
@@ -183,6 +183,6 @@ mod tests {
 
     #[test]
     fn repositories_take_turns_until_they_run_out() {
-        assert_eq!(deal_in_turn(6, &[vec![(); 9], vec![(); 1], vec![], vec![(); 9]]), [3, 1, 0, 2]);
+        assert_eq!(round_robin_quotas(6, &[vec![(); 9], vec![(); 1], vec![], vec![(); 9]]), [3, 1, 0, 2]);
     }
 }

@@ -22,17 +22,17 @@ pub(crate) struct Stack {
     admission: Admission,
 }
 
-/// What an RPC asks of the models, which decides the limits that it is under.
+/// The limits that an RPC is under, besides its token's scope.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cost {
-    /// The RPC is under neither limit.
-    Unmetered,
-    /// The RPC needs one of `gateway.max_reviews`, and does not count towards the token's rate.
-    Embedding,
-    /// The RPC needs one of `gateway.max_reviews`, and counts towards the token's `reviews_per_minute`.
-    Review,
-    /// The RPC only counts towards the token's rate, because its work waits in the queue of jobs.
-    QueuedReview,
+pub(super) enum Limits {
+    /// The RPC is under neither limit. It only reads the store, or keeps a history.
+    None,
+    /// The RPC takes a review slot (`gateway.max_reviews`).
+    Admission,
+    /// The RPC counts towards the token's `reviews_per_minute`. Its work waits in the queue of jobs, and takes no slot.
+    Rate,
+    /// The RPC takes a review slot, and counts towards the token's rate.
+    AdmissionAndRate,
 }
 
 /// An RPC that has passed every layer.
@@ -70,16 +70,16 @@ impl Stack {
     pub(super) async fn serve<M: HasSubject, T, F: Future<Output = Result<T, Error>>>(
         &self,
         request: Request<M>,
-        cost: Cost,
+        limits: Limits,
         handler: impl FnOnce(Call, M) -> F,
     ) -> Result<Response<T>, Status> {
         let call = self
             .start_call(&request)
             // The scope comes first, so that a token cannot take up the share of a repository that is not its own.
             .and_then(|call| self.check_scope(call, request.get_ref()))
-            .and_then(|call| self.admit(call, cost))
+            .and_then(|call| self.admit(call, limits))
             // The rate comes last, so that a call which the gateway has no room for costs its token nothing.
-            .and_then(|call| self.limit_rate(call, cost))
+            .and_then(|call| self.limit_rate(call, limits))
             .map_err(status::from_error)?;
         handler(call, request.into_inner()).await.map(Response::new).map_err(status::from_error)
     }
@@ -107,15 +107,15 @@ impl Stack {
         Ok(call)
     }
 
-    fn admit(&self, mut call: Call, cost: Cost) -> Result<Call, Error> {
-        if matches!(cost, Cost::Embedding | Cost::Review) {
+    fn admit(&self, mut call: Call, limits: Limits) -> Result<Call, Error> {
+        if matches!(limits, Limits::Admission | Limits::AdmissionAndRate) {
             call.permit = Some(Arc::new(self.admission.admit(call.context.tenant())?));
         }
         Ok(call)
     }
 
-    fn limit_rate(&self, call: Call, cost: Cost) -> Result<Call, Error> {
-        if matches!(cost, Cost::Review | Cost::QueuedReview) {
+    fn limit_rate(&self, call: Call, limits: Limits) -> Result<Call, Error> {
+        if matches!(limits, Limits::AdmissionAndRate | Limits::Rate) {
             call.caller.count_review()?;
         }
         Ok(call)

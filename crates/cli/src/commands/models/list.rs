@@ -31,7 +31,7 @@ struct ModelListing<'a> {
 pub(super) fn run(models: &mut Models, format: Format) -> Result<(), Failure> {
     let overrides = overrides(models);
     let all_profiles = precedent_models::profiles();
-    let profiles: Vec<ProfileListing> = all_profiles.iter().map(|profile| list_profile(profile, models)).collect();
+    let profiles: Vec<ProfileListing> = all_profiles.iter().map(|profile| profile_listing(profile, models)).collect();
 
     let mut text: String = profiles.iter().map(describe_profile).collect();
     for (role, model) in &overrides {
@@ -46,13 +46,13 @@ pub(super) fn run(models: &mut Models, format: Format) -> Result<(), Failure> {
 fn overrides(models: &mut Models) -> Vec<(&'static str, String)> {
     // The profiles are worth listing even if the settings select no usable models.
     let Ok(selected) = SelectedModels::new(models) else { return Vec::new() };
-    let in_profile = list_profile(models.profile(), models).models;
+    let in_profile = profile_listing(models.profile(), models).models;
     let pairs = selected.by_role().into_iter().zip(in_profile);
     let replaced = pairs.filter(|((_, model), listing)| model.name() != listing.model);
     replaced.map(|((role, model), _)| (role, model.name().to_owned())).collect()
 }
 
-fn list_profile<'a>(profile: &'a Profile, models: &Models) -> ProfileListing<'a> {
+fn profile_listing<'a>(profile: &'a Profile, models: &Models) -> ProfileListing<'a> {
     let list_model = |role, model: &'a str, quantization| ModelListing {
         role,
         model,
