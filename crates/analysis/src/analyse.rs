@@ -8,15 +8,12 @@ use precedent_domain::{Excerpt, Finding, ReviewBuilder};
 use precedent_text::{count, invalid_bytes_note};
 
 use crate::commits::{self, Commit};
-use crate::file::{ChangedFile, priority_order};
+use crate::file::{ChangedFile, list_paths, priority_order};
 use crate::policy::{Policy, PolicyError};
 use crate::redaction::Secrets;
 use crate::scan::{self, Scan};
 use crate::versions::FileVersions;
-use crate::{digest, split};
-
-/// The most files that the note on invalid bytes names.
-const MAX_FILES_IN_NOTE: usize = 3;
+use crate::{binary, digest, split};
 
 /// A change, with whatever its sender knows about it.
 #[derive(Debug, Default)]
@@ -92,6 +89,7 @@ pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
     for file in &files {
         draft.add_file(&file.change, file.skip);
     }
+    binary::report_unread_text(&files, &policy, &mut draft);
     draft.add_findings(findings.clone());
     let notes = policy.notes().iter().cloned().chain(invalid_utf8_note(&files)).chain(suppression_note(suppressed));
     for note in notes.chain(scope_note(for_models, focus.as_ref())) {
@@ -183,12 +181,7 @@ fn invalid_utf8_note(files: &[ChangedFile]) -> Option<String> {
     if paths.is_empty() {
         return None;
     }
-    let (named, others) = paths.split_at(paths.len().min(MAX_FILES_IN_NOTE));
-    let mut list = named.join(", ");
-    if !others.is_empty() {
-        list += &format!(" and {}", count(others.len(), "more file"));
-    }
-    Some(invalid_bytes_note(list))
+    Some(invalid_bytes_note(list_paths(&paths)))
 }
 
 /// Returns the note that counts suppressed findings, since the change's own author can write the comments that do it.

@@ -5,12 +5,16 @@ use std::collections::BTreeSet;
 
 use precedent_diff::FileChange;
 use precedent_domain::SkipReason;
+use precedent_text::count;
 
 use crate::classify::{FileKind, classify};
 use crate::policy::Policy;
 use crate::redaction::Redactor;
 use crate::side::{Side, SideLine};
 use crate::versions::{FileVersions, FullText};
+
+/// The most files that a note or a problem names.
+const MAX_LISTED_PATHS: usize = 3;
 
 pub(crate) struct ChangedFile {
     pub(crate) change: FileChange,
@@ -69,4 +73,14 @@ pub(crate) fn priority_order(files: &[ChangedFile]) -> Vec<usize> {
         (*kind, Reverse(change.added() + change.removed()), change.path.as_str())
     });
     order
+}
+
+/// Names the first few of `paths`, and counts the rest.
+pub(crate) fn list_paths(paths: &[&str]) -> String {
+    let (named, others) = paths.split_at(paths.len().min(MAX_LISTED_PATHS));
+    let mut list = named.join(", ");
+    if !others.is_empty() {
+        list += &format!(" and {}", count(others.len(), "more file"));
+    }
+    list
 }

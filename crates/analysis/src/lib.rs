@@ -5,6 +5,7 @@
 //! It does no I/O, and the same input always gives the same result.
 
 mod analyse;
+mod binary;
 mod classify;
 mod commits;
 mod compat;

@@ -111,6 +111,11 @@ impl ReviewBuilder {
         }
     }
 
+    /// Fails the file that was added at index `file`. Add a problem that says why, too.
+    pub fn fail_file(&mut self, file: usize, reason: FailureReason) {
+        self.review.files[file].fail(reason);
+    }
+
     /// Fails the files whose hunks the forge left out of the diff, except those that the policy skips anyway.
     pub fn fail_too_large(&mut self, paths: &[String]) {
         let paths: HashSet<_> = paths.iter().collect();

@@ -76,6 +76,8 @@ pub enum FailureReason {
     Budget,
     /// The forge does not give the file's changes.
     TooLarge,
+    /// The diff gives a source file as binary, without its lines.
+    Binary,
 }
 
 impl FileReport {

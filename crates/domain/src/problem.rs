@@ -31,6 +31,8 @@ pub enum Stage {
     Generation,
     /// The model that rewrites code as a comment asks.
     Refinement,
+    /// The reading of the change, before any model.
+    Analysis,
 }
 
 impl Problem {

@@ -24,7 +24,7 @@ pub use deadline::{Deadline, milliseconds};
 pub use engine::Engine;
 pub use fix::{FixRequest, FixResult};
 pub use input::{FileContent, LineRange, redacted_input_error};
-pub use metrics::{ANALYSIS_STEP, FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
+pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
 pub use ports::{AnswerCache, Generation, Model, Ports, PrecedentSource, Revision, TeamHistory, TokenCounts};
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};

@@ -6,9 +6,7 @@ use precedent_domain::Stage;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-/// The name of the step that analyses a change. Most other steps are named after their [`Stage`].
-pub const ANALYSIS_STEP: &str = "analysis";
-/// The name of the step in which a hunk waits for its share of the models.
+/// The name of the step in which a hunk waits for its share of the models. Other steps are named after their [`Stage`].
 pub const QUEUE_STEP: &str = "queue";
 
 /// Where measurements go.

@@ -69,6 +69,9 @@ impl<'a> GitCommand<'a> {
             .args(self.args)
             // This variable would override the number of context lines in a diff.
             .env_remove("GIT_DIFF_OPTS")
+            // These would change what a pathspec matches.
+            .env_remove("GIT_LITERAL_PATHSPECS")
+            .env_remove("GIT_ICASE_PATHSPECS")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

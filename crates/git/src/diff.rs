@@ -21,10 +21,41 @@ impl Repository {
     ///
     /// Both ends must be object ids, such as those of a [`ChangeRange`](crate::ChangeRange).
     pub async fn diff(&self, base: &str, head: Option<&str>) -> Result<Vec<u8>, Error> {
-        let args = match head {
-            Some(head) => [&["diff-tree", "-r"], &DIFF_OPTIONS[..], &[base, head, "--"]].concat(),
-            None => [&["diff-index"], &DIFF_OPTIONS[..], &[base, "--"]].concat(),
-        };
+        self.diff_with(base, head, &[], &[]).await
+    }
+
+    /// Does as [`Self::diff`], but gives the lines of the files at `text_paths` even if git takes them for binary.
+    ///
+    /// Those files come last. To keep a rename, give both its paths.
+    pub async fn diff_forcing_text(
+        &self,
+        base: &str,
+        head: Option<&str>,
+        text_paths: &[&str],
+    ) -> Result<Vec<u8>, Error> {
+        if text_paths.is_empty() {
+            return self.diff(base, head).await;
+        }
+        let pathspecs = |magic: &str| text_paths.iter().map(|path| format!(":({magic}){path}")).collect::<Vec<_>>();
+        let mut diff = self.diff_with(base, head, &[], &pathspecs("literal,exclude")).await?;
+        diff.extend(self.diff_with(base, head, &["--text"], &pathspecs("literal")).await?);
+        Ok(diff)
+    }
+
+    async fn diff_with(
+        &self,
+        base: &str,
+        head: Option<&str>,
+        options: &[&str],
+        pathspecs: &[String],
+    ) -> Result<Vec<u8>, Error> {
+        let mut args = if head.is_some() { vec!["diff-tree", "-r"] } else { vec!["diff-index"] };
+        args.extend(DIFF_OPTIONS);
+        args.extend(options);
+        args.push(base);
+        args.extend(head);
+        args.push("--");
+        args.extend(pathspecs.iter().map(String::as_str));
         self.git(&args).bytes().await
     }
 }

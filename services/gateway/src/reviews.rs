@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use precedent_automation::Reviewer;
 use precedent_domain::{Error, ErrorKind, Repo, Review, Stage, Status};
 use precedent_engine::{
-    ANALYSIS_STEP, AnalysedChange, CallTracker, Change, Deadline, Engine, Event, OnEvent, RefineRequest, Refinement,
-    RequestContext, ReviewOptions, timed_step,
+    AnalysedChange, CallTracker, Change, Deadline, Engine, Event, OnEvent, RefineRequest, Refinement, RequestContext,
+    ReviewOptions, timed_step,
 };
 use precedent_forge::Discussion;
 use precedent_store::{Feedback, Store};
@@ -47,7 +47,7 @@ impl Reviews {
             let _permit = permit;
             engine.analyse(change, options)
         });
-        let outcome = timed_step(&EngineMetrics, ANALYSIS_STEP, analysing).await;
+        let outcome = timed_step(&EngineMetrics, Stage::Analysis.name(), analysing).await;
         outcome.map_err(|_| Error::new(ErrorKind::Internal, "reading the diff failed"))?
     }
 }

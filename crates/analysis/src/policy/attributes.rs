@@ -1,4 +1,4 @@
-//! The attributes in `.gitattributes` by which forges tell generated and vendored files.
+//! The attributes in `.gitattributes` that tell generated, vendored and binary files.
 
 use globset::{GlobBuilder, GlobMatcher};
 
@@ -12,6 +12,8 @@ pub(crate) enum Attribute {
     Generated,
     /// `linguist-vendored`.
     Vendored,
+    /// `binary` or `-diff`.
+    Binary,
 }
 
 /// The entries of a repository's `.gitattributes` files. The first one that matches a file decides.
@@ -78,6 +80,8 @@ fn parse_attribute(word: &str) -> Option<(Attribute, Option<bool>)> {
     match name {
         "linguist-generated" | "gitlab-generated" => Some((Attribute::Generated, value)),
         "linguist-vendored" => Some((Attribute::Vendored, value)),
+        "binary" => Some((Attribute::Binary, value)),
+        "diff" => Some((Attribute::Binary, value.map(|has_diff| !has_diff))),
         _ => None,
     }
 }

@@ -119,6 +119,11 @@ impl Policy {
         self.ignored.matches(path)
     }
 
+    /// Returns whether the base revision's `.gitattributes` mark the file as `binary` or `-diff`.
+    pub fn marks_binary(&self, path: &str) -> bool {
+        self.attribute(path, Attribute::Binary) == Some(true)
+    }
+
     /// Returns the sentences that tell the user of a policy file that was misread, or left out.
     pub fn notes(&self) -> &[String] {
         &self.notes

@@ -1,6 +1,7 @@
 //! The analysis, tested from a change to its result.
 #![cfg(test)]
 
+mod binary;
 mod commits;
 mod digest;
 mod encodings;

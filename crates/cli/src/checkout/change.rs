@@ -3,6 +3,7 @@
 //! Besides the diff, the request has the change's commits, both versions of each changed file, and the base revision's
 //! latest commits, settings and guidance. The files are only context: one that is over a limit is still reviewed.
 
+use precedent_analysis::Policy;
 use precedent_diff::{Change, ChangeSet, Content, FileChange};
 use precedent_git::{ChangeRange, Commit, Repository};
 use precedent_proto::v1::{self, FileVersions, ReviewRequest};
@@ -17,6 +18,8 @@ const MAX_COMMITS: usize = 250;
 const MAX_BASE_COMMITS: usize = 30;
 /// The most changed files whose versions are sent.
 const MAX_VERSIONED_FILES: usize = 2000;
+/// Text has at least this many bytes for each NUL. UTF-16 and most archives have fewer.
+const MIN_BYTES_PER_NUL: usize = 10;
 
 /// Builds a request for what has changed since the merge base with `base`, up to `head` or else in the working tree.
 pub(crate) async fn review_request(
@@ -29,10 +32,15 @@ pub(crate) async fn review_request(
     let ends_in_working_tree = head.is_none() && checkout.has_working_tree();
     let end_commit = if ends_in_working_tree { None } else { last_commit.as_deref() };
 
-    let diff = checkout.diff(&base, end_commit).await?;
-    let change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
-    let files = file_versions(checkout, &change, &base, end_commit).await?;
+    let mut diff = checkout.diff(&base, end_commit).await?;
+    let mut change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
     let base_files = base_files(checkout, &base, change.files.iter().map(|file| file.path.as_str())).await?;
+    let hidden_text = text_taken_for_binary(checkout, &change, end_commit, &base_files).await?;
+    if !hidden_text.is_empty() {
+        diff = checkout.diff_forcing_text(&base, end_commit, &hidden_text).await?;
+        change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
+    }
+    let files = file_versions(checkout, &change, &base, end_commit).await?;
     let base_commits = checkout.commits(None, &base, MAX_BASE_COMMITS).await?;
     let commits = match &last_commit {
         Some(last_commit) => checkout.commits(Some(&base), last_commit, MAX_COMMITS).await?,
@@ -73,10 +81,7 @@ async fn file_versions(
     let new_paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
 
     let old_versions = checkout.read_files(base, &old_paths, &mut upload_budget()).await?;
-    let new_versions = match head {
-        Some(head) => checkout.read_files(head, &new_paths, &mut upload_budget()).await?,
-        None => working_versions(checkout, &files),
-    };
+    let new_versions = new_versions(checkout, &files, head).await?;
     let versions = new_paths.into_iter().zip(old_versions).zip(new_versions);
     Ok(versions.map(|((path, base), head)| FileVersions { path: path.to_owned(), base, head }).collect())
 }
@@ -91,13 +96,53 @@ fn old_path(file: &FileChange) -> &str {
     file.old_path.as_deref().unwrap_or(&file.path)
 }
 
-fn working_versions(checkout: &Repository, files: &[&FileChange]) -> Vec<Option<Vec<u8>>> {
+/// Reads `files` at `head`, or else in the working tree.
+async fn new_versions(
+    checkout: &Repository,
+    files: &[&FileChange],
+    head: Option<&str>,
+) -> Result<Vec<Option<Vec<u8>>>, Failure> {
     let mut budget = upload_budget();
+    if let Some(head) = head {
+        let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+        return Ok(checkout.read_files(head, &paths, &mut budget).await?);
+    }
     let read = |file: &&FileChange| match file.change {
         Change::Deleted => None,
         _ => checkout.read_working_file(&file.path, &mut budget),
     };
-    files.iter().map(read).collect()
+    Ok(files.iter().map(read).collect())
+}
+
+/// Returns the old and new paths of the text files that git calls binary, without the base revision's leave.
+///
+/// Git does so for one NUL byte, and for an attribute that the change itself may have set.
+async fn text_taken_for_binary<'a>(
+    checkout: &Repository,
+    change: &'a ChangeSet,
+    head: Option<&str>,
+    base_files: &[v1::BaseFile],
+) -> Result<Vec<&'a str>, Failure> {
+    let mut files: Vec<&FileChange> = change.files.iter().filter(|file| file.content == Content::Binary).collect();
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let base_files: Vec<_> = base_files.iter().map(|file| (file.path.clone(), file.content.clone())).collect();
+    // A policy that cannot be read excuses nothing, and the gateway reports it.
+    if let Ok(policy) = Policy::read(&base_files) {
+        files.retain(|file| !policy.marks_binary(&file.path));
+    }
+    files.truncate(MAX_VERSIONED_FILES);
+
+    let contents = new_versions(checkout, &files, head).await?;
+    let text_files = files.into_iter().zip(contents).filter(|(_, content)| content.as_deref().is_some_and(is_text));
+    Ok(text_files.flat_map(|(file, _)| [old_path(file), &file.path]).collect())
+}
+
+/// Whether content has no NUL byte, or is UTF-8 with only a few.
+fn is_text(content: &[u8]) -> bool {
+    let nul_bytes = content.iter().filter(|&&byte| byte == 0).count();
+    nul_bytes == 0 || (nul_bytes * MIN_BYTES_PER_NUL <= content.len() && str::from_utf8(content).is_ok())
 }
 
 /// Returns the note that names the untracked paths, which no diff shows.

@@ -128,3 +128,32 @@ async fn a_revision_is_never_an_option() {
     review(&sandbox, &["--base", "main...topic"]).await.assert_refused("--base main --head topic");
     assert!(!sandbox.cwd.join("written").exists());
 }
+
+#[tokio::test]
+async fn text_that_git_calls_binary_is_read_all_the_same() {
+    for hiding in [
+        "echo '* binary' > .gitattributes",
+        "echo 'run* -diff' > sub/.gitattributes",
+        r"printf '# \0\n' >> 'sub/run [1]'",
+    ] {
+        let sandbox = checkout(Sandbox::new()).await;
+        let change = r"printf '#!/bin/sh\nchmod 777 /srv\n' > 'sub/run [1]' && printf '\211PNG\r\n\0\0\0\0' > logo.png";
+        sandbox.shell(&format!("{change} && {hiding} && git add . && git commit -qm Hide")).await;
+        for range in [&[][..], &["--head", "topic"]] {
+            let result = review(&sandbox, &[range, &["--fail-on", "warning"]].concat()).await.json(1);
+            assert_eq!(column(&result["findings"], "path"), json!(["sub/run [1]"]), "{hiding}");
+            let files = result["files"].as_array().unwrap();
+            let file = |path: &str| files.iter().find(|file| file["path"] == path).unwrap();
+            assert_eq!(file("logo.png")["reason"], "binary");
+            assert_eq!(file("né w.go")["change"], "renamed");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_source_file_that_is_not_text_keeps_the_review_from_being_complete() {
+    let sandbox = checkout(Sandbox::new()).await;
+    sandbox.shell(r"printf 'x\n// \0\377\n' > sub/added.go").await;
+    let result = review(&sandbox, &[]).await.json(3);
+    assert_eq!(result["problems"][0]["stage"], "analysis");
+}

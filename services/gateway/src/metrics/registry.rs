@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use precedent_domain::{Exclusion, Fate, Severity, SnippetKind, Stage};
-use precedent_engine::{ANALYSIS_STEP, FixOutcome, QUEUE_STEP};
+use precedent_engine::{FixOutcome, QUEUE_STEP};
 use precedent_forge::ForgeKind;
 use precedent_store::Feedback;
 use precedent_telemetry::metrics::{
@@ -25,7 +25,7 @@ pub(super) const TEAM_RULE: &str = "team";
 pub(super) const REVIEWED: &str = "reviewed";
 
 const SERVICE_STAGES: [Stage; 4] = [Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
-const OWN_STAGES: [Stage; 4] = [Stage::Budget, Stage::Forge, Stage::Context, Stage::Store];
+const OWN_STAGES: [Stage; 5] = [Stage::Analysis, Stage::Budget, Stage::Forge, Stage::Context, Stage::Store];
 
 pub(crate) static METRICS: LazyLock<GatewayMetrics> = LazyLock::new(GatewayMetrics::new);
 
@@ -115,7 +115,7 @@ impl GatewayMetrics {
     /// Creates each series at zero, because Prometheus's `rate` misses the event that creates one.
     fn create_series(&self) {
         let stages = OWN_STAGES.into_iter().chain(SERVICE_STAGES).map(Stage::name);
-        for step in stages.clone().chain([ANALYSIS_STEP, QUEUE_STEP]) {
+        for step in stages.clone().chain([QUEUE_STEP]) {
             self.step_duration.with_label_values(&[step]);
         }
         for status in ["complete", "partial", "failed", CANCELLED] {
