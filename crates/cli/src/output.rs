@@ -44,6 +44,13 @@ pub(crate) fn print_escaped_message(message: &str) {
     print_message(&precedent_text::inline(message));
 }
 
+/// Prints each note to standard error, for a command whose result has no place for it.
+pub(crate) fn print_notes(notes: &[String]) {
+    for note in notes {
+        print_escaped_message(&format!("note: {note}"));
+    }
+}
+
 fn write_result(stream: impl Write, result: &[u8]) -> Result<(), Failure> {
     terminal::hide_bars();
     match write_and_flush(stream, result) {

@@ -12,7 +12,7 @@ use precedent_text::{count, decode_text};
 use crate::blocking::run_blocking;
 use crate::cached_model::CachedModel;
 use crate::engine::Engine;
-use crate::input::{FileContent, LineRange, read_policy};
+use crate::input::{FileContent, LineRange, read_policy, redacted_input_error};
 use crate::request_context::RequestContext;
 use crate::tracker::CallTracker;
 
@@ -31,7 +31,7 @@ pub struct RefineRequest {
     /// Whether `content` is only a part of the file, so that it need not parse as a whole.
     pub is_fragment: bool,
     pub comment: String,
-    /// The base revision's settings files, whose rules say what to redact.
+    /// The base revision's settings files, which say what to ignore and what to redact.
     pub base_files: Vec<FileContent>,
 }
 
@@ -83,6 +83,11 @@ impl ValidRefineRequest {
         check_range("the size of the file", content.len(), 0..=MAX_REFINED_FILE_BYTES)?;
         check_range("the size of the comment", comment.trim().len(), 1..=MAX_COMMENT_BYTES)?;
         let policy = read_policy(&base_files)?;
+        if policy.ignores(&path) {
+            return Err(redacted_input_error(format!(
+                "the repository's settings ignore {path}, so no model may read it"
+            )));
+        }
 
         let mut text = decode_text(&content).text;
         redact_files(vec![(&path, &mut text)], vec![&mut comment], &policy);

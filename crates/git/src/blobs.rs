@@ -32,6 +32,17 @@ pub(crate) struct Blob<'a> {
     pub(crate) size: usize,
 }
 
+/// What a revision has at a path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Lookup<T = Vec<u8>> {
+    Found(T),
+    Missing,
+    /// The file does not fit the budget.
+    TooLarge,
+    /// The path is a symbolic link that leads nowhere, in a circle, or out of the repository.
+    BrokenLink,
+}
+
 impl Repository {
     /// Returns the content that `revision` has at each of `paths`, in their order.
     ///
@@ -43,6 +54,27 @@ impl Repository {
         paths: &[&str],
         budget: &mut ByteBudget,
     ) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        let lookups = self.look_up(revision, paths, &[], budget).await?;
+        Ok(lookups.into_iter().map(Lookup::found).collect())
+    }
+
+    /// Does as [`Self::read_files`], but follows symbolic links within `revision`, and says why a path gives nothing.
+    pub async fn read_through_links(
+        &self,
+        revision: &str,
+        paths: &[&str],
+        budget: &mut ByteBudget,
+    ) -> Result<Vec<Lookup>, Error> {
+        self.look_up(revision, paths, &["--follow-symlinks"], budget).await
+    }
+
+    async fn look_up(
+        &self,
+        revision: &str,
+        paths: &[&str],
+        options: &[&str],
+        budget: &mut ByteBudget,
+    ) -> Result<Vec<Lookup>, Error> {
         let mut names = String::new();
         for path in paths {
             let name = format!("{revision}:{path}");
@@ -52,15 +84,20 @@ impl Repository {
             }
             names.push('\n');
         }
-        let args = ["cat-file", "--batch-check=%(objectsize) %(objecttype) %(objectname)"];
+        let args = [&["cat-file", "--batch-check=%(objectsize) %(objecttype) %(objectname)"], options].concat();
         let listing = self.git(&args).with_stdin(names).bytes().await?;
-        let listing = String::from_utf8_lossy(&listing);
+        let mut unread = listing.as_slice();
+        let answers: Vec<_> = paths.iter().map(|_| take_answer(&mut unread, budget)).collect();
 
-        let blobs: Vec<Option<Blob>> =
-            listing.lines().map(|line| parse_blob(line).filter(|blob| budget.try_spend(blob.size))).collect();
-        let found: Vec<Blob> = blobs.iter().flatten().copied().collect();
-        let mut contents = self.read_blobs(&found).await?.into_iter();
-        Ok(blobs.iter().map(|blob| blob.and_then(|_| contents.next().flatten())).collect())
+        let blobs: Vec<Blob> = answers.iter().cloned().filter_map(Lookup::found).collect();
+        let mut contents = self.read_blobs(&blobs).await?.into_iter();
+        let with_content = |answer| match answer {
+            Lookup::Found(_) => contents.next().flatten().map_or(Lookup::Missing, Lookup::Found),
+            Lookup::Missing => Lookup::Missing,
+            Lookup::TooLarge => Lookup::TooLarge,
+            Lookup::BrokenLink => Lookup::BrokenLink,
+        };
+        Ok(answers.into_iter().map(with_content).collect())
     }
 
     /// Returns the content of each blob, or `None` for one that the repository lacks.
@@ -70,6 +107,39 @@ impl Repository {
         let mut unread = output.as_slice();
         Ok(blobs.iter().map(|blob| take_content(&mut unread, blob.size)).collect())
     }
+}
+
+impl<T> Lookup<T> {
+    fn found(self) -> Option<T> {
+        match self {
+            Self::Found(value) => Some(value),
+            Self::Missing | Self::TooLarge | Self::BrokenLink => None,
+        }
+    }
+}
+
+/// Takes one answer from the output of `cat-file --batch-check`.
+///
+/// An answer is one line. For a link that cannot be followed, that line gives the size of a path which comes after it.
+fn take_answer<'a>(unread: &mut &'a [u8], budget: &mut ByteBudget) -> Lookup<Blob<'a>> {
+    let line = take_line(unread).and_then(|line| str::from_utf8(line).ok()).unwrap_or_default();
+    if let Some((kind @ ("dangling" | "loop" | "symlink" | "notdir"), size)) = line.split_once(' ')
+        && let Ok(size) = size.parse::<usize>()
+    {
+        let _path = unread.split_off(..=size);
+        return if kind == "notdir" { Lookup::Missing } else { Lookup::BrokenLink };
+    }
+    match parse_blob(line) {
+        Some(blob) if budget.try_spend(blob.size) => Lookup::Found(blob),
+        Some(_) => Lookup::TooLarge,
+        None => Lookup::Missing,
+    }
+}
+
+/// Takes one line, and returns it without its line feed.
+fn take_line<'a>(unread: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let line_feed = unread.iter().position(|&byte| byte == b'\n')?;
+    Some(&unread.split_off(..=line_feed)?[..line_feed])
 }
 
 /// Parses a line of `cat-file --batch-check`. Returns `None` for a missing object, or one that is not a blob.
@@ -82,9 +152,7 @@ fn parse_blob(line: &str) -> Option<Blob<'_>> {
 ///
 /// An answer is a line with a dash, the content, and a line feed. A missing object gets one line that says so instead.
 fn take_content(unread: &mut &[u8], size: usize) -> Option<Vec<u8>> {
-    let header_end = unread.iter().position(|&byte| byte == b'\n')?;
-    let header = unread.split_off(..=header_end)?;
-    if header != b"-\n" {
+    if take_line(unread)? != b"-" {
         return None;
     }
     let content_and_line_feed = unread.split_off(..=size)?;

@@ -14,7 +14,7 @@ mod revisions;
 mod tree;
 mod working_tree;
 
-pub use blobs::ByteBudget;
+pub use blobs::{ByteBudget, Lookup};
 pub use commits::Commit;
 pub use error::{Error, MAX_OUTPUT_BYTES};
 pub use repository::Repository;

@@ -11,6 +11,8 @@ const USUAL_DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"]
 pub struct ChangeRange {
     /// The commit or tree at which the change starts.
     pub base: String,
+    /// The revision that was named as the base, which may have moved on since the change branched off.
+    pub target: String,
     /// The change's last commit, or `None` on a branch that has no commit yet.
     pub head: Option<String>,
 }
@@ -29,7 +31,7 @@ impl Repository {
             (None, None) if base.is_some() => return Err(Error::UnbornBranch),
             (None, None) => {
                 let empty_tree = self.git(&["hash-object", "-t", "tree", "--stdin"]).text().await?;
-                return Ok(ChangeRange { base: empty_tree, head: None });
+                return Ok(ChangeRange { base: empty_tree.clone(), target: empty_tree, head: None });
             }
         };
         let base = match base {
@@ -40,7 +42,7 @@ impl Repository {
             Some(id) => id,
             // A tree has no ancestors, and so no merge base. The empty tree is the base for a root commit.
             None if let Some(tree) = self.resolve(&base, "tree").await => {
-                return Ok(ChangeRange { base: tree, head: Some(head_id) });
+                return Ok(ChangeRange { base: tree.clone(), target: tree, head: Some(head_id) });
             }
             None => self.commit_id(&base).await?,
         };
@@ -53,7 +55,7 @@ impl Repository {
             let head = head.unwrap_or("HEAD").to_owned();
             return Err(self.explain_if_shallow(Error::NoMergeBase { base, head }).await);
         };
-        Ok(ChangeRange { base: merge_base, head: Some(head_id) })
+        Ok(ChangeRange { base: merge_base, target: base_id, head: Some(head_id) })
     }
 
     /// Returns the full name of the default branch, such as `refs/remotes/origin/main`.

@@ -1,7 +1,9 @@
 //! Reads a repository's settings and guidance from the base revision, so that a change cannot loosen its own review.
 
+use std::path::Path;
+
 use precedent_domain::BaseFile;
-use precedent_git::{ByteBudget, Repository};
+use precedent_git::{ByteBudget, Lookup, Repository};
 use precedent_proto::v1;
 
 use crate::exit::Failure;
@@ -17,32 +19,58 @@ pub(super) fn upload_budget() -> ByteBudget {
 }
 
 /// Returns the settings and guidance that the revision `base` has for the files at `paths`.
+///
+/// A file at the root that is there but cannot be read gets a note, since its absence would loosen the review unseen.
 pub(super) async fn base_files(
     checkout: &Repository,
     base: &str,
     paths: impl Iterator<Item = &str>,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<v1::BaseFile>, Failure> {
     // Git would split a name at a line feed, and would resolve `./` and `../` or refuse them.
     let plain_paths = paths.filter(|path| !path.contains('\n') && !path.contains("./"));
     let candidates = BaseFile::candidate_paths(plain_paths);
     let candidates: Vec<&str> = candidates.iter().map(String::as_str).collect();
-    let contents = checkout.read_files(base, &candidates, &mut upload_budget()).await?;
-    let found = candidates
-        .into_iter()
-        .zip(contents)
-        .filter_map(|(path, content)| Some(v1::BaseFile { path: path.to_owned(), content: content? }));
-    Ok(found.take(BaseFile::MAX_PER_REQUEST).collect())
+    let lookups = checkout.read_through_links(base, &candidates, &mut upload_budget()).await?;
+
+    let mut files = Vec::new();
+    for (path, lookup) in candidates.into_iter().zip(lookups) {
+        let is_at_root = BaseFile::classify(path).is_some_and(|(_, folder)| folder.is_empty());
+        let not_used = |reason: &str| format!("The base revision's {path} was not used, because {reason}.");
+        match lookup {
+            Lookup::Found(content) => files.push(v1::BaseFile { path: path.to_owned(), content }),
+            Lookup::TooLarge if is_at_root => notes.push(not_used("it is too large")),
+            Lookup::BrokenLink if is_at_root => notes.push(not_used("it links to no file in the repository")),
+            _ => {}
+        }
+    }
+    files.truncate(BaseFile::MAX_PER_REQUEST);
+    Ok(files)
 }
 
-/// Returns the default branch's settings and guidance for the files at `paths`, or none if there is no such branch.
+/// Returns the default branch's settings and guidance for the files at `paths`, or notes that there is no such branch.
 ///
 /// This serves work that names no base. The checkout may itself be the change, so its own files are not used.
 pub(crate) async fn default_branch_files(
     checkout: &Repository,
     paths: impl Iterator<Item = &str>,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<v1::BaseFile>, Failure> {
     match checkout.default_branch().await {
-        Ok(branch) => base_files(checkout, &branch, paths).await,
-        Err(_) => Ok(Vec::new()),
+        Ok(branch) => base_files(checkout, &branch, paths, notes).await,
+        Err(error) => {
+            notes.push(settings_not_read(&error));
+            Ok(Vec::new())
+        }
     }
+}
+
+/// Returns a note if `folder` is in a checkout although git would not open it, as it will not open another user's.
+pub(crate) fn note_on_unopened_checkout(folder: &Path, error: &precedent_git::Error) -> Option<String> {
+    let folder = folder.canonicalize().ok()?;
+    folder.ancestors().any(|ancestor| ancestor.join(".git").exists()).then(|| settings_not_read(error))
+}
+
+fn settings_not_read(cause: &precedent_git::Error) -> String {
+    format!("The repository's settings, its .precedentignore among them, were not read: {cause}.")
 }

@@ -28,13 +28,14 @@ pub(crate) async fn review_request(
     head: Option<&str>,
     notes: &mut Vec<String>,
 ) -> Result<ReviewRequest, Failure> {
-    let ChangeRange { base, head: last_commit } = checkout.change_range(base, head).await?;
+    let ChangeRange { base, target, head: last_commit } = checkout.change_range(base, head).await?;
     let ends_in_working_tree = head.is_none() && checkout.has_working_tree();
     let end_commit = if ends_in_working_tree { None } else { last_commit.as_deref() };
 
     let mut diff = checkout.diff(&base, end_commit).await?;
     let mut change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
-    let base_files = base_files(checkout, &base, change.files.iter().map(|file| file.path.as_str())).await?;
+    // The settings come from the target as it is now, so that they also hold for a branch that is older than they are.
+    let base_files = base_files(checkout, &target, change.files.iter().map(|file| file.path.as_str()), notes).await?;
     let hidden_text = text_taken_for_binary(checkout, &change, end_commit, &base_files).await?;
     if !hidden_text.is_empty() {
         diff = checkout.diff_forcing_text(&base, end_commit, &hidden_text).await?;

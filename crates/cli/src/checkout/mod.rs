@@ -5,7 +5,7 @@ mod change;
 mod naming;
 mod semantic;
 
-pub(crate) use base_files::default_branch_files;
+pub(crate) use base_files::{default_branch_files, note_on_unopened_checkout};
 pub(crate) use change::review_request;
 pub(crate) use naming::{current_repo_name, open_clone, repo_name, repo_or_current};
 pub(crate) use semantic::add_semantic_context;

@@ -56,7 +56,9 @@ pub(crate) async fn run(args: Refine, settings: &Settings) -> Result<Exit, Failu
 
 async fn build_request(args: &Refine, original: &[u8]) -> Result<RefineRequest, Failure> {
     let &Lines { ref file, line, end_line } = &args.lines;
-    let FileOrigin { path, repo, base_files } = FileOrigin::find(file).await?;
+    let mut notes = Vec::new();
+    let FileOrigin { path, repo, base_files } = FileOrigin::find(file, &mut notes).await?;
+    output::print_notes(&notes);
     Ok(RefineRequest {
         lines: Some(LineRange { path, line, end_line }),
         // Invalid bytes are sent as they are. Replacing them here could take the file past the gateway's limit.
@@ -78,13 +80,18 @@ struct FileOrigin {
 }
 
 impl FileOrigin {
-    async fn find(file: &Path) -> Result<Self, Failure> {
+    async fn find(file: &Path, notes: &mut Vec<String>) -> Result<Self, Failure> {
         let absolute = file.canonicalize().map_err(Failure::usage)?;
-        let Ok(checkout) = Repository::open(absolute.parent().unwrap_or(&absolute)).await else {
-            return Ok(Self { path: file.to_string_lossy().into_owned(), ..Self::default() });
+        let folder = absolute.parent().unwrap_or(&absolute);
+        let checkout = match Repository::open(folder).await {
+            Ok(checkout) => checkout,
+            Err(error) => {
+                notes.extend(checkout::note_on_unopened_checkout(folder, &error));
+                return Ok(Self { path: file.to_string_lossy().into_owned(), ..Self::default() });
+            }
         };
         let path = absolute.strip_prefix(checkout.root()).unwrap_or(file).to_string_lossy().into_owned();
-        let base_files = checkout::default_branch_files(&checkout, std::iter::once(path.as_str())).await?;
+        let base_files = checkout::default_branch_files(&checkout, std::iter::once(path.as_str()), notes).await?;
         let repo = checkout::repo_name(&checkout).await?.to_string();
         Ok(Self { path, repo, base_files })
     }

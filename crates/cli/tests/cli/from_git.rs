@@ -157,3 +157,61 @@ async fn a_source_file_that_is_not_text_keeps_the_review_from_being_complete() {
     let result = review(&sandbox, &[]).await.json(3);
     assert_eq!(result["problems"][0]["stage"], "analysis");
 }
+
+/// Commits what `script` does on `main`, after `topic` has branched off.
+async fn commit_on_main(sandbox: &Sandbox, script: &str) {
+    sandbox
+        .shell(&format!(
+            "git checkout -q main && {script} && git add . && git commit -qm More && git checkout -q topic"
+        ))
+        .await;
+}
+
+fn has_note(result: &Value, words: &str) -> bool {
+    result["notes"].to_string().contains(words)
+}
+
+#[tokio::test]
+async fn an_ignore_list_holds_for_an_older_branch_and_through_links() {
+    for script in [
+        "echo sub/ > .precedentignore",
+        "echo sub/ > sub/list && ln -s sub/list .aiignore && ln -s .aiignore .precedentignore && ln -s gone AGENTS.md",
+    ] {
+        let sandbox = checkout(Sandbox::new()).await;
+        commit_on_main(&sandbox, script).await;
+        let result = review(&sandbox, &[]).await.json(0);
+        assert_eq!(result["files"][1]["reason"], "ignored", "{script}: {result:#}");
+    }
+}
+
+#[tokio::test]
+async fn an_ignore_list_that_cannot_be_read_gets_a_note() {
+    for script in [
+        "ln -s gone .precedentignore",
+        "ln -s ../outside .precedentignore",
+        "ln -s .precedentignore .precedentignore",
+        "seq 1 200000 > .precedentignore",
+    ] {
+        let sandbox = checkout(Sandbox::new()).await;
+        commit_on_main(&sandbox, script).await;
+        let result = review(&sandbox, &[]).await.json(0);
+        assert!(has_note(&result, ".precedentignore was not used"), "{script}: {result:#}");
+    }
+}
+
+#[tokio::test]
+async fn a_diff_says_so_if_the_checkouts_settings_are_out_of_reach() {
+    let mut sandbox = checkout(Sandbox::new()).await;
+    sandbox.shell("git diff main... > ../change.diff && git clone -q --depth 1 -b topic \"file://$PWD\" ../ci").await;
+    let misses_settings = async |sandbox: &Sandbox| {
+        has_note(&review(sandbox, &["--diff", "../change.diff"]).await.json(0), "were not read")
+    };
+    assert!(!misses_settings(&sandbox).await);
+
+    sandbox.cwd.set_file_name("ci");
+    assert!(misses_settings(&sandbox).await, "a clone of one branch has no default branch");
+
+    sandbox.cwd.set_file_name("work");
+    sandbox.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    assert!(misses_settings(&sandbox).await, "git does not open another user's checkout");
+}

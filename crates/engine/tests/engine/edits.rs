@@ -90,3 +90,13 @@ async fn a_file_with_invalid_bytes_is_repaired_and_named_and_keeps_them() {
     assert!(result.edited[0].new.ends_with(b"// caf\xE9\n"));
     assert!(result.notes.iter().any(|note| note.starts_with("Invalid bytes in load.go")), "{:?}", result.notes);
 }
+
+#[tokio::test]
+async fn an_ignored_file_is_not_sent_to_the_refiner() {
+    let harness = Setup::default().start();
+    let base_files = vec![(".precedentignore".to_owned(), b"load.*\n".to_vec())];
+    let error =
+        harness.engine.refine(&context("app"), RefineRequest { base_files, ..comment_on(4, 6) }).await.unwrap_err();
+    assert_eq!(error.kind, ErrorKind::InvalidInput);
+    assert!(harness.model.revised_code.lock().is_empty());
+}

@@ -8,7 +8,10 @@ use crate::fixture::{DIVERGED_BRANCHES, Fixture};
 async fn a_change_starts_at_the_merge_base_with_the_default_branch() {
     let fixture = Fixture::new(DIVERGED_BRANCHES);
     let range = fixture.open("work").await.change_range(None, None).await.unwrap();
-    assert_eq!(range, ChangeRange { base: fixture.id("start"), head: Some(fixture.id("topic")) });
+    assert_eq!(
+        range,
+        ChangeRange { base: fixture.id("start"), target: fixture.id("main"), head: Some(fixture.id("topic")) }
+    );
 }
 
 #[tokio::test]
@@ -25,7 +28,10 @@ async fn a_branch_without_commits_starts_at_the_empty_tree() {
     let fixture = Fixture::new("git init -q work");
     let repository = fixture.open("work").await;
     let empty_tree = fixture.shell("git -C work hash-object -t tree /dev/null");
-    assert_eq!(repository.change_range(None, None).await.unwrap(), ChangeRange { base: empty_tree, head: None });
+    assert_eq!(
+        repository.change_range(None, None).await.unwrap(),
+        ChangeRange { base: empty_tree.clone(), target: empty_tree, head: None }
+    );
     assert!(matches!(repository.change_range(Some("main"), None).await, Err(Error::UnbornBranch)));
 }
 

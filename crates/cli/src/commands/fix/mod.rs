@@ -59,7 +59,10 @@ async fn fix(args: &Fix, gateway: &GatewayClient) -> Result<Exit, Failure> {
         Some(repo) => repo.to_string(),
         None => checkout::repo_name(&checkout).await?.to_string(),
     };
-    let base_files = checkout::default_branch_files(&checkout, shortlist.iter().map(String::as_str)).await?;
+    let mut notes = Vec::new();
+    let base_files =
+        checkout::default_branch_files(&checkout, shortlist.iter().map(String::as_str), &mut notes).await?;
+    output::print_notes(&notes);
     let repair = Repair {
         gateway,
         sources: &sources,

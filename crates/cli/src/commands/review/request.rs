@@ -32,7 +32,7 @@ async fn for_local_change(
     let opened = Repository::open(Path::new(".")).await;
     let checkout = opened.as_ref().ok();
     let mut request = match (&args.diff, &opened) {
-        (Some(path), _) => for_diff_file(path, checkout).await?,
+        (Some(path), _) => for_diff_file(path, &opened, &mut progress.notes).await?,
         (None, Ok(checkout)) => {
             checkout::review_request(checkout, args.base.as_deref(), args.head.as_deref(), &mut progress.notes).await?
         }
@@ -50,17 +50,24 @@ async fn for_local_change(
 }
 
 /// Reads a diff. Inside a checkout, the default branch's settings and guidance apply to it.
-async fn for_diff_file(path: &Path, checkout: Option<&Repository>) -> Result<ReviewRequest, Failure> {
+async fn for_diff_file(
+    path: &Path,
+    opened: &Result<Repository, precedent_git::Error>,
+    notes: &mut Vec<String>,
+) -> Result<ReviewRequest, Failure> {
     let Some(diff) = input::read(path, precedent_diff::MAX_BYTES).await? else {
         return Err(Failure::usage(precedent_diff::Error::TooLarge));
     };
     let mut base_files = Vec::new();
-    // A diff that cannot be parsed is left for the gateway to report.
-    if let Some(checkout) = checkout
-        && let Ok(change) = precedent_diff::parse(&diff)
-    {
-        let paths = change.files.iter().map(|file| file.path.as_str());
-        base_files = checkout::default_branch_files(checkout, paths).await?;
+    match opened {
+        Ok(checkout) => {
+            // A diff that cannot be parsed is left for the gateway to report.
+            if let Ok(change) = precedent_diff::parse(&diff) {
+                let paths = change.files.iter().map(|file| file.path.as_str());
+                base_files = checkout::default_branch_files(checkout, paths, notes).await?;
+            }
+        }
+        Err(error) => notes.extend(checkout::note_on_unopened_checkout(Path::new("."), error)),
     }
     Ok(ReviewRequest { diff: Some(diff), base_files, ..ReviewRequest::default() })
 }
