@@ -9,25 +9,51 @@ use crate::error::Error;
 use crate::repository::Repository;
 
 /// The ways in which the working tree differs from `HEAD`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Status {
     /// Whether any tracked file differs from `HEAD`, in the index or on disk.
     pub has_uncommitted_edits: bool,
     /// The paths that are neither tracked nor ignored. A wholly untracked folder is listed once, with a final slash.
     pub untracked: Vec<String>,
+    /// The submodules whose tracked files have uncommitted edits. No diff of this repository shows those.
+    pub edited_submodules: Vec<String>,
+}
+
+impl Status {
+    /// Takes in one entry of `git status --porcelain=v2`.
+    fn add_entry(&mut self, entry: &str) {
+        if let Some(path) = entry.strip_prefix("? ") {
+            self.untracked.push(path.to_owned());
+            return;
+        }
+        // An ordinary entry has its kind, two letters of state, the state of a submodule, five more fields and a path.
+        let fields: Vec<&str> = entry.splitn(9, ' ').collect();
+        match fields[..] {
+            ["#", ..] => {}
+            ["1", state, submodule_state @ ("S.M." | "SCM."), .., path] => {
+                self.edited_submodules.push(path.to_owned());
+                let has_other_commit = state != ".M" || submodule_state == "SCM.";
+                self.has_uncommitted_edits |= has_other_commit;
+            }
+            _ => self.has_uncommitted_edits = true,
+        }
+    }
 }
 
 impl Repository {
     pub async fn status(&self) -> Result<Status, Error> {
-        let args =
-            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"];
+        let args = [
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--no-renames",
+            "--untracked-files=normal",
+            "--ignore-submodules=untracked",
+        ];
         let listing = self.git(&args).text().await?;
-        let mut status = Status { has_uncommitted_edits: false, untracked: Vec::new() };
+        let mut status = Status::default();
         for entry in listing.split_terminator('\0') {
-            match entry.strip_prefix("?? ") {
-                Some(path) => status.untracked.push(path.to_owned()),
-                None => status.has_uncommitted_edits = true,
-            }
+            status.add_entry(entry);
         }
         Ok(status)
     }

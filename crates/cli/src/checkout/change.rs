@@ -18,6 +18,8 @@ const MAX_COMMITS: usize = 250;
 const MAX_BASE_COMMITS: usize = 30;
 /// The most changed files whose versions are sent.
 const MAX_VERSIONED_FILES: usize = 2000;
+/// The most characters that a note spends on a list of paths.
+const MAX_PATH_LIST_CHARS: usize = 200;
 /// Text has at least this many bytes for each NUL. UTF-16 and most archives have fewer.
 const MIN_BYTES_PER_NUL: usize = 10;
 
@@ -52,6 +54,7 @@ pub(crate) async fn review_request(
     if end_commit.is_none() {
         let status = checkout.status().await?;
         notes.extend(untracked_note(&status.untracked));
+        notes.extend(submodule_note(&status.edited_submodules));
         // A result must not name a commit whose code is not what was reviewed.
         if status.has_uncommitted_edits {
             head.clear();
@@ -152,8 +155,18 @@ fn untracked_note(untracked: &[String]) -> Option<String> {
         return None;
     }
     let paths = count(untracked.len(), "untracked path");
-    let names = abbreviate(&untracked.join(", "), 200);
+    let names = abbreviate(&untracked.join(", "), MAX_PATH_LIST_CHARS);
     Some(format!("Left out {paths} ({names}). Include a file with `git add -N`."))
+}
+
+/// Returns the note that names the submodules with uncommitted edits, which no diff shows either.
+fn submodule_note(submodules: &[String]) -> Option<String> {
+    if submodules.is_empty() {
+        return None;
+    }
+    let number = count(submodules.len(), "submodule");
+    let names = abbreviate(&submodules.join(", "), MAX_PATH_LIST_CHARS);
+    Some(format!("Left out the edits inside {number} ({names}). Review a submodule from inside it."))
 }
 
 fn encode_commit(Commit { id, message, committer, has_signature }: Commit) -> v1::Commit {

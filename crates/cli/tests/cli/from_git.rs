@@ -215,3 +215,16 @@ async fn a_diff_says_so_if_the_checkouts_settings_are_out_of_reach() {
     sandbox.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
     assert!(misses_settings(&sandbox).await, "git does not open another user's checkout");
 }
+
+#[tokio::test]
+async fn edits_inside_a_submodule_are_named() {
+    let sandbox = checkout(Sandbox::new()).await;
+    let add = "git -c protocol.file.allow=always submodule add -q \"$PWD\" 'the parts' && git commit -qm Parts";
+    sandbox.shell(&format!("{add} && echo x > 'the parts/untracked.o'")).await;
+    assert!(!has_note(&review(&sandbox, &[]).await.json(0), "submodule"));
+
+    sandbox.shell("echo 4 >> 'the parts/sub/kept.go'").await;
+    let result = review(&sandbox, &[]).await.json(0);
+    assert!(has_note(&result, "inside 1 submodule (the parts)"), "{result:#}");
+    assert_eq!(result["head"], sandbox.shell("git rev-parse HEAD").await, "what was reviewed is still that commit");
+}

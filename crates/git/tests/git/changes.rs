@@ -125,7 +125,7 @@ async fn the_status_tells_edits_from_untracked_files() {
     let fixture = Fixture::new(DIVERGED_BRANCHES);
     let repository = fixture.open("work").await;
     fixture.shell("touch work/new.txt");
-    let expected = Status { has_uncommitted_edits: false, untracked: vec!["new.txt".to_owned()] };
+    let expected = Status { untracked: vec!["new.txt".to_owned()], ..Status::default() };
     assert_eq!(repository.status().await.unwrap(), expected);
     fixture.shell("echo three >> work/a.txt");
     assert_eq!(repository.status().await.unwrap(), Status { has_uncommitted_edits: true, ..expected });
