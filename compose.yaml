@@ -35,6 +35,8 @@ configs:
       name = "default"
       secret = "${PRECEDENT_TOKEN:?set it to 16 or more letters and digits}"
       repos = ["*"]
+      # This one token is the operator's. Give CI a token of its own, with only "review" or "post".
+      allow = ["post", "feedback", "write_history", "forget", "jobs", "evaluate"]
 
 volumes:
   data:

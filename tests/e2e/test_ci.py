@@ -34,7 +34,7 @@ class Job:
         issued = authority.issue_cert("localhost")
         self.address = f"localhost:{free_port()}"
         self.ca = str(lab.write("ca.crt", authority.cert_pem.bytes()))
-        tokens = f"[[token]]\nname = 'ci'\nsecret = '{TOKEN}'\nrepos = ['*']\n"
+        tokens = f"[[token]]\nname = 'ci'\nsecret = '{TOKEN}'\nrepos = ['*']\nallow = ['review']\n"
         settings = {
             "AUTH__TOKENS_FILE": lab.write("tokens.toml", tokens),
             "TLS__CERT_FILE": lab.write("tls.crt", issued.cert_chain_pems[0].bytes()),

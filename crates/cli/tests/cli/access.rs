@@ -145,3 +145,35 @@ async fn an_open_address_needs_authentication_or_consent() {
         serve(sandbox.set(setting, value), role).await.assert_refused("cannot listen");
     }
 }
+
+#[tokio::test]
+async fn a_token_with_a_list_of_permissions_can_do_nothing_else() {
+    const REPO: &str = "git.example.com/acme/widgets";
+    let permissions = ["review", "post", "feedback", "read_history", "write_history", "forget", "jobs"];
+    let token =
+        |name: &str| format!("[[token]]\nname = '{name}'\nsecret = '{name:-<16}'\nrepos = ['*']\nallow = ['{name}']\n");
+    let mut sandbox = Sandbox::new();
+    sandbox.write("tokens.toml", permissions.map(token).concat());
+    sandbox.write("empty.diff", "");
+    let server = sandbox.set("auth.tokens_file", "tokens.toml").serve("gateway").await.ready().await;
+    sandbox.set("server", &server.url);
+
+    for (command, expected) in [
+        (&["review", "--diff", "empty.diff"][..], &["review", "post"][..]),
+        (&["review", "--pr", "https://git.example.com/acme/widgets/pull/1", "--post"], &["post"]),
+        (&["feedback", "0", "accepted", "--repo", REPO], &["feedback"]),
+        (&["history", "search", "x", "--repo", REPO], &["read_history", "write_history"]),
+        (&["history", "import", EXAMPLE_HISTORY], &["write_history"]),
+        (&["history", "forget", "--author", "someone", "--undo"], &["forget"]),
+        (&["jobs", "list"], &["jobs"]),
+    ] {
+        let mut allowed = Vec::new();
+        for name in permissions {
+            let output = sandbox.set("token", &format!("{name:-<16}")).run(command).await;
+            if !format!("{output:?}").contains("in its `allow`") {
+                allowed.push(name);
+            }
+        }
+        assert_eq!(allowed, expected, "{command:?}");
+    }
+}

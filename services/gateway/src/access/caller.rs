@@ -6,6 +6,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use precedent_domain::{Error, Repo, RepoPattern};
 
+use super::permission::Permission;
 use super::rate::RateLimiter;
 use crate::metrics::Refusal;
 
@@ -15,22 +16,38 @@ pub(crate) struct Caller {
     pub(crate) name: String,
     /// The repositories that the caller may use.
     pub(crate) scopes: Vec<RepoPattern>,
+    permissions: Vec<Permission>,
     review_rate: Option<Mutex<RateLimiter>>,
 }
 
 impl Caller {
-    pub(super) fn new(name: String, scopes: Vec<RepoPattern>, reviews_per_minute: Option<NonZeroU32>) -> Self {
-        Self { name, scopes, review_rate: reviews_per_minute.map(RateLimiter::new).map(Mutex::new) }
+    pub(super) fn new(
+        name: String,
+        scopes: Vec<RepoPattern>,
+        permissions: Vec<Permission>,
+        reviews_per_minute: Option<NonZeroU32>,
+    ) -> Self {
+        Self { name, scopes, permissions, review_rate: reviews_per_minute.map(RateLimiter::new).map(Mutex::new) }
     }
 
     /// Returns the caller of a gateway that asks for no token, who may do anything.
     pub(super) fn anonymous() -> Self {
-        Self::new(String::new(), vec![RepoPattern::ALL], None)
+        Self::new(String::new(), vec![RepoPattern::ALL], Permission::DEFAULT.into(), None)
     }
 
     /// Whether the caller may use the repository with this normalised name.
     pub(crate) fn covers(&self, repo: &str) -> bool {
         self.scopes.iter().any(|scope| scope.covers(repo))
+    }
+
+    /// Refuses work that the caller's token does not allow.
+    pub(crate) fn check_permission(&self, needed: Permission) -> Result<(), Error> {
+        if !self.permissions.iter().any(|permission| permission.grants(needed)) {
+            return Err(
+                Refusal::Permission.refuse(format!("the token {:?} lacks \"{needed}\" in its `allow`", self.name))
+            );
+        }
+        Ok(())
     }
 
     /// Refuses a repository that the caller may not use.
@@ -65,7 +82,7 @@ mod tests {
     fn a_scope_ends_at_a_slash_and_ignores_how_a_name_is_written() {
         let scopes =
             RepoPattern::parse_list("https://Git.example.com/acme/* git@git.example.com:solo/app.git").unwrap();
-        let caller = Caller::new("ci".into(), scopes, None);
+        let caller = Caller::new("ci".into(), scopes, Vec::new(), None);
         for (name, expected) in [
             ("git.example.com/acme/a", true),
             ("git@GIT.example.com:acme/sub/b.git", true),

@@ -10,6 +10,7 @@ use precedent_settings::{Secret, TokenDigest, read_toml, token_digest};
 use serde::Deserialize;
 
 use super::caller::Caller;
+use super::permission::Permission;
 
 /// A shorter secret could be guessed.
 const MIN_SECRET_CHARS: usize = 16;
@@ -39,6 +40,7 @@ struct TokenEntry {
     secret: Option<Secret>,
     sha256: Option<String>,
     repos: Vec<String>,
+    allow: Option<Vec<Permission>>,
     reviews_per_minute: Option<NonZeroU32>,
 }
 
@@ -59,7 +61,9 @@ impl TokensFile {
             if entry.name.is_empty() || !names.insert(&entry.name) {
                 return Err(mistake("needs a name of its own"));
             }
-            let caller = Caller::new(entry.name.clone(), entry.scopes().map_err(mistake)?, entry.reviews_per_minute);
+            let scopes = entry.scopes().map_err(mistake)?;
+            let permissions = entry.allow.clone().unwrap_or_else(|| Permission::DEFAULT.into());
+            let caller = Caller::new(entry.name.clone(), scopes, permissions, entry.reviews_per_minute);
             if callers.insert(entry.digest().map_err(mistake)?, Arc::new(caller)).is_some() {
                 return Err(mistake("has the same secret as another"));
             }
@@ -109,6 +113,7 @@ mod tests {
             (good.replace("'*'", "'example.com/acme*'"), "`repos`"),
             (good.replace("repos", "repo"), "unknown field `repo`"),
             (good.replace("['*']", "'hunter2'"), "line 4"),
+            (format!("{good}allow = ['merge']"), "line 5"),
         ] {
             let error = read(&text).unwrap_err();
             assert!(error.contains(cause), "{error}");

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use tonic::{Request, Response, Status};
 
 use super::subject::{HasSubject, Subject};
-use crate::access::{Access, Caller};
+use crate::access::{Access, Caller, Permission};
 use crate::admission::{Admission, AdmissionPermit};
 use crate::components::Components;
 use crate::status;
@@ -22,7 +22,7 @@ pub(crate) struct Stack {
     admission: Admission,
 }
 
-/// The limits that an RPC is under, besides its token's scope.
+/// The limits that an RPC is under, besides its token's permissions and scope.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Limits {
     /// The RPC is under neither limit. It only reads the store, or keeps a history.
@@ -70,12 +70,14 @@ impl Stack {
     pub(super) async fn serve<M: HasSubject, T, F: Future<Output = Result<T, Error>>>(
         &self,
         request: Request<M>,
+        permission: Permission,
         limits: Limits,
         handler: impl FnOnce(Call, M) -> F,
     ) -> Result<Response<T>, Status> {
         let call = self
             .start_call(&request)
-            // The scope comes first, so that a token cannot take up the share of a repository that is not its own.
+            // The token's rights come first, so that it cannot take up a slot for work that it may not do.
+            .and_then(|call| call.caller.check_permission(permission).map(|()| call))
             .and_then(|call| self.check_scope(call, request.get_ref()))
             .and_then(|call| self.admit(call, limits))
             // The rate comes last, so that a call which the gateway has no room for costs its token nothing.

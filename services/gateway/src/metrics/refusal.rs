@@ -28,6 +28,8 @@ pub(crate) enum Refusal {
     Token,
     /// The token is not for the repository.
     Scope,
+    /// The token's `allow` does not cover the RPC.
+    Permission,
 }
 
 impl Refusal {
@@ -37,7 +39,7 @@ impl Refusal {
         let kind = match self {
             Self::Overload | Self::FairShare | Self::RateLimit => ErrorKind::Overloaded,
             Self::Token => ErrorKind::Unauthenticated,
-            Self::Scope => ErrorKind::PermissionDenied,
+            Self::Scope | Self::Permission => ErrorKind::PermissionDenied,
         };
         Error::new(kind, message)
     }
