@@ -82,8 +82,10 @@ def tell(forge, gateway, model):
     [second] = [comment for comment in forge.inline(number) if comment["line"] == 15]
     forge.react("stranger", number, comment, is_up=False)
     forge.react("reviewer", number, second, is_up=False)
-    gateway.after(lambda: forge.say("stranger", number, "/precedent review"), "command")
-    assert gateway.jobs("command")[-1]["note"] == "ignored: stranger has no write access"
+    commands = gateway.jobs("command")
+    gateway.after(lambda: forge.say("stranger", number, "/precedent review"), "discussion")
+    assert any("ignored: stranger has no write access" in job["note"] for job in gateway.jobs("discussion"))
+    assert gateway.jobs("command") == commands
     pushed(lambda: clone.push("work", {"read.go": amended.replace(ONE, ONE.replace("_", "err"))}))
     gateway.after(lambda: forge.say("reviewer", number, "Fine by me now."), "discussion")
     counts = [gateway.metric("precedent_feedback_total", decision) for decision in ["accepted", "dismissed"]]

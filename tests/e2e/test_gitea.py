@@ -39,17 +39,17 @@ def test_an_organisations_teams_may_command_it_as_far_as_they_may_write(lab):
         )
         gitea.call("author", "PUT", f"/teams/{team['id']}/members/{user}")
 
-    def command(user):
-        before = len(gateway.jobs("command"))
+    def command(user, kind="command"):
+        before = len(gateway.jobs(kind))
         gitea.call(user, "POST", "/repos/acme/widgets/issues/1/comments", body="/precedent review")
-        return gateway.settle("command", before + 1)[-1]["note"]
+        return gateway.settle(kind, before + 1)[-1]["note"]
 
     join("reviewer", "write")
     assert command("reviewer").startswith("Review complete")
     join("stranger", "read")
-    assert "must own the organisation" in command("stranger")
+    assert "must own the organisation" in command("stranger", "discussion")
     gitea.call("author", "PUT", "/teams/1/members/precedent")
-    assert "no write access" in command("stranger")
+    assert "no write access" in command("stranger", "discussion")
     assert command("reviewer").startswith("Review complete")
 
 

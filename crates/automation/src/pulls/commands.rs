@@ -28,7 +28,7 @@ struct EditRequest<'a> {
     comment: &'a str,
 }
 
-/// Carries out a command, if its author has write access. Returns the job's note.
+/// Carries out a command, if its author still has write access. Returns the job's note.
 pub(crate) async fn run_command(run: &PullRun<'_>, command: Command) -> Result<String, Error> {
     let Command { author, text, thread: thread_id } = command;
     let comments = run.pull.project.comments();

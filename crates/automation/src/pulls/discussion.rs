@@ -1,5 +1,6 @@
 //! Reading what people have said on a pull request: its commands, its feedback, and its comments for the history.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -26,30 +27,65 @@ struct AnyComment<'a> {
     thread_id: Option<&'a str>,
 }
 
+struct QueuedCommands {
+    new_jobs: usize,
+    /// The authors whose commands were not queued, because they have no write access.
+    ignored_authors: Vec<String>,
+}
+
 /// Does a [`Task::Discussion`], and returns the job's note.
 pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> {
     let project = &run.pull.project;
     let (account, line_comments) =
         tokio::try_join!(project.comments().account(), project.line_comments(run.pull.number))?;
-    let commands = queue_commands(run, &line_comments).await?;
-    // The history is imported even if the feedback cannot be read.
+    // Each of the three is done even if an earlier one has failed.
+    let commands = queue_commands(run, &line_comments).await;
     let decisions = record_feedback(run, &account, &line_comments).await;
     let discussion = project.discussion(run.pull.number).await?;
     let comments =
         run.deps.reviewer.import_discussion(run.pull.repo(), run.pull.number, discussion, run.deadline()).await?;
 
-    let news = [count(commands, "command"), count(decisions?, "decision"), count(comments, "comment")];
-    Ok(format!("new: {}", news.join(", ")))
+    let QueuedCommands { new_jobs, ignored_authors } = commands?;
+    let news = [count(new_jobs, "command"), count(decisions?, "decision"), count(comments, "comment")];
+    let mut note = format!("new: {}", news.join(", "));
+    for author in ignored_authors {
+        note += &format!("; ignored: {author} has no write access");
+    }
+    Ok(note)
 }
 
-/// Queues a job for each recent command, and returns how many of those are new.
-async fn queue_commands(run: &PullRun<'_>, line_comments: &[LineComment]) -> Result<usize, Error> {
-    let general_comments = run.pull.project.comments().remarks(run.pull.number).await?;
+/// Queues a job for each recent command by someone with write access.
+///
+/// Access is checked here, once for each author, so that a stranger cannot fill the queue that all repositories share.
+async fn queue_commands(run: &PullRun<'_>, line_comments: &[LineComment]) -> Result<QueuedCommands, Error> {
+    let forge = run.pull.project.comments();
+    let general_comments = forge.remarks(run.pull.number).await?;
     let oldest_allowed = Utc::now() - MAX_COMMAND_AGE.min(run.deps.settings.jobs.keep.0);
     let comments =
         general_comments.iter().map(AnyComment::general).chain(line_comments.iter().map(AnyComment::on_lines));
-    let jobs: Vec<_> = comments.filter_map(|comment| comment.command_job(run, oldest_allowed)).collect();
-    Ok(run.deps.queue.insert(&jobs).await?.len())
+    let commands: Vec<_> =
+        comments.filter_map(|comment| Some((comment.author, comment.command_job(run, oldest_allowed)?))).collect();
+
+    let authors: BTreeSet<_> = commands.iter().map(|&(author, _)| author).collect();
+    let mut writers = BTreeSet::new();
+    let mut ignored_authors = Vec::new();
+    let mut failure = None;
+    for author in authors {
+        match forge.may_write(author).await {
+            Ok(true) => writers.extend([author]),
+            Ok(false) => ignored_authors.push(author.to_owned()),
+            // One author whose access cannot be told must not hold up the commands of the others.
+            Err(error) => failure = Some(error),
+        }
+    }
+
+    let jobs: Vec<_> =
+        commands.into_iter().filter(|(author, _)| writers.contains(author)).map(|(_, job)| job).collect();
+    let new_jobs = run.deps.queue.insert(&jobs).await?.len();
+    match failure {
+        Some(error) => Err(error.into()),
+        None => Ok(QueuedCommands { new_jobs, ignored_authors }),
+    }
 }
 
 impl<'a> AnyComment<'a> {

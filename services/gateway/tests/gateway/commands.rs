@@ -85,13 +85,18 @@ async fn an_unknown_command_is_answered_with_help() {
 }
 
 #[tokio::test]
-async fn a_command_from_someone_without_write_access_is_ignored() {
+async fn commands_from_someone_without_write_access_never_become_jobs() {
     let fixture = Fixture::start().await;
     fixture.github.open(&code::file(FIRST_FAULT, CLEAN));
+    for _ in 0..30 {
+        fixture.github.comment(STRANGER, "/precedent review");
+    }
 
-    let job = run_command(&fixture, fixture.github.comment(STRANGER, "/precedent review")).await;
-    assert_eq!(job.note, "ignored: stranger has no write access");
-    assert_eq!(fixture.github.comments().len(), 1);
+    let discussion = fixture.process(&fixture.github.comment(REVIEWER, "/precedent help")).await;
+    assert_contains(&discussion.note, "new: 1 command");
+    assert_contains(&discussion.note, "ignored: stranger has no write access");
+    let command_jobs = fixture.jobs().await.into_iter().filter(|job| job.kind == "command");
+    assert_eq!(command_jobs.count(), 1);
     assert_eq!(fixture.services.hunk_prompts(), []);
 }
 
