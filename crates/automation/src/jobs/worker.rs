@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use futures::future::join_all;
 use precedent_domain::{Error, ErrorKind};
-use precedent_engine::Deadline;
+use precedent_engine::{Deadline, catch_panic};
 use precedent_store::{AttemptOutcome, Backlog, Claim, JobState, StoreError};
 use precedent_text::abbreviate;
 use tokio::task::JoinSet;
@@ -104,7 +104,7 @@ impl Worker {
             return Err(Error::new(ErrorKind::Unavailable, "its gateway stopped during the last try"));
         }
         let deadline = Deadline::from_now(self.queue.attempt_timeout);
-        let outcome = timeout_at(deadline.answer_due(), self.handler.run(claim, &deadline)).await;
+        let outcome = timeout_at(deadline.answer_due(), catch_panic(self.handler.run(claim, &deadline))).await;
         outcome.unwrap_or_else(|_| Err(deadline.error()))
     }
 

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use precedent_automation::{PullRequestReview, Reviewer};
 use precedent_domain::{Error, ErrorKind, Review};
-use precedent_engine::{AnalysedChange, Event, OnEvent};
+use precedent_engine::{AnalysedChange, Event, OnEvent, catch_panic};
 use precedent_proto::v1::{self, stream_review_response};
 use precedent_wire::encode;
 use tokio::sync::mpsc;
@@ -53,7 +53,8 @@ pub(super) async fn stream_review(call: Call, request: v1::ReviewRequest) -> Res
             }
         };
         tokio::select! {
-            outcome = accepted.run(&send_event) => {
+            // A task that panicked would drop the sender, and so end the stream with OK and no result.
+            outcome = catch_panic(accepted.run(&send_event)) => {
                 let event = outcome.map(|review| stream_review_response::Event::Review(encode::review(review)));
                 room_for_result.send(event.map(message).map_err(status::from_error));
             }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use precedent_domain::{Error, ErrorKind, InvalidRepo, Repo};
-use precedent_engine::{CallTracker, Deadline, RequestContext};
+use precedent_engine::{CallTracker, Deadline, RequestContext, catch_panic};
 use precedent_platform::grpc;
 use tokio::time::Instant;
 use tonic::{Request, Response, Status};
@@ -83,7 +83,7 @@ impl Stack {
             // The rate comes last, so that a call which the gateway has no room for costs its token nothing.
             .and_then(|call| self.limit_rate(call, limits))
             .map_err(status::from_error)?;
-        handler(call, request.into_inner()).await.map(Response::new).map_err(status::from_error)
+        catch_panic(handler(call, request.into_inner())).await.map(Response::new).map_err(status::from_error)
     }
 
     /// Sets the call's deadline: the caller's own, or else `review.timeout`.
