@@ -14,6 +14,10 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     if let Some(kind) = precedent_text::archive_kind(bytes) {
         return Err(Error::NotADiff(format!("it is compressed with {kind}; unpack it first")));
     }
+    let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    if is_utf16 && lines(bytes).any(|line| line.starts_with(b"@@ -")) {
+        return Err(Error::MixedEncodings);
+    }
     let mut text = precedent_text::to_ascii_compatible(bytes);
     if is_html(&text) {
         let cause = "it is an HTML page, perhaps a sign-in page; check the URL and the credentials used to fetch it";

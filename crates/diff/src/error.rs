@@ -18,6 +18,9 @@ pub enum Error {
     /// The input stops too early. The string says where.
     #[error("the diff is truncated: it ends {0}; fetch or generate it again")]
     Truncated(String),
+    /// Part of the input is UTF-8 and part is UTF-16, as after Windows PowerShell's `>>`.
+    #[error("the diff is partly UTF-8 and partly UTF-16, so some of its files cannot be read; save it as UTF-8")]
+    MixedEncodings,
     #[error("the diff is malformed at line {line}: {cause}")]
     Malformed { line: usize, cause: String },
     /// The commits of a series do not fit together. The string is the path of the file.

@@ -14,6 +14,9 @@ use crate::section;
 /// The length of the shortest id by which a commit is recognised.
 const MIN_COMMIT_ID_LENGTH: usize = 7;
 
+/// The start of a hunk's header in UTF-16, in either byte order.
+const UTF16_HUNK_START: &[u8] = b"@\0@\0 \0-";
+
 /// The sections of a diff, grouped by commit.
 #[derive(Default)]
 pub(crate) struct Sections {
@@ -43,6 +46,9 @@ pub(crate) fn read(text: &[u8]) -> Result<Sections, Error> {
         }
         if line.starts_with(b"@@ -") && !sections.is_in_commit_message() {
             return Err(cursor.malformed("a hunk has no `---` and `+++` lines to name its file"));
+        }
+        if !sections.is_empty() && line.windows(UTF16_HUNK_START.len()).any(|bytes| bytes == UTF16_HUNK_START) {
+            return Err(Error::MixedEncodings);
         }
         let is_unterminated = cursor.is_line_unterminated();
         cursor.advance();

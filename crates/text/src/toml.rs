@@ -7,6 +7,9 @@ use toml::{Table, Value};
 ///
 /// The error is the cause alone, without the file's name. It repeats no value, because one might be a secret.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    if text.contains('\0') {
+        return Err("it has NUL bytes; save it as UTF-8".to_owned());
+    }
     let table: Table = text.parse().map_err(|error| describe_error("it is not valid TOML", &error, text))?;
     // The text is tried as it stands first, because only an error in the text itself has a line number.
     toml::from_str(text).or_else(|error| {

@@ -195,7 +195,9 @@ impl PolicyReader {
         } else if had_invalid_bytes {
             self.notes.push(invalid_bytes_note(path));
         }
-        text.replace("\r\n", "\n").replace('\r', "\n")
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        // Files keep their byte-order marks when they are joined.
+        text.replace("\n\u{feff}", "\n")
     }
 
     fn finish(mut self) -> Result<Policy, PolicyError> {

@@ -62,6 +62,7 @@ fn a_policy_saved_with_crlf_a_byte_order_mark_or_as_utf16_reads_like_a_clean_one
     assert_eq!(result_under_policy(|text| text.replace('\n', "\r\n").into()), clean);
     assert_eq!(result_under_policy(|text| format!("\u{feff}{text}").into()), clean);
     assert_eq!(result_under_policy(|text| windows(text).into()), clean);
+    assert_eq!(result_under_policy(|text| text.replace('\n', "\n\u{feff}").into()), clean);
     assert_eq!(result_under_policy(|text| utf16(&windows(text), u16::to_le_bytes)), clean);
     assert_eq!(result_under_policy(|text| utf16(&windows(text), u16::to_be_bytes)), clean);
 }
@@ -80,11 +81,13 @@ fn a_policy_file_with_invalid_bytes_is_still_used_and_is_named() {
 }
 
 #[test]
-fn an_ignore_file_in_utf16_without_a_mark_is_refused() {
-    let base_files = vec![(".precedentignore".to_owned(), utf16("old.sh\n", u16::to_le_bytes))];
-    let error = analyse(Input { base_files, ..Input::default() }).unwrap_err().to_string();
-    assert!(error.contains(".precedentignore"), "{error}");
-    assert!(error.contains("it has NUL bytes; save it as UTF-8"), "{error}");
+fn an_ignore_list_or_settings_in_utf16_without_a_mark_are_refused() {
+    for (path, text) in [(".precedentignore", "old.sh\n"), (".precedent.toml", "max_findings = 3\n")] {
+        let base_files = vec![(path.to_owned(), utf16(text, u16::to_le_bytes))];
+        let error = analyse(Input { base_files, ..Input::default() }).unwrap_err().to_string();
+        assert!(error.contains(path), "{error}");
+        assert!(error.contains("it has NUL bytes; save it as UTF-8"), "{error}");
+    }
 }
 
 #[test]

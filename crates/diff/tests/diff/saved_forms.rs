@@ -1,6 +1,6 @@
 //! A diff means the same after an editor, a mail program or Windows has had it.
 
-use precedent_diff::parse;
+use precedent_diff::{Error, parse};
 
 use crate::support::{added_lines, fixture};
 
@@ -54,6 +54,21 @@ fn utf32_and_utf16_without_a_mark_are_refused_with_advice() {
     ] {
         let message = parse(&saved).unwrap_err().to_string();
         assert!(message.ends_with("save it as UTF-8"), "{message}");
+    }
+}
+
+#[test]
+fn diffs_joined_in_two_encodings_are_refused() {
+    let other = DIFF.replace("f.py", "g.py");
+    let marked = format!("\u{feff}{other}");
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        for joined in [
+            [DIFF.into(), utf16(&other, to_bytes)],
+            [DIFF.into(), utf16(&marked, to_bytes)],
+            [utf16(&marked, to_bytes), DIFF.into()],
+        ] {
+            assert_eq!(parse(&joined.concat()), Err(Error::MixedEncodings));
+        }
     }
 }
 

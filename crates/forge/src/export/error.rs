@@ -15,6 +15,9 @@ pub enum ExportError {
     /// The file is a web page, such as a login form.
     #[error("it is an HTML page, not JSON; check the URL and the credentials used to fetch it")]
     Html,
+    /// The file is UTF-32, or UTF-16 without a byte-order mark.
+    #[error("it has NUL bytes; save it as UTF-8")]
+    Encoding,
     /// The file ends within the array that starts on this line.
     #[error("the JSON array that starts on line {0} is cut off; export it again")]
     Truncated(usize),

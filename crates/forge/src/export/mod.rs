@@ -70,6 +70,9 @@ fn unpack_text(bytes: &[u8]) -> Result<Decoded, ExportError> {
     if decoded.text.trim_start().starts_with('<') {
         return Err(ExportError::Html);
     }
+    if decoded.text.chars().take(2).any(|character| character == '\0') {
+        return Err(ExportError::Encoding);
+    }
     // A file without line feeds may end its lines with carriage returns.
     if !decoded.text.contains('\n') {
         decoded.text = decoded.text.replace('\r', "\n");
@@ -203,6 +206,8 @@ mod tests {
         assert_eq!(parse_export(format!("[]\n[{},", row(1)).as_bytes()), Err(ExportError::Truncated(2)));
         assert_eq!(parse_export(b"[\n{},\n}"), Err(ExportError::Syntax(3)));
         assert_eq!(parse_export(b"<!DOCTYPE html>"), Err(ExportError::Html));
+        assert_eq!(parse_export(b"[\0]\0"), Err(ExportError::Encoding));
+        assert_eq!(parse_export(b"\0[\0]"), Err(ExportError::Encoding));
         assert!(matches!(parse_export(b"\x1f\x8b\x08"), Err(ExportError::Archive(_))));
         assert_eq!(parse_export("{\"a\":\n".repeat(1000).as_bytes()), Err(ExportError::Syntax(1)));
     }
