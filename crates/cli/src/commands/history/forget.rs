@@ -21,7 +21,8 @@ pub(super) async fn run(args: HistoryForget, gateway: &GatewayClient) -> Result<
     let scope = describe_scope(&args);
     if deleted == 0 && !args.undo {
         output::print_message(&format!(
-            "No comments {scope} were stored. Check the names: `history stats` lists the repositories."
+            "No comments {scope} were stored. Check the names: `history stats` lists the repositories. \
+             To take back a wrong name, repeat the command with `--undo`."
         ));
     }
     let text = if !args.undo {
