@@ -39,9 +39,12 @@ pub(crate) fn restore_layout(original: &[&str], revised: &[&str], style: &Style,
 
     let origins = origins(original, revised, style);
     let inferred = infer_indents(original, revised, &origins, style);
-    let agrees_on_old_lines =
-        (0..revised.len()).all(|index| origins[index] == Origin::New || indent(&rescaled[index]) == inferred[index]);
-    let trusts_model = !is_stripped && (style.has_significant_indent || agrees_on_old_lines);
+    // The inference is a guess, so an old line that the model left where it was is no sign of a slip.
+    let is_in_place = |index: usize| {
+        let Some(old_index) = origins[index].old_index() else { return true };
+        [indent(original[old_index]), &inferred[index]].contains(&indent(&rescaled[index]))
+    };
+    let trusts_model = !is_stripped && (style.has_significant_indent || (0..revised.len()).all(is_in_place));
 
     let mut lines = Vec::new();
     for (index, line) in revised.iter().enumerate() {
@@ -200,6 +203,10 @@ mod tests {
     fn deliberate_indentation_stays() {
         let wrapped = "    if c:\n        a()\n        b()";
         check("a.py", "    a()\n    b()", wrapped, wrapped);
+        let with_braces = "    if (a) {\n        b();\n        c();\n    }\n    d();";
+        check("a.c", "    if (a)\n        c();\n    d();", with_braces, with_braces);
+        let without_braces = "    if (a)\n        c();\n    d();";
+        check("a.c", with_braces, without_braces, without_braces);
     }
 
     #[test]

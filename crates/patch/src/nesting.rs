@@ -1,6 +1,6 @@
 //! Where a formatter would put each line, judging by the lines above it.
 
-use crate::lines::{is_closing_bracket, is_opening_bracket};
+use crate::lines::{indent, is_closing_bracket, is_opening_bracket};
 use crate::style::{Style, unquoted_chars};
 
 /// The endings of a line whose statement goes on in the next one.
@@ -136,6 +136,25 @@ impl<'a> Nesting<'a> {
         self.outer_blocks_closed += isize::from(closes_outer_block);
         fewest_open
     }
+}
+
+/// Counts the lines that close a block, but stand further out than the statement that opened it.
+///
+/// Such a bracket was written for an outer block, so the inner one was left open.
+pub(crate) fn count_outdented_closers(lines: &[&str], style: &Style) -> usize {
+    let mut nesting = Nesting::new(style, String::new());
+    let mut count = 0;
+    for &line in lines {
+        // A refiner that returns no indentation may still start a line with one space.
+        if let Some(opener) = nesting.open.last().filter(|opener| opener.indent != " ")
+            && style.code(line).starts_with(is_closing_bracket)
+            && indent(line).len() < opener.indent.len()
+        {
+            count += 1;
+        }
+        nesting.read(indent(line), line);
+    }
+    count
 }
 
 fn is_case_label(code: &str) -> bool {

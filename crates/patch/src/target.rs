@@ -7,6 +7,7 @@ use crate::alignment::align;
 use crate::indentation::restore_layout;
 use crate::intent::Intent;
 use crate::lines::{is_blank, trimmed_range};
+use crate::nesting::count_outdented_closers;
 use crate::overrun::without_overrun;
 use crate::style::Style;
 use crate::suggestion::smallest_suggestion;
@@ -84,11 +85,16 @@ impl<'a> PatchTarget<'a> {
             return Edit::Withheld(WithheldReason::Misfit);
         };
 
-        let is_on_comment = focus.is_some_and(|index| self.style.has_no_code(old[index]));
         let replaced = &old[alignment.old.clone()];
+        let replacement = &new[alignment.new];
+        if count_outdented_closers(replacement, &self.style) > count_outdented_closers(replaced, &self.style) {
+            return Edit::Withheld(WithheldReason::Misfit);
+        }
+
+        let is_on_comment = focus.is_some_and(|index| self.style.has_no_code(old[index]));
         let restore = |may_drop_comments| {
             let intent = Intent { may_drop_comments, ..intent };
-            let lines = restore_layout(replaced, &new[alignment.new.clone()], &self.style, intent);
+            let lines = restore_layout(replaced, replacement, &self.style, intent);
             self.is_changed(replaced, &lines, intent).then_some(lines)
         };
         // A comment that is lost beside another edit is a slip. If nothing else changes, its loss may be the edit.
@@ -210,6 +216,15 @@ mod tests {
         assert_eq!(run("a\n// caf\u{fffd}", "a\n// cafe", false), Edit::Withheld(WithheldReason::Encoding));
         assert_eq!(run("a\nkey = <redacted>", "a\nkey := <redacted>", false), Edit::Withheld(WithheldReason::Secret));
         check("a\n// caf\u{fffd}", "A\n// caf\u{fffd}", (10, 10, "A"));
+    }
+
+    #[test]
+    fn a_block_that_the_rewrite_leaves_open_does_not_take_an_outer_blocks_bracket() {
+        let original = "f() {\n\tn = g();\n\tuse(n);\n}";
+        let left_open = "f() {\n\tn = g();\n\tif (n < 0) {\n\t\treturn;\n\tuse(n);\n}";
+        assert_eq!(run(original, left_open, false), Edit::Withheld(WithheldReason::Misfit));
+        let closed = "f() {\n\tn = g();\n\tif (n > 0) {\n\t\tuse(n);\n\t}";
+        check(original, closed, (12, 12, "\tif (n > 0) {\n\t\tuse(n);\n\t}"));
     }
 
     #[test]
