@@ -202,7 +202,9 @@ async fn an_ignore_list_that_cannot_be_read_gets_a_note() {
 #[tokio::test]
 async fn a_diff_says_so_if_the_checkouts_settings_are_out_of_reach() {
     let mut sandbox = checkout(Sandbox::new()).await;
-    sandbox.shell("git diff main... > ../change.diff && git clone -q --depth 1 -b topic \"file://$PWD\" ../ci").await;
+    // A forge's HEAD is on its default branch, and a clone takes the default from there.
+    sandbox.shell("git diff main... > ../change.diff && git checkout -q main").await;
+    sandbox.shell("git clone -q --depth 1 -b topic \"file://$PWD\" ../ci").await;
     let misses_settings = async |sandbox: &Sandbox| {
         has_note(&review(sandbox, &["--diff", "../change.diff"]).await.json(0), "were not read")
     };
