@@ -1,6 +1,6 @@
 //! Converts past comments to and from the API's messages. Comments travel both ways, so both ends share this code.
 
-use precedent_domain::{Fix, Outcome, ReviewComment};
+use precedent_domain::{Fix, Outcome, ReviewComment, Standing};
 
 use crate::v1;
 
@@ -8,6 +8,7 @@ impl From<ReviewComment> for v1::ReviewComment {
     fn from(comment: ReviewComment) -> Self {
         Self {
             outcome: v1::ThreadOutcome::from(comment.outcome).into(),
+            standing: v1::AuthorStanding::from(comment.standing).into(),
             fix: comment.fix.map(Into::into),
             id: comment.id,
             in_reply_to: comment.in_reply_to,
@@ -29,6 +30,7 @@ impl From<v1::ReviewComment> for ReviewComment {
     fn from(comment: v1::ReviewComment) -> Self {
         Self {
             outcome: comment.outcome().into(),
+            standing: comment.standing().into(),
             fix: comment.fix.map(Into::into),
             id: comment.id,
             in_reply_to: comment.in_reply_to,
@@ -77,5 +79,25 @@ impl From<Fix> for v1::ThreadFix {
 impl From<v1::ThreadFix> for Fix {
     fn from(v1::ThreadFix { old, new }: v1::ThreadFix) -> Self {
         Self { old, new }
+    }
+}
+
+impl From<Standing> for v1::AuthorStanding {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Trusted => Self::Unspecified,
+            Standing::Uncertain => Self::Uncertain,
+            Standing::Outsider => Self::Outsider,
+        }
+    }
+}
+
+impl From<v1::AuthorStanding> for Standing {
+    fn from(standing: v1::AuthorStanding) -> Self {
+        match standing {
+            v1::AuthorStanding::Unspecified => Self::Trusted,
+            v1::AuthorStanding::Uncertain => Self::Uncertain,
+            v1::AuthorStanding::Outsider => Self::Outsider,
+        }
     }
 }

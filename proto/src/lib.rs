@@ -1,11 +1,13 @@
 //! The `precedent.v1` gRPC API. The `.proto` files beside this crate are its documentation.
 
 mod history;
+mod items;
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+pub use items::count_items;
 use prost::Message;
 use tonic::Status;
 

@@ -137,7 +137,8 @@ class MockForge:
         return [line.split(" ", 1) for line in self.clone.git("log", "--format=%H %s", *revisions).splitlines()]
 
     def content(self, commit, path):
-        """Returns a file's bytes, or a folder's names."""
+        """Returns a file's bytes, or a folder's names. `HEAD` is the default branch."""
+        commit = "main" if commit == "HEAD" else commit
         kind = self.clone.git("cat-file", "-t", f"{commit}:{path}", code=None).strip()
         require(kind, 404, "Not Found")
         if kind == "tree":

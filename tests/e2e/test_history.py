@@ -1,8 +1,11 @@
 """`history sync` on a real Gitea, run by the chart's CronJob."""
 
+import json
+
 from chart import SMALL, auth_secret, render, secret, tls_secret
+from delivery import environment
 from gitea import Gitea
-from lab import eventually
+from lab import BINARY, eventually, run
 from node import Node
 from servers import MESSAGE, ScriptedModel, diff_of
 
@@ -50,3 +53,28 @@ def test_the_cron_job_follows_comments_fixes_edits_and_deletions(lab, authority)
     gitea.repo("reviewer", "DELETE", f"issues/comments/{others[0]['id']}")
     gitea.repo("reviewer", "PATCH", f"issues/comments/{first['id']}", body="Return this error.")
     assert "0 comments added, 1 updated, 2 unchanged, 1 deleted; 1 thread indexed" in node.run_job()
+
+
+def test_a_sync_leaves_out_outsiders_and_ignored_files_and_keeps_former_staff(lab):
+    gitea = Gitea(lab, ["author", "reviewer", "reader", "leaver"])
+    gitea.repo("author", "PUT", "collaborators/reader", permission="read")
+    gitea.repo("author", "PUT", "collaborators/leaver", permission="write")
+    gitea.commit(".precedentignore", "vault.go\n", branch="main")
+    gitea.commit("a.go", CODE, branch="main", new_branch="work")
+    gitea.commit("vault.go", CODE, branch="work")
+    gitea.repo("author", "POST", "pulls", head="work", base="main", title="Read")
+    for user, name, line in [
+        ("reviewer", "a.go", 1),
+        ("reader", "a.go", 3),
+        ("leaver", "a.go", 4),
+        ("reviewer", "vault.go", 4),
+    ]:
+        gitea.comment(user, 1, name, line, f"This line needs a second look, says {user}.")
+    gitea.repo("author", "DELETE", "collaborators/leaver")
+
+    settings = {"profile": "tiny", "data_dir": lab.folder / "data", "gitea__url": gitea.url}
+    env = environment(settings | {"gitea__token": gitea.tokens["reviewer"]})
+    synced = run(BINARY, "history", "sync", f"{gitea.url}/author/widgets", env=env).stdout
+    assert "Left out: 1 on ignored files, 1 by outsiders." in synced
+    rows = json.loads(run(BINARY, "history", "export", "--format=json", env=env).stdout)
+    assert sorted(row["user"]["login"] for row in rows) == ["leaver", "reviewer"]

@@ -80,3 +80,12 @@ def test_data_of_a_newer_version_is_refused_and_left_as_it_is(lab, part):
         ended = run(BINARY, *command, env=env, code=3)
         assert "written by a newer version" in ended.stdout + ended.stderr, command
     assert content() == before
+
+
+def test_every_invariant_names_tests_that_exist():
+    table = (ROOT / "docs/architecture.md").read_text().split("## Invariants")[1].split("\n## ")[0]
+    for row in table.strip().splitlines()[2:]:
+        names = re.findall(r"`(\w+)`", row.split("|")[3])
+        assert names, row
+        for name in names:
+            run("git", "grep", "--quiet", "--extended-regexp", rf"(fn|def) {name}\(", cwd=ROOT)

@@ -4,16 +4,19 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use precedent_diff::{ChangeSet, Hunk};
-use precedent_domain::{Excerpt, Finding, ReviewBuilder};
+use precedent_domain::{Excerpt, FailureReason, Finding, Problem, ReviewBuilder, Stage};
 use precedent_text::{count, invalid_bytes_note};
 
 use crate::commits::{self, Commit};
 use crate::file::{ChangedFile, list_paths, priority_order};
 use crate::policy::{Policy, PolicyError};
-use crate::redaction::Secrets;
-use crate::scan::{self, Scan};
+use crate::redaction::{MAX_SECRET_BYTES, Redactor, Secrets};
+use crate::scan::{self, IsCancelled, MAX_HITS, Scan};
 use crate::versions::FileVersions;
 use crate::{binary, digest, split};
+
+/// The most excerpts that are made of one change. The default `review.max_tokens` pays for far fewer.
+const MAX_EXCERPTS: usize = 20_000;
 
 /// A change, with whatever its sender knows about it.
 #[derive(Debug, Default)]
@@ -61,24 +64,34 @@ pub struct Analysis {
     pub policy: Policy,
     /// The number of different secrets that were redacted.
     pub secrets: usize,
+    /// The redactor that makes prompts of this text fit for a model.
+    pub redactor: Redactor,
 }
 
 /// Analyses a change. It fails only if the base revision's settings cannot be used.
 ///
 /// The input is consumed, so that the caller is left with redacted text alone.
 pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
+    Ok(analyse_unless(input, &|| false)?.expect("an analysis that cannot be cancelled has a result"))
+}
+
+/// Does as [`analyse`], but stops and returns `None` soon after `is_cancelled` has become true.
+pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Option<Analysis>, PolicyError> {
     let Input { change, files: mut versions, mut commits, base_commits, base_files, for_models, focus, passages } =
         input;
     let mut policy = Policy::for_change(&base_files, &change.files)?;
     let mut files = Vec::new();
-    for file_change in change.files {
+    for file_change in change.files.into_iter().take_while(|_| !is_cancelled()) {
         let versions = versions.remove(&file_change.path).unwrap_or_default();
         files.push(ChangedFile::new(file_change, versions, &policy));
     }
 
-    let Scan { hits, suppressed, mut secrets } = scan::run_rules(&files, &policy);
+    let Scan { hits, suppressed, left_out, mut secrets } = scan::run_rules(&files, &policy, is_cancelled);
+    if is_cancelled() {
+        return Ok(None);
+    }
     let mut passages = scan_other_text(&mut secrets, &commits, passages, &policy);
-    let secrets = redact_all(secrets, &mut files, &mut commits, &mut passages, &mut policy);
+    let redactor = redact_all(secrets, &mut files, &mut commits, &mut passages, &mut policy);
 
     let mut findings = scan::into_findings(hits, &files);
     findings.extend(commits::check(&commits, &base_commits, &policy));
@@ -92,17 +105,23 @@ pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
     binary::report_unread_text(&files, &policy, &mut draft);
     draft.add_findings(findings.clone());
     let notes = policy.notes().iter().cloned().chain(invalid_utf8_note(&files)).chain(suppression_note(suppressed));
-    for note in notes.chain(scope_note(for_models, focus.as_ref())) {
+    for note in notes.chain(left_out_note(left_out)).chain(scope_note(for_models, focus.as_ref())) {
         draft.add_note(note);
     }
 
-    let (excerpts, sources) = if for_models {
-        prepare_for_models(&mut files, &order, focus.as_ref(), &mut draft)
+    let (excerpts, sources) = if for_models && redactor.hides_everything() {
+        fail_for_too_many_secrets(&files, &mut draft);
+        Default::default()
+    } else if for_models {
+        prepare_for_models(&mut files, &order, focus.as_ref(), &mut draft, is_cancelled)
     } else {
         Default::default()
     };
     let commit_messages = commits.into_iter().map(|commit| commit.message).collect();
-    Ok(Analysis { draft, findings, excerpts, sources, passages, commit_messages, policy, secrets })
+    let secrets = redactor.secret_count();
+    let analysis =
+        Analysis { draft, findings, excerpts, sources, passages, commit_messages, policy, secrets, redactor };
+    Ok(Some(analysis).filter(|_| !is_cancelled()))
 }
 
 /// Adds the secrets of the commit messages, the guidance and the passages to `secrets`. Returns the passages' texts.
@@ -125,14 +144,14 @@ fn scan_other_text(
     texts
 }
 
-/// Replaces the secrets in all the text that leaves the analysis, and returns how many different ones there are.
+/// Replaces the secrets in all the text that leaves the analysis.
 fn redact_all(
     secrets: Secrets,
     files: &mut [ChangedFile],
     commits: &mut [Commit],
     passages: &mut [String],
     policy: &mut Policy,
-) -> usize {
+) -> Redactor {
     let redactor = secrets.into_redactor();
     for file in files {
         file.redact(&redactor);
@@ -141,7 +160,17 @@ fn redact_all(
     for text in messages.chain(policy.guidance_texts_mut()).chain(passages) {
         redactor.redact(text);
     }
-    redactor.secret_count()
+    redactor
+}
+
+fn fail_for_too_many_secrets(files: &[ChangedFile], draft: &mut ReviewBuilder) {
+    for (index, _) in files.iter().enumerate().filter(|(_, file)| file.skip.is_none()) {
+        draft.fail_file(index, FailureReason::TooLarge);
+    }
+    let limit = MAX_SECRET_BYTES >> 20;
+    let message =
+        format!("the change holds over {limit} MiB of secrets, so no model read it; ignore the files with them");
+    draft.add_problem(Problem::new(Stage::Analysis, message));
 }
 
 /// Takes the text out of the files that a model may read, and adds their excerpts to `draft` as pending.
@@ -150,6 +179,7 @@ fn prepare_for_models(
     order: &[usize],
     focus: Option<&(String, Range<u32>)>,
     draft: &mut ReviewBuilder,
+    is_cancelled: IsCancelled<'_>,
 ) -> (Vec<Excerpt>, Vec<SourceFile>) {
     let mut excerpts = Vec::new();
     let mut sources = Vec::new();
@@ -158,12 +188,17 @@ fn prepare_for_models(
         if file.skip.is_some() {
             continue;
         }
-        let hunks = match focus {
-            None => split::split_hunks(file, None),
-            Some((path, lines)) if *path == file.change.path => split::split_hunks(file, Some(lines)),
-            Some(_) => Vec::new(),
-        };
-        excerpts.extend(hunks.into_iter().map(|hunk| draft.add_pending(index, hunk)));
+        if focus.is_none_or(|(path, _)| *path == file.change.path) {
+            for hunk in split::split_hunks(file, focus.map(|(_, lines)| lines)).take_while(|_| !is_cancelled()) {
+                if excerpts.len() == MAX_EXCERPTS {
+                    let message = format!("the change has over {MAX_EXCERPTS} hunks, which no review reads; split it");
+                    draft.add_problem(Problem::new(Stage::Budget, message));
+                    draft.fail_file(index, FailureReason::Budget);
+                    break;
+                }
+                excerpts.push(draft.add_pending(index, hunk));
+            }
+        }
         sources.push(SourceFile {
             path: file.change.path.clone(),
             text: file.full_text.take().map(|full_text| full_text.new),
@@ -187,6 +222,10 @@ fn invalid_utf8_note(files: &[ChangedFile]) -> Option<String> {
 /// Returns the note that counts suppressed findings, since the change's own author can write the comments that do it.
 fn suppression_note(suppressed: usize) -> Option<String> {
     (suppressed > 0).then(|| format!("Comments in the change suppress {}.", count(suppressed, "rule finding")))
+}
+
+fn left_out_note(left_out: usize) -> Option<String> {
+    (left_out > 0).then(|| format!("Left out {} beyond the {MAX_HITS} most serious.", count(left_out, "rule finding")))
 }
 
 /// Returns the note for a request that lets a model read less than the whole change.

@@ -36,7 +36,7 @@ impl ChangedFile {
 
     /// Replaces the secrets in the hunks and in both versions.
     pub(crate) fn redact(&mut self, redactor: &Redactor) {
-        if redactor.secret_count() == 0 {
+        if redactor.secret_count() == 0 && !redactor.hides_everything() {
             return;
         }
         let removed = self.changed_secrets(Side::Old, redactor);

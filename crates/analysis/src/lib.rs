@@ -20,11 +20,12 @@ mod side;
 mod split;
 mod versions;
 
-pub use analyse::{Analysis, Input, SourceFile, analyse};
+pub use analyse::{Analysis, Input, SourceFile, analyse, analyse_unless};
 pub use classify::FileKind;
 pub use commits::Commit;
 pub use compat::*;
 pub use policy::{Policy, PolicyError};
-pub use redaction::{redact, redact_files, redact_hunk};
+pub use redaction::{IgnoredFile, Redacted, Redactor, redact, redact_files, redact_hunk, screen_comment, screen_files};
 pub use rules::is_built_in_rule;
+pub use scan::IsCancelled;
 pub use versions::{FileVersions, both_versions};

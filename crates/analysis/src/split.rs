@@ -3,6 +3,7 @@
 //! A hunk of more than [`MAX_EXCERPT_LINES`] lines is cut between declarations if it can be, and otherwise between
 //! statements or paragraphs.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use precedent_diff::Hunk;
@@ -14,6 +15,8 @@ use crate::side::Side;
 
 /// The fewest lines in a piece. A shorter one would cost a model call, and show too little.
 const MIN_PIECE_LINES: usize = MAX_EXCERPT_LINES / 5;
+/// A hunk of more lines is cut at even intervals, because weighing a cut at each line takes memory.
+const MAX_WEIGHED_LINES: usize = 100_000;
 
 /// How bad a cut above a line would be. An earlier field outweighs all the later ones.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -28,36 +31,32 @@ struct CutCost {
 }
 
 /// Returns the file's hunks, with the long ones split. `focus` keeps only their parts on those lines of the new file.
-pub(crate) fn split_hunks(file: &ChangedFile, focus: Option<&Range<u32>>) -> Vec<Hunk> {
-    let hunks = match focus {
-        Some(lines) => file.change.hunks.iter().flat_map(|hunk| part_on_lines(hunk, lines)).collect(),
-        None => file.change.hunks.clone(),
-    };
-    if !hunks.iter().any(is_too_long) {
-        return hunks;
-    }
+pub(crate) fn split_hunks<'a>(file: &'a ChangedFile, focus: Option<&'a Range<u32>>) -> impl Iterator<Item = Hunk> {
     let path = &file.change.path;
-    let file_depths = file.full_text.as_ref().map(|full_text| nesting_depths(path, &full_text.new).unwrap_or_default());
-    let mut pieces = Vec::new();
-    for hunk in hunks {
-        if !is_too_long(&hunk) {
-            pieces.push(hunk);
-            continue;
+    let file_depths = LazyCell::new(|| {
+        file.full_text.as_ref().map(|full_text| nesting_depths(path, &full_text.new).unwrap_or_default())
+    });
+    let split = move |hunk: &Hunk| {
+        let line_count = hunk.lines().count();
+        if line_count <= MAX_EXCERPT_LINES {
+            return vec![hunk.clone()];
         }
-        let costs = match &file_depths {
-            Some(depths) => cut_costs(&hunk, depths, 1),
+        if line_count > MAX_WEIGHED_LINES {
+            return hunk.cut(&Vec::from_iter((MAX_EXCERPT_LINES..line_count).step_by(MAX_EXCERPT_LINES)));
+        }
+        let costs = match &*file_depths {
+            Some(depths) => cut_costs(hunk, depths, 1),
             None => {
-                let depths = nesting_depths(path, &join_lines(Side::New.texts(&hunk))).unwrap_or_default();
-                cut_costs(&hunk, &depths, hunk.new_start().0)
+                let depths = nesting_depths(path, &join_lines(Side::New.texts(hunk))).unwrap_or_default();
+                cut_costs(hunk, &depths, hunk.new_start().0)
             }
         };
-        pieces.extend(hunk.cut(&cheapest_cuts(&costs)));
-    }
-    pieces
-}
-
-fn is_too_long(hunk: &Hunk) -> bool {
-    hunk.lines().nth(MAX_EXCERPT_LINES).is_some()
+        hunk.cut(&cheapest_cuts(&costs))
+    };
+    file.change.hunks.iter().flat_map(move |hunk| match focus {
+        Some(lines) => part_on_lines(hunk, lines).iter().flat_map(&split).collect(),
+        None => split(hunk),
+    })
 }
 
 /// Returns the part of the hunk that is on these lines of the new file.

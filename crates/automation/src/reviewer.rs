@@ -3,16 +3,28 @@
 use async_trait::async_trait;
 use precedent_domain::{Error, Repo, Review};
 use precedent_engine::{
-    AnalysedChange, Change, Deadline, OnEvent, RefineRequest, Refinement, RequestContext, ReviewOptions,
+    AnalysedChange, Change, Deadline, FileContent, OnEvent, RefineRequest, Refinement, RequestContext, ReviewOptions,
 };
 use precedent_forge::Discussion;
+use precedent_review::ReviewedHunk;
 use precedent_store::Feedback;
 
 /// The maker of reviews. The gateway implements it with the engine and the history.
 #[async_trait]
 pub trait Reviewer: Send + Sync {
+    /// Counts a fetched diff towards `gateway.max_bytes` until the result is dropped, or refuses it for now.
+    fn reserve_bytes(&self, bytes: usize) -> Result<Box<dyn Send + Sync>, Error>;
+
     /// Prepares a change for [`Self::review`], or refuses it.
     async fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error>;
+
+    /// Sets aside the hunks that the `earlier` ones cover. See [`precedent_engine::Engine::carry_over`].
+    async fn carry_over(
+        &self,
+        context: &RequestContext,
+        change: AnalysedChange,
+        earlier: Vec<ReviewedHunk>,
+    ) -> AnalysedChange;
 
     /// Reviews a change, and gives the result this `id`.
     async fn review(&self, id: &str, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>)
@@ -33,6 +45,7 @@ pub trait Reviewer: Send + Sync {
         repo: &Repo,
         number: u32,
         discussion: Discussion,
+        base_files: Vec<FileContent>,
         deadline: &Deadline,
     ) -> Result<usize, Error>;
 }

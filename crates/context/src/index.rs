@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use precedent_analysis::SourceFile;
+use precedent_diff::Hunk;
 use precedent_domain::{Excerpt, Snippet, SnippetKind};
 use rayon::prelude::*;
 
@@ -14,6 +15,8 @@ use crate::{neighbouring, random};
 
 /// The most lines of changed files that context is drawn from. Files are admitted in the order of their priority.
 pub const MAX_CONTEXT_LINES: usize = 250_000;
+/// A line counts towards that limit once for each of this many bytes, so that long lines cannot escape it.
+const BYTES_PER_LINE: usize = 64;
 
 /// The kinds of context to gather from the changed files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -100,7 +103,9 @@ fn within_line_limit(sources: &[SourceFile]) -> Vec<&SourceFile> {
     let mut lines_left = MAX_CONTEXT_LINES;
     let mut admitted = Vec::new();
     for source in sources {
-        let lines = ChangedFile::estimate_rows(source);
+        let bytes =
+            source.hunks.iter().map(Hunk::byte_len).sum::<usize>().max(source.text.as_ref().map_or(0, String::len));
+        let lines = ChangedFile::estimate_rows(source).max(bytes / BYTES_PER_LINE);
         if lines <= lines_left {
             lines_left -= lines;
             admitted.push(source);

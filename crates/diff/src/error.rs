@@ -1,6 +1,6 @@
 //! Why a diff was refused, and what to do about it.
 
-use crate::limits::{MAX_BYTES, MAX_FILES};
+use crate::limits::{MAX_BYTES, MAX_FILES, MAX_PATH_BYTES};
 
 /// The length of the start of the input that is examined to say what it is.
 const SAMPLE_BYTES: usize = 4096;
@@ -12,6 +12,8 @@ pub enum Error {
     TooLarge,
     #[error("the diff changes more than the limit of {MAX_FILES} files; review a smaller range")]
     TooManyFiles,
+    #[error("the diff has a path that is longer than the limit of {MAX_PATH_BYTES} bytes")]
+    PathTooLong,
     /// The input is something else. The string says what it is, and what to do.
     #[error("the input is not a unified diff: {0}")]
     NotADiff(String),

@@ -97,7 +97,8 @@ impl Hunk {
         self.lines().any(|line| line.place.is_changed())
     }
 
-    pub(crate) fn byte_len(&self) -> usize {
+    /// Returns the size of the lines, with their markers and line feeds.
+    pub fn byte_len(&self) -> usize {
         self.body.len()
     }
 

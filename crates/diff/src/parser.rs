@@ -6,7 +6,7 @@ use crate::change::Change;
 use crate::cursor::Cursor;
 use crate::error::Error;
 use crate::hunk_reader::is_at_file_labels;
-use crate::limits::MAX_FILES;
+use crate::limits::{MAX_FILES, MAX_PATH_BYTES};
 use crate::patch::Patch;
 use crate::paths::lossy_string;
 use crate::section;
@@ -57,6 +57,7 @@ pub(crate) fn read(text: &[u8]) -> Result<Sections, Error> {
         } else if is_commit_header(line) {
             sections.start_commit();
         } else if let Some(folder_and_name) = line.strip_prefix(b"Only in ") {
+            sections.count_file()?;
             sections.only_in.push(lossy_string(folder_and_name).replacen(": ", "/", 1));
         } else if !sections.is_empty() && may_start_header(line, is_unterminated) && cursor.is_out_of_input() {
             return Err(Error::Truncated("in a file's header".to_owned()));
@@ -101,10 +102,15 @@ impl Sections {
         self.current_paths = HashSet::new();
     }
 
-    fn push(&mut self, patch: Patch) -> Result<(), Error> {
+    fn count_file(&mut self) -> Result<(), Error> {
         self.count += 1;
-        if self.count > MAX_FILES {
-            return Err(Error::TooManyFiles);
+        if self.count > MAX_FILES { Err(Error::TooManyFiles) } else { Ok(()) }
+    }
+
+    fn push(&mut self, patch: Patch) -> Result<(), Error> {
+        self.count_file()?;
+        if [&patch.file.path].into_iter().chain(&patch.file.old_path).any(|path| path.len() > MAX_PATH_BYTES) {
+            return Err(Error::PathTooLong);
         }
         if self.current_paths.contains(&patch.file.path) {
             if let Some(commit) = self.commits.last_mut()

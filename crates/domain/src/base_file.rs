@@ -46,6 +46,17 @@ const AT_THE_ROOT: [(&str, BaseFile); 14] = [
 impl BaseFile {
     /// The most base files that one request may carry.
     pub const MAX_PER_REQUEST: usize = 1000;
+    /// The files that say what is ignored and what is redacted.
+    pub const POLICY_PATHS: [&str; 2] = [".precedent.toml", ".precedentignore"];
+    /// The reasons that [`Self::unread_note`] takes.
+    pub const TOO_LARGE: &str = "it is too large";
+    pub const BROKEN_LINK: &str = "it links to no file in the repository";
+
+    /// Returns the note for a base file that is there but cannot be read. Only a file for the whole repository gets one.
+    pub fn unread_note(path: &str, reason: &str) -> Option<String> {
+        let is_at_root = Self::classify(path).is_some_and(|(_, folder)| folder.is_empty());
+        is_at_root.then(|| format!("The base revision's {path} was not used, because {reason}."))
+    }
 
     /// Returns the kind of base file at `path`, if it is one, and the folder that it governs.
     ///

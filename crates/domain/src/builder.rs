@@ -27,6 +27,15 @@ pub struct ReviewBuilder {
     pending: Vec<usize>,
     /// Whether the generator gave an issue list for any excerpt.
     any_read: bool,
+    losses: Losses,
+}
+
+/// The totals of what [`HunkOutcome`]s say was not reported, each of which gets a note.
+#[derive(Debug, Default)]
+struct Losses {
+    held_back: usize,
+    left_out: usize,
+    hunks_with_full_lists: usize,
 }
 
 impl ReviewBuilder {
@@ -34,7 +43,8 @@ impl ReviewBuilder {
     ///
     /// `only_in` lists the files that the diff names without their content, as `diff -r` does without `-N`.
     pub fn new(digest: String, only_in: &[String]) -> Self {
-        let mut builder = Self { review: Review { digest, ..Review::default() }, pending: Vec::new(), any_read: false };
+        let review = Review { digest, ..Review::default() };
+        let mut builder = Self { review, pending: Vec::new(), any_read: false, losses: Losses::default() };
         if !only_in.is_empty() {
             let files = count(only_in.len(), "file");
             let names = abbreviate(&only_in.join(", "), MAX_FILE_LIST_CHARS);
@@ -93,6 +103,9 @@ impl ReviewBuilder {
     pub fn record(&mut self, excerpt: &Excerpt, outcome: HunkOutcome) {
         self.pending[excerpt.file] -= 1;
         self.any_read |= outcome.read;
+        self.losses.held_back += outcome.held_back;
+        self.losses.left_out += outcome.left_out;
+        self.losses.hunks_with_full_lists += usize::from(outcome.may_lack_critical_issues);
         if !outcome.explanation.passes.is_empty() {
             let span = excerpt.span();
             self.review.explanation.push(Explanation {
@@ -153,9 +166,17 @@ impl ReviewBuilder {
     }
 
     fn note_dropped_candidates(&mut self) {
-        let with_fate = |fate| self.review.verdicts().filter(|verdict| verdict.has_fate(fate)).count();
-        let off_diff = with_fate(Fate::OffDiff);
-        let held_back = with_fate(Fate::HeldBack);
+        let off_diff = self.review.verdicts().filter(|verdict| verdict.has_fate(Fate::OffDiff)).count();
+        let Losses { held_back, left_out, hunks_with_full_lists } = self.losses;
+        if left_out > 0 {
+            self.add_note(format!("Left out {} in hunks that had too many.", count(left_out, "comment")));
+        }
+        if hunks_with_full_lists > 0 {
+            let hunks = count(hunks_with_full_lists, "hunk");
+            self.add_note(format!(
+                "For {hunks}, the model listed as many critical defects as it may. There may be more."
+            ));
+        }
         if off_diff > 0 {
             self.add_note(format!("Dropped {} on lines that the diff does not change.", count(off_diff, "comment")));
         }

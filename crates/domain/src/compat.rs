@@ -151,3 +151,8 @@ impl Verdict {
         self.has_fate(fate)
     }
 }
+
+impl crate::Exclusion {
+    #[deprecated(note = "it lacks the later reasons; use `strum::VariantArray::VARIANTS`")]
+    pub const ALL: [Self; 4] = [Self::Bot, Self::Own, Self::Acknowledgement, Self::Forgotten];
+}

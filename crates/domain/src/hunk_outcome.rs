@@ -14,6 +14,12 @@ pub struct HunkOutcome {
     pub problems: Vec<Problem>,
     /// The reason why the excerpt was not reviewed to the end, if it was not.
     pub loss: Option<FailureReason>,
+    /// The number of findings that the team's feedback has held back.
+    pub held_back: usize,
+    /// The number of candidates and findings that were past a limit for one excerpt.
+    pub left_out: usize,
+    /// Whether the generator has filled its whole list with critical issues, so that there may be more.
+    pub may_lack_critical_issues: bool,
 }
 
 impl HunkOutcome {
@@ -34,6 +40,7 @@ impl HunkOutcome {
                 let reason =
                     format!("similar findings were dismissed {times}; its fingerprint is {}", finding.fingerprint);
                 self.explain_dropped(&finding, Fate::HeldBack, reason);
+                self.held_back += 1;
             } else {
                 self.findings.push(finding);
             }

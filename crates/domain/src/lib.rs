@@ -44,7 +44,8 @@ pub use explanation::{Explanation, Fate, Pass, PassReport, Verdict};
 pub use file_report::{FailureReason, FileChange, FileOutcome, FileReport, SkipReason};
 pub use finding::{Finding, Side, Source, fingerprint};
 pub use history::{
-    Evidence, Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Terms, Thread, Topic, parse_command, prose,
+    Evidence, Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Standing, Terms, Thread, Topic, parse_command,
+    prose,
 };
 pub use hunk_outcome::HunkOutcome;
 pub use limits::{MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_line};

@@ -1,9 +1,10 @@
 //! Model calls that are answered from the cache if the same model has been asked the same for this repository.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
+use precedent_analysis::Redactor;
 use precedent_domain::{AnswerBatch, AnswerUse, CachedAnswer, Error, ErrorKind, Repo, Stage};
 use precedent_prompt::Prompt;
 use sha2::{Digest, Sha256};
@@ -44,11 +45,16 @@ pub(crate) struct Answer<T> {
 }
 
 impl<'a> CachedModel<'a> {
-    pub(crate) fn new(engine: &'a Engine, calls: &'a CallTracker, repo: Option<&'a Repo>) -> Self {
+    pub(crate) fn new(
+        engine: &'a Engine,
+        calls: &'a CallTracker,
+        repo: Option<&'a Repo>,
+        redactor: Arc<Redactor>,
+    ) -> Self {
         let writes = PendingWrites { batch: AnswerBatch::new(), last_flush: Instant::now(), has_added_answers: false };
         Self {
             engine,
-            uncached: ModelClient::new(&*engine.ports.model, calls),
+            uncached: ModelClient::new(&*engine.ports.model, calls, redactor),
             repo: repo.filter(|_| engine.settings.cache.enabled),
             writes: Mutex::new(writes),
             failure: OnceLock::new(),

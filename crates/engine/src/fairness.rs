@@ -1,4 +1,4 @@
-//! The limit on hunks at once. A model serves its queue in order, so fairness has to be settled before it.
+//! Sharing capacity between tenants. A model serves its queue in order, so fairness has to be settled before it.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -9,13 +9,13 @@ use crate::request_context::Tenant;
 
 /// A semaphore that gives each free permit to the tenant that holds the fewest.
 ///
-/// Its waiters are bounded by `gateway.max_reviews` times `review.concurrency`.
-pub(crate) struct FairSemaphore {
+/// It does not limit its waiters, so its user must.
+pub struct FairSemaphore {
     state: Mutex<State>,
 }
 
 /// A place in the queue, and then a permit. Dropping it gives up whichever it is.
-pub(crate) struct Permit<'a> {
+pub struct Permit<'a> {
     semaphore: &'a FairSemaphore,
     tenant: &'a Tenant,
     ticket: u64,
@@ -41,11 +41,11 @@ struct Waiter {
 }
 
 impl FairSemaphore {
-    pub(crate) fn new(permits: usize) -> Self {
+    pub fn new(permits: usize) -> Self {
         Self { state: Mutex::new(State { free_permits: permits, clock: 0, tenants: HashMap::new() }) }
     }
 
-    pub(crate) async fn acquire<'a>(&'a self, tenant: &'a Tenant) -> Permit<'a> {
+    pub async fn acquire<'a>(&'a self, tenant: &'a Tenant) -> Permit<'a> {
         let (wake, woken) = oneshot::channel();
         let ticket = self.state.lock().enqueue(tenant, wake);
         let permit = Permit { semaphore: self, tenant, ticket };

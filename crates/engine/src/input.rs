@@ -40,7 +40,7 @@ pub(crate) fn check_base_files(base_files: &[FileContent]) -> Result<(), Error> 
 }
 
 /// Reads the repository's settings and ignore list from the base revision's files.
-pub(crate) fn read_policy(base_files: &[FileContent]) -> Result<Policy, Error> {
+pub fn read_policy(base_files: &[FileContent]) -> Result<Policy, Error> {
     check_base_files(base_files)?;
     Policy::read(base_files).map_err(redacted_input_error)
 }

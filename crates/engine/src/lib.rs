@@ -23,11 +23,15 @@ mod tracker;
 pub use blocking::run_blocking;
 pub use deadline::{Deadline, milliseconds};
 pub use engine::Engine;
+pub use fairness::{FairSemaphore, Permit};
 pub use fix::{FixRequest, FixResult};
-pub use input::{FileContent, LineRange, redacted_input_error};
+pub use input::{FileContent, LineRange, read_policy, redacted_input_error};
 pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
 pub use panics::catch_panic;
-pub use ports::{AnswerCache, Generation, Model, Ports, PrecedentSource, Revision, TeamHistory, TokenCounts};
+pub use ports::{
+    AnswerCache, Generation, Model, ModelPrompt, Ports, PrecedentSource, Revision, TeamHistory, ThreadScope,
+    TokenCounts,
+};
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};
 pub use review::{AnalysedChange, Change, Event, MethodOverrides, OnEvent, ReviewOptions};

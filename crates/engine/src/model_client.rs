@@ -1,14 +1,15 @@
 //! The models as one request uses them: each call is tracked, and each model's identity is asked for once.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use precedent_analysis::Redactor;
 use precedent_domain::{Error, ErrorKind, Stage};
 use precedent_prompt::Prompt;
 use precedent_text::estimate_tokens;
 use tokio::sync::OnceCell;
 
-use crate::ports::{Model, Revision, TokenCounts};
+use crate::ports::{Model, ModelPrompt, Revision, TokenCounts};
 use crate::tracker::{CallTracker, CallUsage, Reply};
 
 /// The tokens of a window that are kept free for the sentence that a retry adds to a prompt.
@@ -18,6 +19,7 @@ const ASSUMED_WINDOW: u32 = 8192;
 
 pub(crate) struct ModelClient<'a> {
     model: &'a dyn Model,
+    redactor: Arc<Redactor>,
     pub(crate) calls: &'a CallTracker,
     /// The generator, as the first count of tokens named it.
     generator: OnceLock<Generator>,
@@ -32,15 +34,16 @@ struct Generator {
 }
 
 impl<'a> ModelClient<'a> {
-    pub(crate) fn new(model: &'a dyn Model, calls: &'a CallTracker) -> Self {
-        Self { model, calls, generator: OnceLock::new(), refiner: OnceCell::new(), caveat: Mutex::default() }
+    pub(crate) fn new(model: &'a dyn Model, calls: &'a CallTracker, redactor: Arc<Redactor>) -> Self {
+        Self { model, redactor, calls, generator: OnceLock::new(), refiner: OnceCell::new(), caveat: Mutex::default() }
     }
 
     /// Returns the generator's window, and each prompt's size.
     ///
     /// If the generator cannot say, both are estimated. The calls that follow then report what is wrong with it.
     pub(crate) async fn count_tokens(&self, prompts: &[Prompt]) -> TokenCounts {
-        let counting = self.model.count_tokens(self.calls.scope(), prompts);
+        let sealed = prompts.iter().map(|prompt| self.seal(prompt.clone())).collect();
+        let counting = self.model.count_tokens(self.calls.scope(), sealed);
         match self.calls.step(Stage::Budget, counting).await.flatten() {
             Ok(Reply { value: counts, usage }) if counts.sizes.len() == prompts.len() => {
                 self.generator.get_or_init(|| Generator { identity: usage, caveat: counts.caveat.clone() });
@@ -64,13 +67,15 @@ impl<'a> ModelClient<'a> {
     }
 
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<Reply<String>, Error> {
-        let generating = self.model.generate(self.calls.scope(), prompt);
+        let generating = self.model.generate(self.calls.scope(), self.seal(prompt));
         let Reply { value: generation, usage } = self.calls.call(Stage::Generation, generating).await?;
         *self.caveat.lock() = generation.caveat;
         Ok(Reply { value: generation.text, usage })
     }
 
     pub(crate) async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<Reply<String>, Error> {
+        let code = self.redactor.seal(code.to_owned());
+        let comment = self.redactor.seal(comment.to_owned());
         let revising = self.model.revise(self.calls.scope(), path, code, comment);
         let Reply { value: revision, usage } = self.calls.call(Stage::Refinement, revising).await?;
         match revision {
@@ -80,6 +85,7 @@ impl<'a> ModelClient<'a> {
     }
 
     pub(crate) async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>, Error> {
+        let texts = texts.into_iter().map(|text| self.redactor.seal(text)).collect();
         let embedding = self.model.embed(self.calls.scope(), texts);
         Ok(self.calls.call(Stage::Embedding, embedding).await?.value)
     }
@@ -109,5 +115,10 @@ impl<'a> ModelClient<'a> {
     /// Returns what a reader should know about the generator, if it has answered and there is anything.
     pub(crate) fn caveat(&self) -> Option<String> {
         Some(self.caveat.lock().clone()).filter(|caveat| !caveat.is_empty())
+    }
+
+    fn seal(&self, Prompt { instructions, input, json_schema, max_tokens, .. }: Prompt) -> ModelPrompt {
+        let instructions = self.redactor.seal(instructions);
+        ModelPrompt { instructions, input: self.redactor.seal(input), json_schema, max_tokens }
     }
 }

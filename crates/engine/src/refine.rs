@@ -1,8 +1,9 @@
 //! Turning a person's comment into a checked patch.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use precedent_analysis::redact_files;
+use precedent_analysis::{Redactor, screen_files};
 use precedent_diff::NewLine;
 use precedent_domain::{Error, MAX_LINE_CHARS, Stage, StageUsage, Window, check_range};
 use precedent_patch::{Edit, PatchTarget};
@@ -51,6 +52,7 @@ struct ValidRefineRequest {
     lines: Range<u32>,
     comment: String,
     is_whole_file: bool,
+    redactor: Arc<Redactor>,
 }
 
 impl Engine {
@@ -62,7 +64,7 @@ impl Engine {
         let tenant = context.tenant();
         let _permit = self.model_permit(&tenant, &context.deadline).await?;
         let calls = CallTracker::new(&context.deadline, context.repo.as_ref());
-        let model = CachedModel::new(self, &calls, context.repo.as_ref());
+        let model = CachedModel::new(self, &calls, context.repo.as_ref(), request.redactor.clone());
         let revision = model.revise(&request.path, &code, &request.comment).await?;
         model.close().await;
 
@@ -83,15 +85,11 @@ impl ValidRefineRequest {
         check_range("the size of the file", content.len(), 0..=MAX_REFINED_FILE_BYTES)?;
         check_range("the size of the comment", comment.trim().len(), 1..=MAX_COMMENT_BYTES)?;
         let policy = read_policy(&base_files)?;
-        if policy.ignores(&path) {
-            return Err(redacted_input_error(format!(
-                "the repository's settings ignore {path}, so no model may read it"
-            )));
-        }
 
         let mut text = decode_text(&content).text;
-        redact_files(vec![(&path, &mut text)], vec![&mut comment], &policy);
-        Ok(Self { path, text, lines, comment, is_whole_file: !is_fragment })
+        let redactor =
+            screen_files(vec![(&path, &mut text)], vec![&mut comment], &policy).map_err(redacted_input_error)?;
+        Ok(Self { path, text, lines, comment, is_whole_file: !is_fragment, redactor: redactor.into() })
     }
 
     fn file_lines(&self) -> Vec<&str> {

@@ -69,6 +69,16 @@ pub struct Revision {
     pub commits: Vec<Commit>,
 }
 
+/// The name that stands for the last commit of the default branch, wherever a commit is asked for.
+pub(crate) const DEFAULT_BRANCH: &str = "HEAD";
+
+/// A file, a link or a folder within a folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FolderEntry {
+    pub name: String,
+    pub is_link: bool,
+}
+
 /// Read-only access to one repository's pull requests and files.
 #[async_trait]
 pub trait Changes: Send + Sync {
@@ -89,6 +99,16 @@ pub trait Changes: Send + Sync {
 
     /// Lists the names in a folder, whose path has no slash at either end. A missing folder has no names.
     async fn folder(&self, path: &str, commit: &str) -> Result<Vec<String>, Error>;
+
+    /// Does as [`Self::folder`], and says which entries are symbolic links. The default knows of none.
+    async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
+        Ok(self.folder(path, commit).await?.into_iter().map(|name| FolderEntry { name, is_link: false }).collect())
+    }
+
+    /// Returns where the link at `path` points, or `None` if [`Self::file`] follows it without help.
+    async fn link_target(&self, _path: &str, _commit: &str) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
 
     /// Lists the CI jobs on the head as `(name, state)`. The state is the forge's own word.
     async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error>;

@@ -67,6 +67,8 @@ pub(crate) struct LineCommentDetails {
     pub(crate) resolved_by: Option<String>,
     /// The number of reactions. If it is known to be zero, no request is needed to list them.
     pub(crate) reaction_count: Option<u64>,
+    /// Whether the forge says that the author has never had a part in the repository.
+    pub(crate) is_marked_as_outsiders: bool,
 }
 
 /// A comment that is yet to be posted on lines of the diff.

@@ -1,5 +1,7 @@
 //! The forges that the settings name, and the choice among them by an address.
 
+use std::collections::HashSet;
+
 use precedent_domain::Repo;
 use precedent_settings::{Check, HttpUrl, Settings};
 use tokio::time::Instant;
@@ -32,6 +34,7 @@ impl Forges {
         for kind in ForgeKind::ALL {
             sites.extend(Site::from_settings(kind, settings, allow_anonymous)?);
         }
+        separate_names(&mut sites);
         Ok(Self(sites))
     }
 
@@ -52,13 +55,15 @@ impl Forges {
         // GitLab separates a repository's path from its pages by `/-/`.
         let repo_url = address.split("/-/").next().unwrap_or(address);
         let name = repo_url.parse::<Repo>().map_err(|error| Error::Usage(error.to_string()))?;
-        let port = repo_url.parse::<HttpUrl>().ok().and_then(|url| explicit_port(&url));
+        let url = repo_url.parse::<HttpUrl>().ok();
+        let port = url.as_ref().and_then(explicit_port);
+        let usual_port = url.and_then(|url| url.join([]).port_or_known_default());
         let site = self
             .0
             .iter()
             .filter(|site| port.is_none() || port == explicit_port(&site.url))
-            .filter(|site| name.as_str().starts_with(&site.repo_prefix))
-            .max_by_key(|site| site.repo_prefix.len())
+            .filter(|site| site.path_of(&name).is_some())
+            .max_by_key(|site| (site.url_prefix.len(), site.port() == usual_port, site.repo_prefix == site.url_prefix))
             .ok_or_else(|| self.no_forge_for(&name))?;
         site.project(&name, deadline)
     }
@@ -74,7 +79,14 @@ impl Forges {
     /// Checks that each forge that has a credential accepts it.
     pub async fn check(&self, deadline: Instant) -> Vec<Check> {
         let sites = self.0.iter().filter(|site| site.has_credential());
-        futures::future::join_all(sites.map(|site| check_credential(site, deadline))).await
+        let mut checks = futures::future::join_all(sites.map(|site| check_credential(site, deadline))).await;
+        for Site { kind, repo_prefix, .. } in self.0.iter().filter(|site| site.repo_prefix != site.url_prefix) {
+            let advice = "give that name to tokens, and to `--repo` in its checkouts";
+            let message =
+                format!("it shares a host with another forge, so its repositories are {repo_prefix}*; {advice}");
+            checks.push(Check::warning(kind.name(), message));
+        }
+        checks
     }
 
     fn no_forge_for(&self, name: &Repo) -> Error {
@@ -83,6 +95,20 @@ impl Forges {
         let [others @ .., last] = ForgeKind::ALL.map(|kind| format!("`{}.url`", kind.name()));
         let advice = format!("put its address in {} or {last}, and a token beside that", others.join(", "));
         Error::Usage(format!("no forge is set up for {name}{known}; {advice}"))
+    }
+}
+
+/// Keeps apart the repositories of forges whose addresses differ only in their ports, which a [`Repo`] drops.
+///
+/// The forge on its scheme's own port keeps the plain names, or else the first one does.
+fn separate_names(sites: &mut [Site]) {
+    let mut by_claim: Vec<_> = sites.iter_mut().collect();
+    by_claim.sort_by_key(|site| explicit_port(&site.url).is_some());
+    let mut taken = HashSet::new();
+    for site in by_claim {
+        if !taken.insert(site.url_prefix.clone()) {
+            site.add_port_to_names();
+        }
     }
 }
 
@@ -124,6 +150,21 @@ mod tests {
         ] {
             let project = forges.project(address, Instant::now()).ok();
             assert_eq!(project.as_ref().map(|project| project.repo.as_str()), repo, "{address}");
+        }
+    }
+
+    #[test]
+    fn two_forges_on_one_host_share_no_name() {
+        let urls = [("github.url", "https://example.com:8443"), ("gitlab.url", "https://example.com")];
+        let forges = Forges::configured(&settings(&urls)).unwrap();
+        for (address, kind, repo) in [
+            ("https://example.com/acme/app", ForgeKind::GitLab, "example.com/acme/app"),
+            ("git@example.com:acme/app.git", ForgeKind::GitLab, "example.com/acme/app"),
+            ("https://example.com:8443/acme/app", ForgeKind::GitHub, "example.com+8443/acme/app"),
+            ("example.com+8443/acme/app", ForgeKind::GitHub, "example.com+8443/acme/app"),
+        ] {
+            let project = forges.project(address, Instant::now()).unwrap();
+            assert_eq!((project.kind, project.repo.as_str()), (kind, repo), "{address}");
         }
     }
 

@@ -45,10 +45,23 @@ pub(crate) struct PullRequestComments {
     pub(crate) url: String,
     /// The login of the pull request's author, which is empty if the account has been deleted.
     pub(crate) author: String,
+    pub(crate) is_open: bool,
     /// The id of the pull request's last commit, if it was merged.
     pub(crate) merged_head: Option<String>,
     /// Each comment, or the reason why it could not be read.
     pub(crate) comments: Vec<Result<LineComment, String>>,
+}
+
+/// What a person may do in a repository today.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Write,
+    /// The person has been given a role that cannot write.
+    ReadOnlyMember,
+    /// The person can comment, as any visitor of a public repository can, but cannot write.
+    Visitor,
+    /// The forge does not say, or the person can no longer see the repository, and so has left.
+    Unknown,
 }
 
 /// Read-only access to one repository's past review comments.
@@ -59,4 +72,7 @@ pub(crate) trait History {
 
     /// Fetches a pull request's line comments. Returns `None` if the pull request has been deleted.
     async fn pull_request_comments(&self, number: u32) -> Result<Option<PullRequestComments>, Error>;
+
+    /// Asks what the person with this login may do in the repository.
+    async fn access(&self, login: &str) -> Result<Access, Error>;
 }

@@ -51,13 +51,13 @@ mod test_support;
 pub mod webhook;
 mod webhook_spec;
 
-pub use changes::{Changes, Commit, Diff, PullRequest, Revision};
+pub use changes::{Changes, Commit, Diff, FolderEntry, PullRequest, Revision};
 pub use comments::{Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction};
 pub use compat::*;
 pub use error::Error;
 pub use forges::Forges;
 pub use history::{Discussion, SyncState};
 pub use kind::ForgeKind;
-pub use project::Project;
+pub use project::{BaseFiles, Project};
 pub use registry::has_webhook_secret;
 pub use row::to_export_row;

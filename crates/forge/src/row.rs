@@ -3,7 +3,7 @@
 //! An export uses the same shape, and adds what the forges lack under the key `precedent`. Rows pass through people's
 //! own tools, so a number may be written as a string, and a field that is not required may have any shape.
 
-use precedent_domain::{Fix, Outcome, Repo, ReviewComment};
+use precedent_domain::{Fix, Outcome, Repo, ReviewComment, Standing};
 use precedent_text::abbreviate;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -108,6 +108,7 @@ impl CommentRow {
             pull_request: self.pull_request_number(),
             by_bot: self.user.kind.as_str().eq_ignore_ascii_case("bot"),
             by_pull_request_author: !author.is_empty() && author.eq_ignore_ascii_case(self.pr_author.as_str()),
+            standing: Standing::Trusted,
             id,
             path,
             body,
@@ -213,6 +214,7 @@ mod tests {
             pull_request: 12,
             by_bot: false,
             by_pull_request_author: true,
+            standing: Standing::Trusted,
             outcome: Outcome::Changed,
             fix: Some(Fix { old: "x".into(), new: String::new() }),
         }

@@ -11,7 +11,7 @@ use crate::api::{Api, Credential};
 use crate::error::Error;
 use crate::forge::{Forge, ForgeSpec};
 use crate::kind::ForgeKind;
-use crate::project::Project;
+use crate::project::{KnownAccess, Project};
 use crate::registry;
 
 pub(crate) struct Site {
@@ -19,7 +19,9 @@ pub(crate) struct Site {
     pub(crate) spec: &'static ForgeSpec,
     pub(crate) url: HttpUrl,
     pub(crate) webhook_secret: Option<Secret>,
-    /// The text that the names of its repositories start with, such as `github.com/`.
+    /// The text that its repositories' addresses start with once they are normalised, such as `github.com/`.
+    pub(crate) url_prefix: String,
+    /// The text that the names of its repositories start with. It is `url_prefix`, unless another forge has that too.
     pub(crate) repo_prefix: String,
     credential: Credential,
     tls: Tls,
@@ -55,6 +57,7 @@ impl Site {
             spec,
             url,
             webhook_secret: section.webhook_secret.clone(),
+            url_prefix: repo_prefix.clone(),
             repo_prefix,
             credential: credential.unwrap_or(Credential::Anonymous),
             tls: settings.tls.clone(),
@@ -66,9 +69,24 @@ impl Site {
         !matches!(self.credential, Credential::Anonymous)
     }
 
-    /// Returns the project that `name` lies in. `name` must start with this site's `repo_prefix`.
+    /// Returns the port that the site is reached on, whether or not its URL spells that out.
+    pub(crate) fn port(&self) -> Option<u16> {
+        self.url.join([]).port_or_known_default()
+    }
+
+    /// Puts the port into the names of the site's repositories, as in `example.com+3000/`. A name cannot hold a colon.
+    pub(crate) fn add_port_to_names(&mut self) {
+        self.repo_prefix = self.url_prefix.replacen('/', &format!("+{}/", self.port().unwrap_or_default()), 1);
+    }
+
+    /// Returns the part of `name` below this site, if it lies there.
+    pub(crate) fn path_of<'a>(&self, name: &'a Repo) -> Option<&'a str> {
+        [&self.repo_prefix, &self.url_prefix].into_iter().find_map(|prefix| name.as_str().strip_prefix(prefix.as_str()))
+    }
+
+    /// Returns the project that `name` lies in, which must be on this site.
     pub(crate) fn project(&self, name: &Repo, deadline: Instant) -> Result<Project, Error> {
-        let mut segments: Vec<_> = name.as_str()[self.repo_prefix.len()..].split('/').collect();
+        let mut segments: Vec<_> = self.path_of(name).unwrap_or_default().split('/').collect();
         if !self.spec.has_subgroups {
             // What follows `owner/name` is a page of the repository.
             segments.truncate(2);
@@ -81,6 +99,7 @@ impl Site {
             kind: self.kind,
             url: format!("{}/{path}", self.url),
             forge: self.connect((self.spec.repo_segments)(&path), deadline)?,
+            known_access: KnownAccess::default(),
         })
     }
 
@@ -99,7 +118,7 @@ impl Site {
 
     fn is_public_instance(&self) -> bool {
         let public_prefix = self.spec.public_url.and_then(|url| repo_prefix(&url.parse().ok()?));
-        public_prefix.is_some_and(|prefix| prefix == self.repo_prefix)
+        public_prefix.is_some_and(|prefix| prefix == self.url_prefix)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS, issue_list_schema};
 use crate::template::render;
 
 /// The most issues that a model is asked for in one excerpt.
-const MAX_ISSUES: usize = 5;
+pub(crate) const MAX_ISSUES: usize = 5;
 /// The most characters of the team's guidance that a prompt shows.
 const MAX_GUIDANCE_CHARS: usize = 3000;
 /// The tokens of the longest issue that the schema allows: its texts at two characters a token, and the JSON around them.

@@ -5,14 +5,19 @@
 
 use std::cmp::Reverse;
 
-use precedent_domain::{Anchor, Candidate, Category, Excerpt, Pass, Severity, UnreadableAnswer, json_objects};
+use precedent_domain::{
+    Anchor, Candidate, Category, Excerpt, MAX_EXCERPT_LINES, Pass, Severity, UnreadableAnswer, json_objects,
+};
 use precedent_text::abbreviate;
 use serde_json::Value;
 
+use crate::issue_list::MAX_ISSUES;
 use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS};
 
 /// The most issues that are taken from a model that writes more than it was asked for. The most serious ones stay.
 const MAX_CANDIDATES: usize = 16;
+/// The same, if all of them are critical. It is one for each line that an excerpt can have.
+const MAX_CRITICAL_CANDIDATES: usize = MAX_EXCERPT_LINES;
 /// The most characters that are kept of a text that runs past the schema's length.
 const MAX_TEXT_CHARS: usize = 2000;
 
@@ -27,6 +32,19 @@ pub struct IssueList {
     pub candidates: Vec<Candidate>,
     /// The line and the message of each issue on a line that the excerpt does not change.
     pub off_diff: Vec<(u32, String)>,
+    /// The number of further issues on changed lines, which were too many to take.
+    pub left_out: usize,
+}
+
+impl IssueList {
+    /// Whether the list is as long as a model may make it, and all critical, so that there may be more such issues.
+    pub fn may_lack_critical_issues(&self) -> bool {
+        self.candidates.len() == MAX_ISSUES && self.critical_count() == MAX_ISSUES
+    }
+
+    fn critical_count(&self) -> usize {
+        self.candidates.iter().filter(|candidate| candidate.severity == Severity::Critical).count()
+    }
 }
 
 /// Reads the issue list in `answer`, even from inside a code fence or prose.
@@ -48,9 +66,11 @@ pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) 
     if list.candidates.is_empty() && !list.off_diff.is_empty() {
         return Err(UnreadableAnswer::OffDiff);
     }
-    if list.candidates.len() > MAX_CANDIDATES {
+    let limit = list.critical_count().clamp(MAX_CANDIDATES, MAX_CRITICAL_CANDIDATES);
+    if list.candidates.len() > limit {
+        list.left_out = list.candidates.len() - limit;
         list.candidates.sort_by_key(|candidate| Reverse(candidate.severity));
-        list.candidates.truncate(MAX_CANDIDATES);
+        list.candidates.truncate(limit);
     }
     Ok(list)
 }
@@ -178,5 +198,18 @@ mod tests {
         assert_eq!(read_text(&"One. Two thr".into(), 12), "One.");
         assert_eq!(read_text(&"One two thre".into(), 12), "One two thre…");
         assert_eq!(read_text(&"One. Two".into(), 12), "One. Two");
+    }
+
+    #[test]
+    fn a_long_list_keeps_its_critical_issues_and_counts_what_it_loses() {
+        let kept_and_left_out = |critical, minor| {
+            let minor_issue = ISSUE.replace("critical", "info");
+            let issues = [vec![minor_issue.as_str(); minor], vec![ISSUE; critical]].concat();
+            let list = read(&format!("[{}]", issues.join(","))).unwrap();
+            (list.critical_count(), list.left_out)
+        };
+        assert_eq!(kept_and_left_out(20, 3), (20, 3));
+        assert_eq!(kept_and_left_out(1, 19), (1, 4));
+        assert_eq!(kept_and_left_out(90, 0), (80, 10));
     }
 }

@@ -57,7 +57,7 @@ pub fn objects(answer: &str) -> Result<Vec<serde_json::Value>, UnreadableAnswer>
 
 #[deprecated(note = "renamed to `split_reviewed`")]
 pub fn sift(seen: &[ReviewedHunk], excerpts: Vec<Excerpt>) -> HunkSplit {
-    split_reviewed(seen, excerpts)
+    split_reviewed(seen, excerpts, |_| String::new())
 }
 
 #[deprecated(note = "renamed to `not_yet_posted`")]

@@ -1,8 +1,8 @@
 //! What models have already read of a pull request, so that a new push costs only what is new in it.
 //!
-//! Changed lines are compared by their text. Commits play no part, so a rebase brings nothing new and an amended line
-//! does. Only an excerpt that has gained or lost a changed line is read again. The findings of the others follow their
-//! lines, also into a renamed file.
+//! Changed lines are compared by their text, and by the old lines around them. Commits play no part, so a rebase that
+//! leaves those alone brings nothing new. An excerpt is read again if it has gained, lost or moved a changed line, or if
+//! the way of reviewing it has changed. The findings of the others follow their lines, also into a renamed file.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -15,6 +15,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 /// The time after which lines that are not yet matched count as new.
 const MATCH_TIMEOUT: Duration = Duration::from_secs(5);
+/// The number of old lines on each side of a changed line that say where it is. A forge's diff shows this many.
+const SURROUNDING_LINES: usize = 3;
 
 /// The record of an excerpt that was reviewed to the end.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,6 +26,11 @@ pub struct ReviewedHunk {
     pub digests: Vec<u64>,
     /// The number of each changed line. A removed line's is negative.
     pub numbers: Vec<i64>,
+    /// The digest of the hunk's heading and the old lines around each changed line. Version 0.1.0 stored none.
+    pub surroundings: Vec<u64>,
+    /// A key for the models, the settings and the guidance with which the excerpt was reviewed.
+    pub method_key: String,
+    /// The findings, before the team's past has weighed them.
     pub findings: Vec<Finding>,
 }
 
@@ -39,7 +46,12 @@ pub struct HunkSplit {
 impl ReviewedHunk {
     pub fn new(excerpt: &Excerpt, findings: Vec<Finding>) -> Self {
         let mut hunk = Self { path: excerpt.path.clone(), findings, ..Self::default() };
+        let old_side = excerpt.hunk.lines().filter(|line| line.place.old_line().is_some());
+        let old_lines: Vec<_> = old_side.map(|line| line.code()).collect();
+        let mut next_old_row = 0;
         for line in excerpt.hunk.lines() {
+            let above = &old_lines[..next_old_row];
+            next_old_row += usize::from(line.place.old_line().is_some());
             let number = match line.place {
                 LinePosition::Added(new) => i64::from(new.0),
                 LinePosition::Removed(old) => -i64::from(old.0),
@@ -47,8 +59,14 @@ impl ReviewedHunk {
             };
             hunk.digests.push(line_digest(&line));
             hunk.numbers.push(number);
+            hunk.surroundings.push(surroundings_digest(excerpt.hunk.heading(), above, &old_lines[next_old_row..]));
         }
         hunk
+    }
+
+    /// Records how the excerpt was reviewed, so that a review by another method reads it again.
+    pub fn with_method_key(self, method_key: String) -> Self {
+        Self { method_key, ..self }
     }
 
     /// Returns the findings on the changed line at `index`.
@@ -58,9 +76,17 @@ impl ReviewedHunk {
     }
 }
 
-/// Splits `excerpts` into those that have gained or lost a changed line since the `reviewed` hunks, and the rest.
-pub fn split_reviewed(reviewed: &[ReviewedHunk], excerpts: Vec<Excerpt>) -> HunkSplit {
-    let current: Vec<_> = excerpts.iter().map(|excerpt| ReviewedHunk::new(excerpt, Vec::new())).collect();
+/// Splits `excerpts` into those that the `reviewed` hunks do not cover, and the rest.
+///
+/// `method_key` gives the [`ReviewedHunk::method_key`] with which the file at a path would be reviewed now.
+pub fn split_reviewed(
+    reviewed: &[ReviewedHunk],
+    excerpts: Vec<Excerpt>,
+    method_key: impl Fn(&str) -> String,
+) -> HunkSplit {
+    let describe =
+        |excerpt: &Excerpt| ReviewedHunk::new(excerpt, Vec::new()).with_method_key(method_key(&excerpt.path));
+    let current: Vec<_> = excerpts.iter().map(describe).collect();
     let matches = match_lines(reviewed, &current);
     let mut split = HunkSplit::default();
     for ((excerpt, hunk), matched) in excerpts.into_iter().zip(&current).zip(matches) {
@@ -132,11 +158,17 @@ fn match_lines<'a>(reviewed: &'a [ReviewedHunk], current: &[ReviewedHunk]) -> Ve
             for (old_index, new_index) in run.old_range().zip(run.new_range()) {
                 let from = old.positions[old_index];
                 let to = new.positions[new_index];
-                let number = current[to.hunk].numbers[to.line].unsigned_abs() as u32;
+                let before = &reviewed[from.hunk];
+                let now = &current[to.hunk];
+                let has_moved = before.surroundings.get(from.line) != Some(&now.surroundings[to.line]);
+                if has_moved || before.method_key != now.method_key {
+                    continue;
+                }
+                let number = now.numbers[to.line].unsigned_abs() as u32;
                 let matched = &mut matches[to.hunk];
                 matched.known_lines += 1;
                 matched.has_lost_line |= old.has_unmatched_neighbour(old_index, &run.old_range());
-                matched.findings.extend(reviewed[from.hunk].findings_at(from.line).map(|finding| (finding, number)));
+                matched.findings.extend(before.findings_at(from.line).map(|finding| (finding, number)));
             }
         }
     }
@@ -157,7 +189,17 @@ fn group_by_file(hunks: &[ReviewedHunk]) -> BTreeMap<&str, ChangedLines> {
 
 /// Returns the first eight bytes of the SHA-256 of a line's marker and code, as a big-endian number.
 fn line_digest(line: &Line<'_>) -> u64 {
-    let digest = Sha256::new().chain_update([line.place.marker() as u8]).chain_update(line.code()).finalize();
+    short_digest(Sha256::new().chain_update([line.place.marker() as u8]).chain_update(line.code()))
+}
+
+fn surroundings_digest(heading: &str, above: &[&str], below: &[&str]) -> u64 {
+    let above = above[above.len().saturating_sub(SURROUNDING_LINES)..].join("\n");
+    let below = below[..below.len().min(SURROUNDING_LINES)].join("\n");
+    short_digest(Sha256::new().chain_update([heading, &above, &below].join("\0")))
+}
+
+fn short_digest(hasher: Sha256) -> u64 {
+    let digest = hasher.finalize();
     u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
 }
 
@@ -212,7 +254,7 @@ mod tests {
         let findings = prune(second, vec![(candidate(second, 23, "It may fail."), Some("a\nclose(f)\nb".to_owned()))]);
         let reviewed = [ReviewedHunk::new(second, findings), ReviewedHunk::new(first, Vec::new())];
 
-        let HunkSplit { new, known } = split_reviewed(&reviewed, excerpts(path, hunks));
+        let HunkSplit { new, known } = split_reviewed(&reviewed, excerpts(path, hunks), |_| String::new());
         let carried: Vec<_> = known.into_iter().flat_map(|(_, findings)| findings).collect();
         assert_eq!(new.iter().map(|excerpt| excerpt.span().start).collect::<Vec<_>>(), new_starts);
         assert_eq!(carried.iter().map(|finding| finding.line).collect::<Vec<_>>(), carried_lines);
@@ -224,11 +266,29 @@ mod tests {
 
     #[test]
     fn a_rebase_or_a_rename_brings_nothing_new_and_findings_follow_their_lines() {
-        let rebased = "@@ -11,2 +11,4 @@\n other\n+open()\n+read()\n end\n@@ -40,2 +42,3 @@\n a\n+close()\n b\n";
+        let rebased = "@@ -11,2 +11,4 @@\n top\n+open()\n+read()\n end\n@@ -40,2 +42,3 @@\n a\n+close()\n b\n";
         check_push("a.py", rebased, &[], &[43]);
         check_push("b.py", rebased, &[], &[43]);
-        let joined = "@@ -1,3 +1,6 @@\n top\n+open()\n+read()\n a\n+close()\n b\n";
-        check_push("a.py", joined, &[], &[5]);
+    }
+
+    #[test]
+    fn an_excerpt_is_read_again_if_a_changed_line_has_moved_among_the_old_ones() {
+        let moved_down = "@@ -1,2 +1,4 @@\n top\n+open()\n end\n+read()\n";
+        check_push("a.py", &(moved_down.to_owned() + SECOND), &[1], &[23]);
+        let in_another_function = FIRST.replace("@@\n", "@@ def other():\n");
+        check_push("a.py", &(in_another_function + SECOND), &[1], &[23]);
+        check_push("a.py", &(FIRST.replace("top", "rebased") + SECOND), &[1], &[23]);
+    }
+
+    #[test]
+    fn an_excerpt_is_read_again_if_its_method_has_changed_or_its_surroundings_are_not_known() {
+        let reviewed = ReviewedHunk::new(&excerpt("a.py", FIRST), Vec::new()).with_method_key("old".into());
+        let reads = |reviewed: &ReviewedHunk, key: &str| {
+            split_reviewed(std::slice::from_ref(reviewed), excerpts("a.py", FIRST), |_| key.to_owned()).new.len()
+        };
+        assert_eq!(reads(&reviewed, "old"), 0);
+        assert_eq!(reads(&reviewed, "new"), 1);
+        assert_eq!(reads(&ReviewedHunk { surroundings: Vec::new(), ..reviewed }, "old"), 1);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The judgements that go into a review, and the formats in which it is reported.
 //!
-//! - [`Pruner`] keeps the candidates whose revised code is a new edit.
+//! - [`Pruner`] keeps the candidates that lead to an edit, and make a point of their own.
 //! - [`split_reviewed`] finds the hunks of a pull request that an earlier review has read.
 //! - [`not_yet_posted`] finds the findings that would not repeat a comment on the pull request.
 //! - [`report`] writes a review for people, programs and forges.
@@ -14,6 +14,7 @@ mod incremental;
 mod marker;
 mod prune;
 pub mod report;
+mod wording;
 
 pub use compat::*;
 pub use incremental::{HunkSplit, ReviewedHunk, split_reviewed};

@@ -1,11 +1,23 @@
 //! Keeps the candidates that lead to an edit of their own.
 //!
 //! The method is that of *Improving LLM-Based Go Code Review through Issue-List Generation and Context Augmentation*.
-//! A refiner rewrites the code around each candidate as its comment asks. A candidate whose rewrite changes nothing, or
-//! repeats an earlier edit, is dropped. The edits of the others become their patches. Rule findings are never pruned.
+//! A refiner rewrites the code around each candidate as its comment asks. A candidate whose rewrite changes nothing is
+//! dropped, and the edits of the others become their patches. Rule findings are never pruned.
+//!
+//! The paper also drops a candidate that repeats an earlier edit. Here it must make the same point too, because a good
+//! refiner mends every fault that it sees, whichever it was asked about.
+
+use std::cmp::Reverse;
 
 use precedent_domain::{Candidate, Category, Excerpt, Fate, Finding, Severity, Suggestion, Verdict};
 use precedent_patch::{Edit, Intent, PatchTarget};
+
+use crate::wording::message_similarity;
+
+/// The least similarity at which two messages make the same point.
+const MIN_SIMILARITY: f32 = 0.5;
+/// The same, for two messages on one line that have led to the same edit.
+const MIN_SIMILARITY_WITH_SAME_EDIT: f32 = 0.25;
 
 /// Decides which of one excerpt's candidates become findings.
 pub struct Pruner<'a> {
@@ -114,10 +126,13 @@ impl Pruner<'_> {
     }
 
     /// Returns the first findings and every critical one, and marks the verdicts of the rest.
+    ///
+    /// The first of the most serious findings always stays, so that the cap cannot change what `--fail-on` decides.
     fn cap(&self, kept: Vec<Kept>, verdicts: &mut [Verdict]) -> Vec<Finding> {
+        let most_serious = (0..kept.len()).min_by_key(|&rank| Reverse(kept[rank].finding.severity));
         let mut findings = Vec::new();
         for (rank, Kept { finding, verdict_index, .. }) in kept.into_iter().enumerate() {
-            if rank < self.max_findings || finding.severity == Severity::Critical {
+            if rank < self.max_findings || finding.severity == Severity::Critical || Some(rank) == most_serious {
                 findings.push(finding);
             } else {
                 verdicts[verdict_index].set_fate(Fate::OverHunkCap);
@@ -128,19 +143,22 @@ impl Pruner<'_> {
 }
 
 impl Kept {
-    /// Returns whether `later` reports the same problem.
-    ///
-    /// Two rewrites are compared by the code that they lead to. If either candidate has no patch, the same words, or
-    /// the same line and category, are enough.
+    /// Returns whether `later` makes the same point about the same place. In doubt, both are kept.
     fn is_repeated_by(&self, later: &Self) -> bool {
-        if self.revised_code.is_some() && self.revised_code == later.revised_code {
-            return true;
-        }
         let first = &self.finding;
         let second = &later.finding;
-        let lacks_patch = first.suggestion.is_none() || second.suggestion.is_none();
-        let has_same_subject = first.line == second.line && first.category == second.category;
-        lacks_patch && (first.message == second.message || has_same_subject)
+        let has_same_edit = self.revised_code.is_some() && self.revised_code == later.revised_code;
+        let similarity =
+            message_similarity(&first.message, &second.message, &format!("{} {}", first.code, second.code));
+        if first.line == second.line {
+            return similarity >= if has_same_edit { MIN_SIMILARITY_WITH_SAME_EDIT } else { MIN_SIMILARITY };
+        }
+        // If the edit has had to change both lines, then each has a fault of its own.
+        let changes_one_line_at_most = first.suggestion.as_ref().is_some_and(|patch| {
+            let is_changed = |line| (patch.line..=patch.end_line).contains(line);
+            !(is_changed(&first.line) && is_changed(&second.line))
+        });
+        has_same_edit && changes_one_line_at_most && similarity >= MIN_SIMILARITY
     }
 
     /// Takes over a duplicate's higher severity and its patch, so that dropping it loses neither.
@@ -172,12 +190,13 @@ mod tests {
 
     /// Prunes one candidate for each case: a line, a message, and what the refiner replaces `log.Print(data)` with.
     ///
-    /// A message of two words gives the candidate's category and severity.
+    /// A message may start with the candidate's category and severity, as in `logic critical: words`.
     fn prune_cases(is_strict: bool, cases: &[(u32, &str, Option<&str>)]) -> Pruned {
         let excerpt = go_excerpt();
         let code = excerpt.window(excerpt.anchor(11).unwrap()).unwrap().code();
         let revised = cases.iter().map(|&(line, message, replacement)| {
-            let (category, severity) = message.split_once(' ').unwrap_or(("check", "warning"));
+            let (label, message) = message.split_once(": ").unwrap_or(("check warning", message));
+            let (category, severity) = label.split_once(' ').unwrap();
             let category = Category::from_name(category);
             let severity = severity.to_owned().try_into().unwrap();
             let rewrite = replacement.map(|text| code.replace("log.Print(data)", text));
@@ -192,11 +211,11 @@ mod tests {
     }
 
     #[test]
-    fn a_candidate_that_changes_nothing_or_repeats_an_edit_is_dropped() {
+    fn a_candidate_that_changes_nothing_or_repeats_a_point_and_its_edit_is_dropped() {
         let cases = [
             (11, "vague", UNCHANGED),
-            (12, "first", Some("f(a, b)")),
-            (11, "again", Some("f(\na,b)")),
+            (12, "The secret is leaked.", Some("f(a, b)")),
+            (11, "This leaks a secret.", Some("f(\na,b)")),
             (12, "other", Some("g()")),
         ];
         assert_eq!(prune_cases(false, &cases).fates, "unchanged kept duplicate kept");
@@ -204,8 +223,10 @@ mod tests {
 
     #[test]
     fn a_comment_on_layout_survives_by_changing_only_layout() {
-        let cases =
-            [(12, "layout warning", Some("log.Print( data )")), (11, "layout warning", Some("log.Print(data)"))];
+        let cases = [
+            (12, "layout warning: cramped", Some("log.Print( data )")),
+            (11, "layout warning: wide", Some("log.Print(data)")),
+        ];
         let pruned = prune_cases(false, &cases);
         assert_eq!(pruned.fates, "kept unchanged");
         assert_eq!(pruned.findings, vec![(Severity::Warning, Some("\tlog.Print( data )".into()))]);
@@ -213,8 +234,11 @@ mod tests {
 
     #[test]
     fn only_a_critical_defect_survives_without_an_edit_and_not_under_the_strict_rule() {
-        let cases =
-            [(11, "naming critical", UNCHANGED), (11, "timing critical", UNCHANGED), (12, "logic info", Some("f()"))];
+        let cases = [
+            (11, "naming critical: vague", UNCHANGED),
+            (11, "timing critical: racy", UNCHANGED),
+            (12, "logic info: odd", Some("f()")),
+        ];
         let pruned = prune_cases(false, &cases);
         assert_eq!(pruned.fates, "unchanged kept below_severity");
         assert_eq!(pruned.findings, vec![(Severity::Critical, None)]);
@@ -224,10 +248,10 @@ mod tests {
     #[test]
     fn a_candidate_without_a_sound_patch_is_kept_once_and_a_repeat_lends_its_patch_and_severity() {
         let cases = [
-            (11, "first", None),
-            (11, "reworded", None),
-            (12, "logic warning", Some("§")),
-            (11, "check critical", Some("f()")),
+            (11, "The error is dropped.", None),
+            (11, "This drops an error.", None),
+            (12, "logic warning: noisy", Some("§")),
+            (11, "check critical: A dropped error hides a failure.", Some("f()")),
         ];
         let findings = vec![(Severity::Critical, Some("\tf()".into())), (Severity::Warning, None)];
         let pruned = prune_cases(false, &cases);
@@ -238,7 +262,44 @@ mod tests {
     #[test]
     fn the_cap_keeps_the_first_and_the_critical() {
         let mut cases = ["a()", "b()", "c()", "d()", "e()"].map(|edit| (12, edit, Some(edit)));
-        cases[4].1 = "logic critical";
+        cases[4].1 = "logic critical: racy";
         assert_eq!(prune_cases(false, &cases).fates, "kept kept kept over_hunk_cap kept");
+    }
+
+    #[test]
+    fn the_cap_keeps_the_most_serious_finding() {
+        let excerpt = go_excerpt();
+        let candidates = [("minor", Severity::Info), ("serious", Severity::Warning), ("later", Severity::Warning)];
+        let revised =
+            candidates.map(|(words, severity)| (Candidate { severity, ..candidate(&excerpt, 11, words) }, None));
+        let pruner = Pruner { max_findings: 1, min_severity: Severity::Info, ..pruner(&excerpt) };
+        let (findings, _) = pruner.prune(&excerpt, revised.into());
+        assert_eq!(findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>(), ["minor", "serious"]);
+    }
+
+    #[test]
+    fn different_points_stay_apart_whatever_their_lines_and_edits() {
+        for line in [11, 12] {
+            for edit in [Some("f()"), None] {
+                let cases = [(12, "The error is dropped.", edit), (line, "The index is past the end.", edit)];
+                assert_eq!(prune_cases(false, &cases).fates, "kept kept", "line {line}, {edit:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn one_point_on_one_line_is_kept_once_although_its_edits_differ() {
+        let cases = [(12, "The error is dropped.", Some("f()")), (12, "Return the dropped error.", Some("g()"))];
+        assert_eq!(prune_cases(false, &cases).fates, "kept duplicate");
+    }
+
+    #[test]
+    fn one_kind_of_fault_on_two_lines_is_two_findings() {
+        let excerpt = go_excerpt();
+        let code = excerpt.window(excerpt.anchor(11).unwrap()).unwrap().code();
+        for rewrite in [Some(code.replace("data", "bytes")), None] {
+            let revised = [11, 12].map(|line| (candidate(&excerpt, line, "The name is vague."), rewrite.clone()));
+            assert_eq!(pruner(&excerpt).prune(&excerpt, revised.into()).0.len(), 2, "{rewrite:?}");
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Past review comments.
 
-use precedent_domain::{Fix, Outcome, Repo, ReviewComment, Thread};
+use precedent_domain::{Fix, Outcome, Repo, ReviewComment, Standing, Thread};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
@@ -25,7 +25,11 @@ const SAVE: &str = "
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
     ON CONFLICT (repo, id) DO UPDATE SET
         in_reply_to = $3, path = $4, diff_hunk = $5, body = $6, author = $7, url = $8, created_at = $9, updated_at = $10,
-        outcome = $11, fix_old = $12, fix_new = $13, pull_request = $14, by_pull_request_author = $15, recallable = $16";
+        outcome = $11, fix_old = $12, fix_new = $13, pull_request = $14, by_pull_request_author = $15, recallable = $16,
+        is_indexed = 0";
+/// A comment that has been edited since it was read stays unindexed.
+const MARK_INDEXED: &str =
+    "UPDATE comments SET is_indexed = 1 WHERE repo = $1 AND id = $2 AND body = $3 AND diff_hunk = $4";
 const MARK_FIXED: &str = "
     UPDATE comments SET outcome = 'reported_fixed'
     WHERE repo = $1 AND id = $2 AND outcome IN ('unknown', 'unchanged') AND (author <> $3 OR author = '')";
@@ -68,18 +72,18 @@ impl Store {
         comments: &[ReviewComment],
         fix_reports: &[FixReport],
     ) -> Result<Vec<SaveOutcome>, StoreError> {
-        let mut transaction = self.begin_exclusive().await?;
+        let mut transaction = self.begin_bulk_write().await?;
         let mut outcomes = Vec::with_capacity(comments.len());
         for comment in comments {
-            outcomes.push(save_comment(&mut transaction, repo, comment.clone()).await?);
+            outcomes.push(save_comment(transaction.connection(), repo, comment.clone()).await?);
         }
         for FixReport { thread_id, author } in fix_reports {
             let query = sqlx::query(MARK_FIXED).bind(repo.as_str()).bind(storable(thread_id)).bind(storable(author));
-            query.execute(&mut *transaction).await?;
+            query.execute(transaction.connection()).await?;
         }
         if !comments.is_empty() {
             let query = sqlx::query("INSERT INTO histories (repo) VALUES ($1) ON CONFLICT DO NOTHING");
-            query.bind(repo.as_str()).execute(&mut *transaction).await?;
+            query.bind(repo.as_str()).execute(transaction.connection()).await?;
         }
         transaction.commit().await?;
         Ok(outcomes)
@@ -99,6 +103,22 @@ impl Store {
     /// Returns a page of the comments that start threads on code, in the order of their ids.
     pub async fn threads(&self, repo: &Repo, after_id: &str, limit: usize) -> Result<Vec<ReviewComment>, StoreError> {
         self.comment_page(select_comments!("id > $2 AND recallable ORDER BY id LIMIT $3"), repo, after_id, limit).await
+    }
+
+    /// Returns some of the threads that the index is not known to have.
+    pub async fn unindexed_threads(&self, repo: &Repo, limit: usize) -> Result<Vec<ReviewComment>, StoreError> {
+        let sql = select_comments!("id > $2 AND recallable AND is_indexed = 0 ORDER BY id LIMIT $3");
+        self.comment_page(sql, repo, "", limit).await
+    }
+
+    /// Records that the index has the threads that these comments start.
+    pub async fn mark_indexed(&self, repo: &Repo, comments: &[ReviewComment]) -> Result<(), StoreError> {
+        let mut transaction = self.begin_bulk_write().await?;
+        for ReviewComment { id, body, diff_hunk, .. } in comments.iter().filter(|comment| !comment.is_reply()) {
+            let query = sqlx::query(MARK_INDEXED).bind(repo.as_str()).bind(id).bind(body).bind(diff_hunk);
+            query.execute(transaction.connection()).await?;
+        }
+        transaction.commit().await
     }
 
     /// Returns a page of all comments, in the order of their ids.
@@ -139,12 +159,12 @@ impl Store {
     }
 
     pub async fn delete_comments(&self, repo: &Repo, ids: &[String]) -> Result<(), StoreError> {
-        let mut transaction = self.begin_exclusive().await?;
+        let mut transaction = self.begin_bulk_write().await?;
         for id in ids {
             let query = sqlx::query("DELETE FROM comments WHERE repo = $1 AND id = $2");
-            query.bind(repo.as_str()).bind(storable(id)).execute(&mut *transaction).await?;
+            query.bind(repo.as_str()).bind(storable(id)).execute(transaction.connection()).await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await
     }
 }
 
@@ -210,6 +230,7 @@ fn from_row(row: AnyRow) -> sqlx::Result<ReviewComment> {
         updated_at: row.try_get("updated_at")?,
         pull_request: row.try_get::<i64, _>("pull_request")? as u32,
         by_bot: false,
+        standing: Standing::Trusted,
         by_pull_request_author: row.try_get::<i64, _>("by_pull_request_author")? != 0,
         outcome: Outcome::from_name(&row.try_get::<String, _>("outcome")?),
         fix: (fix != Fix::default()).then_some(fix),
@@ -247,6 +268,7 @@ mod tests {
             pull_request: u32::MAX,
             by_bot: false,
             by_pull_request_author: true,
+            standing: Standing::Trusted,
             outcome: Outcome::Changed,
             fix: Some(Fix { old: "x".into(), new: String::new() }),
         };
@@ -298,8 +320,22 @@ mod tests {
         let insert = "INSERT INTO comments VALUES ('local/ours', '1', '', '', '+x', 'b', '', '', '', 1)";
         create_old_database(&store, 3, insert).await;
         assert_eq!(store.threads(&ours(), "", 9).await.unwrap(), [comment(1)]);
-        let history = IndexedHistory { repo: "local/ours".to_owned(), model: String::new() };
+        let history = IndexedHistory { repo: "local/ours".to_owned(), model: String::new(), unindexed: 1 };
         assert_eq!(store.histories(None).await.unwrap(), [history]);
+    }
+
+    #[tokio::test]
+    async fn a_thread_is_unindexed_until_its_present_text_has_been_marked() {
+        let (store, _folder) = new_store().await;
+        let comments = [1, 2].map(comment);
+        store.save_comments(&ours(), &comments, &[]).await.unwrap();
+        store.mark_indexed(&ours(), &comments).await.unwrap();
+        assert_eq!(store.histories(None).await.unwrap()[0].unindexed, 0);
+
+        let edited = [ReviewComment { body: "edited".into(), ..comment(2) }];
+        store.save_comments(&ours(), &edited, &[]).await.unwrap();
+        store.mark_indexed(&ours(), &comments).await.unwrap();
+        assert_eq!(store.unindexed_threads(&ours(), 9).await.unwrap(), edited);
     }
 
     #[tokio::test]

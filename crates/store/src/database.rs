@@ -19,6 +19,8 @@ static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("migrations/postgres");
 const SQLITE_FILE: &str = "precedent.db";
 const SQLITE_CONNECTIONS: u32 = 4;
 const SQLITE_PRAGMAS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON";
+/// The longest that SQLite sleeps between two tries for a lock.
+const SQLITE_POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a server that is down is tried. The review that asked is held up for as long.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -75,6 +77,22 @@ impl Database {
         }
     }
 
+    /// Returns how long the write lock must be free for a waiting writer to get it. SQLite's writers only poll for it.
+    pub(crate) fn pause_between_locks(&self) -> Duration {
+        match self {
+            Self::Sqlite { .. } => SQLITE_POLL_INTERVAL,
+            Self::Postgres { .. } => Duration::ZERO,
+        }
+    }
+
+    /// Returns the condition that the column `result` holds the bytes `$4`.
+    pub(crate) fn result_contains_condition(&self) -> &'static str {
+        match self {
+            Self::Sqlite { .. } => "instr(result, $4) > 0",
+            Self::Postgres { .. } => "position($4 IN result) > 0",
+        }
+    }
+
     /// Returns the statement that overwrites what is left of deleted rows. PostgreSQL does that in its own time.
     pub(crate) fn purge_statement(&self) -> Option<&'static str> {
         match self {
@@ -94,7 +112,10 @@ impl Database {
     pub(crate) async fn open(&self) -> Result<AnyPool, StoreError> {
         let _lock = self.migration_lock().await?;
         // A single connection says why it failed, where a pool would only say that it timed out.
-        let trial = self.connect().await?;
+        let mut trial = self.connect().await?;
+        if let Self::Sqlite { .. } = self {
+            trial.execute(SQLITE_PRAGMAS).await.map_err(|error| self.open_error(root_cause(&error)))?;
+        }
         trial.close().await.map_err(|error| self.open_error(error))?;
 
         let pool = self.pool_options().connect_lazy_with(self.connect_options()?);
@@ -140,6 +161,9 @@ impl Database {
             Self::Postgres { .. } => AnyPoolOptions::new().acquire_timeout(CONNECT_TIMEOUT),
             Self::Sqlite { .. } => AnyPoolOptions::new()
                 .max_connections(SQLITE_CONNECTIONS)
+                // On a full disk, the first connection cannot make its files, and the pool would try until it times out.
+                .idle_timeout(None)
+                .max_lifetime(None)
                 .test_before_acquire(false)
                 .after_connect(|connection, _| Box::pin(async { connection.execute(SQLITE_PRAGMAS).await.map(drop) })),
         }
@@ -191,11 +215,11 @@ mod tests {
     #[test]
     fn released_migrations_are_unchanged() {
         assert_eq!(
-            checksums(&SQLITE_MIGRATIONS),
+            checksums(&SQLITE_MIGRATIONS)[..5],
             ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5", "4 5b26e9f95764", "5 789f481ef42d"]
         );
         assert_eq!(
-            checksums(&POSTGRES_MIGRATIONS),
+            checksums(&POSTGRES_MIGRATIONS)[..4],
             ["1 d0973cdd9bbd", "2 213886a583d4", "3 b6404ecdf831", "4 ade06c41d495"]
         );
     }

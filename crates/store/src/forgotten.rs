@@ -6,6 +6,7 @@ use precedent_domain::{Repo, RepoPattern};
 use precedent_proto::v1;
 use prost::Message;
 use sha2::{Digest, Sha256};
+use sqlx::AssertSqlSafe;
 
 use crate::columns::storable;
 use crate::error::StoreError;
@@ -91,15 +92,20 @@ impl Store {
             precedent.repo == repo.as_str() && citations.contains(citation(&precedent.url, &precedent.path))
         };
         let pool = self.pool().await?;
+        // A review that cites the repository holds its name, so no other needs to be fetched.
+        let names_repo = self.database.result_contains_condition();
+        let sql = format!(
+            "SELECT id, result FROM reviews WHERE id > $1 AND format = $2 AND {names_repo} ORDER BY id LIMIT $3"
+        );
         let mut after_id = String::new();
         loop {
-            let page: Vec<(String, Vec<u8>)> =
-                sqlx::query_as("SELECT id, result FROM reviews WHERE id > $1 AND format = $2 ORDER BY id LIMIT $3")
-                    .bind(&after_id)
-                    .bind(reviews::FORMAT)
-                    .bind(REVIEWS_PER_PAGE)
-                    .fetch_all(pool)
-                    .await?;
+            let page: Vec<(String, Vec<u8>)> = sqlx::query_as(AssertSqlSafe(sql.clone()))
+                .bind(&after_id)
+                .bind(reviews::FORMAT)
+                .bind(REVIEWS_PER_PAGE)
+                .bind(repo.as_str().as_bytes())
+                .fetch_all(pool)
+                .await?;
             let Some((last_id, _)) = page.last() else { return Ok(()) };
             after_id.clone_from(last_id);
 
@@ -135,6 +141,7 @@ impl Store {
     pub async fn erase_repo(&self, repo: &Repo) -> Result<(), StoreError> {
         let statements = [
             "DELETE FROM comments WHERE repo = $1",
+            "DELETE FROM outsider_comments WHERE repo = $1",
             "DELETE FROM histories WHERE repo = $1",
             "DELETE FROM synced_pull_requests WHERE repo = $1",
             "DELETE FROM findings WHERE repo = $1",

@@ -9,7 +9,8 @@ use crate::error::StoreError;
 use crate::store::Store;
 
 const WITH_THREADS: &str = "
-    SELECT repo, model FROM histories
+    SELECT repo, model, (SELECT COUNT(*) FROM comments WHERE comments.repo = histories.repo AND recallable AND is_indexed = 0)
+    FROM histories
     WHERE $1 IN (repo, '') AND EXISTS (SELECT 1 FROM comments WHERE comments.repo = histories.repo AND recallable)";
 const COUNTS: &str = "
     SELECT COUNT(*), COUNT(CASE WHEN recallable THEN 1 END),
@@ -31,6 +32,8 @@ pub struct IndexedHistory {
     pub repo: String,
     /// The embedding model of its index. It is empty until something has been indexed.
     pub model: String,
+    /// The number of threads that the index is not known to have.
+    pub unindexed: u32,
 }
 
 /// The size of one repository's history. The API's `HistoryStats` documents each field.
@@ -57,9 +60,12 @@ pub struct SyncState {
 impl Store {
     /// Lists the repositories that have threads. `only` narrows the list to one.
     pub async fn histories(&self, only: Option<&Repo>) -> Result<Vec<IndexedHistory>, StoreError> {
-        let rows: Vec<(String, String)> =
+        let rows: Vec<(String, String, i64)> =
             sqlx::query_as(WITH_THREADS).bind(only.map_or("", Repo::as_str)).fetch_all(self.pool().await?).await?;
-        Ok(rows.into_iter().map(|(repo, model)| IndexedHistory { repo, model }).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(repo, model, unindexed)| IndexedHistory { repo, model, unindexed: unindexed as u32 })
+            .collect())
     }
 
     /// Lists every repository that has comments, a sync or feedback, in the order of their names.
@@ -116,17 +122,17 @@ impl Store {
         versions: &[(u32, &str)],
         cursor: Option<&str>,
     ) -> Result<(), StoreError> {
-        let mut transaction = self.begin_exclusive().await?;
+        let mut transaction = self.begin_bulk_write().await?;
         for &(number, version) in versions {
             let query = sqlx::query(SAVE_VERSION).bind(repo.as_str()).bind(i64::from(number)).bind(storable(version));
-            query.execute(&mut *transaction).await?;
+            query.execute(transaction.connection()).await?;
         }
         if let Some(cursor) = cursor {
             let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
             let query = sqlx::query(SAVE_CURSOR).bind(repo.as_str()).bind(storable(cursor)).bind(now);
-            query.execute(&mut *transaction).await?;
+            query.execute(transaction.connection()).await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await
     }
 
     /// Makes the next sync read everything.

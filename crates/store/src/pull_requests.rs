@@ -59,6 +59,10 @@ struct StoredHunk {
     numbers: Vec<i64>,
     #[prost(message, repeated, tag = "4")]
     findings: Vec<v1::Finding>,
+    #[prost(fixed64, repeated, tag = "5")]
+    surroundings: Vec<u64>,
+    #[prost(string, tag = "6")]
+    method_key: String,
 }
 
 struct Row {
@@ -144,13 +148,15 @@ impl Store {
 }
 
 impl StoredHunk {
-    fn new(ReviewedHunk { path, digests, numbers, findings }: ReviewedHunk) -> Self {
-        Self { path, digests, numbers, findings: findings.into_iter().map(encode::finding).collect() }
+    fn new(ReviewedHunk { path, digests, numbers, surroundings, method_key, findings }: ReviewedHunk) -> Self {
+        let findings = findings.into_iter().map(encode::finding).collect();
+        Self { path, digests, numbers, findings, surroundings, method_key }
     }
 
     fn into_reviewed(self) -> ReviewedHunk {
-        let Self { path, digests, numbers, findings } = self;
-        ReviewedHunk { path, digests, numbers, findings: findings.into_iter().map(decode::finding).collect() }
+        let Self { path, digests, numbers, findings, surroundings, method_key } = self;
+        let findings = findings.into_iter().map(decode::finding).collect();
+        ReviewedHunk { path, digests, numbers, surroundings, method_key, findings }
     }
 }
 
@@ -164,8 +170,14 @@ mod tests {
         let (store, _folder) = new_store().await;
         let repo: Repo = "ours".parse().unwrap();
         let now = SystemTime::now();
-        let hunk =
-            ReviewedHunk { path: "a".into(), digests: vec![u64::MAX], numbers: vec![-1], findings: vec![finding()] };
+        let hunk = ReviewedHunk {
+            path: "a".into(),
+            digests: vec![u64::MAX],
+            numbers: vec![-1],
+            surroundings: vec![7],
+            method_key: "key".into(),
+            findings: vec![finding()],
+        };
         let record = PullRequestRecord { posted_version: "v".into(), ..PullRequestRecord::default() };
 
         store.save_pull_request(&repo, 1, &PullRequestRecord::default(), Some(vec![hunk.clone()]), now).await.unwrap();

@@ -5,8 +5,8 @@ use std::time::Duration;
 use backon::{ConstantBuilder, Retryable};
 use precedent_domain::Repo;
 use precedent_settings::Settings;
-use sqlx::{Any, AnyPool, Transaction};
-use tokio::sync::OnceCell;
+use sqlx::{Any, AnyConnection, AnyPool, Transaction};
+use tokio::sync::{Mutex, MutexGuard, OnceCell};
 
 use crate::database::Database;
 use crate::error::StoreError;
@@ -20,13 +20,34 @@ pub struct Store {
     pub(crate) retention: Duration,
     /// The pool is opened on first use, so that a review that needs nothing stored works without it.
     pub(crate) pool: OnceCell<AnyPool>,
+    /// The queue of [`Self::begin_bulk_write`].
+    bulk_writer: Mutex<()>,
+}
+
+/// An exclusive transaction that may take long.
+pub(crate) struct BulkWrite<'a> {
+    transaction: Transaction<'static, Any>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl BulkWrite<'_> {
+    pub(crate) fn connection(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+
+    pub(crate) async fn commit(self) -> Result<(), StoreError> {
+        Ok(self.transaction.commit().await?)
+    }
 }
 
 impl Store {
     /// Checks the settings, without connecting.
     pub fn new(settings: &Settings) -> Result<Self, precedent_settings::Error> {
-        let database = Database::from_settings(settings)?;
-        Ok(Self { database, retention: settings.gateway.keep_results.0, pool: OnceCell::new() })
+        Ok(Self::with_database(Database::from_settings(settings)?, settings.gateway.keep_results.0))
+    }
+
+    pub(crate) fn with_database(database: Database, retention: Duration) -> Self {
+        Self { database, retention, pool: OnceCell::new(), bulk_writer: Mutex::default() }
     }
 
     /// Opens and migrates the database. It waits for a server that is down, which may start after the gateway does.
@@ -50,13 +71,27 @@ impl Store {
         Ok(pool.begin_with(self.database.begin_exclusive_statement()).await?)
     }
 
+    /// Starts an exclusive transaction for a history. It waits for the others without a connection, so that any number of
+    /// imports leave the pool, and gaps between their locks, to reviews and to the leases of jobs.
+    pub(crate) async fn begin_bulk_write(&self) -> Result<BulkWrite<'_>, StoreError> {
+        let turn = match self.bulk_writer.try_lock() {
+            Ok(turn) => turn,
+            Err(_) => {
+                let turn = self.bulk_writer.lock().await;
+                tokio::time::sleep(self.database.pause_between_locks()).await;
+                turn
+            }
+        };
+        Ok(BulkWrite { transaction: self.begin_exclusive().await?, _turn: turn })
+    }
+
     /// Runs `statements` in one transaction, each with the repository's name as `$1`.
     pub(crate) async fn execute_for_repo(&self, repo: &Repo, statements: &[&'static str]) -> Result<(), StoreError> {
-        let mut transaction = self.begin_exclusive().await?;
+        let mut transaction = self.begin_bulk_write().await?;
         for &statement in statements {
-            sqlx::query(statement).bind(repo.as_str()).execute(&mut *transaction).await?;
+            sqlx::query(statement).bind(repo.as_str()).execute(transaction.connection()).await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await
     }
 }
 
@@ -78,6 +113,32 @@ mod tests {
         let now = SystemTime::now();
         others[0].save_review(&Review::default(), "", now).await.unwrap();
         assert!(first.review("", now).await.unwrap().is_some());
+    }
+
+    #[tokio::test]
+    async fn imports_that_wait_for_each_other_hold_no_connections() {
+        let (store, _folder) = new_store().await;
+        let running = store.begin_bulk_write().await.unwrap();
+        let waiting = futures::future::join_all((0..20).map(|_| store.begin_bulk_write()));
+        let reading = async {
+            for _ in 0..20 {
+                store.review("", SystemTime::now()).await.unwrap();
+            }
+        };
+        tokio::select! {
+            biased;
+            _ = waiting => unreachable!("the first transaction is still open"),
+            () = reading => running.commit().await.unwrap(),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_database_whose_log_cannot_be_written_fails_with_the_cause() {
+        let (store, folder) = new_sqlite_store();
+        std::fs::create_dir_all(folder.path().join("a ?b#%41/precedent.db-journal")).unwrap();
+        let error = store.open().await.unwrap_err().to_string();
+        assert!(error.contains("check `data_dir`"), "{error}");
+        assert!(!error.contains("pool"), "{error}");
     }
 
     #[tokio::test]

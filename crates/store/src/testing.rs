@@ -4,7 +4,6 @@ use precedent_domain::{Finding, Severity};
 use precedent_settings::Sources;
 use sqlx::{Connection, Executor};
 use tempfile::TempDir;
-use tokio::sync::OnceCell;
 
 use crate::database::SQLITE_MIGRATIONS;
 use crate::store::Store;
@@ -47,7 +46,7 @@ pub(crate) async fn create_old_database(store: &Store, version: i64, insert: &'s
 
 /// Returns the store as a second gateway would have it.
 pub(crate) fn another_handle(store: &Store) -> Store {
-    Store { database: store.database.clone(), retention: store.retention, pool: OnceCell::new() }
+    Store::with_database(store.database.clone(), store.retention)
 }
 
 pub(crate) fn finding() -> Finding {

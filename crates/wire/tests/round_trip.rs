@@ -180,6 +180,7 @@ fn a_past_comment_with_every_field_set_survives() {
             pull_request: 8,
             by_bot,
             by_pull_request_author: !by_bot,
+            standing: if by_bot { precedent_domain::Standing::Outsider } else { precedent_domain::Standing::Uncertain },
             outcome,
             fix: Some(fix()),
         };

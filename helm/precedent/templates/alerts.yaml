@@ -45,7 +45,7 @@ spec:
         - alert: PrecedentRefusingReviews
           expr: |
             sum by (namespace, release) (
-              increase(precedent_refusals_total{ {{- $ours }}, reason=~"overload|fair_share"}[10m])
+              increase(precedent_refusals_total{ {{- $ours }}, reason=~"overload|fair_share|bytes"}[10m])
             ) > 0
           for: 15m
           labels: {severity: warning}

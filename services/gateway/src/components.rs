@@ -9,6 +9,7 @@ use precedent_store::Store;
 use tokio_util::sync::CancellationToken;
 
 use crate::answer_cache::StoredAnswers;
+use crate::byte_budget::ByteBudget;
 use crate::clients::ServiceClients;
 use crate::history::History;
 use crate::metrics::EngineMetrics;
@@ -24,6 +25,7 @@ pub(crate) struct Components {
     pub(crate) engine: Arc<Engine>,
     pub(crate) reviews: Arc<Reviews>,
     pub(crate) automation: Arc<Automation>,
+    pub(crate) byte_budget: ByteBudget,
     /// The signal that makes every call's deadline pass.
     pub(crate) halt: CancellationToken,
 }
@@ -46,8 +48,9 @@ impl Components {
             metrics: metrics.clone(),
         };
         let engine = Arc::new(Engine::new(settings, ports));
-        let reviews = Arc::new(Reviews::new(engine.clone(), store.clone(), history.clone()));
+        let byte_budget = ByteBudget::new(settings.gateway.max_bytes.bytes());
+        let reviews = Arc::new(Reviews::new(engine.clone(), store.clone(), history.clone(), byte_budget.clone()));
         let automation = Arc::new(Automation::new(settings, store.clone(), reviews.clone(), metrics)?);
-        Ok(Self { settings: settings.clone(), store, clients, history, engine, reviews, automation, halt })
+        Ok(Self { settings: settings.clone(), store, clients, history, engine, reviews, automation, byte_budget, halt })
     }
 }

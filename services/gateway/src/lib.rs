@@ -6,6 +6,7 @@
 mod access;
 mod admission;
 mod answer_cache;
+mod byte_budget;
 mod clients;
 mod compat;
 mod components;

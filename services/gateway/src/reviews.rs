@@ -8,14 +8,17 @@ use parking_lot::Mutex;
 use precedent_automation::Reviewer;
 use precedent_domain::{Error, ErrorKind, Repo, Review, Stage, Status};
 use precedent_engine::{
-    AnalysedChange, CallTracker, Change, Deadline, Engine, Event, OnEvent, RefineRequest, Refinement, RequestContext,
-    ReviewOptions, timed_step,
+    AnalysedChange, CallTracker, Change, Deadline, Engine, Event, FileContent, OnEvent, RefineRequest, Refinement,
+    RequestContext, ReviewOptions, timed_step,
 };
 use precedent_forge::Discussion;
+use precedent_review::ReviewedHunk;
 use precedent_store::{Feedback, Store};
 use precedent_telemetry::traces;
+use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+use crate::byte_budget::ByteBudget;
 use crate::history::{History, SyncedPullRequest};
 use crate::metrics::{EngineMetrics, ReviewMeter};
 
@@ -26,26 +29,29 @@ pub(crate) struct Reviews {
     engine: Arc<Engine>,
     store: Arc<Store>,
     history: Arc<History>,
+    byte_budget: ByteBudget,
 }
 
 impl Reviews {
-    pub(crate) fn new(engine: Arc<Engine>, store: Arc<Store>, history: Arc<History>) -> Self {
-        Self { engine, store, history }
+    pub(crate) fn new(engine: Arc<Engine>, store: Arc<Store>, history: Arc<History>, byte_budget: ByteBudget) -> Self {
+        Self { engine, store, history, byte_budget }
     }
 
     /// Analyses a change on a blocking thread.
     ///
-    /// That work cannot be cancelled, so `permit` is kept until it ends, even if the caller has gone by then.
+    /// Dropping the future stops that work, but not at once, so `holds` are kept until it has ended.
     pub(crate) async fn analyse_holding(
         &self,
-        permit: impl Send + 'static,
+        holds: impl Send + 'static,
         change: Change,
         options: ReviewOptions,
     ) -> Result<AnalysedChange, Error> {
         let engine = self.engine.clone();
+        let cancellation = CancellationToken::new();
+        let _cancel_on_drop = cancellation.clone().drop_guard();
         let analysing = tokio::task::spawn_blocking(move || {
-            let _permit = permit;
-            engine.analyse(change, options)
+            let _holds = holds;
+            engine.analyse(change, options, &|| cancellation.is_cancelled())
         });
         let outcome = timed_step(&EngineMetrics, Stage::Analysis.name(), analysing).await;
         outcome.map_err(|_| Error::new(ErrorKind::Internal, "reading the diff failed"))?
@@ -54,8 +60,21 @@ impl Reviews {
 
 #[async_trait]
 impl Reviewer for Reviews {
+    fn reserve_bytes(&self, bytes: usize) -> Result<Box<dyn Send + Sync>, Error> {
+        Ok(Box::new(self.byte_budget.reserve(bytes)?))
+    }
+
     async fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error> {
         self.analyse_holding((), change, options).await
+    }
+
+    async fn carry_over(
+        &self,
+        context: &RequestContext,
+        change: AnalysedChange,
+        earlier: Vec<ReviewedHunk>,
+    ) -> AnalysedChange {
+        self.engine.carry_over(context, change, earlier).await
     }
 
     async fn review(
@@ -117,6 +136,7 @@ impl Reviewer for Reviews {
         repo: &Repo,
         number: u32,
         discussion: Discussion,
+        base_files: Vec<FileContent>,
         deadline: &Deadline,
     ) -> Result<usize, Error> {
         let Discussion { version, url_prefix, comments, .. } = discussion;
@@ -124,7 +144,7 @@ impl Reviewer for Reviews {
         let history = self.history.for_repo(repo, &calls);
         let mut added = 0;
         for batch in comments.chunks(COMMENTS_PER_IMPORT) {
-            added += history.import(batch.to_vec()).await?.added as usize;
+            added += history.import(batch.to_vec(), base_files.clone()).await?.added as usize;
         }
         let comment_ids = comments.into_iter().map(|comment| comment.id).collect();
         history.mark_synced(&[SyncedPullRequest { number, version, comment_ids, url_prefix }], None).await?;

@@ -11,7 +11,7 @@ use tonic::service::Routes;
 
 use crate::access::Access;
 use crate::components::Components;
-use crate::grpc::{Api, Stack};
+use crate::grpc::{Api, Stack, receive};
 use crate::peers::Peers;
 use crate::{diagnosis, webhooks};
 
@@ -28,8 +28,11 @@ pub fn service(
 
     let api = Api::new(Stack::new(components.clone()));
     let routes = Routes::new(GatewayServiceServer::new(api).max_decoding_message_size(MAX_MESSAGE_BYTES));
+    let receive = axum::middleware::from_fn_with_state(components.byte_budget.clone(), receive);
     let open_store = |components: Arc<Components>| async move { components.store.open().await };
     let service = Service::new(SERVICE_NAME, routes, components, open_store, diagnosis::checks)
+        // The layer that is added last runs first, so a stranger's message takes no room.
+        .with_layer(receive)
         .with_interceptor(move |request| Stack::authenticate(&access, request))
         .with_background(webhook_server, async move |Shutdown { drain, .. }| automation.run(&drain).await);
     Ok(service)

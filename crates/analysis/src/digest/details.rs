@@ -6,6 +6,7 @@
 
 use precedent_diff::Hunk;
 use precedent_domain::SkipReason;
+use precedent_syntax::MAX_PARSED_BYTES;
 
 use super::{declarations, keys};
 use crate::classify::FileKind;
@@ -26,6 +27,10 @@ impl Details {
     pub(super) fn of(file: &ChangedFile) -> Self {
         if file.kind == FileKind::Tests || file.skip.is_some_and(|reason| reason != SkipReason::Deleted) {
             return Self::default();
+        }
+        // The hunks of a file that can be parsed hold its old and its new version at most.
+        if file.change.hunks.iter().map(Hunk::byte_len).sum::<usize>() > 2 * MAX_PARSED_BYTES {
+            return Self::from_first_lines(file);
         }
         let Some(mut details) = Self::from_declarations(file).or_else(|| Self::from_keys(file)) else {
             return Self::from_first_lines(file);

@@ -21,12 +21,16 @@ const MAX_PREFIX_BYTES: usize = 40;
 /// The length of the longest needle. A longer secret is searched for in pieces, which bounds how many can end at one
 /// place.
 const MAX_NEEDLE_BYTES: usize = 200;
+/// The most bytes in all needles. Searching for them takes about forty times as much memory.
+pub(crate) const MAX_SECRET_BYTES: usize = 2 << 20;
 
 /// The secrets that have been found so far.
 #[derive(Default)]
 pub(crate) struct Secrets {
     /// Each text to search for, with the number of its first bytes that only lead up to the secret.
     needles: BTreeMap<Vec<u8>, usize>,
+    /// The size of the needles. Once it is past [`MAX_SECRET_BYTES`], no more are added.
+    bytes: usize,
 }
 
 impl Secrets {
@@ -64,7 +68,7 @@ impl Secrets {
     }
 
     pub(crate) fn into_redactor(self) -> Redactor {
-        Redactor::new(self.needles)
+        if self.bytes > MAX_SECRET_BYTES { Redactor::for_all_text() } else { Redactor::new(self.needles) }
     }
 
     /// Adds the `secret` range of `text`. `match_start` is where the secret's name starts.
@@ -98,6 +102,12 @@ impl Secrets {
 
     /// Adds a needle. If it is known already, the shorter prefix wins, because that redacts more.
     fn insert_needle(&mut self, needle: Vec<u8>, prefix_length: usize) {
+        if self.bytes > MAX_SECRET_BYTES {
+            return;
+        }
+        if !self.needles.contains_key(&needle) {
+            self.bytes += needle.len();
+        }
         let known_length = self.needles.entry(needle).or_insert(prefix_length);
         *known_length = prefix_length.min(*known_length);
     }

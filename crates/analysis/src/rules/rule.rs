@@ -118,17 +118,17 @@ impl Rule {
     }
 
     /// Returns the rule's matches in `text`. A placeholder is no match.
-    pub(crate) fn find(&self, text: &str) -> Vec<Match> {
-        if self.0.requires.as_ref().is_some_and(|required| !required.is_match(text)) {
-            return Vec::new();
-        }
+    pub(crate) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Match> {
         let windows = self.regions(text).into_iter().flat_map(|region| search_windows(text, region));
         let candidates = windows.flat_map(|window| self.0.pattern.find_in(text, window));
-        candidates.filter_map(|candidate| self.evaluate(text, &candidate)).collect()
+        candidates.filter_map(|candidate| self.evaluate(text, &candidate))
     }
 
     /// Returns the parts of `text` that are searched.
     fn regions(&self, text: &str) -> Vec<Range<usize>> {
+        if self.0.requires.as_ref().is_some_and(|required| !required.is_match(text)) {
+            return Vec::new();
+        }
         let all = 0..text.len();
         let Some(within) = &self.0.within else { return vec![all] };
         within.find_in(text, all).map(|found| found.group("region").unwrap_or(found.range())).collect()
@@ -166,7 +166,7 @@ impl Rule {
         let applies = example_path.as_ref().is_none_or(|path| self.applies_to(path));
         let is_reported = |example: &String| {
             let text = example.replace(EXAMPLE_SEPARATOR, "") + "\n";
-            applies && self.find(&text).iter().any(|found| found.is_reported)
+            applies && self.find(&text).any(|found| found.is_reported)
         };
         if let Some(index) = matches.iter().position(|example| !is_reported(example)) {
             return Err(format!("the rule `{id}` misses example {} of `matches`", index + 1));

@@ -1,6 +1,6 @@
 //! A rule's hit, which becomes a finding once its line has been redacted.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use precedent_domain::{Finding, Severity};
 
@@ -33,14 +33,20 @@ impl Hit {
 
 /// Gives each hit the text of its line. The `files` must have been redacted.
 pub(crate) fn into_findings(hits: Vec<Hit>, files: &[ChangedFile]) -> Vec<Finding> {
-    let mut added_lines_by_file = HashMap::<usize, HashMap<u32, &str>>::new();
+    let mut wanted_lines = HashMap::<usize, BTreeSet<u32>>::new();
+    for hit in &hits {
+        wanted_lines.entry(hit.file_index).or_default().insert(hit.line);
+    }
+    let mut codes = HashMap::new();
+    for (file_index, numbers) in wanted_lines {
+        let added = files[file_index].changed_lines(Side::New).filter(|added| numbers.contains(&added.number));
+        codes.extend(added.map(|added| ((file_index, added.number), added.text)));
+    }
+
     let mut findings = Vec::new();
     for Hit { file_index, line, rule_id, category, severity, message } in hits {
         let file = &files[file_index];
-        let added_lines = added_lines_by_file
-            .entry(file_index)
-            .or_insert_with(|| file.changed_lines(Side::New).map(|added| (added.number, added.text)).collect());
-        let code = added_lines.get(&line).copied().unwrap_or_default();
+        let code = codes.get(&(file_index, line)).copied().unwrap_or_default();
         let finding = Finding::from_rule(&rule_id, severity, message, &file.change.path, line, code);
         findings.push(Finding { category, ..finding });
     }

@@ -7,11 +7,12 @@ mod passage;
 mod settings;
 mod suppression;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use hit::Hit;
 pub(crate) use hit::into_findings;
-use passage::{MatchedLine, Passage};
+use passage::Passage;
 use precedent_domain::SkipReason;
 use rayon::prelude::*;
 
@@ -21,8 +22,15 @@ use crate::policy::Policy;
 use crate::redaction::Secrets;
 use crate::rules::{QuietIn, Rule, built_in_rules};
 
+/// A test for whether the result is no longer wanted. It is called often, and from several threads.
+pub type IsCancelled<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// The most lines of one file that one rule reports. A file of keys is one mistake.
 const MAX_HITS_PER_RULE_AND_FILE: usize = 10;
+/// The most hits of a whole change that are reported. The most serious ones stay.
+pub(crate) const MAX_HITS: usize = 10_000;
+/// The number of files that are scanned before their hits are added up, which bounds how many are held at once.
+const FILES_PER_BATCH: usize = 256;
 
 /// What the rules found.
 #[derive(Default)]
@@ -30,36 +38,70 @@ pub(crate) struct Scan {
     pub(crate) hits: Vec<Hit>,
     /// The number of further hits that comments in the change suppress.
     pub(crate) suppressed: usize,
+    /// The number of further hits that are past [`MAX_HITS`].
+    pub(crate) left_out: usize,
     pub(crate) secrets: Secrets,
 }
 
+/// One rule's search of one file.
+struct RuleSearch<'a> {
+    rule: &'a Rule,
+    finds_secrets: bool,
+    /// Whether the rule reports its matches in this file. If not, it only collects secrets.
+    may_report: bool,
+    lines: Vec<MatchedLine>,
+}
+
+/// An added line that a rule matches.
+#[derive(PartialEq, Eq)]
+struct MatchedLine {
+    number: u32,
+    is_suppressed: bool,
+}
+
 /// Runs the built-in rules and the team's own on every file that is not ignored, and checks changed settings.
-pub(crate) fn run_rules(files: &[ChangedFile], policy: &Policy) -> Scan {
+///
+/// The result is incomplete if `is_cancelled` has become true.
+pub(crate) fn run_rules(files: &[ChangedFile], policy: &Policy, is_cancelled: IsCancelled<'_>) -> Scan {
     let rules: Vec<_> = built_in_rules().iter().chain(&policy.rules).collect();
     // An ignored file is shown to no one, so its secrets need no redaction either.
-    let scanned = files.par_iter().enumerate().filter(|(_, file)| file.skip != Some(SkipReason::Ignored));
-    let file_scans: Vec<_> = scanned.map(|(index, file)| scan_file(index, file, &rules, policy)).collect();
+    let scanned: Vec<_> = files.iter().enumerate().filter(|(_, file)| file.skip != Some(SkipReason::Ignored)).collect();
 
     let mut scan = Scan::default();
-    for Scan { hits, suppressed, secrets } in file_scans {
-        scan.hits.extend(hits);
-        scan.suppressed += suppressed;
-        scan.secrets.merge(secrets);
+    for batch in scanned.chunks(FILES_PER_BATCH) {
+        let scans = batch.par_iter().map(|&(index, file)| scan_file(index, file, &rules, policy, is_cancelled));
+        scan = scan.merge(scans.reduce(Scan::default, Scan::merge));
     }
     scan.hits.extend(files.iter().enumerate().filter_map(|(index, file)| settings::check(index, file)));
     scan
 }
 
-fn scan_file(file_index: usize, file: &ChangedFile, rules: &[&Rule], policy: &Policy) -> Scan {
+fn scan_file(
+    file_index: usize,
+    file: &ChangedFile,
+    rules: &[&Rule],
+    policy: &Policy,
+    is_cancelled: IsCancelled<'_>,
+) -> Scan {
     let path = &file.change.path;
-    let passages = Passage::all_of(file);
-    let mut scan = Scan::default();
-    let mut lines_with_secrets = HashSet::new();
-    for rule in rules.iter().filter(|rule| rule.applies_to(path)) {
+    let mut searches = Vec::new();
+    for &rule in rules.iter().filter(|rule| rule.applies_to(path)) {
         let may_report = !rule.is_quiet_in(quiet_place(file.kind)) && !policy.disables(rule.id(), path);
-        let mut lines = run_rule(rule, &passages, may_report, &mut scan.secrets);
+        searches.push(RuleSearch { rule, finds_secrets: rule.finds_secrets(), may_report, lines: Vec::new() });
+    }
+
+    let mut scan = Scan::default();
+    for passage in Passage::all_of(file).take_while(|_| !is_cancelled()) {
+        for search in searches.iter_mut().take_while(|_| !is_cancelled()) {
+            search.run(&passage, &mut scan.secrets);
+        }
+    }
+
+    let mut lines_with_secrets = HashSet::new();
+    for RuleSearch { rule, finds_secrets, mut lines, .. } in searches {
+        lines.dedup();
         // When several rules find a secret on one line, only the first reports it.
-        if rule.finds_secrets() {
+        if finds_secrets {
             lines.retain(|line| lines_with_secrets.insert(line.number));
         }
         scan.suppressed += lines.iter().filter(|line| line.is_suppressed).count();
@@ -69,26 +111,41 @@ fn scan_file(file_index: usize, file: &ChangedFile, rules: &[&Rule], policy: &Po
     scan
 }
 
-/// Adds the rule's secrets to `secrets`, and returns the added lines that it matches if it `may_report` them.
-fn run_rule(rule: &Rule, passages: &[Passage<'_>], may_report: bool, secrets: &mut Secrets) -> Vec<MatchedLine> {
-    let finds_secrets = rule.finds_secrets();
-    let mut lines = Vec::new();
-    for passage in passages {
-        let is_reportable = may_report && passage.has_added_lines();
-        if !is_reportable && !finds_secrets {
-            continue;
+impl Scan {
+    fn merge(mut self, later: Self) -> Self {
+        self.hits.extend(later.hits);
+        self.suppressed += later.suppressed;
+        self.left_out += later.left_out;
+        self.secrets.merge(later.secrets);
+        if self.hits.len() > MAX_HITS {
+            self.left_out += self.hits.len() - MAX_HITS;
+            self.hits.sort_by_key(|hit| Reverse(hit.severity));
+            self.hits.truncate(MAX_HITS);
         }
-        let mut matches = rule.find(&passage.text);
-        for found in &matches {
-            secrets.add_match(&passage.text, found);
+        self
+    }
+}
+
+impl RuleSearch<'_> {
+    /// Adds the passage's secrets to `secrets`, and its matching added lines to this search.
+    fn run(&mut self, passage: &Passage<'_>, secrets: &mut Secrets) {
+        let is_reportable = self.may_report && passage.has_added_lines();
+        if !is_reportable && !self.finds_secrets {
+            return;
         }
-        matches.retain(|found| found.is_reported);
-        if is_reportable && !matches.is_empty() {
-            lines.extend(passage.matched_lines(&matches, rule.id()));
+        let mut previous_rows = None;
+        for found in self.rule.find(&passage.text) {
+            secrets.add_match(&passage.text, &found);
+            if is_reportable
+                && found.is_reported
+                && let Some(rows) = passage.rows_of(&found)
+                && previous_rows.replace(rows) != Some(rows)
+            {
+                let is_suppressed = passage.is_suppressed(rows, self.rule.id());
+                self.lines.push(MatchedLine { number: rows.line_number, is_suppressed });
+            }
         }
     }
-    lines.dedup();
-    lines
 }
 
 /// Returns the word by which a rule's `not_in` names this kind of file.

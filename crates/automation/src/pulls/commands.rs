@@ -11,7 +11,6 @@ use precedent_review::CommentMarker;
 use precedent_review::report::{self, Dialect};
 use precedent_text::decode_text;
 
-use super::fetch::fetch_base_files;
 use super::posting::Poster;
 use super::run::PullRun;
 use super::triggers::{Trigger, review_for_job};
@@ -98,7 +97,7 @@ async fn make_patch(
         content,
         is_fragment: false,
         comment: (*comment).to_owned(),
-        base_files: fetch_base_files(&run.pull.project, &pull_request, &[path]).await?,
+        base_files: run.pull.project.base_files(&[path], &pull_request.base).await?.files,
     };
     let patch = match run.deps.reviewer.refine(&run.context, refine_request).await?.edit {
         Edit::Patch(patch) => patch,

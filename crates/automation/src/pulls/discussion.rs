@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use precedent_domain::{Error, parse_command};
-use precedent_forge::{GeneralComment, LineComment};
+use precedent_forge::{BaseFiles, GeneralComment, LineComment};
 use precedent_store::NewJob;
 use precedent_text::{abbreviate, count};
 
@@ -42,14 +42,21 @@ pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> 
     let commands = queue_commands(run, &line_comments).await;
     let decisions = record_feedback(run, &account, &line_comments).await;
     let discussion = project.discussion(run.pull.number).await?;
-    let comments =
-        run.deps.reviewer.import_discussion(run.pull.repo(), run.pull.number, discussion, run.deadline()).await?;
+    let policy = if discussion.comments.is_empty() { BaseFiles::default() } else { project.history_policy().await? };
+    let comments = run
+        .deps
+        .reviewer
+        .import_discussion(run.pull.repo(), run.pull.number, discussion, policy.files, run.deadline())
+        .await?;
 
     let QueuedCommands { new_jobs, ignored_authors } = commands?;
     let news = [count(new_jobs, "command"), count(decisions?, "decision"), count(comments, "comment")];
     let mut note = format!("new: {}", news.join(", "));
     for author in ignored_authors {
         note += &format!("; ignored: {author} has no write access");
+    }
+    for policy_note in policy.notes {
+        note += &format!("; {policy_note}");
     }
     Ok(note)
 }

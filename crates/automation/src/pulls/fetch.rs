@@ -2,9 +2,9 @@
 
 use precedent_analysis::{Commit, FileVersions};
 use precedent_diff::{ChangeSet, Content, FileChange};
-use precedent_domain::{BaseFile, Error, Problem, Stage};
-use precedent_engine::{AnalysedChange, Change, FileContent, ReviewOptions, redacted_input_error, run_blocking};
-use precedent_forge::{Project, PullRequest, Revision};
+use precedent_domain::{Error, Problem, Stage};
+use precedent_engine::{AnalysedChange, Change, ReviewOptions, redacted_input_error, run_blocking};
+use precedent_forge::{BaseFiles, PullRequest, Revision};
 
 use super::run::PullRun;
 
@@ -40,12 +40,13 @@ pub(super) async fn fetch_change(
     let fetching = async {
         tokio::try_join!(
             project.files(edited_paths, &pull_request.head),
-            fetch_base_files(project, &pull_request, &changed_paths),
+            // The settings come from the target branch, so that a pull request cannot change how it is reviewed.
+            project.base_files(&changed_paths, &pull_request.base),
             project.changes().base_commits(&pull_request),
             async { Ok(project.ci_and_review_status(&pull_request).await) },
         )
     };
-    let (files, base_files, base_commits, ci_status) = run.forge_step(fetching).await?;
+    let (files, BaseFiles { files: base_files, notes }, base_commits, ci_status) = run.forge_step(fetching).await?;
     let change = Change {
         diff: diff_bytes,
         base: pull_request.base.clone(),
@@ -58,6 +59,9 @@ pub(super) async fn fetch_change(
     let mut change = run.deps.reviewer.analyse(change, options).await?;
 
     let builder = change.builder();
+    for note in notes {
+        builder.add_note(note);
+    }
     builder.fail_too_large(&diff.withheld);
     if diff.is_cut {
         builder.add_problem(Problem::new(Stage::Forge, "it does not list all files of a change this large"));
@@ -68,18 +72,6 @@ pub(super) async fn fetch_change(
         ));
     }
     Ok((change, ReviewedHead { pull_request, diff: parsed, ci_status }))
-}
-
-/// Fetches the settings and guidance from the target branch, so that a pull request cannot change how it is reviewed.
-pub(super) async fn fetch_base_files(
-    project: &Project,
-    pull_request: &PullRequest,
-    changed_paths: &[&str],
-) -> Result<Vec<FileContent>, precedent_forge::Error> {
-    let candidates = BaseFile::candidate_paths(changed_paths.iter().copied());
-    let mut paths = project.existing_paths(candidates, &pull_request.base).await?;
-    paths.truncate(BaseFile::MAX_PER_REQUEST);
-    project.files(paths, &pull_request.base).await
 }
 
 /// Whether the diff shows only a part of a text file. It shows all of one that is added or deleted.

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use precedent_domain::{Error, Problem, Review, Stage, Status};
-use precedent_engine::{AnalysedChange, Event, OnEvent, ReviewOptions, run_blocking};
+use precedent_engine::{AnalysedChange, Event, OnEvent, ReviewOptions};
 use precedent_forge::Revision;
 use precedent_review::{ReviewedHunk, not_yet_posted, report};
 use precedent_store::{LatestReview, PullRequestRecord};
@@ -50,7 +50,11 @@ pub(super) async fn review_head(
     request: HeadRequest,
     on_event: OnEvent<'_>,
 ) -> Result<HeadResult, Error> {
-    let HeadRequest { revision, options, post, state } = request;
+    let HeadRequest { revision, mut options, post, state } = request;
+    // The diff is held twice: once for the review, and once to place the comments.
+    let _reservation = run.deps.reviewer.reserve_bytes(2 * revision.diff.bytes.len())?;
+    // What the holder of the lane finds is remembered, and so may be posted by a later review.
+    options.may_be_posted = post || state.is_some();
     // A review that departs from the settings says nothing about what the next one has to read.
     let follows_settings = !options.no_model && options.focus.is_none() && options.method.is_none();
     let carries_over = follows_settings && !options.no_cache && !options.explain;
@@ -58,12 +62,14 @@ pub(super) async fn review_head(
     let PullState { mut record, reviewed_hunks } = state.unwrap_or_default();
     let version = change_version(&revision);
 
-    let (change, head) = run.deadline().run(fetch_change(run, revision, options)).await??;
-    let earlier_hunks = if carries_over { reviewed_hunks } else { Vec::new() };
+    let (mut change, head) = run.deadline().run(fetch_change(run, revision, options)).await??;
+    if holds_lane && follows_settings {
+        let earlier_hunks = if carries_over { reviewed_hunks } else { Vec::new() };
+        change = run.deps.reviewer.carry_over(&run.context, change, earlier_hunks).await;
+    }
     let mut poster = Poster::new(&run.pull);
     let progress_poster = post.then_some(&mut poster);
-    let (mut review, reviewed_hunks) =
-        review_new_hunks(run, change, earlier_hunks, &head, progress_poster, on_event).await;
+    let (mut review, reviewed_hunks) = review_new_hunks(run, change, &head, progress_poster, on_event).await;
     if holds_lane {
         // The hunks are saved before posting, so that a second attempt has the same findings.
         remember(run, &mut review, &record, follows_settings.then_some(reviewed_hunks)).await;
@@ -89,19 +95,17 @@ pub(super) async fn review_head(
     Ok(HeadResult { review: run.deps.reviewer.save(&run.context, review).await, posting })
 }
 
-/// Reviews the hunks that are not among `earlier_hunks`, and shows the progress if there is a `poster`.
+/// Reviews the hunks that were not carried over, and shows the progress if there is a `poster`.
 ///
 /// Returns the review, and every hunk of the change that has now been reviewed.
 async fn review_new_hunks(
     run: &PullRun<'_>,
-    mut change: AnalysedChange,
-    earlier_hunks: Vec<ReviewedHunk>,
+    change: AnalysedChange,
     head: &ReviewedHead,
     poster: Option<&mut Poster<'_>>,
     on_event: OnEvent<'_>,
 ) -> (Review, Vec<ReviewedHunk>) {
-    let (carried_hunks, change) = run_blocking(move || (change.carry_over(&earlier_hunks), change)).await;
-    let reviewed_hunks = Mutex::new(carried_hunks);
+    let reviewed_hunks = Mutex::new(Vec::new());
     let mut context = run.context.clone();
     if poster.is_some() {
         context.deadline = context.deadline.leaving_time_to_post();
@@ -111,8 +115,8 @@ async fn review_new_hunks(
 
     let reviewing = async {
         let follow = |event: Event<'_>| {
-            if let Event::HunkReviewed { excerpt, findings } = event {
-                reviewed_hunks.lock().push(ReviewedHunk::new(excerpt, findings.to_vec()));
+            if let Event::HunkReviewed(hunk) = event {
+                reviewed_hunks.lock().push(hunk.clone());
             }
             progress_sender.send_if_modified(|progress| progress.update(event));
             on_event(event);

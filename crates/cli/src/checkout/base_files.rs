@@ -35,12 +35,10 @@ pub(super) async fn base_files(
 
     let mut files = Vec::new();
     for (path, lookup) in candidates.into_iter().zip(lookups) {
-        let is_at_root = BaseFile::classify(path).is_some_and(|(_, folder)| folder.is_empty());
-        let not_used = |reason: &str| format!("The base revision's {path} was not used, because {reason}.");
         match lookup {
             Lookup::Found(content) => files.push(v1::BaseFile { path: path.to_owned(), content }),
-            Lookup::TooLarge if is_at_root => notes.push(not_used("it is too large")),
-            Lookup::BrokenLink if is_at_root => notes.push(not_used("it links to no file in the repository")),
+            Lookup::TooLarge => notes.extend(BaseFile::unread_note(path, BaseFile::TOO_LARGE)),
+            Lookup::BrokenLink => notes.extend(BaseFile::unread_note(path, BaseFile::BROKEN_LINK)),
             _ => {}
         }
     }

@@ -85,7 +85,7 @@ impl TrialRunner<'_> {
     }
 
     async fn run_group(&mut self, repo: &Repo, (history, trials): TrialGroup) -> Result<(), Failure> {
-        Upload::new(repo).send(&self.gateway.with_new_deadline(), history, |_| {}).await?;
+        Upload::new(repo, Vec::new()).send(&self.gateway.with_new_deadline(), history, |_| {}).await?;
         for mut trial in trials {
             // `JudgeTrial::matched` has the result with history first.
             for (index, with_history) in [true, false].into_iter().enumerate() {

@@ -28,11 +28,14 @@ pub(crate) struct Upload {
     indexed: u32,
     /// The number of comments that the gateway did not store, by reason.
     left_out: BTreeMap<String, u32>,
+    /// The repository's settings and ignore list, by name.
+    #[serde(skip)]
+    base_files: BTreeMap<String, Vec<u8>>,
 }
 
 impl Upload {
-    pub(crate) fn new(repo: &Repo) -> Self {
-        Self { repo: repo.to_string(), ..Self::default() }
+    pub(crate) fn new(repo: &Repo, base_files: Vec<(String, Vec<u8>)>) -> Self {
+        Self { repo: repo.to_string(), base_files: base_files.into_iter().collect(), ..Self::default() }
     }
 
     /// Sends `comments`, and calls `on_batch_sent` with the number of comments in each finished batch.
@@ -45,7 +48,8 @@ impl Upload {
         let mut unsent = comments.into_iter();
         while let Some(batch) = next_batch(&mut unsent) {
             let batch_size = batch.len() as u64;
-            let request = ImportHistoryRequest { repo: self.repo.clone(), comments: batch };
+            let request =
+                ImportHistoryRequest { repo: self.repo.clone(), comments: batch, base_files: self.base_files.clone() };
             self.add(gateway.call(Rpc::import_history, request).await?);
             on_batch_sent(batch_size);
         }
@@ -101,6 +105,8 @@ fn describe_left_out(reason: &str, comments: u32) -> String {
         "bot" => format!("{comments} by bots"),
         "own" => format!("{comments} by Precedent"),
         "forgotten" => format!("{comments} forgotten (see `history forget --undo`)"),
+        "outsider" => format!("{comments} by outsiders"),
+        "ignored" => format!("{comments} on ignored files"),
         other => format!("{comments} {}", printable(other)),
     }
 }

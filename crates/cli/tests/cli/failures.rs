@@ -53,7 +53,7 @@ async fn a_failed_refiner_leaves_comments_without_patches() {
     ] {
         let review = sandbox.review(diff_of(&[&format!("{behaviour}.refined.go")]), &[]).await.json(3);
         assert_problem(&review, "partial", "refinement", cause);
-        assert_eq!(column(&review["findings"], "suggestion"), json!([null, null, null]));
+        assert_eq!(column(&review["findings"], "suggestion"), json!([null, null]));
     }
 }
 

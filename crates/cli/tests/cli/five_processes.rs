@@ -31,7 +31,7 @@ async fn five_processes_import_history_and_review_a_change() {
         imported["repos"],
         json!([{
             "repo": EXAMPLE_REPO, "added": 3, "updated": 0, "unchanged": 0, "indexed": 3,
-            "left_out": {"acknowledgement": 1, "bot": 0, "forgotten": 0, "own": 0},
+            "left_out": {"acknowledgement": 1, "bot": 0, "forgotten": 0, "ignored": 0, "outsider": 0, "own": 0},
         }])
     );
 

@@ -31,8 +31,23 @@ pub struct ReviewComment {
     /// Whether the forge calls the author a bot.
     pub by_bot: bool,
     pub by_pull_request_author: bool,
+    /// What the forge says of the author's part in the team. It is not stored.
+    pub standing: Standing,
     pub outcome: Outcome,
     pub fix: Option<Fix>,
+}
+
+/// Whether a comment's author may teach the reviewer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Standing {
+    /// The author may write to the repository, or an operator has imported the comment.
+    #[default]
+    Trusted,
+    /// The author is not known to have write access, but may have had it then. The comment counts, unless it has been
+    /// seen as an outsider's before.
+    Uncertain,
+    /// The author is known to be outside the team.
+    Outsider,
 }
 
 /// A first comment and the replies to it.
@@ -44,7 +59,7 @@ pub struct Thread {
 }
 
 /// The reason why a comment is left out of a team's history.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Exclusion {
     /// The forge calls the author a bot, or the login looks like a bot's.
@@ -55,11 +70,13 @@ pub enum Exclusion {
     Acknowledgement,
     /// The author or the repository has been forgotten with `precedent history forget`.
     Forgotten,
+    /// The author is known to be outside the team.
+    Outsider,
+    /// The comment is on a file that the repository ignores.
+    Ignored,
 }
 
 impl Exclusion {
-    pub const ALL: [Self; 4] = [Self::Bot, Self::Own, Self::Acknowledgement, Self::Forgotten];
-
     /// Returns the name that reports and metrics use.
     pub fn name(self) -> &'static str {
         self.into()
@@ -91,13 +108,15 @@ impl ReviewComment {
 
     /// Returns the reason to leave the comment out of the history, if there is one.
     ///
-    /// The reason is never [`Exclusion::Forgotten`], because only the store knows who is forgotten.
+    /// The reason is never [`Exclusion::Forgotten`] or [`Exclusion::Ignored`], which the comment alone does not tell.
     pub fn exclusion(&self) -> Option<Exclusion> {
         let has_marker = self.body.lines().any(|line| line.starts_with(MARKER_PREFIX));
         if has_marker || parse_command(&self.body).is_some() {
             Some(Exclusion::Own)
         } else if self.by_bot || is_bot_login(&self.author) {
             Some(Exclusion::Bot)
+        } else if self.standing == Standing::Outsider {
+            Some(Exclusion::Outsider)
         } else if is_acknowledgement(&self.body, self.is_reply()) {
             Some(Exclusion::Acknowledgement)
         } else {
@@ -145,5 +164,14 @@ mod tests {
         assert_eq!(exclusion("login", "Close the file.\n<!-- precedent:finding 12 -->"), Some(Exclusion::Own));
         assert_eq!(exclusion("login", "> <!-- precedent:finding 12 -->\nIt is closed by the caller."), None);
         assert_eq!(exclusion("login", "LGTM"), Some(Exclusion::Acknowledgement));
+    }
+
+    #[test]
+    fn an_outsider_neither_teaches_nor_reports_a_fix() {
+        let reply = ReviewComment { in_reply_to: "1".into(), body: "Done.".into(), ..ReviewComment::default() };
+        assert!(reply.reports_fix());
+        let by_outsider = ReviewComment { standing: Standing::Outsider, ..reply };
+        assert_eq!(by_outsider.exclusion(), Some(Exclusion::Outsider));
+        assert!(!by_outsider.reports_fix());
     }
 }

@@ -7,7 +7,7 @@ mod terms;
 mod topic;
 mod wording;
 
-pub use comment::{Exclusion, MARKER_PREFIX, ReviewComment, Thread, parse_command};
+pub use comment::{Exclusion, MARKER_PREFIX, ReviewComment, Standing, Thread, parse_command};
 pub use evidence::Evidence;
 pub use outcome::{Fix, Outcome};
 pub use terms::Terms;

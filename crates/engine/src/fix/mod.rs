@@ -42,7 +42,7 @@ impl Engine {
         let tenant = context.tenant();
         let _permit = self.model_permit(&tenant, &context.deadline).await?;
         let calls = CallTracker::new(&context.deadline, context.repo.as_ref());
-        let mut run = FixRun::start(self, &calls, context.repo.as_ref()).await;
+        let mut run = FixRun::start(self, &calls, context.repo.as_ref(), request.redactor.clone()).await;
         run.notes.append(&mut request.policy_notes);
 
         let mut picked_files = None;

@@ -1,8 +1,9 @@
 //! A request for a repair, and checking and redacting it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use precedent_analysis::redact_files;
+use precedent_analysis::{Redactor, screen_files};
 use precedent_domain::{Error, check_range};
 use precedent_repair::{
     BugLocation, FailedAttempt, MAX_SOURCE_BYTES, MAX_SOURCE_FILES, MAX_TOTAL_SOURCE_BYTES, Recipe, RepairTask,
@@ -43,6 +44,7 @@ pub(super) struct ValidFixRequest {
     pub(super) locate_only: bool,
     /// What the user should know about how the repository's settings were read.
     pub(super) policy_notes: Vec<String>,
+    pub(super) redactor: Arc<Redactor>,
 }
 
 impl FixRequest {
@@ -86,9 +88,10 @@ impl ValidFixRequest {
         let mut problem = problem.replace("\r\n", "\n");
         let code = sources.iter_mut().map(|source| (source.path.as_str(), &mut source.text));
         let prose = failures.iter_mut().flat_map(|failure| [&mut failure.patch, &mut failure.cause]);
-        redact_files(code.collect(), prose.chain([&mut problem]).collect(), &policy);
+        let screened = screen_files(code.collect(), prose.chain([&mut problem]).collect(), &policy);
+        let redactor = screened.map_err(redacted_input_error)?.into();
         let policy_notes = policy.notes().to_vec();
-        Ok(Self { problem, failures, recipe, sources, originals, locations, locate_only, policy_notes })
+        Ok(Self { problem, failures, recipe, sources, originals, locations, locate_only, policy_notes, redactor })
     }
 
     pub(super) fn task(&self) -> RepairTask<'_> {

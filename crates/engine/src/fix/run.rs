@@ -1,5 +1,8 @@
 //! What the steps of one attempt at a repair share: the generator, and fitting prompts into its window.
 
+use std::sync::Arc;
+
+use precedent_analysis::Redactor;
 use precedent_domain::{Error, ErrorKind, Repo, Stage};
 use precedent_prompt::Prompt;
 use precedent_repair::{RepairTask, Selection, SourceFile};
@@ -23,8 +26,13 @@ pub(super) struct FixRun<'a> {
 }
 
 impl<'a> FixRun<'a> {
-    pub(super) async fn start(engine: &'a Engine, calls: &'a CallTracker, repo: Option<&'a Repo>) -> Self {
-        let model = CachedModel::new(engine, calls, repo);
+    pub(super) async fn start(
+        engine: &'a Engine,
+        calls: &'a CallTracker,
+        repo: Option<&'a Repo>,
+        redactor: Arc<Redactor>,
+    ) -> Self {
+        let model = CachedModel::new(engine, calls, repo, redactor);
         let window = model.uncached.count_tokens(&[]).await.window;
         Self { model, window, notes: Vec::new() }
     }

@@ -7,8 +7,8 @@ mod precedents;
 use std::sync::Arc;
 
 pub use answers::AnswerCache;
-pub use model::{Generation, Model, Revision, TokenCounts};
-pub use precedents::{PrecedentSource, TeamHistory};
+pub use model::{Generation, Model, ModelPrompt, Revision, TokenCounts};
+pub use precedents::{PrecedentSource, TeamHistory, ThreadScope};
 
 use crate::metrics::Metrics;
 

@@ -1,30 +1,46 @@
 //! The port to the models.
 
 use async_trait::async_trait;
+use precedent_analysis::Redacted;
 use precedent_domain::Error;
-use precedent_prompt::Prompt;
 
 use crate::tracker::{CallScope, CallUsage, Reply};
 
 /// The generator, the refiner and the embedder.
 ///
-/// The engine applies the deadline, the cache and the accounting, and cancels a call by dropping its future.
+/// The engine applies the deadline, the cache and the accounting, and cancels a call by dropping its future. Code and
+/// prose are passed only as [`Redacted`], so no caller can forget the redaction or the ignore list.
 #[async_trait]
 pub trait Model: Send + Sync {
     /// Measures prompts with the generator's tokenizer. The reply names the generator even if there are no prompts.
-    async fn count_tokens(&self, scope: &CallScope, prompts: &[Prompt]) -> Result<Reply<TokenCounts>, Error>;
+    async fn count_tokens(&self, scope: &CallScope, prompts: Vec<ModelPrompt>) -> Result<Reply<TokenCounts>, Error>;
 
     /// Asks the generator. An answer that is cut off or empty is an error of the kind `BadAnswer`.
-    async fn generate(&self, scope: &CallScope, prompt: Prompt) -> Result<Reply<Generation>, Error>;
+    async fn generate(&self, scope: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error>;
 
     /// Names the refiner, without giving it any work.
     async fn identify_refiner(&self, scope: &CallScope) -> Result<CallUsage, Error>;
 
     /// Asks the refiner to rewrite `code`, from the file at `path`, as `comment` asks.
-    async fn revise(&self, scope: &CallScope, path: &str, code: &str, comment: &str) -> Result<Reply<Revision>, Error>;
+    async fn revise(
+        &self,
+        scope: &CallScope,
+        path: &str,
+        code: Redacted,
+        comment: Redacted,
+    ) -> Result<Reply<Revision>, Error>;
 
     /// Returns one vector for each text. The reply names the embedder even if there are no texts.
-    async fn embed(&self, scope: &CallScope, texts: Vec<String>) -> Result<Reply<Vec<Vec<f32>>>, Error>;
+    async fn embed(&self, scope: &CallScope, texts: Vec<Redacted>) -> Result<Reply<Vec<Vec<f32>>>, Error>;
+}
+
+/// A prompt as the generator gets it. [`Prompt`](precedent_prompt::Prompt) documents each field.
+#[derive(Debug, Clone)]
+pub struct ModelPrompt {
+    pub instructions: Redacted,
+    pub input: Redacted,
+    pub json_schema: String,
+    pub max_tokens: u32,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -8,15 +8,25 @@ use crate::tracker::CallTracker;
 /// The histories of all repositories.
 #[async_trait]
 pub trait PrecedentSource: Send + Sync {
-    /// Opens a repository's history for one review. Without `with_threads`, only its feedback is used.
+    /// Opens a repository's history for one review.
     ///
     /// The history makes its calls through `calls`, so that they keep the review's deadline and count in its usage.
     async fn open<'a>(
         &'a self,
         repo: &'a Repo,
         calls: &'a CallTracker,
-        with_threads: bool,
+        scope: ThreadScope,
     ) -> Result<Box<dyn TeamHistory + 'a>, Error>;
+}
+
+/// The threads that a review may recall. The repository's own feedback always counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ThreadScope {
+    None,
+    /// The threads that may be posted on the repository's pull requests. A model may repeat whatever it is shown.
+    Postable,
+    /// The repository's own threads, and those of its groups.
+    All,
 }
 
 /// One repository's history, for the length of one review.

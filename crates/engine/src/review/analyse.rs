@@ -3,11 +3,11 @@
 //! This step consumes the request's text. Nothing that it returns holds a secret that the rules know.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use precedent_analysis::{Analysis, Commit, FileVersions, Input, Policy, SourceFile};
+use precedent_analysis::{Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile};
 use precedent_context::semantic::{self, LspResults};
-use precedent_domain::{Error, Excerpt, Finding, HunkOutcome, ReviewBuilder, check_range};
-use precedent_review::{HunkSplit, ReviewedHunk, split_reviewed};
+use precedent_domain::{Error, ErrorKind, Excerpt, Finding, ReviewBuilder, check_range};
 
 use super::method::{Method, MethodOverrides};
 use crate::engine::Engine;
@@ -42,17 +42,19 @@ pub struct ReviewOptions {
     pub method: Option<MethodOverrides>,
     /// What the caller's language servers know about the names in the change.
     pub lsp_results: LspResults,
+    /// Whether the findings may be posted on a pull request, where anyone who can read that sees their precedents.
+    pub may_be_posted: bool,
 }
 
 /// A change that is ready for [`Engine::review`].
 pub struct AnalysedChange {
     pub(super) builder: ReviewBuilder,
-    /// The findings that need no model call: those of the rules, and carried ones. The builder has them too.
+    /// The findings of the rules. The builder has them too.
     pub(super) early_findings: Vec<Finding>,
     /// The hunks that the models are to read, most important first.
     pub(super) excerpts: Vec<Excerpt>,
-    /// Whether models have read some other hunks in an earlier review.
-    pub(super) has_carried_hunks: bool,
+    /// The hunks that models have read in an earlier review, each with its findings.
+    pub(super) carried: Vec<(Excerpt, Vec<Finding>)>,
     pub(super) lsp_results: LspResults,
     pub(super) details: ChangeDetails,
 }
@@ -64,7 +66,11 @@ pub(super) struct ChangeDetails {
     /// The files that a model may read, most important first.
     pub(super) sources: Vec<SourceFile>,
     pub(super) policy: Policy,
+    pub(super) redactor: Arc<Redactor>,
     pub(super) method: Method,
+    pub(super) may_be_posted: bool,
+    /// The key of the models and the settings, if [`Engine::carry_over`] has found one.
+    pub(super) reviewer_key: Option<String>,
     pub(super) max_findings: usize,
     pub(super) uses_cache: bool,
     pub(super) explains: bool,
@@ -75,9 +81,15 @@ pub(super) struct ChangeDetails {
 impl Engine {
     /// Prepares a change for its review, or refuses it.
     ///
-    /// This takes time in proportion to the diff, so it does not belong on an async thread.
-    pub fn analyse(&self, change: Change, options: ReviewOptions) -> Result<AnalysedChange, Error> {
-        let ReviewOptions { no_model, no_cache, explain, focus, method, mut lsp_results } = options;
+    /// This takes time in proportion to the diff, so it does not belong on an async thread. It stops soon after
+    /// `is_cancelled` has become true.
+    pub fn analyse(
+        &self,
+        change: Change,
+        options: ReviewOptions,
+        is_cancelled: IsCancelled<'_>,
+    ) -> Result<AnalysedChange, Error> {
+        let ReviewOptions { no_model, no_cache, explain, focus, method, mut lsp_results, may_be_posted } = options;
         change.check_limits()?;
         check_lsp_limits(&lsp_results)?;
         let supplied_context = change.supplied_context();
@@ -92,8 +104,18 @@ impl Engine {
         let input =
             Input { change: parsed, files, commits, base_commits, base_files, focus, passages, for_models: !no_model };
 
-        let Analysis { draft: builder, findings, excerpts, sources, passages, commit_messages, policy, secrets } =
-            precedent_analysis::analyse(input).map_err(redacted_input_error)?;
+        let analysis = precedent_analysis::analyse_unless(input, is_cancelled).map_err(redacted_input_error)?;
+        let Analysis {
+            draft: builder,
+            findings,
+            excerpts,
+            sources,
+            passages,
+            commit_messages,
+            policy,
+            secrets,
+            redactor,
+        } = analysis.ok_or_else(|| Error::new(ErrorKind::DeadlineExceeded, "the analysis was cancelled"))?;
         for (passage, redacted_text) in lsp_results.passages.iter_mut().zip(passages) {
             passage.text = redacted_text;
         }
@@ -105,19 +127,15 @@ impl Engine {
             sources,
             max_findings: policy.max_findings.unwrap_or(self.settings.review.max_findings.get().into()),
             policy,
+            redactor: redactor.into(),
+            may_be_posted,
+            reviewer_key: None,
             method: Method::new(&self.settings, method.unwrap_or_default()),
             uses_cache: !no_cache,
             explains: explain,
             supplied_context,
         };
-        Ok(AnalysedChange {
-            builder,
-            early_findings: findings,
-            excerpts,
-            has_carried_hunks: false,
-            lsp_results,
-            details,
-        })
+        Ok(AnalysedChange { builder, early_findings: findings, excerpts, carried: Vec::new(), lsp_results, details })
     }
 }
 
@@ -140,24 +158,6 @@ impl AnalysedChange {
     /// Gives access to the review under construction, so that the change's sender can add what it failed to fetch.
     pub fn builder(&mut self) -> &mut ReviewBuilder {
         &mut self.builder
-    }
-
-    /// Spares the models the hunks that an earlier review has covered, and carries their findings over.
-    ///
-    /// Returns those hunks with their present line numbers.
-    pub fn carry_over(&mut self, earlier: &[ReviewedHunk]) -> Vec<ReviewedHunk> {
-        let HunkSplit { new, known } = split_reviewed(earlier, std::mem::take(&mut self.excerpts));
-        self.excerpts = new;
-        self.has_carried_hunks = !known.is_empty();
-
-        let mut carried = Vec::new();
-        for (excerpt, findings) in known {
-            self.early_findings.extend(findings.clone());
-            let outcome = HunkOutcome { read: true, findings: findings.clone(), ..HunkOutcome::default() };
-            self.builder.record(&excerpt, outcome);
-            carried.push(ReviewedHunk::new(&excerpt, findings));
-        }
-        carried
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a review tells its caller on the way.
 
-use precedent_domain::{Excerpt, Finding, Problem, Review};
+use precedent_domain::{Finding, Problem, Review};
+use precedent_review::ReviewedHunk;
 
 /// A listener for a review's events. It is called on the review's own task, so it must not block.
 pub type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
@@ -11,8 +12,8 @@ pub enum Event<'a> {
     Progress { done: usize, total: usize },
     /// A finding has been made. It is provisional, because the cap on findings may still drop it.
     Finding(&'a Finding),
-    /// A hunk has been reviewed without any problem, so a later review of the same hunk can reuse its findings.
-    HunkReviewed { excerpt: &'a Excerpt, findings: &'a [Finding] },
+    /// A later review can carry this hunk over. The event comes only after [`Engine::carry_over`](crate::Engine::carry_over).
+    HunkReviewed(&'a ReviewedHunk),
     /// A problem of the review lies with a service or the store, and may be gone at a later attempt.
     Outage(&'a Problem),
     /// The review is finished. Here it has its explanation, even if the request did not ask for that.

@@ -31,6 +31,8 @@ pub(super) async fn find_candidates(
         match issues {
             Ok(issues) => {
                 outcome.read = true;
+                outcome.left_out += issues.left_out;
+                outcome.may_lack_critical_issues |= issues.may_lack_critical_issues();
                 candidates.extend(issues.candidates);
                 let off_diff =
                     issues.off_diff.into_iter().map(|(line, message)| Verdict::off_diff(pass, line, message));

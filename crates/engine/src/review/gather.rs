@@ -14,7 +14,7 @@ use precedent_text::count;
 use super::plan::{HunkTask, Plan, note_hunks};
 use super::run::ReviewRun;
 use crate::metrics::Measurement;
-use crate::ports::TeamHistory;
+use crate::ports::{TeamHistory, ThreadScope};
 
 /// An upper bound on the bytes in a token, by which oversized context is trimmed before its tokens are counted.
 const MAX_BYTES_PER_TOKEN: usize = 8;
@@ -54,7 +54,11 @@ impl<'a> ContextSources<'a> {
         let mut snippets = Vec::new();
         if let Some(history) = &self.history {
             match history.recall(&task.excerpt.changed_lines()).await {
-                Ok(threads) => snippets.extend(threads.iter().map(Snippet::from_thread)),
+                Ok(threads) => {
+                    // A thread may have been stored before its file was ignored.
+                    let readable = threads.iter().filter(|thread| !run.change.policy.ignores(&thread.first.path));
+                    snippets.extend(readable.map(Snippet::from_thread));
+                }
                 Err(error) => outcome.problems.push(error.to_problem()),
             }
         }
@@ -112,7 +116,12 @@ impl<'a> ContextSources<'a> {
 
 async fn open_history<'a>(run: &ReviewRun<'a>, builder: &mut ReviewBuilder) -> Option<Box<dyn TeamHistory + 'a>> {
     let repo = run.repo?;
-    let opening = run.engine.ports.precedents.open(repo, run.calls, run.change.method.uses_precedents);
+    let scope = match (run.change.method.uses_precedents, run.change.may_be_posted) {
+        (false, _) => ThreadScope::None,
+        (true, true) => ThreadScope::Postable,
+        (true, false) => ThreadScope::All,
+    };
+    let opening = run.engine.ports.precedents.open(repo, run.calls, scope);
     opening.await.inspect_err(|error| builder.add_problem(error.to_problem())).ok()
 }
 

@@ -8,6 +8,7 @@
 //! Either makes the review partial.
 
 mod analyse;
+mod carry;
 mod event;
 mod find;
 mod gather;
@@ -24,7 +25,7 @@ use futures::{StreamExt, future, stream};
 use gather::ContextSources;
 pub use method::MethodOverrides;
 use plan::HunkTask;
-use precedent_domain::{Excerpt, HunkOutcome, Review, ReviewBuilder};
+use precedent_domain::{HunkOutcome, Review, ReviewBuilder};
 use run::ReviewRun;
 
 use crate::engine::Engine;
@@ -34,13 +35,14 @@ use crate::tracker::CallTracker;
 impl Engine {
     /// Reviews a change that [`Engine::analyse`] has prepared. The review's status says how far it got.
     pub async fn review(&self, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>) -> Review {
-        let AnalysedChange { mut builder, early_findings, excerpts, has_carried_hunks, lsp_results, details } = change;
+        let AnalysedChange { mut builder, early_findings, excerpts, carried, lsp_results, details } = change;
         let calls = CallTracker::for_review(context, self.ports.metrics.clone());
         let run = ReviewRun::new(self, context, &calls, details, on_event);
         run.announce_findings(&early_findings);
 
-        let plan = plan::plan(&run, excerpts, has_carried_hunks, &mut builder).await;
+        let plan = plan::plan(&run, excerpts, !carried.is_empty(), &mut builder).await;
         let sources = ContextSources::open(&run, &plan, lsp_results, &mut builder).await;
+        carry::record_carried_hunks(&run, &sources, carried, &mut builder).await;
         review_hunks(&run, &sources, &plan.tasks, &mut builder).await;
         weigh::cite_rule_findings(&run, &sources, &mut builder).await;
 
@@ -60,6 +62,7 @@ async fn review_hunk(run: &ReviewRun<'_>, sources: &ContextSources<'_>, task: &H
     let snippets = sources.gather(run, task, &mut outcome).await;
     let candidates = find::find_candidates(run, task, snippets, &mut outcome).await;
     patch::revise_and_prune(run, &task.excerpt, candidates, &mut outcome).await;
+    run.announce_reviewed(&task.excerpt, &outcome);
     weigh::weigh_findings(run, sources, &task.excerpt, &mut outcome).await;
     outcome
 }
@@ -78,16 +81,9 @@ async fn review_hunks(
         .buffer_unordered(run.settings().review.concurrency.get().into());
     let mut done = 0;
     while let Some((excerpt, outcome)) = outcomes.next().await {
-        announce_outcome(run, excerpt, &outcome);
+        run.announce_findings(&outcome.findings);
         builder.record(excerpt, outcome);
         done += 1;
         run.announce(Event::Progress { done, total });
-    }
-}
-
-fn announce_outcome(run: &ReviewRun<'_>, excerpt: &Excerpt, outcome: &HunkOutcome) {
-    run.announce_findings(&outcome.findings);
-    if outcome.is_reusable() {
-        run.announce(Event::HunkReviewed { excerpt, findings: &outcome.findings });
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::join_all;
-use precedent_domain::{Candidate, Excerpt, Finding, HunkOutcome, Verdict};
+use precedent_domain::{Candidate, Excerpt, Fate, Finding, HunkOutcome, Verdict};
 use precedent_patch::PatchTarget;
 use precedent_prompt::revision_comment;
 use precedent_review::Pruner;
@@ -14,6 +14,7 @@ use precedent_syntax::adds_syntax_error;
 use super::analyse::ChangeDetails;
 use super::run::{ReviewRun, fail_hunk};
 use crate::blocking::run_blocking;
+use crate::deadline::Deadline;
 
 /// A candidate with its revised code, if there is any.
 type RevisedCandidate = (Candidate, Option<String>);
@@ -22,6 +23,13 @@ type RevisedCandidate = (Candidate, Option<String>);
 struct RevisionRequest {
     code: String,
     comment: String,
+}
+
+/// The text against which patches are checked.
+enum SyntaxCheck {
+    /// The whole file, if that is known. A large one takes long, so the result is abandoned at this deadline.
+    File(Deadline),
+    Hunk,
 }
 
 /// Turns candidates into the hunk's findings, and explains the fate of each.
@@ -36,11 +44,21 @@ pub(super) async fn revise_and_prune(
     }
     let revised = revise(run, excerpt, candidates, outcome).await;
 
-    let change = run.change.clone();
-    let excerpt = excerpt.clone();
-    let max_findings = run.settings().review.max_hunk_findings.get().into();
-    let (findings, verdicts) = run_blocking(move || prune(&change, &excerpt, revised, max_findings)).await;
+    let start_pruning = |check: SyntaxCheck| {
+        let change = run.change.clone();
+        let excerpt = excerpt.clone();
+        let revised = revised.clone();
+        let max_findings = run.settings().review.max_hunk_findings.get().into();
+        run_blocking(move || prune(&change, &excerpt, revised, max_findings, &check))
+    };
+    let (findings, verdicts) = match run.deadline().run(start_pruning(SyntaxCheck::File(run.deadline().clone()))).await
+    {
+        Ok(pruned) if !run.deadline().has_passed() => pruned,
+        // The revisions have been paid for, and checking them against the hunk takes no time to speak of.
+        _ => start_pruning(SyntaxCheck::Hunk).await,
+    };
     outcome.findings = findings;
+    outcome.left_out += verdicts.iter().filter(|verdict| verdict.has_fate(Fate::OverHunkCap)).count();
     // These verdicts go before those on the comments that were off the diff.
     outcome.explanation.candidates.splice(..0, verdicts);
 }
@@ -81,21 +99,23 @@ fn revision_request(change: &ChangeDetails, excerpt: &Excerpt, candidate: &Candi
     Some(RevisionRequest { code: window.code(), comment: revision_comment(excerpt, candidate) })
 }
 
-/// Prunes the candidates. Their patches are checked against the whole file if that is known, and else against the hunk.
 fn prune(
     change: &ChangeDetails,
     excerpt: &Excerpt,
     revised: Vec<RevisedCandidate>,
     max_findings: usize,
+    check: &SyntaxCheck,
 ) -> (Vec<Finding>, Vec<Verdict>) {
     let source = change.sources.iter().find(|source| source.path == excerpt.path);
-    let whole_file = source.and_then(|source| source.text.as_deref());
+    let whole_file = source.and_then(|source| source.text.as_deref()).filter(|_| matches!(check, SyntaxCheck::File(_)));
     let (first_line, lines) = match whole_file {
         Some(text) => (1, text.split_terminator('\n').collect()),
         None => (excerpt.span().start, excerpt.new_lines()),
     };
-    let breaks_syntax =
-        |before: &[&str], after: &[&str]| adds_syntax_error(&excerpt.path, before, after, whole_file.is_some());
+    let breaks_syntax = |before: &[&str], after: &[&str]| match check {
+        SyntaxCheck::File(deadline) if deadline.has_passed() => true,
+        _ => adds_syntax_error(&excerpt.path, before, after, whole_file.is_some()),
+    };
     let pruner = Pruner {
         target: PatchTarget::new(&excerpt.path, first_line, lines, &breaks_syntax),
         min_severity: change.policy.min_severity,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use precedent_domain::{Error, ErrorKind, FailureReason, Finding, HunkOutcome, Repo};
+use precedent_domain::{Error, ErrorKind, Excerpt, FailureReason, Finding, HunkOutcome, Repo};
 use precedent_settings::Settings;
 
 use super::analyse::ChangeDetails;
@@ -36,7 +36,7 @@ impl<'a> ReviewRun<'a> {
         on_event: OnEvent<'a>,
     ) -> Self {
         let repo = context.repo.as_ref();
-        let model = CachedModel::new(engine, calls, repo.filter(|_| change.uses_cache));
+        let model = CachedModel::new(engine, calls, repo.filter(|_| change.uses_cache), change.redactor.clone());
         Self { engine, repo, calls, model, change: Arc::new(change), tenant: context.tenant(), on_event }
     }
 
@@ -60,6 +60,13 @@ impl<'a> ReviewRun<'a> {
 
     pub(super) fn announce(&self, event: Event<'_>) {
         (self.on_event)(event);
+    }
+
+    /// Announces an excerpt whose findings are not yet weighed, if a later review can carry it over.
+    pub(super) fn announce_reviewed(&self, excerpt: &Excerpt, outcome: &HunkOutcome) {
+        if let Some(hunk) = self.change.reviewed_hunk(excerpt, outcome) {
+            self.announce(Event::HunkReviewed(&hunk));
+        }
     }
 
     pub(super) fn announce_findings(&self, findings: &[Finding]) {

@@ -23,7 +23,7 @@ pub(super) async fn weigh_findings(
     let mut all_evidence = Vec::new();
     for finding in &mut outcome.findings {
         let evidence = match &sources.history {
-            Some(history) => collect_evidence(&**history, excerpt, finding, &mut outcome.problems).await,
+            Some(history) => collect_evidence(run, &**history, excerpt, finding, &mut outcome.problems).await,
             None => Evidence::default(),
         };
         all_evidence.push(evidence);
@@ -38,7 +38,7 @@ pub(super) async fn cite_rule_findings(run: &ReviewRun<'_>, sources: &ContextSou
     let findings: Vec<_> = builder.findings_mut().iter_mut().filter(is_citable).take(MAX_CITED_RULE_FINDINGS).collect();
     for finding in findings {
         let code = finding.code.clone();
-        if let Err(error) = cite(&**history, finding, &[&code]).await {
+        if let Err(error) = cite(run, &**history, finding, &[&code]).await {
             if !run.deadline().has_passed() {
                 builder.add_problem(error.to_problem());
             }
@@ -48,13 +48,14 @@ pub(super) async fn cite_rule_findings(run: &ReviewRun<'_>, sources: &ContextSou
 }
 
 async fn collect_evidence(
+    run: &ReviewRun<'_>,
     history: &dyn TeamHistory,
     excerpt: &Excerpt,
     finding: &mut Finding,
     problems: &mut Vec<Problem>,
 ) -> Evidence {
     let lines = excerpt.lines_up_to(finding);
-    if let Err(error) = cite(history, finding, &lines).await {
+    if let Err(error) = cite(run, history, finding, &lines).await {
         problems.push(error.to_problem());
     }
     let outcomes = finding.precedents.iter().map(|precedent| precedent.outcome).collect();
@@ -66,8 +67,14 @@ async fn collect_evidence(
 }
 
 /// Gives precedents to a finding that is on the last of `lines`.
-async fn cite(history: &dyn TeamHistory, finding: &mut Finding, lines: &[&str]) -> Result<(), Error> {
+async fn cite(
+    run: &ReviewRun<'_>,
+    history: &dyn TeamHistory,
+    finding: &mut Finding,
+    lines: &[&str],
+) -> Result<(), Error> {
     let topic = Topic::from_comment(&finding.message, lines.iter().copied());
     finding.precedents = history.cite(&topic).await?;
+    finding.precedents.retain(|precedent| !run.change.policy.ignores(&precedent.path));
     Ok(())
 }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use precedent_analysis::Redacted;
 use precedent_domain::{
     AnswerBatch, CachedAnswer, Error, ErrorKind, Evidence, Finding, Precedent, Repo, ReviewComment, Stage, Thread,
     Topic,
 };
 use precedent_engine::{
-    AnswerCache, CallScope, CallTracker, CallUsage, Generation, Measurement, Metrics, Model, PrecedentSource, Reply,
-    Revision, TeamHistory, TokenCounts,
+    AnswerCache, CallScope, CallTracker, CallUsage, Generation, Measurement, Metrics, Model, ModelPrompt,
+    PrecedentSource, Reply, Revision, TeamHistory, ThreadScope, TokenCounts,
 };
 use precedent_prompt::Prompt;
 use serde_json::json;
@@ -31,6 +32,8 @@ pub(crate) enum Script {
 /// Models that follow a script, and record what they are sent. A token is four bytes.
 pub(crate) struct FakeModel {
     pub(crate) window: u32,
+    /// The key by which the generator names itself when it counts tokens.
+    pub(crate) key: &'static str,
     /// The generator's behaviour for every prompt but the summary's.
     pub(crate) generator: fn(&Prompt) -> Script,
     /// The refiner's behaviour, given the code.
@@ -43,6 +46,7 @@ impl Default for FakeModel {
     fn default() -> Self {
         Self {
             window: 32_768,
+            key: "fake-1",
             generator: |prompt| report_bad_code(prompt, "warning"),
             refiner: |code| Script::Answer(code.replace(BAD_CODE, GOOD_CODE)),
             prompts: Mutex::default(),
@@ -88,21 +92,28 @@ fn reply<T>(value: T) -> Reply<T> {
     Reply { value, usage }
 }
 
+fn unseal(ModelPrompt { instructions, input, json_schema, max_tokens }: ModelPrompt) -> Prompt {
+    Prompt { instructions: instructions.into(), input: input.into(), json_schema, max_tokens, identity: String::new() }
+}
+
 pub(crate) fn tokens(prompt: &Prompt) -> u32 {
     (prompt.instructions.len() + prompt.input.len()) as u32 / 4
 }
 
 #[async_trait]
 impl Model for FakeModel {
-    async fn count_tokens(&self, _: &CallScope, prompts: &[Prompt]) -> Result<Reply<TokenCounts>, Error> {
-        Ok(reply(TokenCounts {
+    async fn count_tokens(&self, _: &CallScope, prompts: Vec<ModelPrompt>) -> Result<Reply<TokenCounts>, Error> {
+        let mut reply = reply(TokenCounts {
             window: self.window,
-            sizes: prompts.iter().map(tokens).collect(),
+            sizes: prompts.into_iter().map(|prompt| tokens(&unseal(prompt))).collect(),
             caveat: String::new(),
-        }))
+        });
+        reply.usage.model_key = self.key.to_owned();
+        Ok(reply)
     }
 
-    async fn generate(&self, _: &CallScope, prompt: Prompt) -> Result<Reply<Generation>, Error> {
+    async fn generate(&self, _: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error> {
+        let prompt = unseal(prompt);
         let script = if is_summary(&prompt) {
             Script::Answer(json!({"summary": SUMMARY, "teaser": "Reads a file."}).to_string())
         } else {
@@ -116,12 +127,12 @@ impl Model for FakeModel {
         Ok(reply(()).usage)
     }
 
-    async fn revise(&self, _: &CallScope, _: &str, code: &str, _: &str) -> Result<Reply<Revision>, Error> {
-        self.revised_code.lock().push(code.to_owned());
-        Ok(reply(Revision::Code((self.refiner)(code).play(Stage::Refinement).await?)))
+    async fn revise(&self, _: &CallScope, _: &str, code: Redacted, _: Redacted) -> Result<Reply<Revision>, Error> {
+        self.revised_code.lock().push(code.to_string());
+        Ok(reply(Revision::Code((self.refiner)(&code).play(Stage::Refinement).await?)))
     }
 
-    async fn embed(&self, _: &CallScope, texts: Vec<String>) -> Result<Reply<Vec<Vec<f32>>>, Error> {
+    async fn embed(&self, _: &CallScope, texts: Vec<Redacted>) -> Result<Reply<Vec<Vec<f32>>>, Error> {
         Ok(reply(vec![vec![1.0]; texts.len()]))
     }
 }
@@ -140,7 +151,7 @@ impl PrecedentSource for FakeHistory {
         &'a self,
         _: &'a Repo,
         calls: &'a CallTracker,
-        _: bool,
+        _: ThreadScope,
     ) -> Result<Box<dyn TeamHistory + 'a>, Error> {
         let outage = Error::at(Stage::Store, ErrorKind::DependencyFailed, "the store is down");
         calls.query(async { if self.is_down { Err(outage) } else { Ok(()) } }).await?;

@@ -59,7 +59,7 @@ impl Harness {
         options: ReviewOptions,
         on_event: OnEvent<'_>,
     ) -> Review {
-        let change = self.engine.analyse(change, options).unwrap();
+        let change = self.engine.analyse(change, options, &|| false).unwrap();
         self.engine.review(context, change, on_event).await
     }
 

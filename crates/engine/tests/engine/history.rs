@@ -1,7 +1,7 @@
 //! What the team's past does to a review.
 
 use precedent_domain::{Outcome, ReviewComment, Status};
-use precedent_engine::ReviewOptions;
+use precedent_engine::{Change, ReviewOptions};
 
 use crate::fakes::{FakeHistory, FakeModel, report_bad_code};
 use crate::harness::{Setup, assert_has_note, bad_files, context};
@@ -10,6 +10,7 @@ const PAST_COMMENT: &str = "Please check this error.";
 
 fn history_with_a_comment() -> FakeHistory {
     let comment = ReviewComment {
+        path: "db/query.go".into(),
         body: PAST_COMMENT.into(),
         diff_hunk: "+rows, _ := query()".into(),
         outcome: Outcome::Changed,
@@ -28,6 +29,16 @@ async fn a_past_comment_is_shown_to_the_model_and_cited_and_raises_confidence() 
     assert_eq!(review.findings[0].precedents[0].comment, PAST_COMMENT);
     assert!(review.findings[0].confidence > without_history.findings[0].confidence);
     assert_eq!(review.context, ["history"]);
+}
+
+#[tokio::test]
+async fn a_past_comment_on_a_file_that_is_now_ignored_is_neither_shown_nor_cited() {
+    let harness = Setup { history: history_with_a_comment(), ..Setup::default() }.start();
+    let change = Change { base_files: vec![(".precedentignore".into(), "db/".into())], ..bad_files(&["load.go"]) };
+    let review = harness.review(change).await;
+
+    assert!(harness.take_hunk_prompts().iter().all(|prompt| !prompt.input.contains(PAST_COMMENT)));
+    assert_eq!(review.findings[0].precedents, []);
 }
 
 #[tokio::test]

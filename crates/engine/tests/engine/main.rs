@@ -9,4 +9,5 @@ mod failures;
 mod fakes;
 mod harness;
 mod history;
+mod pushes;
 mod reviewing;

@@ -3,10 +3,11 @@
 use parking_lot::Mutex;
 use precedent_domain::{ErrorKind, Source, Status};
 use precedent_engine::{Event, ReviewOptions};
-use precedent_review::ReviewedHunk;
 
-use crate::fakes::{BAD_CODE, FakeModel, GOOD_CODE, MESSAGE, SUMMARY, Script};
-use crate::harness::{Harness, Setup, adding, bad_change_from_checkout, bad_files, bare_diff, context};
+use crate::fakes::{BAD_CODE, FakeModel, GOOD_CODE, MESSAGE, SUMMARY, Script, report_bad_code};
+use crate::harness::{
+    Harness, Setup, adding, assert_has_note, bad_change_from_checkout, bad_files, bare_diff, context,
+};
 
 /// A key in the form of GitHub's, put together here so that no scanner takes it for a real one.
 fn secret() -> String {
@@ -84,7 +85,7 @@ async fn without_a_model_only_the_rules_run() {
 #[test]
 fn text_that_is_no_diff_is_refused_without_its_secret() {
     let change = bare_diff(format!("token = {}\n", secret()));
-    let error = Setup::default().start().engine.analyse(change, ReviewOptions::default()).err().unwrap();
+    let error = Setup::default().start().engine.analyse(change, ReviewOptions::default(), &|| false).err().unwrap();
     assert_eq!(error.kind, ErrorKind::InvalidInput);
     assert!(!error.message.contains(&secret()), "{error}");
 }
@@ -97,37 +98,33 @@ async fn the_caller_hears_of_progress_and_findings_before_the_result() {
         events.lock().push(match event {
             Event::Progress { done, total } => format!("{done} of {total}"),
             Event::Finding(finding) => format!("finding on {}", finding.line),
-            Event::HunkReviewed { excerpt, .. } => format!("reviewed {}", excerpt.path),
+            Event::HunkReviewed(hunk) => format!("reviewed {}", hunk.path),
             Event::Outage(problem) => format!("outage of {}", problem.stage),
             Event::Finished(review) => review.status.name().to_owned(),
         });
     };
     harness.review_with(&context("app"), bad_files(&["load.go"]), ReviewOptions::default(), &describe).await;
 
-    assert_eq!(events.into_inner(), ["0 of 1", "finding on 5", "reviewed load.go", "1 of 1", "complete"]);
+    assert_eq!(events.into_inner(), ["0 of 1", "finding on 5", "1 of 1", "complete"]);
     for step in ["budget", "context", "queue", "generation", "refinement", "store"] {
         assert!(harness.steps.0.lock().contains(&step), "{step} was not timed");
     }
 }
 
+#[test]
+fn an_analysis_that_is_cancelled_gives_no_result() {
+    let analysed = Setup::default().start().engine.analyse(bad_files(&["load.go"]), ReviewOptions::default(), &|| true);
+    assert_eq!(analysed.err().unwrap().kind, ErrorKind::DeadlineExceeded);
+}
+
 #[tokio::test]
-async fn a_hunk_that_was_reviewed_before_keeps_its_finding_and_costs_no_call() {
-    let harness = Setup { settings: vec![("cache.enabled", "false")], ..Setup::default() }.start();
-    let reviewed = Mutex::new(Vec::new());
-    let remember = |event: Event<'_>| {
-        if let Event::HunkReviewed { excerpt, findings } = event {
-            reviewed.lock().push(ReviewedHunk::new(excerpt, findings.to_vec()));
-        }
+async fn a_hunk_full_of_critical_defects_loses_none_without_a_note() {
+    let review_of = async |defects: usize| {
+        let model = FakeModel { generator: |prompt| report_bad_code(prompt, "critical"), ..FakeModel::default() };
+        let lines = format!("+{BAD_CODE}\n").repeat(defects);
+        let diff = format!("--- /dev/null\n+++ b/load.go\n@@ -0,0 +1,{defects} @@\n{lines}");
+        Harness::with_model(model).review(bare_diff(diff)).await
     };
-    harness.review_with(&context("app"), bad_files(&["old.go"]), ReviewOptions::default(), &remember).await;
-    harness.take_hunk_prompts();
-
-    let next_push = bare_diff(adding("old.go", 9, BAD_CODE) + &adding("new.go", 5, "log(name)"));
-    let mut change = harness.engine.analyse(next_push, ReviewOptions::default()).unwrap();
-    assert_eq!(change.carry_over(&reviewed.into_inner()).len(), 1);
-    let review = harness.engine.review(&context("app"), change, &|_| {}).await;
-
-    let places: Vec<_> = review.findings.iter().map(|finding| finding.location()).collect();
-    assert_eq!(places, ["old.go:9"]);
-    assert!(harness.take_hunk_prompts().iter().all(|prompt| prompt.input.contains("File: new.go")));
+    assert_eq!(review_of(20).await.findings.len(), 20);
+    assert_has_note(&review_of(5).await, "There may be more");
 }

@@ -4,12 +4,17 @@ use async_trait::async_trait;
 
 use super::client::{FULL_PAGES, Gitea};
 use super::payloads::CombinedStatus;
-use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, PullRequest};
+use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, DEFAULT_BRANCH, Diff, FolderEntry, PullRequest};
 use crate::error::Error;
 use crate::github_like::{payloads, requests};
 
 /// The query parameter that keeps Gitea from listing each commit's files.
 const WITHOUT_FILES: (&str, &str) = ("files", "false");
+
+/// Gitea does not know the name `HEAD`, and takes an empty one for the default branch.
+fn to_ref(commit: &str) -> &str {
+    if commit == DEFAULT_BRANCH { "" } else { commit }
+}
 
 #[async_trait]
 impl Changes for Gitea {
@@ -35,11 +40,19 @@ impl Changes for Gitea {
     }
 
     async fn file(&self, path: &str, commit: &str) -> Result<Option<Vec<u8>>, Error> {
-        self.api.get_file(&requests::file_path("raw", path), commit, "*/*").await
+        self.api.get_file(&requests::file_path("raw", path), to_ref(commit), "*/*").await
     }
 
     async fn folder(&self, path: &str, commit: &str) -> Result<Vec<String>, Error> {
-        requests::folder_names(&self.api, path, commit).await
+        Ok(self.folder_entries(path, commit).await?.into_iter().map(|entry| entry.name).collect())
+    }
+
+    async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
+        requests::folder_entries(&self.api, path, to_ref(commit)).await
+    }
+
+    async fn link_target(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+        requests::link_target(&self.api, path, to_ref(commit)).await
     }
 
     async fn checks(&self, pull: &PullRequest) -> Result<Vec<(String, String)>, Error> {

@@ -9,12 +9,12 @@ use async_trait::async_trait;
 use serde_json::value::RawValue;
 
 use super::client::{FULL_PAGES, Gitea};
-use super::payloads::{CommentDetails, ListedPullRequest, Review};
+use super::payloads::{CommentDetails, ListedPullRequest, RepositoryDetails, Review};
 use super::threads::{self, ThreadKey};
-use crate::comments::{LineComment, LineCommentDetails, last_marker};
+use crate::comments::{Comments, LineComment, LineCommentDetails, last_marker};
 use crate::error::Error;
-use crate::github_like::payloads::SyncedPullRequest;
-use crate::history::{ALWAYS_STALE, History, PullRequestComments, SyncState};
+use crate::github_like::payloads::{SyncedPullRequest, User};
+use crate::history::{ALWAYS_STALE, Access, History, PullRequestComments, SyncState};
 use crate::json;
 use crate::row::CommentRow;
 
@@ -77,6 +77,19 @@ impl History for Gitea {
 
         let version = version(&pull.state, pull.review_comments, pull.updated_at.as_deref());
         Ok(Some(pull.with_comments(version, comments)))
+    }
+
+    async fn access(&self, login: &str) -> Result<Access, Error> {
+        if self.may_write(login).await? {
+            return Ok(Access::Write);
+        }
+        // Only an administrator may ask for a person's permission. Anyone may ask who can be requested to review.
+        let members = self.api.get_page::<User>(&["reviewers"], &[]).await?.items;
+        if members.iter().any(|member| member.login == login) {
+            return Ok(Access::ReadOnlyMember);
+        }
+        let repository: Option<RepositoryDetails> = self.api.get(&[], &[]).await?;
+        Ok(if repository.is_some_and(|repository| repository.private) { Access::Unknown } else { Access::Visitor })
     }
 }
 

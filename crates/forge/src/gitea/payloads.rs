@@ -20,6 +20,11 @@ pub(super) struct ListedPullRequest {
 }
 
 #[derive(Deserialize)]
+pub(super) struct RepositoryDetails {
+    pub(super) private: bool,
+}
+
+#[derive(Deserialize)]
 pub(super) struct CombinedStatus {
     pub(super) statuses: Option<Vec<CommitStatus>>,
 }

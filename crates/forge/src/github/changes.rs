@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::client::{FULL_PAGES, GitHub};
 use super::payloads::{ChangedFile, CheckRuns, CombinedStatus, Comparison};
-use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, PullRequest};
+use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, PullRequest};
 use crate::error::Error;
 use crate::github_like::{payloads, requests};
 use crate::patches::{self, ComparedCommits, FilePatch};
@@ -58,7 +58,15 @@ impl Changes for GitHub {
     }
 
     async fn folder(&self, path: &str, commit: &str) -> Result<Vec<String>, Error> {
-        requests::folder_names(&self.api, path, commit).await
+        Ok(self.folder_entries(path, commit).await?.into_iter().map(|entry| entry.name).collect())
+    }
+
+    async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
+        requests::folder_entries(&self.api, path, commit).await
+    }
+
+    async fn link_target(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+        requests::link_target(&self.api, path, commit).await
     }
 
     /// Lists both kinds of CI result that GitHub has: commit statuses and check runs.

@@ -13,8 +13,9 @@ use crate::api::Credential;
 use crate::changes::PullRequest;
 use crate::comments::{Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, were_refused};
 use crate::error::Error;
-use crate::github_like::payloads::{IssueComment, Permission, thumbs};
+use crate::github_like::payloads::{IssueComment, thumbs};
 use crate::github_like::requests;
+use crate::history::{Access, History};
 
 /// One comment of a review that is being posted.
 #[derive(Serialize)]
@@ -52,8 +53,7 @@ impl Comments for GitHub {
     }
 
     async fn may_write(&self, login: &str) -> Result<bool, Error> {
-        let access: Option<Permission> = self.api.get(&["collaborators", login, "permission"], &[]).await?;
-        Ok(access.is_some_and(|access| matches!(access.permission.as_str(), "write" | "admin")))
+        Ok(self.access(login).await? == Access::Write)
     }
 
     async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {

@@ -16,12 +16,14 @@ use super::payloads::{CommentDetails, ListedComment};
 use crate::api::Query;
 use crate::comments::{LineComment, LineCommentDetails, last_marker, line_range};
 use crate::error::Error;
-use crate::github_like::payloads::SyncedPullRequest;
-use crate::history::{ALWAYS_STALE, GONE, History, PullRequestComments, SyncState};
+use crate::github_like::payloads::{Permission, SyncedPullRequest};
+use crate::history::{ALWAYS_STALE, Access, GONE, History, PullRequestComments, SyncState};
 use crate::json;
 use crate::row::CommentRow;
 
 const ALL_COMMENTS: &[&str] = &["pulls", "comments"];
+/// The values of `author_association` that mark an outsider. `CONTRIBUTOR` does not, because former staff have it too.
+const OUTSIDER_ASSOCIATIONS: [&str; 3] = ["NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR"];
 
 /// A summary of some comments that changes when one is added, edited or deleted. It is stored as the cursor.
 #[derive(Default, Clone, Serialize, Deserialize)]
@@ -134,6 +136,15 @@ impl History for GitHub {
             if pull.state == "open" && !rows.is_empty() { ALWAYS_STALE.to_owned() } else { tally.to_version() };
         Ok(Some(pull.with_comments(version, comments)))
     }
+
+    async fn access(&self, login: &str) -> Result<Access, Error> {
+        let answer: Option<Permission> = self.api.get(&["collaborators", login, "permission"], &[]).await?;
+        Ok(match answer.as_ref().map(|answer| answer.permission.as_str()) {
+            Some("write" | "admin") => Access::Write,
+            Some("read") => Access::Visitor,
+            _ => Access::Unknown,
+        })
+    }
 }
 
 fn line_comment(row: &RawValue, details: CommentDetails) -> Result<LineComment, String> {
@@ -141,12 +152,14 @@ fn line_comment(row: &RawValue, details: CommentDetails) -> Result<LineComment, 
     // An old comment has a hunk but no line. It is put on line 1, and the nearest line with its text is taken later.
     let last_line = if comment.diff_hunk.is_empty() { 0 } else { details.original_line.unwrap_or(0).max(1) };
     let reaction_count = details.reactions.map(|reactions| reactions.total_count);
+    let is_marked_as_outsiders =
+        OUTSIDER_ASSOCIATIONS.contains(&details.author_association.as_deref().unwrap_or_default());
     Ok(LineComment {
         commit: details.original_commit_id.unwrap_or_default(),
         path: comment.path.clone(),
         lines: line_range(details.original_start_line.unwrap_or(0), last_line),
         marker: last_marker(&comment),
-        details: LineCommentDetails { reaction_count, ..LineCommentDetails::default() },
+        details: LineCommentDetails { reaction_count, is_marked_as_outsiders, ..LineCommentDetails::default() },
         comment,
     })
 }

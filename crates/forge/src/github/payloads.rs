@@ -86,6 +86,7 @@ pub(super) struct CommentDetails {
     /// This field is null unless the comment is on several lines.
     pub(super) original_start_line: Option<u32>,
     pub(super) reactions: Option<ReactionCounts>,
+    pub(super) author_association: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -102,6 +102,7 @@ impl SyncedPullRequest {
             version,
             url: self.html_url,
             author: login_of(self.user),
+            is_open: self.state == "open",
             merged_head: self.merged.then_some(self.head.sha),
             comments,
         }
@@ -151,6 +152,16 @@ impl From<Commit> for changes::Commit {
 #[derive(Deserialize)]
 pub(crate) struct FolderEntry {
     pub(crate) name: String,
+    /// `file`, `dir`, `symlink` or `submodule`.
+    #[serde(default, rename = "type")]
+    pub(crate) kind: String,
+}
+
+/// The description of one file.
+#[derive(Deserialize)]
+pub(crate) struct FileDetails {
+    /// Where a symbolic link points. GitHub leaves it out if it has followed the link itself.
+    pub(crate) target: Option<String>,
 }
 
 /// A person's access to a repository.

@@ -4,9 +4,9 @@ use reqwest::Method;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::payloads::{self, FolderEntry, Identified, User};
+use super::payloads::{self, FileDetails, Identified, User};
 use crate::api::Api;
-use crate::changes::PullRequest;
+use crate::changes::{FolderEntry, PullRequest};
 use crate::comments::Account;
 use crate::error::Error;
 use crate::json;
@@ -29,12 +29,17 @@ pub(crate) async fn pull_request(api: &Api, number: u32) -> Result<Option<PullRe
     Ok(pull.map(|pull| pull.into_pull_request(number)))
 }
 
-pub(crate) async fn folder_names(api: &Api, path: &str, commit: &str) -> Result<Vec<String>, Error> {
+pub(crate) async fn folder_entries(api: &Api, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
     let contents: Option<Box<RawValue>> = api.get(&file_path("contents", path), &[("ref", commit)]).await?;
     // If the path is a file, a link or a submodule, the answer is an object instead of a list.
     let Some(listing) = contents.filter(|contents| contents.get().starts_with('[')) else { return Ok(Vec::new()) };
-    let entries: Vec<FolderEntry> = json::parse(listing.get()).map_err(|error| api.invalid_json(error))?;
-    Ok(entries.into_iter().map(|entry| entry.name).collect())
+    let entries: Vec<payloads::FolderEntry> = json::parse(listing.get()).map_err(|error| api.invalid_json(error))?;
+    Ok(entries.into_iter().map(|entry| FolderEntry { name: entry.name, is_link: entry.kind == "symlink" }).collect())
+}
+
+pub(crate) async fn link_target(api: &Api, path: &str, commit: &str) -> Result<Option<String>, Error> {
+    let details: Option<FileDetails> = api.get(&file_path("contents", path), &[("ref", commit)]).await?;
+    Ok(details.and_then(|details| details.target))
 }
 
 /// Posts a general comment, and returns its id.

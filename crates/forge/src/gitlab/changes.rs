@@ -4,12 +4,13 @@ use async_trait::async_trait;
 
 use super::client::{FULL_PAGES, GitLab};
 use super::payloads::{self, FileDiff, MergeRequest, Reviewer, TreeEntry};
-use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, PullRequest};
+use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, PullRequest};
 use crate::error::Error;
 use crate::patches::{self, ComparedCommits, FilePatch};
 
 /// The query parameter for a page of diffs. Larger pages make some versions of GitLab fail.
 const DIFF_PAGES: (&str, &str) = ("per_page", "30");
+const LINK_MODE: &str = "120000";
 
 #[async_trait]
 impl Changes for GitLab {
@@ -44,12 +45,24 @@ impl Changes for GitLab {
     }
 
     async fn folder(&self, path: &str, commit: &str) -> Result<Vec<String>, Error> {
+        Ok(self.folder_entries(path, commit).await?.into_iter().map(|entry| entry.name).collect())
+    }
+
+    async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
         let query = [FULL_PAGES, ("ref", commit), ("path", path)];
         match self.api.get_all::<TreeEntry>(&["repository", "tree"], &query).await {
-            Ok(entries) => Ok(entries.into_iter().map(|entry| entry.name).collect()),
+            Ok(entries) => Ok(entries
+                .into_iter()
+                .map(|entry| FolderEntry { name: entry.name, is_link: entry.mode == LINK_MODE })
+                .collect()),
             Err(Error::Refused(404, _)) => Ok(Vec::new()),
             Err(error) => Err(error),
         }
+    }
+
+    /// GitLab serves a link's target as its content.
+    async fn link_target(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
+        Ok(self.file(path, commit).await?.map(|target| String::from_utf8_lossy(&target).into_owned()))
     }
 
     /// Reports the head's whole pipeline as one job.

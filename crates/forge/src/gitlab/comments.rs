@@ -9,16 +9,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::client::{FULL_PAGES, GitLab};
-use super::payloads::{AwardEmoji, Identified, Member, Note, User, username_of};
+use super::payloads::{AwardEmoji, Identified, Note, User, username_of};
 use crate::changes::PullRequest;
 use crate::comments::{
     Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, recorded_resolvers, were_refused,
 };
 use crate::error::Error;
+use crate::history::{Access, History};
 use crate::json::JsonError;
-
-/// The access level of the Developer role, which is the lowest that may push.
-const DEVELOPER_ACCESS_LEVEL: u32 = 30;
 
 /// The place of a thread that is being posted. GitLab wants both paths, and only the lines that exist.
 #[derive(Serialize)]
@@ -73,10 +71,7 @@ impl Comments for GitLab {
     }
 
     async fn may_write(&self, login: &str) -> Result<bool, Error> {
-        let users = self.api.root().get_page::<Identified>(&["users"], &[("username", login)]).await?.items;
-        let Some(user) = users.first() else { return Ok(false) };
-        let member: Option<Member> = self.api.get(&["members", "all", &user.id.to_string()], &[]).await?;
-        Ok(member.is_some_and(|member| member.access_level >= DEVELOPER_ACCESS_LEVEL))
+        Ok(self.access(login).await? == Access::Write)
     }
 
     async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {

@@ -8,10 +8,14 @@ use async_trait::async_trait;
 use precedent_domain::ReviewComment;
 
 use super::client::{FULL_PAGES, GitLab};
-use super::payloads::{Discussion, ListedMergeRequest, Note, Position, SyncedMergeRequest, username_of};
+use super::payloads::{
+    Discussion, Identified, ListedMergeRequest, Member, Note, Position, ProjectDetails, SyncedMergeRequest, username_of,
+};
 use crate::comments::{LineComment, LineCommentDetails, line_range};
 use crate::error::Error;
-use crate::history::{ALWAYS_STALE, History, PullRequestComments, SyncState};
+use crate::history::{ALWAYS_STALE, Access, History, PullRequestComments, SyncState};
+
+const DEVELOPER_ACCESS_LEVEL: u32 = 30;
 
 fn version(state: &str, note_count: u64, updated_at: &str) -> String {
     match state {
@@ -43,10 +47,25 @@ impl History for GitLab {
         Ok(Some(PullRequestComments {
             version: version(&request.state, request.user_notes_count, &request.updated_at),
             author: username_of(request.author.as_ref()),
+            is_open: request.state == "opened",
             merged_head: request.sha.filter(|_| request.state == "merged"),
             url: request.web_url,
             comments,
         }))
+    }
+
+    async fn access(&self, login: &str) -> Result<Access, Error> {
+        let users = self.api.root().get_page::<Identified>(&["users"], &[("username", login)]).await?.items;
+        let Some(user) = users.first() else { return Ok(Access::Unknown) };
+        match self.api.get::<Member>(&["members", "all", &user.id.to_string()], &[]).await? {
+            Some(member) if member.access_level >= DEVELOPER_ACCESS_LEVEL => Ok(Access::Write),
+            Some(_) => Ok(Access::ReadOnlyMember),
+            None => {
+                let project: Option<ProjectDetails> = self.api.get(&[], &[]).await?;
+                let is_private = project.is_some_and(|project| project.visibility.as_deref() == Some("private"));
+                Ok(if is_private { Access::Unknown } else { Access::Visitor })
+            }
+        }
     }
 }
 

@@ -40,6 +40,15 @@ pub(super) struct Reviewer {
 #[derive(Deserialize)]
 pub(super) struct TreeEntry {
     pub(super) name: String,
+    /// Git's mode, such as `100644`.
+    #[serde(default)]
+    pub(super) mode: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ProjectDetails {
+    /// `public`, `internal` or `private`. A caller without a token is not told.
+    pub(super) visibility: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -1,14 +1,18 @@
 //! One repository on a forge, and the operations that are the same on every forge.
 
+mod base_files;
 mod outcomes;
+mod standing;
 mod status;
 mod sync;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+pub use base_files::BaseFiles;
 use futures::{StreamExt, TryStreamExt, stream};
 use precedent_domain::Repo;
+pub(crate) use standing::KnownAccess;
 
 use crate::changes::{CONCURRENT_REQUESTS, Changes, PullRequest, Revision};
 use crate::comments::{Comments, LineComment};
@@ -35,6 +39,7 @@ pub struct Project {
     /// The URL of the repository's page.
     pub(crate) url: String,
     pub(crate) forge: Box<dyn Forge>,
+    pub(crate) known_access: KnownAccess,
 }
 
 impl Project {
@@ -122,7 +127,12 @@ impl Project {
     ///
     /// This costs one request for each folder, so it suits many guesses of which few exist. Only the 200 shallowest
     /// folders are looked at.
-    pub async fn existing_paths(&self, mut paths: Vec<String>, commit: &str) -> Result<Vec<String>, Error> {
+    pub async fn existing_paths(&self, paths: Vec<String>, commit: &str) -> Result<Vec<String>, Error> {
+        Ok(self.existing_entries(paths, commit).await?.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Does as [`Self::existing_paths`], and says of each path whether it is a symbolic link.
+    async fn existing_entries(&self, paths: Vec<String>, commit: &str) -> Result<Vec<(String, bool)>, Error> {
         let mut folders_by_depth = BTreeSet::new();
         for path in &paths {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
@@ -130,16 +140,16 @@ impl Project {
         }
         let listings = stream::iter(folders_by_depth)
             .take(MAX_LISTED_FOLDERS)
-            .map(|(_, folder)| self.paths_in(folder, commit))
+            .map(|(_, folder)| self.entries_in(folder, commit))
             .buffered(CONCURRENT_REQUESTS);
-        let existing = BTreeSet::from_iter(listings.try_concat().await?);
-        paths.retain(|path| existing.contains(path));
-        Ok(paths)
+        let existing = BTreeMap::from_iter(listings.try_concat().await?);
+        Ok(paths.into_iter().filter_map(|path| existing.get(&path).map(|&is_link| (path, is_link))).collect())
     }
 
-    async fn paths_in(&self, folder: String, commit: &str) -> Result<Vec<String>, Error> {
-        let names = self.forge.folder(&folder, commit).await?;
-        Ok(names.iter().map(|name| format!("{folder}/{name}").trim_start_matches('/').to_owned()).collect())
+    async fn entries_in(&self, folder: String, commit: &str) -> Result<Vec<(String, bool)>, Error> {
+        let entries = self.forge.folder_entries(&folder, commit).await?;
+        let path_of = |name: &str| format!("{folder}/{name}").trim_start_matches('/').to_owned();
+        Ok(entries.iter().map(|entry| (path_of(&entry.name), entry.is_link)).collect())
     }
 
     /// Returns two sentences, one on the state of CI and one on the reviewers.
@@ -167,12 +177,14 @@ impl Project {
         Ok((sync::stale_numbers(synced, &current, all), current.cursor))
     }
 
-    /// Fetches a pull request's review comments for the history, each with its code and, after a merge, its outcome.
+    /// Fetches a pull request's review comments for the history, each with its code, its author's standing and, after a
+    /// merge, its outcome.
     pub async fn discussion(&self, number: u32) -> Result<Discussion, Error> {
-        let Some(pull) = self.forge.pull_request_comments(number).await? else {
+        let Some(mut pull) = self.forge.pull_request_comments(number).await? else {
             let url_prefix = format!("{}/", self.url);
             return Ok(Discussion { version: GONE.to_owned(), url_prefix, ..Discussion::default() });
         };
+        self.known_access.add_standings(&*self.forge, &mut pull).await?;
         sync::build_discussion(self.changes(), number, pull).await
     }
 }

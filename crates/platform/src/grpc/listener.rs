@@ -68,10 +68,12 @@ async fn accept_loop(
             tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
             continue;
         };
-        // The files are read again, so that a renewed certificate needs no restart.
-        match tls.grpc_server_config() {
-            Ok(current) => config = current,
-            Err(cause) => tracing::warn!(cause, "keeping the previous certificate"),
+        if config.is_some() {
+            // The files are read again, so that a renewed certificate needs no restart.
+            match reload(tls.clone()).await {
+                Ok(current) => config = current,
+                Err(cause) => tracing::warn!(cause, "keeping the previous certificate"),
+            }
         }
         let config = config.clone();
         let connections = connections.clone();
@@ -85,6 +87,10 @@ async fn accept_loop(
             drop(permit);
         });
     }
+}
+
+async fn reload(tls: Tls) -> Result<Option<Arc<ServerConfig>>, String> {
+    tokio::task::spawn_blocking(move || tls.grpc_server_config()).await.map_err(|error| error.to_string())?
 }
 
 /// Performs the TLS handshake, if there is a `config`.

@@ -6,6 +6,8 @@ use precedent_domain::{FileOutcome, FileReport, Finding, Precedent, Problem, Rev
 use precedent_text::abbreviate;
 use precedent_text::markdown::{code_block, code_span, link, text};
 
+use super::changes::{ChangedRun, changed_runs};
+
 /// The most files that are named as not reviewed.
 const MAX_LISTED_FILES: usize = 50;
 /// The most characters of a past comment that are quoted.
@@ -105,9 +107,21 @@ fn precedent_paragraph(precedent: &Precedent) -> String {
     format!("**Precedent** in {source} ({}): {quote}", precedent.similarity_and_outcome())
 }
 
-/// Returns a patch as a diff.
+/// Returns a patch as a diff of the lines that it changes.
 pub(super) fn patch_block(suggestion: &Suggestion) -> String {
-    format!("**Patch** at line {}:\n\n{}", suggestion.line, diff_block(&suggestion.original, &suggestion.text))
+    let runs = changed_runs(suggestion);
+    let mut rows = Vec::new();
+    for ChangedRun { line, removed, added } in &runs {
+        if removed.is_empty() {
+            rows.push(format!("@@ above line {line} @@"));
+        } else if !rows.is_empty() {
+            rows.push(format!("@@ line {line} @@"));
+        }
+        rows.extend(removed.iter().map(|code| format!("-{code}")));
+        rows.extend(added.iter().map(|code| format!("+{code}")));
+    }
+    let first_line = runs.first().map_or(suggestion.line, |run| run.line);
+    format!("**Patch** at line {first_line}:\n\n{}", code_block("diff", &rows.join("\n")))
 }
 
 fn diff_block(old: &str, new: &str) -> String {

@@ -8,6 +8,7 @@
 //! | A pull request | [`summary_comment`], [`inline_comment`] and the other `_comment` functions |
 
 mod annotation;
+mod changes;
 mod codequality;
 mod explanation;
 mod github;

@@ -4,6 +4,7 @@ use anstyle::Style;
 use precedent_domain::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion, short_line};
 use precedent_text::{count, inline, printable};
 
+use super::changes::{ChangedRun, changed_runs};
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, labelled, paint};
 
 /// The most skipped files, and the most failed ones, that are named.
@@ -132,14 +133,18 @@ fn fix_lines(precedent: &Precedent) -> Vec<String> {
 }
 
 fn patch_lines(suggestion: &Suggestion, gutter_width: usize) -> Vec<String> {
-    let removed = suggestion.original.replace("\r\n", "\n");
-    let added = suggestion.text.replace("\r\n", "\n");
     let mut lines = vec![format!("  {}", paint(DIM, "patch:"))];
-    for (code, number) in removed.split('\n').zip(suggestion.line..) {
-        lines.push(code_line(gutter_width, RED, Some(number), '-', code));
-    }
-    if !added.is_empty() {
-        lines.extend(added.split('\n').map(|code| code_line(gutter_width, GREEN, None, '+', code)));
+    for (index, ChangedRun { line, removed, added }) in changed_runs(suggestion).into_iter().enumerate() {
+        // A removed line shows its number, but added lines alone would not say where they go.
+        if removed.is_empty() {
+            lines.push(code_line(gutter_width, DIM, None, '@', &format!(" above line {line}")));
+        } else if index > 0 {
+            lines.push(code_line(gutter_width, DIM, None, '…', ""));
+        }
+        for (code, number) in removed.into_iter().zip(line..) {
+            lines.push(code_line(gutter_width, RED, Some(number), '-', code));
+        }
+        lines.extend(added.into_iter().map(|code| code_line(gutter_width, GREEN, None, '+', code)));
     }
     lines
 }

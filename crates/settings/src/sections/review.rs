@@ -190,6 +190,8 @@ pub struct History {
     pub dismissals: NonZeroU16,
     /// The groups of repositories that share their history, with `,` between repositories and `;` between groups.
     pub groups: Option<String>,
+    /// The groups, in the same form, within which shared history may also be posted on pull requests.
+    pub post_groups: Option<String>,
 }
 
 impl Default for History {
@@ -200,6 +202,7 @@ impl Default for History {
             feedback_floor: Similarity(0.7),
             dismissals: nonzero_u16(2),
             groups: None,
+            post_groups: None,
         }
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::defaults::{
     EMBEDDING_PORT, GATEWAY_PORT, GENERATION_PORT, REFINEMENT_PORT, SEARCH_PORT, loopback, nonzero_u16,
 };
-use crate::values::quantity::TimeSpan;
+use crate::values::quantity::{MemorySize, TimeSpan};
 use crate::values::secret::Secret;
 use crate::values::url::{ServiceUrl, ServiceUrls};
 
@@ -75,6 +75,8 @@ pub struct Gateway {
     pub max_reviews: NonZeroU16,
     /// The number of hunks that are worked on at once, over all reviews. Repositories take turns.
     pub max_hunks: NonZeroU16,
+    /// The total size of the requests that are held at once. One more is refused with `RESOURCE_EXHAUSTED`.
+    pub max_bytes: MemorySize,
     /// How long `GetReview` can fetch a finished review.
     pub keep_results: TimeSpan,
 }
@@ -85,6 +87,7 @@ impl Default for Gateway {
             listen: loopback(GATEWAY_PORT),
             max_reviews: nonzero_u16(32),
             max_hunks: nonzero_u16(16),
+            max_bytes: MemorySize::from_mebibytes(192),
             keep_results: TimeSpan(Duration::from_hours(30 * 24)),
         }
     }

@@ -46,6 +46,10 @@ pub struct MemorySize {
 }
 
 impl MemorySize {
+    pub(crate) const fn from_mebibytes(mebibytes: u32) -> Self {
+        Self { mebibytes }
+    }
+
     pub fn bytes(self) -> usize {
         (self.mebibytes as usize) << 20
     }

@@ -2,6 +2,7 @@
 
 use super::value::Value;
 use super::yaml;
+use crate::parser::MAX_PARSED_BYTES;
 
 /// A format of configuration files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,9 @@ impl Format {
 
 /// Returns a file's documents, or `None` if it is invalid or past a limit. Only YAML can hold several.
 pub fn parse(format: Format, text: &str) -> Option<Vec<Value>> {
+    if text.len() > MAX_PARSED_BYTES {
+        return None;
+    }
     if text.trim().is_empty() {
         return Some(Vec::new());
     }

@@ -1,9 +1,11 @@
 //! The engine's models, as calls to the embedding, generation and refinement services.
 
 use async_trait::async_trait;
+use precedent_analysis::Redacted;
 use precedent_domain::{Error, ErrorKind, Stage};
-use precedent_engine::{CallScope, CallTracker, CallUsage, Generation, Model, Reply, Revision, TokenCounts};
-use precedent_prompt::Prompt;
+use precedent_engine::{
+    CallScope, CallTracker, CallUsage, Generation, Model, ModelPrompt, Reply, Revision, TokenCounts,
+};
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
 use precedent_proto::v1::generation_service_client::GenerationServiceClient;
@@ -16,15 +18,15 @@ use super::transport::ServiceClients;
 
 #[async_trait]
 impl Model for ServiceClients {
-    async fn count_tokens(&self, scope: &CallScope, prompts: &[Prompt]) -> Result<Reply<TokenCounts>, Error> {
-        let request = v1::CountTokensRequest { prompts: prompts.iter().cloned().map(generate_request).collect() };
+    async fn count_tokens(&self, scope: &CallScope, prompts: Vec<ModelPrompt>) -> Result<Reply<TokenCounts>, Error> {
+        let request = v1::CountTokensRequest { prompts: prompts.into_iter().map(generate_request).collect() };
         let send = |channel, request| async { GenerationServiceClient::new(channel).count_tokens(request).await };
         let response = self.generation(scope).call_quietly(request, send).await?;
         let counts = TokenCounts { window: response.window, sizes: response.tokens, caveat: response.caveat };
         Ok(reply(counts, response.work))
     }
 
-    async fn generate(&self, scope: &CallScope, prompt: Prompt) -> Result<Reply<Generation>, Error> {
+    async fn generate(&self, scope: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error> {
         let request = v1::GenerateRequest { cache_scope: scope.cache_scope.clone(), ..generate_request(prompt) };
         let send = |channel, request| async { GenerationServiceClient::new(channel).generate(request).await };
         let response = self.generation(scope).call(request, send).await?;
@@ -36,11 +38,17 @@ impl Model for ServiceClients {
         Ok(usage(response.work))
     }
 
-    async fn revise(&self, scope: &CallScope, path: &str, code: &str, comment: &str) -> Result<Reply<Revision>, Error> {
+    async fn revise(
+        &self,
+        scope: &CallScope,
+        path: &str,
+        code: Redacted,
+        comment: Redacted,
+    ) -> Result<Reply<Revision>, Error> {
         let request = v1::ReviseRequest {
             path: path.to_owned(),
-            code: code.to_owned(),
-            comments: vec![comment.to_owned()],
+            code: code.into(),
+            comments: vec![comment.into()],
             cache_scope: scope.cache_scope.clone(),
         };
         let mut response = self.refinement(scope).call(request, send_revise).await?;
@@ -59,9 +67,9 @@ impl Model for ServiceClients {
         Ok(reply(revision, response.work))
     }
 
-    async fn embed(&self, scope: &CallScope, texts: Vec<String>) -> Result<Reply<Vec<Vec<f32>>>, Error> {
+    async fn embed(&self, scope: &CallScope, texts: Vec<Redacted>) -> Result<Reply<Vec<Vec<f32>>>, Error> {
         let text_count = texts.len();
-        let request = v1::EmbedRequest { texts, cache_scope: scope.cache_scope.clone() };
+        let request = v1::EmbedRequest { texts: into_strings(texts), cache_scope: scope.cache_scope.clone() };
         let send = |channel, request| async {
             EmbeddingServiceClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES).embed(request).await
         };
@@ -77,7 +85,7 @@ impl ServiceClients {
     pub(crate) async fn embed_texts(
         &self,
         calls: &CallTracker,
-        texts: Vec<String>,
+        texts: Vec<Redacted>,
     ) -> Result<Reply<Vec<Vec<f32>>>, Error> {
         calls.call(Stage::Embedding, self.embed(calls.scope(), texts)).await
     }
@@ -91,14 +99,16 @@ impl ServiceClients {
     pub(crate) async fn score_texts(
         &self,
         calls: &CallTracker,
-        reference: String,
-        texts: Vec<String>,
+        reference: Redacted,
+        texts: Vec<Redacted>,
     ) -> Result<Reply<Vec<f32>>, Error> {
         let text_count = texts.len();
         let scoring = async {
             let send = |channel, request| async { EmbeddingServiceClient::new(channel).match_tokens(request).await };
-            let response =
-                self.embedding(calls.scope()).call(v1::MatchTokensRequest { reference, texts }, send).await?;
+            let response = self
+                .embedding(calls.scope())
+                .call(v1::MatchTokensRequest { reference: reference.into(), texts: into_strings(texts) }, send)
+                .await?;
             check_count(Stage::Embedding, response.scores.len(), text_count)?;
             Ok(reply(response.scores, response.work))
         };
@@ -113,8 +123,18 @@ async fn send_revise(
     RefinementServiceClient::new(channel).revise(request).await
 }
 
-fn generate_request(Prompt { instructions, input, json_schema, max_tokens, .. }: Prompt) -> v1::GenerateRequest {
-    v1::GenerateRequest { instructions, input, json_schema, max_tokens, cache_scope: String::new() }
+fn into_strings(texts: Vec<Redacted>) -> Vec<String> {
+    texts.into_iter().map(String::from).collect()
+}
+
+fn generate_request(ModelPrompt { instructions, input, json_schema, max_tokens }: ModelPrompt) -> v1::GenerateRequest {
+    v1::GenerateRequest {
+        instructions: instructions.into(),
+        input: input.into(),
+        json_schema,
+        max_tokens,
+        cache_scope: String::new(),
+    }
 }
 
 fn reply<T>(value: T, work: Option<v1::Work>) -> Reply<T> {

@@ -46,7 +46,7 @@ impl GatewayService for Api {
     }
 
     async fn get_review(&self, request: Request<v1::GetReviewRequest>) -> Answer<v1::GetReviewResponse> {
-        self.stack.serve(request, Permission::Review, Limits::None, reviews::get_review).await
+        self.stack.serve(request, Permission::Review, Limits::Turn, reviews::get_review).await
     }
 
     async fn refine(&self, request: Request<v1::RefineRequest>) -> Answer<v1::RefineResponse> {
@@ -66,46 +66,46 @@ impl GatewayService for Api {
     }
 
     async fn import_history(&self, request: Request<v1::ImportHistoryRequest>) -> Answer<v1::ImportHistoryResponse> {
-        self.stack.serve(request, Permission::WriteHistory, Limits::None, history::import).await
+        self.stack.serve(request, Permission::WriteHistory, Limits::Turn, history::import).await
     }
 
     async fn get_sync_state(&self, request: Request<v1::GetSyncStateRequest>) -> Answer<v1::GetSyncStateResponse> {
-        self.stack.serve(request, Permission::WriteHistory, Limits::None, history::sync_state).await
+        self.stack.serve(request, Permission::WriteHistory, Limits::Turn, history::sync_state).await
     }
 
     async fn mark_synced(&self, request: Request<v1::MarkSyncedRequest>) -> Answer<v1::MarkSyncedResponse> {
-        self.stack.serve(request, Permission::WriteHistory, Limits::None, history::mark_synced).await
+        self.stack.serve(request, Permission::WriteHistory, Limits::Turn, history::mark_synced).await
     }
 
     async fn search_history(&self, request: Request<v1::SearchHistoryRequest>) -> Answer<v1::SearchHistoryResponse> {
-        self.stack.serve(request, Permission::ReadHistory, Limits::None, history::search).await
+        self.stack.serve(request, Permission::ReadHistory, Limits::Turn, history::search).await
     }
 
     async fn get_history_stats(
         &self,
         request: Request<v1::GetHistoryStatsRequest>,
     ) -> Answer<v1::GetHistoryStatsResponse> {
-        self.stack.serve(request, Permission::ReadHistory, Limits::None, history::stats).await
+        self.stack.serve(request, Permission::ReadHistory, Limits::Turn, history::stats).await
     }
 
     async fn export_history(&self, request: Request<v1::ExportHistoryRequest>) -> Answer<v1::ExportHistoryResponse> {
-        self.stack.serve(request, Permission::ReadHistory, Limits::None, history::export).await
+        self.stack.serve(request, Permission::ReadHistory, Limits::Turn, history::export).await
     }
 
     async fn forget_history(&self, request: Request<v1::ForgetHistoryRequest>) -> Answer<v1::ForgetHistoryResponse> {
-        self.stack.serve(request, Permission::Forget, Limits::None, history::forget).await
+        self.stack.serve(request, Permission::Forget, Limits::Turn, history::forget).await
     }
 
     async fn reindex_history(&self, request: Request<v1::ReindexHistoryRequest>) -> Answer<v1::ReindexHistoryResponse> {
-        self.stack.serve(request, Permission::WriteHistory, Limits::None, history::reindex).await
+        self.stack.serve(request, Permission::WriteHistory, Limits::Turn, history::reindex).await
     }
 
     async fn record_feedback(&self, request: Request<v1::RecordFeedbackRequest>) -> Answer<v1::RecordFeedbackResponse> {
-        self.stack.serve(request, Permission::Feedback, Limits::None, history::record_feedback).await
+        self.stack.serve(request, Permission::Feedback, Limits::Turn, history::record_feedback).await
     }
 
     async fn list_jobs(&self, request: Request<v1::ListJobsRequest>) -> Answer<v1::ListJobsResponse> {
-        self.stack.serve(request, Permission::Jobs, Limits::None, jobs::list).await
+        self.stack.serve(request, Permission::Jobs, Limits::Turn, jobs::list).await
     }
 
     async fn retry_job(&self, request: Request<v1::RetryJobRequest>) -> Answer<v1::RetryJobResponse> {

@@ -16,6 +16,7 @@ pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOpti
         focus: request.focus.take().map(line_range),
         method: request.method.map(method_overrides),
         lsp_results: lsp_results(request.semantic_context.take().unwrap_or_default()),
+        may_be_posted: request.post,
     }
 }
 

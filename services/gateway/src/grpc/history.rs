@@ -2,7 +2,7 @@
 
 use precedent_analysis::{redact, redact_hunk};
 use precedent_domain::{Error, ErrorKind, MAX_EXCERPT_LINES, Repo, RepoPattern, ReviewComment, Topic, check_range};
-use precedent_engine::CallTracker;
+use precedent_engine::{CallTracker, ThreadScope};
 use precedent_proto::v1;
 use precedent_store::{Feedback, HistoryStats, SavedFeedback, SyncState};
 use precedent_wire::encode;
@@ -25,7 +25,12 @@ pub(super) async fn import(call: Call, request: v1::ImportHistoryRequest) -> Res
     let repo = call.repo()?;
     check_range("the number of comments", request.comments.len(), 0..=MAX_ITEMS_PER_REQUEST)?;
     let comments = request.comments.into_iter().map(ReviewComment::from).collect();
-    let counts = call.components.history.for_repo(repo, &call.tracker()).import(comments).await?;
+    let counts = call
+        .components
+        .history
+        .for_repo(repo, &call.tracker())
+        .import(comments, request.base_files.into_iter().collect())
+        .await?;
     Ok(v1::ImportHistoryResponse {
         repo: repo.to_string(),
         added: counts.added,
@@ -69,7 +74,7 @@ pub(super) async fn search(call: Call, request: v1::SearchHistoryRequest) -> Res
 
     let calls = call.tracker();
     let mut response = v1::SearchHistoryResponse::default();
-    match ThreadSearch::open(call.components.history.for_repo(repo, &calls)).await? {
+    match ThreadSearch::open(call.components.history.for_repo(repo, &calls), ThreadScope::All).await? {
         None => response.notes.push(format!("{repo} has no history.")),
         Some(threads) => {
             let found = threads.find(&topics, limit, SimilarityFloors::default()).await?;

@@ -11,10 +11,12 @@ mod decode;
 mod edits;
 mod history;
 mod jobs;
+mod receive;
 mod reviews;
 mod stack;
 mod subject;
 mod texts;
 
 pub(crate) use api::Api;
+pub(crate) use receive::receive;
 pub(crate) use stack::Stack;

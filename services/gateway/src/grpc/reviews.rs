@@ -80,8 +80,10 @@ impl AcceptedReview {
     async fn new(call: Call, mut request: v1::ReviewRequest) -> Result<Self, Error> {
         let options = decode::take_review_options(&mut request);
         let input = if request.pull_request.is_empty() {
-            let change =
-                call.components.reviews.analyse_holding(call.permit(), decode::change(request)?, options).await?;
+            let analysing = call.components.reviews.analyse_holding(call.holds(), decode::change(request)?, options);
+            // The rules' findings are worth sending even if no time is left for the models.
+            let in_time = tokio::time::timeout_at(call.deadline().answer_due(), analysing).await;
+            let change = in_time.map_err(|_| call.deadline().error())??;
             ReviewInput::Diff(Box::new(change))
         } else {
             ReviewInput::PullRequest(PullRequestReview { url: request.pull_request, options, post: request.post })
@@ -113,7 +115,7 @@ fn encode_event(review_id: &str, event: Event<'_>) -> Option<stream_review_respo
             hunks_done: done as u32,
             hunks_total: total as u32,
         })),
-        Event::HunkReviewed { .. } | Event::Outage(_) | Event::Finished(_) => None,
+        Event::HunkReviewed(_) | Event::Outage(_) | Event::Finished(_) => None,
     }
 }
 

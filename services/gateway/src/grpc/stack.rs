@@ -6,27 +6,32 @@
 use std::sync::Arc;
 
 use precedent_domain::{Error, ErrorKind, InvalidRepo, Repo};
-use precedent_engine::{CallTracker, Deadline, RequestContext, catch_panic};
+use precedent_engine::{CallTracker, Deadline, FairSemaphore, RequestContext, catch_panic};
 use precedent_platform::grpc;
 use tokio::time::Instant;
 use tonic::{Request, Response, Status};
 
+use super::receive::MessageRoom;
 use super::subject::{HasSubject, Subject};
 use crate::access::{Access, Caller, Permission};
 use crate::admission::{Admission, AdmissionPermit};
 use crate::components::Components;
 use crate::status;
 
+/// The number of calls under [`Limits::Turn`] that run at once.
+const MAX_CALLS_WITH_TURNS: usize = 16;
+
 pub(crate) struct Stack {
     components: Arc<Components>,
     admission: Admission,
+    turns: FairSemaphore,
 }
 
-/// The limits that an RPC is under, besides its token's permissions and scope.
+/// The limits that an RPC is under, besides `gateway.max_bytes`, and its token's permissions and scope.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Limits {
-    /// The RPC is under neither limit. It only reads the store, or keeps a history.
-    None,
+    /// The RPC reads the store, or keeps a history. It waits for a turn, which repositories share fairly.
+    Turn,
     /// The RPC takes a review slot (`gateway.max_reviews`).
     Admission,
     /// The RPC counts towards the token's `reviews_per_minute`. Its work waits in the queue of jobs, and takes no slot.
@@ -42,6 +47,8 @@ pub(super) struct Call {
     pub(super) context: RequestContext,
     /// The RPC's place among the running reviews, which it keeps until the last copy of this is dropped.
     permit: Option<Arc<AdmissionPermit>>,
+    /// The room that the RPC's message holds, for as long.
+    room: Option<MessageRoom>,
 }
 
 /// What authentication leaves in a request for the layers after it.
@@ -54,7 +61,7 @@ struct Authenticated {
 impl Stack {
     pub(crate) fn new(components: Arc<Components>) -> Self {
         let admission = Admission::new(components.settings.gateway.max_reviews.get().into());
-        Self { components, admission }
+        Self { components, admission, turns: FairSemaphore::new(MAX_CALLS_WITH_TURNS) }
     }
 
     /// Runs the outermost layer, as an interceptor. It sees only the headers, so a stranger's message is never read.
@@ -83,6 +90,11 @@ impl Stack {
             // The rate comes last, so that a call which the gateway has no room for costs its token nothing.
             .and_then(|call| self.limit_rate(call, limits))
             .map_err(status::from_error)?;
+        let tenant = call.context.tenant();
+        let _turn = match limits {
+            Limits::Turn => Some(call.deadline().run(self.turns.acquire(&tenant)).await.map_err(status::from_error)?),
+            _ => None,
+        };
         catch_panic(handler(call, request.into_inner())).await.map(Response::new).map_err(status::from_error)
     }
 
@@ -94,7 +106,8 @@ impl Stack {
         let timeout = grpc::request_timeout(request).unwrap_or(self.components.settings.review.timeout.0);
         let deadline = Deadline::new(arrived, timeout, self.components.halt.clone());
         let context = RequestContext { repo: None, caller: caller.name.clone(), deadline };
-        Ok(Call { components: self.components.clone(), caller, context, permit: None })
+        let room = request.extensions().get().cloned();
+        Ok(Call { components: self.components.clone(), caller, context, permit: None, room })
     }
 
     /// Finds the repository that the message is about, and refuses the call unless its token covers that.
@@ -139,8 +152,8 @@ impl Call {
         CallTracker::new(self.deadline(), self.context.repo.as_ref())
     }
 
-    /// Returns a hold on the RPC's place, for work that may outlive its handler.
-    pub(super) fn permit(&self) -> Option<Arc<AdmissionPermit>> {
-        self.permit.clone()
+    /// Returns a hold on the RPC's place and its room, for work that may outlive its handler.
+    pub(super) fn holds(&self) -> impl Send + use<> {
+        (self.permit.clone(), self.room.clone())
     }
 }

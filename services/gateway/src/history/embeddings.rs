@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use precedent_analysis::Redacted;
 use precedent_domain::{Error, ErrorKind, Stage, Topic};
 use precedent_history::{SimilarityScale, TopicEmbedding};
 
@@ -46,7 +47,8 @@ impl RepoHistory<'_> {
         for batch in texts.chunks(MAX_TEXTS_PER_CALL) {
             // A model server refuses an empty text.
             let batch = batch.iter().map(|&text| if text.trim().is_empty() { "-" } else { text }.to_owned());
-            let reply = self.clients.embed_texts(self.calls, batch.collect()).await?;
+            // A stored comment is redacted again, because a newer rule may know more secrets.
+            let reply = self.clients.embed_texts(self.calls, Redacted::from_texts(batch.collect())).await?;
             if *model.get_or_insert_with(|| reply.usage.model.clone()) != reply.usage.model {
                 let cause = "the embedding service's replicas have different models; try again once they are alike";
                 return Err(Error::at(Stage::Embedding, ErrorKind::DependencyFailed, cause));

@@ -1,4 +1,4 @@
-//! The repositories that the operator has told to share their history (`history.groups`).
+//! The repositories that the operator has told to share their history (`history.groups` and `history.post_groups`).
 
 use precedent_domain::{Repo, RepoPattern};
 
@@ -6,11 +6,11 @@ use precedent_domain::{Repo, RepoPattern};
 pub(super) struct Groups(Vec<Vec<RepoPattern>>);
 
 impl Groups {
-    /// Parses lists of patterns, which are separated by semicolons or lines.
-    pub(super) fn parse(setting: &str) -> Result<Self, precedent_settings::Error> {
+    /// Parses lists of patterns, which are separated by semicolons or lines. `key` names the setting.
+    pub(super) fn parse(key: &'static str, setting: &str) -> Result<Self, precedent_settings::Error> {
         let groups: Option<_> = setting.split([';', '\n']).map(RepoPattern::parse_list).collect();
         let form = "it must be like `github.com/acme/*; example.com/a/app, example.com/b/lib`";
-        groups.map(Self).ok_or_else(|| precedent_settings::Error::bad_value("history.groups", form))
+        groups.map(Self).ok_or_else(|| precedent_settings::Error::bad_value(key, form))
     }
 
     /// Whether `repo` may recall the history of `other`. Two groups with a common member stay two groups.
@@ -31,11 +31,11 @@ mod tests {
 
     #[test]
     fn only_members_of_one_group_share() {
-        let groups = Groups::parse("H.com/a/*, h.com/b/lib;\r\n h.com/b/lib h.com/c/app;").unwrap();
+        let groups = Groups::parse("key", "H.com/a/*, h.com/b/lib;\r\n h.com/b/lib h.com/c/app;").unwrap();
         let shared =
             ["h.com/a/y", "h.com/b/lib", "h.com/c/app", "h.com/ab/x"].map(|other| groups.share("h.com/a/x", other));
         assert_eq!(shared, [true, true, false, false]);
-        assert!(!Groups::parse("").unwrap().share("a/b", "a/c"));
-        assert!(Groups::parse("h.com/a*").is_err());
+        assert!(!Groups::parse("key", "").unwrap().share("a/b", "a/c"));
+        assert!(Groups::parse("key", "h.com/a*").is_err());
     }
 }

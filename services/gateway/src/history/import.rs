@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use precedent_analysis::redact_hunk;
-use precedent_domain::{Error, Exclusion, ReviewComment, check_range};
-use precedent_engine::run_blocking;
+use precedent_analysis::{Policy, screen_comment};
+use precedent_domain::{Error, Exclusion, ReviewComment, Standing, check_range};
+use precedent_engine::{FileContent, read_policy, run_blocking};
 use precedent_store::{FixReport, ForgottenAuthors, SaveOutcome, storable};
+use strum::VariantArray;
 
 use super::service::RepoHistory;
 use crate::metrics::METRICS;
@@ -35,26 +36,36 @@ pub(crate) struct SyncedPullRequest {
 struct Triage {
     /// The comments to store, redacted.
     kept: Vec<ReviewComment>,
-    excluded_ids: Vec<String>,
-    /// The reason for each of `excluded_ids`.
+    /// The comments of which a stored copy is to be deleted.
+    unwanted_ids: Vec<String>,
+    /// The reason for each comment that is left out.
     exclusions: Vec<Exclusion>,
     fix_reports: Vec<FixReport>,
 }
 
 impl RepoHistory<'_> {
     /// Redacts, stores and indexes comments. They are stored first, so that a failure to index loses nothing.
-    pub(crate) async fn import(&self, mut comments: Vec<ReviewComment>) -> Result<ImportCounts, Error> {
+    ///
+    /// `base_files` are the repository's settings, which say what to ignore and what to redact.
+    pub(crate) async fn import(
+        &self,
+        mut comments: Vec<ReviewComment>,
+        base_files: Vec<FileContent>,
+    ) -> Result<ImportCounts, Error> {
         let Self { store, repo, calls, .. } = *self;
         for (position, comment) in comments.iter_mut().enumerate() {
             check_comment(position, comment)?;
             normalise_comment(comment);
         }
         let forgotten = calls.query(store.forgotten_authors(repo)).await?;
-        let Triage { kept, excluded_ids, exclusions, fix_reports } =
-            run_blocking(move || triage(comments, &forgotten)).await;
+        if !forgotten.includes_everyone() {
+            self.settle_standings(&mut comments).await?;
+        }
+        let Triage { kept, unwanted_ids, exclusions, fix_reports } =
+            run_blocking(move || Ok::<_, Error>(triage(comments, &forgotten, &read_policy(&base_files)?))).await?;
 
         // An edit can turn a stored comment into one that is excluded.
-        let newly_excluded = calls.query(store.stored_comment_ids(repo, &excluded_ids)).await?;
+        let newly_excluded = calls.query(store.stored_comment_ids(repo, &unwanted_ids)).await?;
         self.delete_comments(&newly_excluded).await?;
         let outcomes = calls.query(store.save_comments(repo, &kept, &fix_reports)).await?;
 
@@ -64,7 +75,7 @@ impl RepoHistory<'_> {
             added: count_comments("added", &outcomes, SaveOutcome::Added),
             updated: count_comments("updated", &outcomes, SaveOutcome::Updated),
             unchanged: count_comments("unchanged", &outcomes, SaveOutcome::Unchanged),
-            left_out: Exclusion::ALL.map(count_exclusion).into(),
+            left_out: Exclusion::VARIANTS.iter().copied().map(count_exclusion).collect(),
             indexed: self.index_imported(&kept).await.map_err(|mut error| {
                 error.message.insert_str(0, "the last comments were stored but not indexed: ");
                 error
@@ -96,6 +107,22 @@ impl RepoHistory<'_> {
         let versions: Vec<_> = pulls.iter().map(|pull| (pull.number, pull.version.as_str())).collect();
         calls.query(store.mark_synced(repo, &versions, cursor)).await?;
         Ok(deleted_ids.len() as u32)
+    }
+
+    /// Remembers the outsiders' comments, and recognises those whose authors the forge can no longer tell from staff.
+    async fn settle_standings(&self, comments: &mut [ReviewComment]) -> Result<(), Error> {
+        let Self { store, repo, calls, .. } = *self;
+        let ids_with = |standing| -> Vec<_> {
+            comments.iter().filter(|comment| comment.standing == standing).map(|comment| comment.id.clone()).collect()
+        };
+        let outsiders = ids_with(Standing::Outsider);
+        let uncertain = ids_with(Standing::Uncertain);
+        calls.query(store.add_outsider_comments(repo, &outsiders)).await?;
+        let known = calls.query(store.outsider_comments(repo, &uncertain)).await?;
+        for comment in comments.iter_mut().filter(|comment| known.contains(&comment.id)) {
+            comment.standing = Standing::Outsider;
+        }
+        Ok(())
     }
 
     async fn index_imported(&self, comments: &[ReviewComment]) -> Result<u32, Error> {
@@ -134,7 +161,7 @@ fn normalise_comment(comment: &mut ReviewComment) {
     }
 }
 
-fn triage(comments: Vec<ReviewComment>, forgotten: &ForgottenAuthors) -> Triage {
+fn triage(comments: Vec<ReviewComment>, forgotten: &ForgottenAuthors, policy: &Policy) -> Triage {
     let mut triage = Triage::default();
     for mut comment in comments {
         let is_forgotten = forgotten.includes(&comment.author);
@@ -144,14 +171,14 @@ fn triage(comments: Vec<ReviewComment>, forgotten: &ForgottenAuthors) -> Triage 
                 .push(FixReport { thread_id: comment.in_reply_to.clone(), author: comment.author.clone() });
         }
         let exclusion = if is_forgotten { Some(Exclusion::Forgotten) } else { comment.exclusion() };
-        if let Some(exclusion) = exclusion {
-            triage.excluded_ids.push(comment.id);
-            triage.exclusions.push(exclusion);
-            continue;
+        let exclusion = exclusion.or_else(|| screen_comment(&mut comment, policy).err().map(|_| Exclusion::Ignored));
+        triage.exclusions.extend(exclusion);
+        match exclusion {
+            None => triage.kept.push(comment),
+            // A stored copy stays. Its author may have been staff then, and a review hides it while its file is ignored.
+            Some(Exclusion::Outsider | Exclusion::Ignored) => {}
+            Some(_) => triage.unwanted_ids.push(comment.id),
         }
-        let fix_code = comment.fix.iter_mut().flat_map(|fix| [&mut fix.old, &mut fix.new]);
-        redact_hunk(&comment.path, &mut comment.diff_hunk, fix_code.collect(), &mut comment.body);
-        triage.kept.push(comment);
     }
     triage
 }

@@ -1,12 +1,14 @@
 //! Keeping the index in step with the store. Each entry has a version, so any step can be cut short and repeated.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
 use precedent_domain::{Error, ReviewComment, Topic};
 use precedent_history::TopicEmbedding;
 use precedent_proto::v1::{DeleteRequest, FindStaleRequest, IndexEntry, Scope, UpsertRequest, Vector};
 use sha2::{Digest, Sha256};
+use tokio::time::Instant;
 
 use super::service::RepoHistory;
 use crate::metrics::METRICS;
@@ -18,6 +20,8 @@ const THREADS_PER_BATCH: usize = 64;
 const CONCURRENT_BATCHES: usize = 2;
 /// The number of threads that are looked up or deleted in one call.
 const THREADS_PER_PAGE: usize = 512;
+/// The longest that a search waits for threads to be indexed. It also takes no more than a tenth of its request's time.
+const MAX_CATCH_UP_TIME: Duration = Duration::from_secs(10);
 
 /// How far one call has come with rebuilding an index.
 pub(crate) struct ReindexProgress {
@@ -39,6 +43,7 @@ impl RepoHistory<'_> {
         if topics.is_empty() {
             return Ok(0);
         }
+        let _indexing = self.shared.indexing.start(self.repo);
         let versions = topics.iter().map(|(id, topic)| (id.clone(), entry_version(topic))).collect();
         let request = FindStaleRequest { scope: Some(self.index_scope(model)), versions };
         let stale_ids = self.clients.find_stale(self.calls, request).await?;
@@ -47,7 +52,31 @@ impl RepoHistory<'_> {
         let batches: Vec<_> = stale.chunks(THREADS_PER_BATCH).map(|batch| self.index_batch(model, batch)).collect();
         futures::stream::iter(batches).buffer_unordered(CONCURRENT_BATCHES).try_collect::<()>().await?;
         self.calls.query(self.store.init_index_model(self.repo, model)).await?;
+        self.calls.query(self.store.mark_indexed(self.repo, comments)).await?;
         Ok(stale.len() as u32)
+    }
+
+    /// Indexes what an interrupted import has left, for a few seconds. Returns whether the index is now whole.
+    ///
+    /// A search does this first, so it needs no background task, and also happens where no gateway keeps running.
+    pub(super) async fn catch_up(&self) -> bool {
+        if self.shared.indexing.is_running(self.repo) {
+            return false;
+        }
+        let _indexing = self.shared.indexing.start(self.repo);
+        let indexing = async {
+            let model = self.clients.embedding_model(self.calls).await?;
+            loop {
+                let page = self.calls.query(self.store.unindexed_threads(self.repo, THREADS_PER_PAGE)).await?;
+                self.index_threads(&model, &page).await?;
+                if page.len() < THREADS_PER_PAGE {
+                    return Ok::<_, Error>(());
+                }
+            }
+        };
+        let time_left = self.calls.deadline().answer_due().saturating_duration_since(Instant::now());
+        // After a failure the search still has what is indexed, and itself reports a service that is down.
+        matches!(tokio::time::timeout(MAX_CATCH_UP_TIME.min(time_left / 10), indexing).await, Ok(Ok(())))
     }
 
     /// Rebuilds the index for the present embedding model, stopping after about `page_size` threads unless that is 0.

@@ -8,6 +8,7 @@ mod forget;
 mod groups;
 mod import;
 mod index;
+mod indexing;
 mod precedent_source;
 mod recall;
 mod service;

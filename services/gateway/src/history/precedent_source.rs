@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use precedent_domain::{Error, Evidence, Finding, Precedent, Repo, Thread, Topic};
-use precedent_engine::{CallTracker, PrecedentSource, TeamHistory};
+use precedent_engine::{CallTracker, PrecedentSource, TeamHistory, ThreadScope};
 use precedent_history::MAX_PRECEDENTS;
 
 use super::feedback::FeedbackSearch;
@@ -23,11 +23,10 @@ impl PrecedentSource for History {
         &'a self,
         repo: &'a Repo,
         calls: &'a CallTracker,
-        with_threads: bool,
+        scope: ThreadScope,
     ) -> Result<Box<dyn TeamHistory + 'a>, Error> {
         let history = self.for_repo(repo, calls);
-        let threads = async { if with_threads { ThreadSearch::open(history).await } else { Ok(None) } };
-        let (threads, feedback) = tokio::try_join!(threads, FeedbackSearch::open(history))?;
+        let (threads, feedback) = tokio::try_join!(ThreadSearch::open(history, scope), FeedbackSearch::open(history))?;
         Ok(Box::new(OpenHistory { settings: &self.settings, threads, feedback }))
     }
 }

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use precedent_domain::{Error, ErrorKind, Precedent, Stage, Terms, Thread, Topic};
+use precedent_domain::{Error, ErrorKind, Precedent, Repo, Stage, Terms, Thread, Topic};
+use precedent_engine::ThreadScope;
 use precedent_history::TopicEmbedding;
 use precedent_proto::v1::{Hit, IndexEntry, QueryRequest, Vector};
 use precedent_store::IndexedHistory;
@@ -23,6 +24,8 @@ pub(crate) struct ThreadSearch<'a> {
     repos_by_model: BTreeMap<String, Vec<String>>,
     /// The present embedding model, once some repository's index has turned out to be another's.
     model_awaiting_reindex: OnceLock<String>,
+    /// Whether the index may still lack some stored threads.
+    is_catching_up: bool,
 }
 
 /// How similar a thread must be to be found.
@@ -47,19 +50,34 @@ struct CandidateThread {
 
 impl<'a> ThreadSearch<'a> {
     /// Returns `None` if there are no threads, so that a review without a history needs no embedding model.
-    pub(crate) async fn open(history: RepoHistory<'a>) -> Result<Option<Self>, Error> {
-        let groups = &history.shared.groups;
-        let only_repo = if groups.include(history.repo) { None } else { Some(history.repo) };
+    pub(crate) async fn open(history: RepoHistory<'a>, scope: ThreadScope) -> Result<Option<Self>, Error> {
+        if scope == ThreadScope::None {
+            return Ok(None);
+        }
+        let RepoHistory { shared, store, repo: own_repo, calls, .. } = history;
+        let may_recall = |other: &str| {
+            let is_postable = shared.post_groups.share(own_repo.as_str(), other);
+            shared.groups.share(own_repo.as_str(), other) && (scope == ThreadScope::All || is_postable)
+        };
+        let only_repo = if shared.groups.include(own_repo) { None } else { Some(own_repo) };
+
         let mut repos_by_model = BTreeMap::<_, Vec<_>>::new();
-        for IndexedHistory { repo, model } in history.calls.query(history.store.histories(only_repo)).await? {
-            if groups.share(history.repo.as_str(), &repo) {
-                repos_by_model.entry(model).or_default().push(repo);
+        let mut is_catching_up = false;
+        for IndexedHistory { repo, model, unindexed } in calls.query(store.histories(only_repo)).await? {
+            if !may_recall(&repo) {
+                continue;
             }
+            // One repository's time is all that a request spends on this.
+            if unindexed > 0 && !is_catching_up {
+                let name: Repo = repo.parse()?;
+                is_catching_up = !shared.for_repo(&name, calls).catch_up().await;
+            }
+            repos_by_model.entry(model).or_default().push(repo);
         }
         if repos_by_model.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { history, repos_by_model, model_awaiting_reindex: OnceLock::new() }))
+        Ok(Some(Self { history, repos_by_model, model_awaiting_reindex: OnceLock::new(), is_catching_up }))
     }
 
     /// Returns up to `limit` threads that match any of `topics`, most similar first.
@@ -99,9 +117,13 @@ impl<'a> ThreadSearch<'a> {
         Ok(found)
     }
 
-    /// Returns a note if a search has had to make do with the index of another embedding model.
+    /// Returns a note if a search has had to make do with the index of another embedding model, or with a part of one.
     pub(crate) fn note(&self) -> Option<String> {
-        let model = self.model_awaiting_reindex.get()?;
+        let Some(model) = self.model_awaiting_reindex.get() else {
+            let note =
+                "Some history is still being indexed, so precedents may be missing. Each review indexes more of it.";
+            return self.is_catching_up.then(|| note.to_owned());
+        };
         Some(format!(
             "Some history is not yet indexed for {model}. \
              Until `precedent history reindex` has finished, only threads that share a term with the code are found."
@@ -144,7 +166,7 @@ impl<'a> ThreadSearch<'a> {
         request.code = queries.iter().map(|query| Vector { values: query.code.clone() }).collect();
         let candidates = self.query_index(request).await?;
         // A search by vectors always finds something, unless the index is empty.
-        if candidates.is_empty() {
+        if candidates.is_empty() && !self.is_catching_up {
             return Err(not_indexed(&model));
         }
         Ok(candidates)

@@ -11,6 +11,7 @@ use precedent_settings::Settings;
 use precedent_store::Store;
 
 use super::groups::Groups;
+use super::indexing::Indexing;
 use crate::clients::ServiceClients;
 
 /// The histories of all repositories.
@@ -19,6 +20,8 @@ pub(crate) struct History {
     pub(super) store: Arc<Store>,
     pub(super) clients: Arc<ServiceClients>,
     pub(super) groups: Groups,
+    pub(super) post_groups: Groups,
+    pub(super) indexing: Indexing,
     /// The scale of each embedding model that has been used, by the model's name.
     pub(super) scales: Mutex<HashMap<String, SimilarityScale>>,
 }
@@ -39,8 +42,18 @@ impl History {
         store: Arc<Store>,
         clients: Arc<ServiceClients>,
     ) -> Result<Self, precedent_settings::Error> {
-        let groups = Groups::parse(settings.history.groups.as_deref().unwrap_or_default())?;
-        Ok(Self { settings: settings.history.clone(), store, clients, groups, scales: Mutex::default() })
+        let groups = Groups::parse("history.groups", settings.history.groups.as_deref().unwrap_or_default())?;
+        let post_groups =
+            Groups::parse("history.post_groups", settings.history.post_groups.as_deref().unwrap_or_default())?;
+        Ok(Self {
+            settings: settings.history.clone(),
+            store,
+            clients,
+            groups,
+            post_groups,
+            indexing: Indexing::default(),
+            scales: Mutex::default(),
+        })
     }
 
     pub(crate) fn for_repo<'a>(&'a self, repo: &'a Repo, calls: &'a CallTracker) -> RepoHistory<'a> {

@@ -54,7 +54,7 @@ impl ReviewMeter {
                 self.status = review.status.name();
                 count_contents(review);
             }
-            Event::Finding(_) | Event::HunkReviewed { .. } | Event::Outage(_) => {}
+            Event::Finding(_) | Event::HunkReviewed(_) | Event::Outage(_) => {}
         }
     }
 

@@ -22,6 +22,8 @@ pub(crate) enum Refusal {
     Overload,
     /// The remaining places are kept for other repositories.
     FairShare,
+    /// The open requests fill `gateway.max_bytes`.
+    Bytes,
     /// The token is over its `reviews_per_minute`.
     RateLimit,
     /// The token is missing or unknown.
@@ -37,7 +39,7 @@ impl Refusal {
     pub(crate) fn refuse(self, message: impl ToString) -> Error {
         REFUSALS.with_label_values(&[<&str>::from(self)]).inc();
         let kind = match self {
-            Self::Overload | Self::FairShare | Self::RateLimit => ErrorKind::Overloaded,
+            Self::Overload | Self::FairShare | Self::Bytes | Self::RateLimit => ErrorKind::Overloaded,
             Self::Token => ErrorKind::Unauthenticated,
             Self::Scope | Self::Permission => ErrorKind::PermissionDenied,
         };

@@ -32,6 +32,7 @@ pub(crate) static METRICS: LazyLock<GatewayMetrics> = LazyLock::new(GatewayMetri
 pub(crate) struct GatewayMetrics {
     pub(crate) reviews_running: IntGauge,
     pub(crate) reviews_limit: IntGauge,
+    pub(crate) request_bytes: IntGauge,
     pub(crate) replicas: IntGaugeVec,
     pub(crate) lost_calls: IntCounterVec,
     pub(crate) webhooks: IntCounterVec,
@@ -66,6 +67,7 @@ impl GatewayMetrics {
         let metrics = Self {
             reviews_running: single_gauge("precedent_reviews_running", "Reviews that have been let in."),
             reviews_limit: single_gauge("precedent_reviews_limit", "The setting gateway.max_reviews."),
+            request_bytes: single_gauge("precedent_request_bytes", "The part of gateway.max_bytes that requests hold."),
             replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &["service"]),
             lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &["service"]),
             webhooks: counter("precedent_webhooks_total", "Webhooks that have arrived.", &["forge", "outcome"]),
@@ -130,7 +132,7 @@ impl GatewayMetrics {
         create(&self.candidates, Fate::ALL.map(Fate::name));
         create(&self.snippets, SnippetKind::ALL.map(SnippetKind::name));
         create(&self.history_comments, ["added", "updated", "unchanged", "deleted"]);
-        create(&self.history_comments, Exclusion::ALL.map(Exclusion::name));
+        create(&self.history_comments, <Exclusion as strum::VariantArray>::VARIANTS.iter().map(|reason| reason.name()));
         create(&self.feedback, Feedback::VARIANTS.iter().copied());
         create(&self.fix_attempts, FixOutcome::VARIANTS.iter().copied());
         create(&self.rule_findings, [TEAM_RULE]);

@@ -129,3 +129,15 @@ async fn a_later_pull_request_cites_the_reply() {
     assert_contains(&citing.body, &link_to_reply);
     assert_contains(&citing.body, "Wrap it.");
 }
+
+#[tokio::test]
+async fn a_strangers_reply_teaches_nothing() {
+    let (fixture, finding) = reviewed().await;
+    fixture.process(&fixture.github.reply(STRANGER, &finding, ADVICE)).await;
+    assert_eq!(stats(&fixture).await.comments, 0);
+
+    fixture.process(&fixture.github.reply(REVIEWER, &finding, "Close the file after reading it.")).await;
+    fixture.process(&fixture.github.reply(STRANGER, &finding, "Done.")).await;
+    let v1::HistoryStats { comments, threads, acted_on, .. } = stats(&fixture).await;
+    assert_eq!((comments, threads, acted_on), (1, 1, 0));
+}

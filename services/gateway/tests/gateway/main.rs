@@ -7,7 +7,9 @@
 mod chat;
 mod commands;
 mod discussions;
+mod history;
 mod jobs;
+mod limits;
 mod reviews;
 mod support;
 mod web;

@@ -1,5 +1,9 @@
 //! `precedent eval history`, which replays a team's review comments as a backtest.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use precedent_analysis::{Policy, screen_comment};
+use precedent_domain::Repo;
 use precedent_eval::backtest::Backtest;
 use precedent_forge::export::ParsedExport;
 use precedent_settings::Settings;
@@ -11,12 +15,12 @@ use crate::client::GatewayClient;
 use crate::evaluation::local_models::Judge;
 use crate::evaluation::{backtest, judged_reviews};
 use crate::exit::{Exit, Failure};
-use crate::history::read_comments;
+use crate::history::{CheckoutPolicy, read_comments};
 use crate::input;
 
 pub(super) async fn run(args: &EvalHistory, settings: &Settings) -> Result<Exit, Failure> {
     let file = input::display_name(&args.file);
-    let backtest = plan(read_comments(&args.file).await?, &file, args.limit.get())?;
+    let backtest = plan(screen(read_comments(&args.file).await?).await?, &file, args.limit.get())?;
     // The judge is set up first, so that a mistake in its settings shows before the long work.
     let judge = args.judge.map(|_| Judge::new(settings)).transpose()?;
     let gateway = GatewayClient::new(settings)?;
@@ -26,6 +30,21 @@ pub(super) async fn run(args: &EvalHistory, settings: &Settings) -> Result<Exit,
         judged_reviews::run(&gateway, judge, backtest.judge_trials(hunks.get()), args.repo.clone(), &mut report).await;
     }
     print_report(&report, &report.page(), report.complete, &args.report)
+}
+
+/// Redacts the comments, and leaves out those on ignored files, as an import would.
+async fn screen(mut export: ParsedExport) -> Result<ParsedExport, Failure> {
+    let unnamed: Repo = "unnamed".parse().map_err(Failure::usage)?;
+    let repos: BTreeSet<_> = export.comments.iter().map(|(repo, _)| repo.as_ref().unwrap_or(&unnamed)).collect();
+    let checkout_policy = CheckoutPolicy::read(repos.clone()).await?;
+    let mut policies = BTreeMap::new();
+    for repo in repos {
+        policies.insert(repo.clone(), Policy::read(&checkout_policy.files_for(repo)).map_err(Failure::usage)?);
+    }
+    export
+        .comments
+        .retain_mut(|(repo, comment)| screen_comment(comment, &policies[repo.as_ref().unwrap_or(&unnamed)]).is_ok());
+    Ok(export)
 }
 
 /// Makes a backtest of the comments, and refuses them if they give it no query.

@@ -11,7 +11,7 @@ use super::failures::{report_bad_rows, with_progress};
 use crate::args::HistoryImport;
 use crate::client::GatewayClient;
 use crate::exit::Failure;
-use crate::history::{Upload, read_comments};
+use crate::history::{CheckoutPolicy, Upload, read_comments};
 use crate::{checkout, input, output};
 
 type CommentsByRepo = BTreeMap<Repo, Vec<ReviewComment>>;
@@ -69,11 +69,12 @@ fn group_by_repo(
 }
 
 async fn upload_all(gateway: &GatewayClient, by_repo: CommentsByRepo) -> Result<Vec<Upload>, Failure> {
+    let policy = CheckoutPolicy::read(by_repo.keys().collect()).await?;
     let total: usize = by_repo.values().map(Vec::len).sum();
     let bar = terminal::progress_bar(total as u64, "Importing [{bar:25}] {pos}/{len} comments");
     let mut uploads = Vec::new();
     for (repo, comments) in by_repo {
-        let mut upload = Upload::new(&repo);
+        let mut upload = Upload::new(&repo, policy.files_for(&repo));
         let outcome = upload.send(gateway, comments, |sent| bar.inc(sent)).await;
         outcome.map_err(|failure| with_progress(failure, bar.position(), total, "comment"))?;
         uploads.push(upload);

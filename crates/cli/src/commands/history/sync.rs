@@ -6,8 +6,8 @@
 use std::mem::take;
 use std::time::{Duration, Instant};
 
-use precedent_domain::{Repo, ReviewComment};
-use precedent_forge::{Discussion, Forges, Project, SyncState};
+use precedent_domain::ReviewComment;
+use precedent_forge::{BaseFiles, Discussion, Forges, Project, SyncState};
 use precedent_platform::terminal::{self, ProgressBar};
 use precedent_proto::v1::{GetSyncStateRequest, GetSyncStateResponse, MarkSyncedRequest, SyncedPullRequest};
 use precedent_settings::Settings;
@@ -37,7 +37,11 @@ pub(super) async fn run(args: HistorySync, gateway: &GatewayClient, settings: &S
     };
     bar.set_length(stale.len() as u64);
 
-    let mut syncer = Syncer::new(gateway, &repo);
+    let policy = if stale.is_empty() { BaseFiles::default() } else { project.history_policy().await? };
+    for note in &policy.notes {
+        bar.suspend(|| output::print_message(&format!("note: {note}")));
+    }
+    let mut syncer = Syncer::new(gateway, Upload::new(&repo, policy.files));
     let outcome = syncer.sync(&project, &stale, next_cursor, &bar).await;
     outcome.map_err(|failure| with_progress(failure, bar.position(), stale.len(), "pull request"))?;
     let Syncer { upload, bad_rows, .. } = syncer;
@@ -68,10 +72,10 @@ struct Syncer<'a> {
 }
 
 impl<'a> Syncer<'a> {
-    fn new(gateway: &'a GatewayClient, repo: &Repo) -> Self {
+    fn new(gateway: &'a GatewayClient, upload: Upload) -> Self {
         Self {
             gateway,
-            upload: Upload::new(repo),
+            upload,
             unsaved_comments: Vec::new(),
             unsaved_pull_requests: Vec::new(),
             last_save: Instant::now(),

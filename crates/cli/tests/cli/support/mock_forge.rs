@@ -176,6 +176,8 @@ impl Repository {
             ["pulls", pull, "comments"] => {
                 query.page(Api::GitHub, self.comments_on(pull).map(github_comment).collect())
             }
+            ["collaborators", _, "permission"] => Json(json!({"permission": "write"})).into_response(),
+            ["contents"] if query.get("ref") == Some("HEAD") => Json(json!([])).into_response(),
             ["contents", "src", "a%20b.go"] if headers["accept"] == "application/vnd.github.raw+json" => query.file(),
             _ => return None,
         })

@@ -188,7 +188,7 @@ fn issue_list(request: &Value) -> String {
             "confidence": "high",
         })
     };
-    let issues = [issue("check", FINDING_MESSAGE), issue("naming", "Vague."), issue("logic", "Reworded.")];
+    let issues = [issue("check", FINDING_MESSAGE), issue("naming", "Vague."), issue("logic", "This ignores an error.")];
     json!({"issues": issues}).to_string()
 }
 

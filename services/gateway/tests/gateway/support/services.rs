@@ -50,6 +50,9 @@ pub(crate) enum Generator {
 pub(crate) struct Services {
     generator: watch::Sender<Generator>,
     hunk_prompts: Arc<Mutex<Vec<v1::GenerateRequest>>>,
+    embedded_texts: Arc<Mutex<Vec<String>>>,
+    /// Whether the index refuses new entries.
+    is_index_read_only: Arc<Mutex<bool>>,
     /// The index's entries, by repository and thread id.
     index: Arc<Mutex<BTreeMap<(String, String), v1::IndexEntry>>>,
 }
@@ -57,6 +60,15 @@ pub(crate) struct Services {
 impl Services {
     pub(crate) fn set_generator(&self, mode: Generator) {
         self.generator.send_replace(mode);
+    }
+
+    pub(crate) fn set_index_read_only(&self, is_read_only: bool) {
+        *self.is_index_read_only.lock() = is_read_only;
+    }
+
+    /// Returns all that the embedder has been sent so far.
+    pub(crate) fn embedded_text(&self) -> String {
+        self.embedded_texts.lock().join("\n")
     }
 
     /// Returns every request for the review of a hunk so far, oldest first.
@@ -169,6 +181,7 @@ fn bag_of_words(text: &str) -> v1::Vector {
 #[tonic::async_trait]
 impl EmbeddingService for Services {
     async fn embed(&self, request: Request<v1::EmbedRequest>) -> Reply<v1::EmbedResponse> {
+        self.embedded_texts.lock().extend(request.get_ref().texts.clone());
         let vectors = request.get_ref().texts.iter().map(|text| bag_of_words(text)).collect();
         Ok(Response::new(v1::EmbedResponse { vectors, work: work() }))
     }
@@ -181,6 +194,9 @@ impl EmbeddingService for Services {
 #[tonic::async_trait]
 impl SearchService for Services {
     async fn upsert(&self, request: Request<v1::UpsertRequest>) -> Reply<v1::UpsertResponse> {
+        if *self.is_index_read_only.lock() {
+            return Err(Status::internal("the disk is full"));
+        }
         let v1::UpsertRequest { scope, entries } = request.into_inner();
         let repo = scope.unwrap().repo;
         self.index.lock().extend(entries.into_iter().map(|entry| ((repo.clone(), entry.thread_id.clone()), entry)));

@@ -96,6 +96,7 @@ impl Repository {
     }
 
     pub(super) fn commit(&self, sha: &str) -> Option<&Commit> {
+        let sha = if sha == "HEAD" { &self.base.sha } else { sha };
         self.pulls.iter().flat_map(|pull| &pull.commits).chain([&self.base]).find(|commit| commit.sha == sha)
     }
 
