@@ -87,7 +87,8 @@ pub fn split_reviewed(
     let describe =
         |excerpt: &Excerpt| ReviewedHunk::new(excerpt, Vec::new()).with_method_key(method_key(&excerpt.path));
     let current: Vec<_> = excerpts.iter().map(describe).collect();
-    let matches = match_lines(reviewed, &current);
+    let reviewed = with_unmoved_old_records(reviewed, &current);
+    let matches = match_lines(&reviewed, &current);
     let mut split = HunkSplit::default();
     for ((excerpt, hunk), matched) in excerpts.into_iter().zip(&current).zip(matches) {
         let has_gained_line = matched.known_lines < hunk.digests.len();
@@ -100,6 +101,19 @@ pub fn split_reviewed(
         }
     }
     split
+}
+
+/// Completes the records of version 0.1.0 whose lines are all where they were, so that an upgrade alone reads nothing again.
+fn with_unmoved_old_records(reviewed: &[ReviewedHunk], current: &[ReviewedHunk]) -> Vec<ReviewedHunk> {
+    let by_place: HashMap<_, _> =
+        current.iter().map(|hunk| ((&hunk.path, &hunk.numbers, &hunk.digests), hunk)).collect();
+    let complete = |hunk: &ReviewedHunk| match by_place.get(&(&hunk.path, &hunk.numbers, &hunk.digests)) {
+        Some(&unmoved) if hunk.surroundings.is_empty() => {
+            ReviewedHunk { findings: hunk.findings.clone(), ..unmoved.clone() }
+        }
+        _ => hunk.clone(),
+    };
+    reviewed.iter().map(complete).collect()
 }
 
 /// The part of a current hunk that earlier reviews have read.
@@ -281,14 +295,18 @@ mod tests {
     }
 
     #[test]
-    fn an_excerpt_is_read_again_if_its_method_has_changed_or_its_surroundings_are_not_known() {
+    fn an_excerpt_is_read_again_if_its_method_has_changed_or_an_old_record_has_moved() {
         let reviewed = ReviewedHunk::new(&excerpt("a.py", FIRST), Vec::new()).with_method_key("old".into());
         let reads = |reviewed: &ReviewedHunk, key: &str| {
             split_reviewed(std::slice::from_ref(reviewed), excerpts("a.py", FIRST), |_| key.to_owned()).new.len()
         };
         assert_eq!(reads(&reviewed, "old"), 0);
         assert_eq!(reads(&reviewed, "new"), 1);
-        assert_eq!(reads(&ReviewedHunk { surroundings: Vec::new(), ..reviewed }, "old"), 1);
+
+        let released = ReviewedHunk { surroundings: Vec::new(), method_key: String::new(), ..reviewed };
+        assert_eq!(reads(&released, "new"), 0);
+        let numbers = released.numbers.iter().map(|number| number + 1).collect();
+        assert_eq!(reads(&ReviewedHunk { numbers, ..released }, "new"), 1);
     }
 
     #[test]
