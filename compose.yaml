@@ -16,8 +16,19 @@ services:
       PRECEDENT_GENERATION__URL:
       PRECEDENT_GENERATION__MODEL:
       PRECEDENT_GENERATION__API_KEY:
+      PRECEDENT_GENERATION__CONTEXT_TOKENS:
+      PRECEDENT_GENERATION__REASONING:
+      PRECEDENT_GENERATION__REASONING_TOKENS:
+      PRECEDENT_GENERATION__EXTRA_BODY:
+      PRECEDENT_GENERATION__QUANTIZATION:
+      PRECEDENT_GENERATION__KV_CACHE:
+      HTTPS_PROXY:
+      HTTP_PROXY:
+      NO_PROXY:
       HF_ENDPOINT:
       HF_TOKEN:
+    # This name reaches a model server on the host, such as Ollama.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     configs:
       - {source: tokens, target: /etc/precedent/tokens.toml}
     # There is no TLS here, so only this host may call.

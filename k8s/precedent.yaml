@@ -384,7 +384,6 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   config.toml: |
-    generation.context_tokens = 8192
     generation.draft_tokens = "16"
     generation.listen = "0.0.0.0:7323"
     log.format = "json"
@@ -412,7 +411,6 @@ data:
     models.device = "cuda"
     profile = "gpu"
     refinement.beams = "10"
-    refinement.context_tokens = 8192
     refinement.draft_tokens = "16"
     refinement.listen = "0.0.0.0:7324"
     serve.drain_timeout = "300s"
@@ -996,7 +994,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 711f288de5be86f05f86e9745bd449bb6c23e7b09a3ad5ed78df77bb8d4d5194
+        checksum/config: 37ae317e8065a0aedbfd7d427b708d0cfddbb05448f5bfd8cdfa71fa62605e53
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1120,7 +1118,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 7fe577ad6e6fc697d3651c6ecbfea8e5535aac30c0b6004aa6868820087cffbd
+        checksum/config: a687467222c93960dee8cc902ed8ab51592aa327c4ee91bc332aefa70a8fcff3
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

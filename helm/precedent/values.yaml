@@ -74,6 +74,8 @@ models:
   hubTokenSecret: {name: "", key: token}
   # How long a pod may take to download, quantise and load its model.
   startupSeconds: 3600
+  # How long calls wait for a model server that is restarting, or that limits their rate.
+  outageWaitSeconds: 300
 
 # The forges, for the gateway and for `sync`. docs/pull-requests.md says what a token must be able to do.
 # `url` is for one that is not at github.com or gitlab.com. A `webhookSecret` turns on that forge's webhook.
@@ -145,6 +147,8 @@ embedding:
   model: ""
   # How many texts' vectors a built-in model remembers.
   cachedVectors: 10000
+  # The words that go before each text, such as "query:" for an E5 model.
+  prefix: ""
   url: ""
   apiKeySecret: {name: "", key: api-key}
   # Only a built-in model is given a GPU. Its pod also tolerates the taint that is named after `resource`.
@@ -166,8 +170,14 @@ generation:
   # builtin, external, or vllm for the one below.
   backend: builtin
   model: ""
-  # The most tokens of a prompt and its answer. A server must allow as many.
-  contextTokens: 8192
+  # The most tokens of a prompt and its answer. If 0, it is what the server says, or 8192 for a built-in model.
+  contextTokens: 0
+  # For a model on a server: "off", low, medium, high or default. It is off if empty.
+  reasoning: ""
+  # The tokens that such a model gets for reasoning. 8192 if 0.
+  reasoningTokens: 0
+  # Fields to merge into each request to the server, such as {top_k: 20}.
+  extraBody: {}
   # none, q8 or q4. The profile's if empty.
   quantization: ""
   # A built-in model's memory for keys and values, such as 16Gi. It decides how many calls run at once, and
@@ -188,7 +198,10 @@ refinement:
   # As for generation. If empty, it follows the generator: the same backend, and the same server and key.
   backend: ""
   model: ""
-  contextTokens: 8192
+  contextTokens: 0
+  reasoning: ""
+  reasoningTokens: 0
+  extraBody: {}
   quantization: ""
   kvCache: ""
   draftTokens: 16
@@ -231,6 +244,9 @@ vllm:
   image: {repository: vllm/vllm-openai, tag: v0.23.0}
   # A hub name, or a folder below /models.
   model: Qwen/Qwen3-14B
+  # vLLM's parser for that model's tool calls. If empty, the model gets no tools.
+  toolCallParser: hermes
+  # These follow the chart's own flags, and so override them.
   args: [--max-model-len=16384]
   gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
   # Mounted at /models, as Hugging Face's cache.

@@ -8,3 +8,8 @@ pub(crate) fn cache_key(parts: &[&str]) -> String {
     let digest = Sha256::digest(format!("{}{parts:?}", env!("CARGO_PKG_VERSION")));
     hex::encode(&digest[..16])
 }
+
+/// Hashes a cache scope for a server, which has no need of a repository's name.
+pub(crate) fn scope_digest(scope: &str) -> String {
+    hex::encode(Sha256::digest(scope))
+}

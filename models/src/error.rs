@@ -38,6 +38,13 @@ pub enum Error {
     /// The answer reached this limit of tokens before it ended.
     #[error("the model's answer was cut off at {0} tokens")]
     CutOff(u32),
+    /// The model's reasoning and answer reached this limit of tokens. `role` names its section of the settings.
+    #[error(
+        "the model's reasoning used up its {tokens} tokens; raise `{role}.reasoning_tokens`, or the model's window"
+    )]
+    ReasonedTooLong { tokens: u32, role: &'static str },
+    #[error("the model server's content filter withheld the answer")]
+    Filtered,
     /// The answer has nothing but reasoning and white space.
     #[error("the model's answer was empty")]
     Empty,
@@ -61,12 +68,19 @@ impl Error {
         self.code() == Code::Unavailable
     }
 
+    /// Returns whether the model works, and only this one prompt or its answer is of no use.
+    pub fn concerns_one_answer(&self) -> bool {
+        matches!(self, Self::Invalid(_)) || self.code() == Code::Aborted
+    }
+
     fn code(&self) -> Code {
         match self {
             Self::Download { .. } | Self::Load { .. } | Self::Server { .. } => Code::Unavailable,
             Self::Invalid(_) | Self::Refused { .. } => Code::InvalidArgument,
             Self::Busy(_) => Code::ResourceExhausted,
-            Self::CutOff(_) | Self::Empty | Self::NoCode => Code::Aborted,
+            Self::CutOff(_) | Self::ReasonedTooLong { .. } | Self::Filtered | Self::Empty | Self::NoCode => {
+                Code::Aborted
+            }
             Self::NoTokenVectors => Code::FailedPrecondition,
             Self::Cancelled => Code::Cancelled,
             Self::Settings(_) | Self::Compute(_) => Code::Internal,

@@ -12,8 +12,9 @@ use crate::encoder::Encoder;
 use crate::error::Error;
 use crate::hub::{Hub, ModelSource};
 use crate::options::{LoadOptions, RoleOptions};
+use crate::prefixed::PrefixedEmbedder;
 use crate::refiner::Refiner;
-use crate::remote::RemoteModel;
+use crate::remote::{Endpoint, GeneratorOptions, GeneratorRole, RemoteEmbedder, RemoteGenerator};
 use crate::t5::T5;
 use crate::traits::{Embedder, Generator};
 
@@ -47,22 +48,26 @@ impl Models {
 
     /// Returns the embedding role's model.
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>, Error> {
-        match self.profile.embedder_spec(&self.settings)? {
+        let embedder: Arc<dyn Embedder> = match self.profile.embedder_spec(&self.settings)? {
             ModelSpec::Remote { model, url, api_key } => {
-                Ok(Arc::new(RemoteModel::new(model, url, api_key, &self.settings.tls)?))
+                Arc::new(RemoteEmbedder::new(model, Endpoint::new(url, api_key, &self.settings)?))
             }
             ModelSpec::BuiltIn { model, .. } => {
                 let cached_vectors = self.settings.embedding.cached_vectors as usize;
-                Ok(Arc::new(Encoder::new(self.source(&model)?, self.device, cached_vectors)))
+                Arc::new(Encoder::new(self.source(&model)?, self.device, cached_vectors))
             }
-        }
+        };
+        Ok(match &self.settings.embedding.prefix {
+            Some(prefix) => Arc::new(PrefixedEmbedder::new(embedder, prefix)),
+            None => embedder,
+        })
     }
 
     /// Returns the generation role's model.
     pub fn generator(&mut self) -> Result<Arc<dyn Generator>, Error> {
         let spec = self.profile.generator_spec(&self.settings)?;
         let role = self.settings.generation.clone();
-        self.generator_for_role(&spec, &role)
+        self.generator_for_role(&spec, GeneratorRole::Generation, &role)
     }
 
     /// Returns the refinement role's model.
@@ -80,7 +85,7 @@ impl Models {
                 Some(T5::new(self.source(model)?, options, role.beams.get().into()))
             }
         };
-        Ok(Refiner::new(self.generator_for_role(&spec, &role.decoder)?, t5))
+        Ok(Refiner::new(self.generator_for_role(&spec, GeneratorRole::Refinement, &role.decoder)?, t5))
     }
 
     fn source(&self, model: &str) -> Result<ModelSource, Error> {
@@ -91,14 +96,32 @@ impl Models {
     fn generator_for_role<const PORT: u16>(
         &mut self,
         spec: &ModelSpec,
+        role_name: GeneratorRole,
         role: &precedent_settings::Decoder<PORT>,
     ) -> Result<Arc<dyn Generator>, Error> {
         let role_options =
             RoleOptions { context_tokens: role.context_tokens.get(), draft_tokens: role.draft_tokens.into() };
         match spec.clone() {
             ModelSpec::Remote { model, url, api_key } => {
-                let remote = RemoteModel::new(model, url, api_key, &self.settings.tls)?;
-                Ok(Arc::new(remote.with_context_window(role_options.context_tokens)))
+                // What is asked of the generator's server is asked of it for both roles, unless the refiner has its own.
+                let followed = role.url.is_none().then_some(&self.settings.generation);
+                let reasoning_tokens =
+                    role.reasoning_tokens.or(followed.and_then(|generation| generation.reasoning_tokens));
+                let options = GeneratorOptions {
+                    role: role_name,
+                    window_cap: role.context_cap(),
+                    reasoning: role
+                        .reasoning
+                        .or(followed.and_then(|generation| generation.reasoning))
+                        .unwrap_or_default(),
+                    reasoning_tokens: reasoning_tokens.unwrap_or_default().0,
+                    extra_body: role
+                        .extra_body
+                        .as_ref()
+                        .or(followed.and_then(|generation| generation.extra_body.as_ref()))
+                        .cloned(),
+                };
+                Ok(Arc::new(RemoteGenerator::new(model, Endpoint::new(url, api_key, &self.settings)?, options)))
             }
             ModelSpec::BuiltIn { model, quantization } => {
                 let source = self.source(&model)?;

@@ -117,7 +117,7 @@ impl Model for Refiner {
     }
 }
 
-fn revision_prompt(code: CodeSnippet<'_>, comment: &str) -> Result<Prompt, Error> {
+pub(crate) fn revision_prompt(code: CodeSnippet<'_>, comment: &str) -> Result<Prompt, Error> {
     let fence = fence(code.text);
     let variables = context! { path => one_line(code.path), fence => fence.as_str(), code => code.text, comment };
     let input = Environment::new().render_str(INPUT_TEMPLATE, variables).map_err(Error::compute)?;

@@ -3,8 +3,8 @@
 /// The starts of the lines of a unified diff that are not on its new side.
 const DIFF_ONLY_PREFIXES: [&str; 6] = ["-", "+++ ", "@@", "diff --git ", "index ", "\\ "];
 
-/// Returns the code block of `answer` that is the revision of `code`, or `None` if the answer has no block or leaves
-/// one open.
+/// Returns the code block of `answer` that is the revision of `code`, or `None` if the answer has no code or leaves
+/// a block open.
 ///
 /// Beside the revision, a model may show the code as it was, or an example of its use. So a block that differs from
 /// the code in more than white space comes first, then one that differs at all, and among equals the one that keeps
@@ -19,7 +19,15 @@ pub(crate) fn extract_revision(answer: &str, code: &str) -> Option<String> {
         let kept_lines = block.iter().filter(|line| is_original_line(line)).count();
         (changes_text, changes_anything, kept_lines)
     };
-    let blocks = code_blocks(answer)?.into_iter().map(|block| without_diff_markers(block, &original));
+    let mut blocks = code_blocks(answer)?;
+    // An answer without a fence is plainly the code if it starts and ends as that does.
+    let unfenced: Vec<_> = answer.trim_matches(['\r', '\n']).lines().collect();
+    if blocks.is_empty()
+        && [unfenced.first(), unfenced.last()].iter().all(|line| line.is_some_and(|line| is_original_line(line)))
+    {
+        blocks.push(unfenced);
+    }
+    let blocks = blocks.into_iter().map(|block| without_diff_markers(block, &original));
     Some(blocks.max_by_key(rank)?.join("\n"))
 }
 
@@ -95,5 +103,11 @@ mod tests {
         assert_eq!(revise(" if a:\n+  c\n   b", "if a:\n  b"), "if a:\n  c\n  b");
         assert_eq!(revise(" if a:\n   b", "if a:\n  b"), "if a:\n  b");
         assert_eq!(revise("- a\n- c\n+ d", "- a\n- b"), "- a\n- c\n+ d", "a list is no diff");
+    }
+
+    #[test]
+    fn code_without_a_fence_is_taken_unless_there_is_prose_around_it() {
+        assert_eq!(extract_revision("f(\n  b)\n}\n", "f(\n  a)\n}").as_deref(), Some("f(\n  b)\n}"));
+        assert_eq!(extract_revision("Try this:\nf(\n  b)\n}", "f(\n  a)\n}"), None);
     }
 }

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use precedent_settings::Check;
 
+use crate::conversation::{Answer, Conversation};
 use crate::error::Error;
 use crate::prompt::Prompt;
 use crate::usage::Usage;
@@ -40,6 +41,16 @@ pub trait Embedder: Model {
 pub trait Generator: Model {
     /// Returns the model's greedy answer, without its reasoning. An empty or cut-off answer is an error.
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error>;
+
+    /// Returns the model's next turn in a conversation. An empty or cut-off answer is an error.
+    async fn chat(&self, _conversation: Conversation) -> Result<(Answer, Usage), Error> {
+        Err(Error::Invalid(format!("{} holds no conversations", self.name())))
+    }
+
+    /// Returns the model's whole window, unless [`Self::count`] only assumes one.
+    async fn known_window(&self) -> Result<Option<u32>, Error> {
+        Ok(Some(self.count(Vec::new()).await?.0))
+    }
 
     /// Returns the context window, which a prompt and its answer must fit together, and an upper bound on the length
     /// of each of `prompts`. Both are in tokens.

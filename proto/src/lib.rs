@@ -48,14 +48,14 @@ pub fn milliseconds(duration: Duration) -> u32 {
 }
 
 impl v1::Work {
-    /// Reports the cost of a call to `model`. The `model_key` is left empty.
+    /// Reports the cost of a call to `model`. The `model_key` and the `cached_tokens` are left empty.
     pub fn new(model: &str, input_tokens: u32, output_tokens: u32, compute: Duration) -> Self {
         Self {
             model: model.to_owned(),
             input_tokens,
             output_tokens,
             compute_ms: milliseconds(compute),
-            model_key: String::new(),
+            ..Self::default()
         }
     }
 }

@@ -24,14 +24,24 @@ use_helm() {
     use_conda helm 'kubernetes-helm=4'
 }
 
-use_python() {
-    local prefix="$cache/python"
-    if ! cmp --silent scripts/requirements.txt "$prefix/installed"; then
+# Takes a folder's name and a file of requirements.
+use_venv() {
+    local prefix="$cache/$1"
+    if ! cmp --silent "$2" "$prefix/installed"; then
         python3 -m venv --clear "$prefix"
-        "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
-        cp scripts/requirements.txt "$prefix/installed"
+        "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+        cp "$2" "$prefix/installed"
     fi
     export PATH="$prefix/bin:$PATH"
+}
+
+use_python() {
+    use_venv python scripts/requirements.txt
+}
+
+use_model_servers() {
+    use_conda servers 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+    use_venv python-servers tests/e2e/long/requirements.txt
 }
 
 # conda-forge's build has no promtool. Debian's is unpacked and not installed, which needs no root and starts no service.

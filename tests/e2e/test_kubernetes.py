@@ -105,6 +105,16 @@ def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
     assert pods["precedent-embedding"]["runtimeClassName"] == "nvidia"
 
 
+def test_the_refiner_follows_what_is_asked_of_the_generators_server(lab):
+    asked = {"reasoning": "low", "reasoningTokens": 2_000_000, "extraBody": {"stop": ["a"]}}
+    rendered = template(lab, {"generation": {"backend": "vllm"} | asked}).stdout
+    for role in "generation", "refinement":
+        assert f'{role}.reasoning = "low"' in rendered
+        assert f'{role}.reasoning_tokens = "2000000"' in rendered
+        assert rf'{role}.extra_body = "{{\"stop\":[\"a\"]}}"' in rendered
+    assert "context_tokens" not in rendered
+
+
 @pytest.mark.parametrize(
     ("values", "cause"),
     [

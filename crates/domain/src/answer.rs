@@ -1,9 +1,13 @@
 //! Finds the JSON in a model's answer, which may stand in a code fence or among prose.
 
+use std::str::Chars;
+
 use serde_json::Value;
 
 /// The most opening braces that may turn out to start no JSON. Each can cost a scan to the end of the answer.
 const MAX_FALSE_STARTS: usize = 200;
+/// The deepest nesting that is repaired. The library's parser is recursive.
+const MAX_REPAIRED_DEPTH: usize = 32;
 
 /// The reason why a model's answer is unusable. No message repeats the answer, because it may quote source code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -20,25 +24,144 @@ pub enum UnreadableAnswer {
 
 /// Returns the top-level JSON objects in `answer`, and ignores the text around them.
 ///
-/// A brace that is followed by a quoted key must start a whole object, so that an answer that was cut off is an error.
-/// Any other brace is taken to be quoted code.
+/// Slips such as a trailing comma, single quotes or a raw tab are repaired. A missing end is not: a brace that is followed
+/// by a key must start a whole object, so that an answer that was cut off is an error. Any other is taken for quoted code.
 pub fn json_objects(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     let mut objects = Vec::new();
     let mut false_starts = 0;
-    let mut rest = answer;
-    while let Some(brace) = rest.find('{') {
-        rest = &rest[brace..];
-        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-        if let Some(Ok(object)) = values.next() {
+    let mut offset = 0;
+    while let Some(distance) = answer[offset..].find('{') {
+        let (before, rest) = answer.split_at(offset + distance);
+        let is_meant_as_json = !ends_in_code(before) && starts_with_key(&rest[1..]);
+        let found = parse_prefix(rest).or_else(|| is_meant_as_json.then(|| repair_prefix(rest)).flatten());
+        if let Some((object, length)) = found {
             objects.push(object);
-            rest = &rest[values.byte_offset()..];
-            continue;
-        }
-        rest = &rest[1..];
-        if rest.trim_start().starts_with('"') || false_starts == MAX_FALSE_STARTS {
+            offset = before.len() + length;
+        } else if is_meant_as_json || false_starts == MAX_FALSE_STARTS {
             return Err(UnreadableAnswer::BrokenJson);
+        } else {
+            false_starts += 1;
+            offset = before.len() + 1;
         }
-        false_starts += 1;
     }
     Ok(objects)
+}
+
+/// Returns the valid JSON at the start of `text`, and its length.
+fn parse_prefix(text: &str) -> Option<(Value, usize)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    Some((value, values.byte_offset()))
+}
+
+/// Reads the object at the start of `text` as JSON5, and returns it with its length.
+///
+/// Libraries that guess at a repair are not used: they cut a string at a comma or a brace, which quoted code is full of.
+fn repair_prefix(text: &str) -> Option<(Value, usize)> {
+    let (object, length) = copy_object(text)?;
+    Some((json5::from_str(&object).ok()?, length))
+}
+
+/// Copies the object at the start of `text`, with the escapes that its strings lack. Also returns its length in `text`.
+///
+/// Only the object's last brace may be missing, and only after a list.
+fn copy_object(text: &str) -> Option<(String, usize)> {
+    let mut object = String::new();
+    let mut depth = 0;
+    let mut chars = text.chars();
+    while let Some(char) = chars.next() {
+        let starts_string = char == '"' || (char == '\'' && object.trim_end().ends_with(['{', '[', ',', ':']));
+        object.push(char);
+        match char {
+            _ if starts_string => copy_string(&mut chars, char, &mut object)?,
+            '{' | '[' if depth == MAX_REPAIRED_DEPTH => return None,
+            '{' | '[' => depth += 1,
+            '}' | ']' => depth -= 1,
+            _ => {}
+        }
+        let rest = chars.as_str();
+        if depth == 1 && char == ']' && rest.trim_start().trim_start_matches('`').trim_start().is_empty() {
+            return Some((object + "}", text.len()));
+        }
+        if depth == 0 {
+            return Some((object, text.len() - rest.len()));
+        }
+    }
+    None
+}
+
+/// Copies the rest of a string. It ends at a `quote` that is followed by what may follow a string.
+fn copy_string(chars: &mut Chars<'_>, quote: char, object: &mut String) -> Option<()> {
+    loop {
+        let char = chars.next()?;
+        let rest = chars.as_str();
+        match char {
+            '\\' if rest.starts_with(['"', '\'', '\\', '/', 'n', 'r', 't', 'u']) => {
+                object.extend([char, chars.next()?])
+            }
+            '\\' | '\n' | '\r' => object.extend(char.escape_default()),
+            _ if char != quote => object.push(char),
+            _ if [",", ":", "}", "]", "//"].iter().any(|next| rest.trim_start().starts_with(next)) => {
+                object.push(char);
+                return Some(());
+            }
+            _ => object.extend(['\\', char]),
+        }
+    }
+}
+
+/// Whether a brace after `text` is part of quoted code, as in `[]string{` or just after a backtick.
+fn ends_in_code(text: &str) -> bool {
+    let ends_in_fence = text.ends_with("```") || text.ends_with("json") || text.ends_with("JSON");
+    !ends_in_fence && text.ends_with(|char: char| char.is_ascii_alphanumeric() || "`_$]".contains(char))
+}
+
+/// Whether `text` starts with a key and its colon, or with a quoted key at which it was cut off.
+fn starts_with_key(text: &str) -> bool {
+    let text = text.trim_start();
+    if let Some(quoted) = text.strip_prefix(['"', '\'']) {
+        let after_key = quoted.split_once(['"', '\'']).map_or("", |(_, after)| after.trim_start());
+        return after_key.is_empty() || after_key.starts_with(':');
+    }
+    let after_key = text.trim_start_matches(|char: char| char.is_ascii_alphabetic() || char == '_');
+    after_key.len() < text.len() && after_key.starts_with(':') && !after_key.starts_with(":=")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn slips_are_repaired_and_lose_no_text() {
+        for (answer, message) in [
+            (r#"{"a": [{"m": "f(a, b): x{1} } ]"},],}"#, "f(a, b): x{1} } ]"),
+            ("{\"a\": [{\"m\": \"x\ty\nz\"}]}", "x\ty\nz"),
+            ("{'a': [{'m': 'x \"y\" }'}]}", "x \"y\" }"),
+            ("{a: [{m: \"x // y # z\"}] // That is all.\n}", "x // y # z"),
+            (r#"{"a": [{"m": "It's x."}]"#, "It's x."),
+            (r#"{"a": [{"m": "The "x" is y."}]}"#, r#"The "x" is y."#),
+            (r#"{"a": [{"m": "Use \d+ here."}]}"#, r"Use \d+ here."),
+        ] {
+            assert_eq!(json_objects(answer), Ok(vec![json!({"a": [{"m": message}]})]), "{answer}");
+        }
+    }
+
+    #[test]
+    fn quoted_code_is_not_taken_for_broken_json() {
+        for code in
+            [r#"[]string{"a", "b"}"#, r#"the set {"a", "b"}"#, r#"`{"a": f(`"#, r#"map[string]int{"a": f(x"#, "${a:-b}"]
+        {
+            assert_eq!(json_objects(&format!("In {code} I found: {{\"a\": 1}}")), Ok(vec![json!({"a": 1})]), "{code}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_made_up_and_deep_nesting_is_refused() {
+        let deep = format!("{}1,{}", r#"{"a": "#.repeat(50_000), "}".repeat(50_000));
+        for answer in [r#"{"a": [{"m": "x"}"#, "{a: [", r#"{"a": [...]}"#, r#"{"a": [ … ]}"#, &deep] {
+            assert_eq!(json_objects(answer), Err(UnreadableAnswer::BrokenJson), "{:.20}", answer);
+        }
+    }
 }

@@ -35,6 +35,8 @@ pub struct ReviewBuilder {
 struct Losses {
     held_back: usize,
     left_out: usize,
+    incomplete: usize,
+    unusable_revisions: Vec<String>,
     hunks_with_full_lists: usize,
 }
 
@@ -105,6 +107,8 @@ impl ReviewBuilder {
         self.any_read |= outcome.read;
         self.losses.held_back += outcome.held_back;
         self.losses.left_out += outcome.left_out;
+        self.losses.incomplete += outcome.incomplete;
+        self.losses.unusable_revisions.extend(outcome.unusable_revisions);
         self.losses.hunks_with_full_lists += usize::from(outcome.may_lack_critical_issues);
         if !outcome.explanation.passes.is_empty() {
             let span = excerpt.span();
@@ -167,7 +171,15 @@ impl ReviewBuilder {
 
     fn note_dropped_candidates(&mut self) {
         let off_diff = self.review.verdicts().filter(|verdict| verdict.has_fate(Fate::OffDiff)).count();
-        let Losses { held_back, left_out, hunks_with_full_lists } = self.losses;
+        let Losses { held_back, left_out, incomplete, unusable_revisions, hunks_with_full_lists } =
+            std::mem::take(&mut self.losses);
+        if incomplete > 0 {
+            self.add_note(format!("Dropped {} without a line or a message.", count(incomplete, "comment")));
+        }
+        if let Some(cause) = unusable_revisions.iter().min() {
+            let comments = count(unusable_revisions.len(), "comment");
+            self.add_note(format!("The refiner wrote no usable patch for {comments}: {cause}."));
+        }
         if left_out > 0 {
             self.add_note(format!("Left out {} in hunks that had too many.", count(left_out, "comment")));
         }

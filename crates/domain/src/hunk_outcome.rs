@@ -18,6 +18,10 @@ pub struct HunkOutcome {
     pub held_back: usize,
     /// The number of candidates and findings that were past a limit for one excerpt.
     pub left_out: usize,
+    /// The number of issues that had no line or no message.
+    pub incomplete: usize,
+    /// The cause of each revision that the refiner could not give.
+    pub unusable_revisions: Vec<String>,
     /// Whether the generator has filled its whole list with critical issues, so that there may be more.
     pub may_lack_critical_issues: bool,
 }

@@ -80,6 +80,8 @@ pub struct StageUsage {
     /// The number of calls that the cache saved.
     pub cached_calls: u32,
     pub input_tokens: u32,
+    /// The part of `input_tokens` that the model had cached, and so did not read again.
+    pub cached_tokens: u32,
     pub output_tokens: u32,
 }
 

@@ -29,8 +29,8 @@ pub use input::{FileContent, LineRange, read_policy, redacted_input_error};
 pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
 pub use panics::catch_panic;
 pub use ports::{
-    AnswerCache, Generation, Model, ModelPrompt, Ports, PrecedentSource, Revision, TeamHistory, ThreadScope,
-    TokenCounts,
+    AnswerCache, Conversation, Generation, Message, Model, ModelPrompt, Ports, PrecedentSource, Revision, TeamHistory,
+    ThreadScope, TokenCounts, Tool, ToolCall, Turn,
 };
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};

@@ -51,7 +51,7 @@ impl<'a> ModelClient<'a> {
             }
             _ => {
                 let sizes = prompts.iter().map(|prompt| estimate_tokens(&prompt.instructions, &prompt.input) as u32);
-                TokenCounts { window: ASSUMED_WINDOW, sizes: sizes.collect(), caveat: String::new() }
+                TokenCounts { window: ASSUMED_WINDOW, sizes: sizes.collect(), ..TokenCounts::default() }
             }
         }
     }

@@ -38,6 +38,7 @@ pub struct CallUsage {
     /// A key that changes whenever the model's answers might. Without one, answers are not cached.
     pub model_key: String,
     pub input_tokens: u32,
+    pub cached_tokens: u32,
     pub output_tokens: u32,
     pub compute_ms: u32,
 }
@@ -200,6 +201,7 @@ impl Tally {
         self.work_ms = self.work_ms.saturating_add(work_ms);
         self.usage.calls += 1;
         self.usage.input_tokens = self.usage.input_tokens.saturating_add(usage.input_tokens);
+        self.usage.cached_tokens = self.usage.cached_tokens.saturating_add(usage.cached_tokens);
         self.usage.output_tokens = self.usage.output_tokens.saturating_add(usage.output_tokens);
         if !usage.model.is_empty() {
             self.usage.model.clone_from(&usage.model);

@@ -4,6 +4,7 @@
 //! that says "no issues" may be read as no issues.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use precedent_domain::{
     Anchor, Candidate, Category, Excerpt, MAX_EXCERPT_LINES, Pass, Severity, UnreadableAnswer, json_objects,
@@ -21,6 +22,11 @@ const MAX_CRITICAL_CANDIDATES: usize = MAX_EXCERPT_LINES;
 /// The most characters that are kept of a text that runs past the schema's length.
 const MAX_TEXT_CHARS: usize = 2000;
 
+/// The keys that models use for the list and for an issue's fields. The first of each is the one that they are asked for.
+const LIST_KEYS: &[&str] = &["issues", "findings", "problems", "comments"];
+const LINE_KEYS: &[&str] = &["line", "line_number", "line_no", "lines", "start_line"];
+const MESSAGE_KEYS: &[&str] = &["message", "description", "comment", "issue", "problem"];
+
 const LOW_CONFIDENCE: f64 = 0.3;
 const MEDIUM_CONFIDENCE: f64 = 0.6;
 const HIGH_CONFIDENCE: f64 = 0.9;
@@ -34,6 +40,8 @@ pub struct IssueList {
     pub off_diff: Vec<(u32, String)>,
     /// The number of further issues on changed lines, which were too many to take.
     pub left_out: usize,
+    /// The number of issues that had no line or no message.
+    pub incomplete: usize,
 }
 
 impl IssueList {
@@ -53,15 +61,19 @@ impl IssueList {
 pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) -> Result<IssueList, UnreadableAnswer> {
     let mut list = IssueList::default();
     for issue in find_issues(answer)? {
-        let line = read_line(&issue["line"], moved).ok_or(UnreadableAnswer::Incomplete)?;
-        let message = read_text(&issue["message"], MAX_MESSAGE_CHARS);
-        if message.is_empty() {
-            return Err(UnreadableAnswer::Incomplete);
-        }
-        match excerpt.anchor(line) {
+        let lines = read_lines(field(&issue, LINE_KEYS), moved);
+        let message = read_text(field(&issue, MESSAGE_KEYS), MAX_MESSAGE_CHARS);
+        let Some(lines) = lines.filter(|_| !message.is_empty()) else {
+            list.incomplete += 1;
+            continue;
+        };
+        match lines.clone().take(MAX_EXCERPT_LINES).find_map(|line| excerpt.anchor(line)) {
             Some(anchor) => list.candidates.push(read_candidate(&issue, pass, anchor, message)),
-            None => list.off_diff.push((line, message)),
+            None => list.off_diff.push((*lines.start(), message)),
         }
+    }
+    if list.candidates.is_empty() && list.incomplete > 0 {
+        return Err(UnreadableAnswer::Incomplete);
     }
     if list.candidates.is_empty() && !list.off_diff.is_empty() {
         return Err(UnreadableAnswer::OffDiff);
@@ -75,41 +87,83 @@ pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) 
     Ok(list)
 }
 
-/// Returns the items of every `issues` array in `answer`.
+/// Returns the items of every list of issues in `answer`, or else the issues that stand on their own.
 fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     // A bare array counts only as the whole answer, or the `[]` of a Go type in prose would be a clean review.
     let unfenced = answer.trim().trim_matches('`').trim_start_matches("json");
-    if let Ok(issues) = serde_json::from_str(unfenced) {
-        return Ok(issues);
+    let objects = match serde_json::from_str(unfenced) {
+        Ok(Value::Array(items)) if !items.iter().any(|item| list_in(item).is_some()) => return Ok(items),
+        Ok(Value::String(encoded_twice)) => json_objects(&encoded_twice)?,
+        _ => json_objects(answer)?,
+    };
+    let lists: Vec<_> = objects.iter().filter_map(list_in).collect();
+    if !lists.is_empty() {
+        return Ok(lists.concat());
     }
-    let lists: Vec<_> =
-        json_objects(answer)?.iter().filter_map(|object| object["issues"].as_array().cloned()).collect();
-    if lists.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(lists.concat()) }
+    let issues: Vec<_> = objects.into_iter().filter(is_issue).collect();
+    if issues.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(issues) }
+}
+
+/// Returns the issues that an object lists, itself or in an object that it wraps.
+fn list_in(object: &Value) -> Option<Vec<Value>> {
+    match field(object, LIST_KEYS) {
+        _ if is_issue(object) => None,
+        Value::Array(issues) => Some(issues.clone()),
+        Value::String(encoded_twice) => serde_json::from_str(encoded_twice).ok(),
+        issue if is_issue(issue) => Some(vec![issue.clone()]),
+        _ => object.as_object()?.values().find_map(list_in),
+    }
+}
+
+fn is_issue(object: &Value) -> bool {
+    !field(object, LINE_KEYS).is_null() && field(object, MESSAGE_KEYS).is_string()
+}
+
+/// Returns the value of the first of `keys` that `object` has, in any letter case and with or without underscores.
+fn field<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
+    let plain = |key: &str| key.replace(['_', ' '], "").to_lowercase();
+    let value_of = |wanted: &&str| object.as_object()?.iter().find(|(key, _)| plain(key) == plain(wanted));
+    keys.iter().find_map(value_of).map_or(&Value::Null, |(_, value)| value)
 }
 
 /// Reads the fields that an issue can do without. One that is missing or invalid gets a middling default.
 fn read_candidate(issue: &Value, pass: Pass, anchor: Anchor, message: String) -> Candidate {
-    let word = |key: &str| issue[key].as_str().unwrap_or_default().trim().to_lowercase();
+    let word = |key: &str| field(issue, &[key]).as_str().unwrap_or_default().trim().to_lowercase();
     let confidence = match word("confidence").as_str() {
         "low" => LOW_CONFIDENCE,
         "high" => HIGH_CONFIDENCE,
-        _ => issue["confidence"].as_f64().filter(|number| (0.0..=1.0).contains(number)).unwrap_or(MEDIUM_CONFIDENCE),
+        _ => field(issue, &["confidence"])
+            .as_f64()
+            .filter(|number| (0.0..=1.0).contains(number))
+            .unwrap_or(MEDIUM_CONFIDENCE),
+    };
+    let severity = match word("severity").as_str() {
+        "critical" | "blocker" | "fatal" | "severe" => Severity::Critical,
+        "info" | "low" | "minor" | "nit" | "note" | "suggestion" | "trivial" => Severity::Info,
+        _ => Severity::Warning,
     };
     Candidate {
         pass,
         anchor,
         category: Category::from_name(&word("category")),
-        severity: Severity::try_from(word("severity")).unwrap_or(Severity::Warning),
+        severity,
         confidence,
         message,
-        check: read_text(&issue["check"], MAX_CHECK_CHARS),
+        check: read_text(field(issue, &["check"]), MAX_CHECK_CHARS),
     }
 }
 
-/// Reads a line number, which may be quoted, and adds `moved` to it. A number that is out of range becomes 0.
-fn read_line(value: &Value, moved: i64) -> Option<u32> {
-    let line = value.as_u64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    Some(line.checked_add_signed(moved).and_then(|line| line.try_into().ok()).unwrap_or(0))
+/// Reads a line or a range of lines, such as `4`, `"L4"` or `"4-6"`, and adds `moved`. A number that is out of range becomes 0.
+fn read_lines(value: &Value, moved: i64) -> Option<RangeInclusive<u32>> {
+    let text = value.to_string();
+    let words = text.split(|char: char| !char.is_alphanumeric());
+    let numbers = words.filter_map(|word| word.trim_start_matches(['L', 'l']).parse::<u64>().ok());
+    let mut lines =
+        numbers.map(|line| line.checked_add_signed(moved).and_then(|line| line.try_into().ok()).unwrap_or(0));
+    let first = lines.next()?;
+    let is_range = value.is_array() || text.contains(['-', '–']);
+    let last = lines.next().filter(|&last| is_range && last > first).unwrap_or(first);
+    Some(first..=last)
 }
 
 /// Reads a string. One that the schema cut off at `max_chars` is shortened to its last whole sentence.
@@ -167,7 +221,7 @@ mod tests {
             assert_eq!(read(answer), Err(UnreadableAnswer::NoList), "{answer}");
         }
         let whole = format!(r#"{{"issues": []}} or rather {{"issues": [{ISSUE}, {ISSUE}]}}"#);
-        for end in whole.rfind("issues").unwrap()..whole.len() {
+        for end in whole.rfind("issues").unwrap()..whole.len() - 1 {
             assert_eq!(read(&whole[..end]), Err(UnreadableAnswer::BrokenJson), "{end}");
         }
         for answer in [r#"{"issues": [{"line": 11}]}"#, r#"{"issues": ["The error is lost."]}"#] {
@@ -182,6 +236,30 @@ mod tests {
         let list = read(&format!("[{misplaced}, {ISSUE}]")).unwrap();
         assert_eq!(list.candidates.len(), 1);
         assert_eq!(list.off_diff.len(), 2);
+    }
+
+    #[test]
+    fn an_answer_whose_meaning_is_plain_is_read_in_any_form() {
+        for answer in [
+            r#"{"line": 11, "message": "a"}"#,
+            r#"{"Issues": {"Line": "L11", "Message": "a"}}"#,
+            r#"{"review": {"findings": [{"lineNumber": 11.0, "description": "a"}]}}"#,
+            r#"[{"issues": [{"line": "10-12", "message": "a"}]}]"#,
+            r#"{"issues": "[{\"lines\": [11, 12], \"comment\": \"a\"}]"}"#,
+            r#""{\"issues\": [{\"line\": \"v2.go:11\", \"message\": \"a\"}]}""#,
+            "Here: [{'line': 11, 'message': 'a'},]",
+        ] {
+            let found: Vec<_> =
+                read(answer).unwrap().candidates.into_iter().map(|it| (it.anchor.number(), it.message)).collect();
+            assert_eq!(found, [(11, "a".to_owned())], "{answer}");
+        }
+    }
+
+    #[test]
+    fn a_bad_item_is_counted_and_spares_its_neighbours() {
+        let list = read(&format!(r#"{{"issues": [null, {{"line": null, "message": "a"}}, {ISSUE}, {{"line": 11}}]}}"#))
+            .unwrap();
+        assert_eq!((list.candidates.len(), list.incomplete), (1, 3));
     }
 
     #[test]

@@ -20,6 +20,8 @@ pub(crate) struct SettingsTree {
     values: Value,
     /// The typed form of `values`.
     settings: Settings,
+    /// The keys that some source has set.
+    set_keys: Vec<String>,
 }
 
 impl SettingsTree {
@@ -27,7 +29,7 @@ impl SettingsTree {
         let settings = Settings::default();
         let values = serde_json::to_value(&settings).expect("every key is a string");
         let keys = flatten(values.clone()).into_iter().map(|(key, _)| key).collect();
-        Self { keys, values, settings }
+        Self { keys, values, settings, set_keys: Vec::new() }
     }
 
     /// Returns the dotted key of every setting.
@@ -61,10 +63,14 @@ impl SettingsTree {
         let slot = key.split('.').fold(&mut self.values, |table, name| &mut table[name]);
         *slot = coerce(value, slot).map_err(|cause| bad_value(cause.to_owned()))?;
         self.settings = Settings::deserialize(&self.values).map_err(|error| bad_value(explain(&error)))?;
+        self.set_keys.push(key.to_owned());
         Ok(())
     }
 
-    pub(crate) fn into_settings(self) -> Settings {
+    pub(crate) fn into_settings(mut self) -> Settings {
+        let is_set = |wanted: &str| self.set_keys.iter().any(|key| key == wanted);
+        self.settings.generation.is_context_tokens_set = is_set("generation.context_tokens");
+        self.settings.refinement.decoder.is_context_tokens_set = is_set("refinement.context_tokens");
         self.settings
     }
 }

@@ -37,8 +37,10 @@ pub fn review(review: v1::Review) -> Review {
 }
 
 /// Decodes the usage of one stage.
-pub fn usage(v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: v1::StageUsage) -> StageUsage {
-    StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
+pub fn usage(
+    v1::StageUsage { model, calls, cached_calls, input_tokens, cached_tokens, output_tokens }: v1::StageUsage,
+) -> StageUsage {
+    StageUsage { model, calls, cached_calls, input_tokens, cached_tokens, output_tokens }
 }
 
 /// Decodes a patch.

@@ -35,8 +35,10 @@ pub fn review(review: Review) -> v1::Review {
 }
 
 /// Encodes the usage of one stage.
-pub fn usage(StageUsage { model, calls, cached_calls, input_tokens, output_tokens }: StageUsage) -> v1::StageUsage {
-    v1::StageUsage { model, calls, cached_calls, input_tokens, output_tokens }
+pub fn usage(
+    StageUsage { model, calls, cached_calls, input_tokens, cached_tokens, output_tokens }: StageUsage,
+) -> v1::StageUsage {
+    v1::StageUsage { model, calls, cached_calls, input_tokens, cached_tokens, output_tokens }
 }
 
 /// Encodes a patch.

@@ -91,7 +91,14 @@ fn explanation() -> Explanation {
 
 /// Returns a review in which every field is set, and every variant of its parts' enums occurs.
 fn full_review(status: Status) -> Review {
-    let usage = StageUsage { model: "a-model".into(), calls: 1, cached_calls: 2, input_tokens: 3, output_tokens: 4 };
+    let usage = StageUsage {
+        model: "a-model".into(),
+        calls: 1,
+        cached_calls: 2,
+        input_tokens: 5,
+        cached_tokens: 3,
+        output_tokens: 4,
+    };
     Review {
         id: "1".into(),
         repo: "git.example.com/acme/widgets".into(),

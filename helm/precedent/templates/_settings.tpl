@@ -24,6 +24,7 @@
   (printf "%s.listen" $role) (printf "%s:%s" $values.listenAddress (include "precedent.port" $role))
   "metrics.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "metrics"))
   (printf "%s.context_tokens" $role) $own.contextTokens
+  (printf "%s.prefix" $role) $own.prefix
   "log.format" $values.log.format
   "log.filter" $values.log.filter
   "traces.url" $values.traces.url
@@ -68,6 +69,15 @@
 {{- else if eq $backend "external" }}
   {{- $server := $own.backend | empty | ternary $values.generation $own }}
   {{- $set = merge $set (dict (printf "%s.url" $role) $server.url (printf "%s.model" $role) ($own.model | default $server.model)) }}
+{{- end }}
+{{- if has $backend (list "vllm" "external") }}
+  {{- with $values.models.outageWaitSeconds }}{{ $_ := set $set "models.outage_wait" (printf "%ds" (int .)) }}{{ end }}
+  {{- $followed := $own.backend | empty | ternary $values.generation dict }}
+  {{- range $value, $key := dict "reasoning" "reasoning" "reasoningTokens" "reasoning_tokens" "extraBody" "extra_body" }}
+    {{- with get $own $value | default (get $followed $value) }}
+      {{- $_ := set $set (printf "%s.%s" $role $key) (toJson . | trimAll "\"") }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 
 {{- range $key, $value := $set }}{{ if not $value }}{{ $_ := unset $set $key }}{{ end }}{{ end }}

@@ -58,6 +58,14 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
             - --host={{ trimAll "[]" .Values.listenAddress }}
             - --port={{ $port }}
             - --tensor-parallel-size={{ max 1 $own.gpu.count }}
+            - --shutdown-timeout={{ int .Values.serve.drainTimeoutSeconds }}
+            - --enable-prompt-tokens-details
+            # Without this, a model may fill its answer with blanks between the tokens of its JSON.
+            - '--structured-outputs-config={"backend":"guidance","disable_any_whitespace":true}'
+            {{- with $own.toolCallParser }}
+            - --enable-auto-tool-choice
+            - {{ printf "--tool-call-parser=%s" . | quote }}
+            {{- end }}
             {{- with $own.args }}{{ toYaml . | nindent 12 }}{{ end }}
           env: {{- include "precedent.env" (list (include "precedent.vllmVariables" $) $own.env) | nindent 12 }}
           ports:

@@ -13,5 +13,5 @@ pub(crate) use files::{Checkpoint, WEIGHT_FILES, WEIGHT_INDEX, is_safe_file_name
 pub(crate) use gguf::{is_gguf, shard_names};
 pub(crate) use quantize::{quantize, quantized_file_name};
 pub(crate) use tensors::TensorIndex;
-pub(crate) use tokenizer::PromptTokenizer;
+pub(crate) use tokenizer::{PromptTokenizer, TOKEN_BREAK};
 pub(crate) use weights::WeightLoader;

@@ -10,7 +10,7 @@ use crate::error::{Error, LoadError};
 
 /// A code point that Unicode reserves for a program's own use. A text is split at each one, and its pieces are
 /// tokenised apart.
-const TOKEN_BREAK: char = '\u{FDD0}';
+pub(crate) const TOKEN_BREAK: char = '\u{FDD0}';
 /// The special tokens of RoBERTa's vocabulary.
 const ROBERTA_SPECIAL_TOKENS: [&str; 5] = ["<s>", "</s>", "<pad>", "<unk>", "<mask>"];
 
@@ -67,9 +67,8 @@ impl PromptTokenizer {
         self.inner.decode(tokens, true).map_err(Error::compute)
     }
 
-    #[cfg(test)]
     pub(crate) fn decode_with_special_tokens(&self, tokens: &[u32]) -> String {
-        self.inner.decode(tokens, false).unwrap()
+        self.inner.decode(tokens, false).unwrap_or_default()
     }
 }
 

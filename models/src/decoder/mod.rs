@@ -13,6 +13,8 @@ mod prefix_cache;
 mod prompt_encoder;
 mod scheduler;
 mod sequence;
+mod template;
+mod tools;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,10 +27,11 @@ use network::DecoderNetwork;
 use precedent_settings::{Check, CheckStatus};
 use prompt_encoder::PromptEncoder;
 use scheduler::DecoderScheduler;
-use sequence::FinishReason;
+use sequence::{FinishReason, Sequence};
 
 use crate::cache_key::cache_key;
 use crate::checkpoint::{Checkpoint, TensorIndex, WeightLoader, quantize, quantized_file_name};
+use crate::conversation::{Answer, Conversation};
 use crate::error::{Error, LoadError};
 use crate::hub::{ModelSource, lock_folder};
 use crate::metrics::ModelMetrics;
@@ -63,6 +66,63 @@ impl Decoder {
     /// Returns a handle for another role, which shares the weights, the batches and the prefix cache.
     pub(crate) fn share_with_role(&self, role_options: RoleOptions) -> Self {
         Self { role_options, ..self.clone() }
+    }
+
+    /// Decodes the sequence that `encode` makes, which runs on a blocking thread. Returns the answer's tokens.
+    async fn decode(
+        &self,
+        encode: impl FnOnce(&PromptEncoder, RoleOptions) -> Result<Sequence, Error> + Send + 'static,
+    ) -> Result<(Vec<u32>, Usage), Error> {
+        let encoder = self.prompt_encoder.clone().await?;
+        let role_options = self.role_options;
+        let sequence = run_blocking(move || encode(&encoder, role_options)).await?;
+        let input_tokens = sequence.prompt_len as u32;
+        let max_tokens = (sequence.max_len - sequence.prompt_len) as u32;
+
+        let (completion, compute) = self.worker.submit(sequence).await?;
+        let cached_tokens = completion.reused_tokens as u32;
+        let usage = Usage { input_tokens, cached_tokens, output_tokens: completion.tokens.len() as u32, compute };
+        self.worker.metrics.record_usage(usage);
+        if completion.finish_reason == FinishReason::Length {
+            return Err(Error::CutOff(max_tokens));
+        }
+        Ok((completion.tokens, usage))
+    }
+
+    /// Decodes one tool call after `text`, held to the tools' schemas. `so_far` is what writing the text has used.
+    async fn call_tool(
+        &self,
+        conversation: Arc<Conversation>,
+        text: String,
+        so_far: Option<Usage>,
+    ) -> Result<(Answer, Usage), Error> {
+        let chat = self.prompt_encoder.clone().await?.chat.clone();
+        let id = conversation.new_call_id(0);
+        let max_tokens = conversation.max_tokens.saturating_sub(so_far.unwrap_or_default().output_tokens);
+        let cache_scope = conversation.cache_scope.clone();
+        let before_call = text.clone();
+        let (tokens, usage) = self
+            .decode(move |encoder, role| encoder.encode_call(&conversation, &before_call, max_tokens, role))
+            .await?;
+        let call = chat.template.call_format.parse(&chat.decode_answer(&cache_scope, tokens)?, id);
+        let call = call.ok_or_else(|| Error::compute("a tool call does not fit its schema"))?;
+        // The second step reads the first one's tokens from the cache, so they count once.
+        let usage = so_far.map_or(usage, |first| Usage {
+            output_tokens: first.output_tokens + usage.output_tokens,
+            compute: first.compute + usage.compute,
+            ..first
+        });
+        Ok((Answer { text, tool_calls: vec![call] }, usage))
+    }
+
+    /// Says how large the window is, and how the model is shown tools.
+    async fn check_abilities(&self) -> Vec<Check> {
+        let Ok(encoder) = self.prompt_encoder.clone().await else { return Vec::new() };
+        let form = if encoder.chat.template.call_format.is_native { "by its own template" } else { "in plain text" };
+        vec![
+            Check::passed("window", format!("{} tokens", encoder.context_window(self.role_options))),
+            Check::passed("tools", format!("they are shown {form}; calls and answers are held to their schemas")),
+        ]
     }
 
     /// Returns a warning if the role's `kv_cache` setting is what limits its context window.
@@ -146,20 +206,35 @@ impl Model for Decoder {
 #[async_trait]
 impl Generator for Decoder {
     async fn generate(&self, prompt: Prompt) -> Result<(String, Usage), Error> {
-        let encoder = self.prompt_encoder.clone().await?;
-        let chat = encoder.chat.clone();
-        let role_options = self.role_options;
-        let (sequence, prompt) = run_blocking(move || Ok((encoder.encode(&prompt, role_options)?, prompt))).await?;
-        let input_tokens = sequence.prompt_len as u32;
+        let (answer, usage) = self.chat(prompt.into()).await?;
+        Ok((answer.text, usage))
+    }
 
-        let (completion, compute) = self.worker.submit(sequence).await?;
-        let usage = Usage { input_tokens, output_tokens: completion.tokens.len() as u32, compute };
-        self.worker.metrics.record_usage(usage);
-        if completion.finish_reason == FinishReason::Length {
-            return Err(Error::CutOff(prompt.max_tokens));
+    async fn chat(&self, conversation: Conversation) -> Result<(Answer, Usage), Error> {
+        let conversation = Arc::new(conversation);
+        let may_call_tool = !conversation.callable_tools().is_empty();
+        if may_call_tool && conversation.requires_tool_call {
+            return self.call_tool(conversation, String::new(), None).await;
         }
-        let text = prompt.shape.answer_prefix().to_owned() + &chat.tokenizer.decode(&completion.tokens)?;
-        Ok((strip_reasoning(&text, &prompt)?, usage))
+        let chat = self.prompt_encoder.clone().await?.chat.clone();
+        let to_encode = conversation.clone();
+        let (tokens, usage) = self.decode(move |encoder, role| encoder.encode_answer(&to_encode, role)).await?;
+
+        let without_thoughts = |text: &str| strip_reasoning(text, &conversation.text()).answer;
+        if may_call_tool
+            && let Some((text, _)) =
+                chat.tokenizer.decode_with_special_tokens(&tokens).split_once(chat.template.call_format.trigger())
+        {
+            return self.call_tool(conversation.clone(), without_thoughts(text), Some(usage)).await;
+        }
+        let text = without_thoughts(
+            &(conversation.format.answer_prefix().to_owned()
+                + &chat.decode_answer(&conversation.cache_scope, tokens)?),
+        );
+        if text.trim().is_empty() {
+            return Err(Error::Empty);
+        }
+        Ok((Answer { text, tool_calls: Vec::new() }, usage))
     }
 
     async fn key(&self) -> Result<String, Error> {
@@ -170,7 +245,9 @@ impl Generator for Decoder {
     async fn count(&self, prompts: Vec<Prompt>) -> Result<(u32, Vec<u32>), Error> {
         let encoder = self.prompt_encoder.clone().await?;
         let window = encoder.context_window(self.role_options);
-        let counts = run_blocking(move || prompts.iter().map(|prompt| encoder.count_tokens(prompt)).collect()).await?;
+        let counts =
+            run_blocking(move || prompts.into_iter().map(|prompt| encoder.count_tokens(&prompt.into())).collect())
+                .await?;
         Ok((window, counts))
     }
 
@@ -183,6 +260,7 @@ impl Generator for Decoder {
         let is_usable = model.status == CheckStatus::Passed;
         let mut checks = vec![model, self.load_options.device.check()];
         if is_usable {
+            checks.extend(self.check_abilities().await);
             checks.extend(self.check_kv_cache().await);
         }
         checks

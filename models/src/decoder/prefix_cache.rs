@@ -1,6 +1,6 @@
 //! The prefix cache, which lets a prompt reuse the keys and values of any earlier prompt that starts the same.
 //!
-//! The cache holds whole pages of past prompts. A page is found by its tokens, all tokens before them, and the
+//! The cache holds the pages of past prompts and answers. A page is found by its tokens, all tokens before them, and the
 //! prompt's cache scope, so nothing is shared between scopes. The least recently used page is evicted first.
 
 use std::collections::BTreeMap;

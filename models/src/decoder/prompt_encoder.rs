@@ -9,11 +9,12 @@ use super::draft::Drafter;
 use super::grammar::GrammarCompiler;
 use super::sequence::{DecodingParams, OutputConstraint, Sequence};
 use crate::backend::PAGE_TOKENS;
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, TOKEN_BREAK};
+use crate::conversation::Conversation;
 use crate::error::{Error, LoadError, ensure_fits_window};
 use crate::kv_cache::KvCacheConfig;
 use crate::options::{LoadOptions, RoleOptions};
-use crate::prompt::{Prompt, ResponseFormat};
+use crate::prompt::ResponseFormat;
 
 /// Everything about a decoder that is known without loading its weights.
 pub(super) struct PromptEncoder {
@@ -55,30 +56,61 @@ impl PromptEncoder {
         self.config.max_position_embeddings.min(cache_tokens).min(role.context_tokens as usize) as u32
     }
 
-    pub(super) fn count_tokens(&self, prompt: &Prompt) -> Result<u32, Error> {
-        Ok(self.chat.encode(&prompt.instructions, &prompt.input, "")?.len() as u32)
+    pub(super) fn count_tokens(&self, conversation: &Conversation) -> Result<u32, Error> {
+        Ok(self.chat.encode(conversation, "")?.len() as u32)
     }
 
-    /// Tokenises a prompt, checks that it fits the context window, and prepares the decoding of its answer.
-    pub(super) fn encode(&self, prompt: &Prompt, role: RoleOptions) -> Result<Sequence, Error> {
-        let tokens = self.chat.encode(&prompt.instructions, &prompt.input, prompt.shape.answer_prefix())?;
-        ensure_fits_window(tokens.len(), prompt.max_tokens, self.context_window(role))?;
-        let constraint = match &prompt.shape {
-            ResponseFormat::Text => OutputConstraint::None,
-            ResponseFormat::Json(schema) => OutputConstraint::Json(Box::new(self.grammar_compiler()?.compile(schema)?)),
-            ResponseFormat::Fenced(fence) => {
-                OutputConstraint::ClosingFence { fence: fence.clone(), chat: self.chat.clone() }
-            }
+    /// Prepares the decoding of an answer. If the model may call a tool, the answer ends where a call begins.
+    pub(super) fn encode_answer(&self, conversation: &Conversation, role: RoleOptions) -> Result<Sequence, Error> {
+        let stop_at = |text: &str| OutputConstraint::StopText { text: text.to_owned(), chat: self.chat.clone() };
+        let constraint = match &conversation.format {
+            ResponseFormat::Text if conversation.tools.is_empty() => OutputConstraint::None,
+            ResponseFormat::Text => stop_at(self.chat.template.call_format.trigger()),
+            ResponseFormat::Json(schema) => self.json_constraint(schema)?,
+            ResponseFormat::Fenced(fence) => stop_at(fence),
         };
+        let tokens = self.chat.encode(conversation, conversation.format.answer_prefix())?;
+        self.sequence(conversation, tokens, constraint, conversation.max_tokens, role)
+    }
+
+    /// Prepares the decoding of a tool call after `text`, with `max_tokens` left for it.
+    pub(super) fn encode_call(
+        &self,
+        conversation: &Conversation,
+        text: &str,
+        max_tokens: u32,
+        role: RoleOptions,
+    ) -> Result<Sequence, Error> {
+        let format = &self.chat.template.call_format;
+        let constraint = self.json_constraint(&format.schema(&conversation.tools))?;
+        let text = self.chat.tokenizer.escape_control_tokens(text);
+        let tokens = self.chat.encode(conversation, &format!("{TOKEN_BREAK}{text}{TOKEN_BREAK}{}", format.opening))?;
+        self.sequence(conversation, tokens, constraint, max_tokens, role)
+    }
+
+    /// Checks that `tokens` and the answer fit the context window, and starts their sequence.
+    fn sequence(
+        &self,
+        conversation: &Conversation,
+        tokens: Vec<u32>,
+        constraint: OutputConstraint,
+        max_tokens: u32,
+        role: RoleOptions,
+    ) -> Result<Sequence, Error> {
+        ensure_fits_window(tokens.len(), max_tokens, self.context_window(role))?;
         // A code block is a revision, which mostly copies the code in the prompt.
-        let copies_input = matches!(prompt.shape, ResponseFormat::Fenced(_));
+        let copies_input = matches!(conversation.format, ResponseFormat::Fenced(_));
         let params = DecodingParams {
             constraint,
             stop_tokens: self.chat.stop_tokens.clone(),
-            max_new_tokens: prompt.max_tokens.max(1) as usize,
+            max_new_tokens: max_tokens.max(1) as usize,
             drafter: Drafter::new(role.draft_tokens, copies_input),
         };
-        Sequence::new(&prompt.cache_scope, tokens, params)
+        Sequence::new(&conversation.cache_scope, tokens, params)
+    }
+
+    fn json_constraint(&self, schema: &serde_json::Value) -> Result<OutputConstraint, Error> {
+        Ok(OutputConstraint::Json(Box::new(self.grammar_compiler()?.compile(schema)?)))
     }
 
     fn grammar_compiler(&self) -> Result<&GrammarCompiler, Error> {

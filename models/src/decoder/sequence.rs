@@ -18,6 +18,7 @@ pub(super) struct Sequence {
     pub(super) max_len: usize,
     /// The key in the prefix cache of each of the prompt's pages.
     pub(super) page_keys: Vec<PageKey>,
+    pub(super) cache_scope: String,
     pub(super) drafter: Drafter,
     /// The reason why the answer ended, or `None` while it goes on.
     pub(super) finish_reason: Option<FinishReason>,
@@ -29,9 +30,9 @@ pub(super) struct Sequence {
 pub(super) enum OutputConstraint {
     None,
     Json(Box<JsonConstraint>),
-    /// The answer ends as soon as its text has this fence.
-    ClosingFence {
-        fence: String,
+    /// The answer ends as soon as it has this text, such as a closing fence.
+    StopText {
+        text: String,
         chat: Arc<ChatFormat>,
     },
 }
@@ -63,6 +64,7 @@ impl Sequence {
             prompt_len: prompt.len(),
             max_len: prompt.len() + max_new_tokens,
             page_keys: page_keys(cache_scope, &prompt),
+            cache_scope: cache_scope.to_owned(),
             tokens: prompt,
             drafter,
             finish_reason: None,
@@ -117,10 +119,10 @@ impl Sequence {
         let is_complete = match &mut self.constraint {
             OutputConstraint::None => false,
             OutputConstraint::Json(constraint) => constraint.advance(token)?,
-            OutputConstraint::ClosingFence { fence, chat } => {
-                // A fence has at most one token for each of its bytes.
-                let tail_start = self.tokens.len().saturating_sub(fence.len()).max(self.prompt_len);
-                chat.tokenizer.decode(&self.tokens[tail_start..])?.contains(fence.as_str())
+            OutputConstraint::StopText { text, chat } => {
+                // A text has at most one token for each of its bytes.
+                let tail_start = self.tokens.len().saturating_sub(text.len()).max(self.prompt_len);
+                chat.tokenizer.decode_with_special_tokens(&self.tokens[tail_start..]).contains(text.as_str())
             }
         };
         if is_complete {

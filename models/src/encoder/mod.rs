@@ -94,7 +94,7 @@ impl Encoder {
         let texts = encodings.iter().map(|encoding| encoding.get_ids().to_vec()).collect();
         let (embeddings, compute) = self.worker.submit(EncoderInput { texts, granularity }).await?;
         let input_tokens = encodings.iter().map(|encoding| encoding.len() as u32).sum();
-        let usage = Usage { input_tokens, output_tokens: 0, compute };
+        let usage = Usage { input_tokens, compute, ..Usage::default() };
         self.worker.metrics.record_usage(usage);
         let embedded =
             encodings.into_iter().zip(embeddings).map(|(encoding, embedding)| EmbeddedText { encoding, embedding });

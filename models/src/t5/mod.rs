@@ -104,7 +104,7 @@ impl T5 {
         let input_tokens = tokens.len() as u32;
         let input = T5Input { tokens, num_beams: self.num_beams, max_tokens: max_tokens.max(1) };
         let (mut output, compute) = self.worker.submit(input).await?;
-        let usage = Usage { input_tokens, output_tokens: output.len() as u32, compute };
+        let usage = Usage { input_tokens, cached_tokens: 0, output_tokens: output.len() as u32, compute };
         self.worker.metrics.record_usage(usage);
         if output.pop() != Some(format.eos_token) {
             return Err(Error::CutOff(max_tokens as u32));

@@ -1,7 +1,10 @@
 //! Tests the crate's public interface: the built-in models on real weights, and the remote ones on a mock server.
 
 mod built_in;
+mod conversations;
+mod mock_server;
 mod remote;
+mod servers;
 
 use precedent_models::{CodeSnippet, Models, Prompt, ResponseFormat};
 use precedent_settings::Sources;

@@ -1,46 +1,15 @@
 //! Tests the remote models against a mock of an OpenAI-compatible server.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
-use parking_lot::Mutex;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use precedent_models::{Error, Models, ResponseFormat};
 use serde_json::{Value, json};
 
-use crate::{models, prompt};
-
-/// The body of each request that the server has received.
-type RequestLog = Arc<Mutex<Vec<Value>>>;
-
-/// Starts a server under a path prefix, and returns models that use it. `answer` is given each request's body, and the
-/// number of earlier requests.
-async fn server(answer: fn(&Value, usize) -> Response) -> (Models, RequestLog) {
-    let requests = RequestLog::default();
-    let log = requests.clone();
-    let handler = async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
-        let path = if body.get("messages").is_some() { "/llm/v1/chat/completions" } else { "/llm/v1/embeddings" };
-        assert_eq!(uri.path(), path);
-        assert_eq!(headers["authorization"], "Bearer s3cret");
-        let mut log = log.lock();
-        log.push(body.clone());
-        answer(&body, log.len() - 1)
-    };
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("loopback is free");
-    let url = format!("http://{}/llm/v1/", listener.local_addr().expect("it is bound"));
-    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(handler)).into_future());
-    let generation = [("generation.url", url.as_str()), ("generation.model", "big"), ("generation.api_key", "s3cret")];
-    let embedding = [("embedding.url", url.as_str()), ("embedding.model", "small"), ("embedding.api_key", "s3cret")];
-    (models(&[generation, embedding].concat()), requests)
-}
-
-fn completion(content: &str) -> Response {
-    let message = json!({"content": content, "reasoning": "{\"issues\": []}"});
-    let usage = json!({"prompt_tokens": 7, "completion_tokens": 3});
-    Json(json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})).into_response()
-}
+use crate::mock_server::{Answerer, completion, refusal, reply, server, server_with};
+use crate::prompt;
 
 async fn generate_json(models: &mut Models) -> Result<String, Error> {
     Ok(models.generator()?.generate(prompt("Hello", ResponseFormat::Json(json!({"type": "object"})), 50)).await?.0)
@@ -55,7 +24,7 @@ async fn a_request_carries_the_schema_and_needs_no_tools() {
         "messages": [{"role": "system", "content": "Answer in one short sentence."}, {"role": "user", "content": "Hello"}],
         "max_tokens": 50,
         "temperature": 0,
-        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": {"type": "object"}}},
+        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": {"type": "object"}, "strict": true}},
         "chat_template_kwargs": {"enable_thinking": false},
         "reasoning_effort": "none",
     });
@@ -63,7 +32,7 @@ async fn a_request_carries_the_schema_and_needs_no_tools() {
 }
 
 #[tokio::test]
-async fn a_server_that_refuses_the_thinking_fields_is_not_sent_them_again() {
+async fn a_refusal_that_names_no_field_costs_only_the_one_at_fault_and_only_once() {
     let (mut models, requests) = server(|body, _| match body.get("reasoning_effort") {
         Some(_) => StatusCode::BAD_REQUEST.into_response(),
         None => completion("{}"),
@@ -71,9 +40,69 @@ async fn a_server_that_refuses_the_thinking_fields_is_not_sent_them_again() {
     .await;
     let generator = models.generator().unwrap();
     for _ in 0..2 {
-        assert_eq!(generator.generate(prompt("Hello", ResponseFormat::Text, 9)).await.unwrap().0, "{}");
+        requests.lock().clear();
+        generator.generate(prompt("Hello", ResponseFormat::Text, 9)).await.unwrap();
     }
-    assert_eq!(requests.lock().len(), 3);
+    let [request] = &requests.lock()[..] else { panic!("the dialect was not remembered") };
+    assert_eq!(request["chat_template_kwargs"], json!({"enable_thinking": false}));
+    assert_eq!(request["temperature"], 0);
+}
+
+#[tokio::test]
+async fn one_chance_refusal_costs_no_field() {
+    let (mut models, requests) =
+        server(|_, earlier| if earlier == 0 { refusal("No.", None) } else { completion("{}") }).await;
+    generate_json(&mut models).await.unwrap();
+    let requests = requests.lock();
+    assert_eq!(requests[0], requests[1]);
+}
+
+#[tokio::test]
+async fn extra_fields_are_merged_and_a_null_removes_one() {
+    let extra = r#"{"top_k": 20, "temperature": null, "chat_template_kwargs": {"a": 1}}"#;
+    let (mut models, requests) =
+        server_with(json!({}), &[("generation.extra_body", extra)], |_, _| completion("{}")).await;
+    generate_json(&mut models).await.unwrap();
+    let request = &requests.lock()[0];
+    assert_eq!((&request["top_k"], request.get("temperature")), (&json!(20), None));
+    assert_eq!(request["chat_template_kwargs"], json!({"enable_thinking": false, "a": 1}));
+}
+
+#[tokio::test]
+async fn a_model_that_must_reason_gets_room_for_it_from_then_on() {
+    let thinks: Answerer = |body, _| match body["max_tokens"].as_u64() {
+        Some(2500..) => reply(&json!({"content": "{}", "reasoning_content": "Hm."}), "stop", 7),
+        _ => reply(&json!({"content": "", "reasoning_content": "Hm."}), "length", 7),
+    };
+    let (mut models, requests) = server(thinks).await;
+    let generator = models.generator().unwrap();
+    for _ in 0..2 {
+        assert_eq!(generator.generate(prompt("Hello", ResponseFormat::Text, 50)).await.unwrap().0, "{}");
+    }
+    assert_eq!(Vec::from_iter(requests.lock().iter().map(|request| request["max_tokens"].clone())), [50, 8242, 8242]);
+
+    let (mut models, _) = server_with(json!({}), &[("generation.reasoning_tokens", "100")], thinks).await;
+    assert!(generate_json(&mut models).await.unwrap_err().to_string().contains("raise `generation.reasoning_tokens`"));
+}
+
+#[tokio::test]
+async fn a_prompt_that_the_server_cut_is_an_error_but_an_absurd_count_is_not() {
+    let long = prompt(&"a word ".repeat(2000), ResponseFormat::Text, 9);
+    let (mut models, _) =
+        server(|body, _| reply(&json!({"content": "a"}), "stop", (body["messages"].to_string().len() / 4).min(2048)))
+            .await;
+    let error = models.generator().unwrap().generate(long.clone()).await.unwrap_err();
+    assert!(error.to_string().contains("cut the prompt to 2048 tokens"), "{error}");
+
+    let absurd: [Answerer; 3] = [
+        |_, _| reply(&json!({"content": "a"}), "stop", 0),
+        |_, _| reply(&json!({"content": "a"}), "stop", 1024),
+        |_, _| reply(&json!({"content": "a"}), "stop", usize::MAX),
+    ];
+    for answer in absurd {
+        let (mut models, _) = server(answer).await;
+        assert_eq!(models.generator().unwrap().generate(long.clone()).await.unwrap().0, "a");
+    }
 }
 
 #[tokio::test]
@@ -90,25 +119,32 @@ async fn transient_failures_are_retried_no_sooner_than_the_server_asks() {
 }
 
 #[tokio::test]
-async fn a_server_that_keeps_failing_gets_three_attempts_whatever_it_asks() {
-    let (mut models, requests) =
-        server(|_, _| (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "0")]).into_response()).await;
+async fn a_failure_that_is_no_outage_gets_three_attempts() {
+    let (mut models, requests) = server(|_, _| StatusCode::INTERNAL_SERVER_ERROR.into_response()).await;
     let error = generate_json(&mut models).await.unwrap_err();
-    assert!(error.to_string().ends_with("answered HTTP 503"), "{error}");
+    assert!(error.to_string().ends_with("answered HTTP 500"), "{error}");
     assert_eq!(requests.lock().len(), 3);
 }
 
 #[tokio::test]
+async fn a_pause_that_is_too_long_to_wait_is_named_at_once() {
+    let (mut models, requests) =
+        server(|_, _| (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]).into_response()).await;
+    let error = generate_json(&mut models).await.unwrap_err();
+    assert!(error.to_string().ends_with("HTTP 429, and asks to wait 3600 s"), "{error}");
+    assert_eq!(requests.lock().len(), 1);
+}
+
+#[tokio::test]
 async fn each_failure_says_what_to_check() {
-    type Case = (fn(&Value, usize) -> Response, &'static str);
-    let cases: [Case; 5] = [
+    let cases: [(Answerer, &str); 5] = [
         (
             |_, _| (StatusCode::UNAUTHORIZED, Json(json!({"error": {"message": "bad key s3cret"}}))).into_response(),
             "HTTP 401 (bad key ***); check the role's `api_key`",
         ),
         (
             |_, _| (StatusCode::BAD_REQUEST, Json(json!({"message": "maximum context length"}))).into_response(),
-            "refused the request: HTTP 400 (maximum context length)",
+            "does not fit the model's window: HTTP 400 (maximum context length)",
         ),
         (
             |_, _| (StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")]).into_response(),

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use precedent_models::{Embedder, Usage};
-use precedent_platform::grpc::Service;
+use precedent_models::{Embedder, Usage, with_timeout};
+use precedent_platform::grpc::{Service, request_timeout};
 use precedent_proto::v1::embedding_service_server::{EmbeddingService, EmbeddingServiceServer, SERVICE_NAME};
 use precedent_proto::v1::{EmbedRequest, EmbedResponse, MatchTokensRequest, MatchTokensResponse, Vector, Work};
 use precedent_proto::{MAX_MESSAGE_BYTES, check_range};
@@ -36,6 +36,7 @@ impl EmbeddingApi {
 #[tonic::async_trait]
 impl EmbeddingService for EmbeddingApi {
     async fn embed(&self, request: Request<EmbedRequest>) -> Result<Response<EmbedResponse>, Status> {
+        let timeout = request_timeout(&request);
         let EmbedRequest { texts, cache_scope } = request.into_inner();
         check_range("the number of texts", texts.len(), 0..=MAX_TEXTS)?;
         // An empty request learns the model's name without waiting for the model.
@@ -45,7 +46,7 @@ impl EmbeddingService for EmbeddingApi {
                 work: Some(self.usage_report(Usage::default())),
             }));
         }
-        let (vectors, usage) = self.model.embed(&cache_scope, texts).await?;
+        let (vectors, usage) = with_timeout(timeout, self.model.embed(&cache_scope, texts)).await?;
         let vectors = vectors.into_iter().map(|values| Vector { values }).collect();
         Ok(Response::new(EmbedResponse { vectors, work: Some(self.usage_report(usage)) }))
     }

@@ -1,13 +1,13 @@
 //! The refinement service, which rewrites code to address review comments.
 //!
 //! Each comment gets a revision of its own, and one that fails does not spoil the others. The call as a whole fails
-//! only if the model is out of service for all of them.
+//! only if all of them fail for a cause that lies neither in the comment nor in its answer.
 
 use std::sync::Arc;
 
 use futures::future::join_all;
-use precedent_models::{CodeSnippet, Error, Model, Refiner, Usage};
-use precedent_platform::grpc::Service;
+use precedent_models::{CodeSnippet, Model, Refiner, Usage, with_timeout};
+use precedent_platform::grpc::{Service, request_timeout};
 use precedent_proto::check_range;
 use precedent_proto::v1::refinement_service_server::{RefinementService, RefinementServiceServer, SERVICE_NAME};
 use precedent_proto::v1::revision::Outcome;
@@ -36,20 +36,22 @@ impl RefinementApi {
     /// Reports what a call cost, with the key under which the model's answers may be cached.
     async fn usage_report(&self, usage: Usage) -> Result<Work, Status> {
         let work = Work::new(self.refiner.name(), usage.input_tokens, usage.output_tokens, usage.compute);
-        Ok(Work { model_key: self.refiner.key().await?, ..work })
+        Ok(Work { model_key: self.refiner.key().await?, cached_tokens: usage.cached_tokens, ..work })
     }
 }
 
 #[tonic::async_trait]
 impl RefinementService for RefinementApi {
     async fn revise(&self, request: Request<ReviseRequest>) -> Result<Response<ReviseResponse>, Status> {
+        let timeout = request_timeout(&request);
         let request = request.into_inner();
         validate(&request)?;
 
         let code = CodeSnippet { path: &request.path, text: &request.code, cache_scope: &request.cache_scope };
-        let results = join_all(request.comments.iter().map(|comment| self.refiner.revise(code, comment))).await;
+        let revising = join_all(request.comments.iter().map(|comment| self.refiner.revise(code, comment)));
+        let results = with_timeout(timeout, revising).await;
         if let Some(Err(first_error)) = results.first()
-            && results.iter().all(|result| result.as_ref().is_err_and(Error::is_outage))
+            && results.iter().all(|result| result.as_ref().is_err_and(|error| !error.concerns_one_answer()))
         {
             return Err(first_error.clone().into());
         }

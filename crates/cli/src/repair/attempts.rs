@@ -172,6 +172,7 @@ pub(crate) fn total_usage<'a>(responses: impl IntoIterator<Item = &'a FixRespons
         total.calls += usage.calls;
         total.cached_calls += usage.cached_calls;
         total.input_tokens += usage.input_tokens;
+        total.cached_tokens += usage.cached_tokens;
         total.output_tokens += usage.output_tokens;
     }
     totals

@@ -43,18 +43,23 @@ async fn an_unreadable_answer_gets_one_more_try() {
 }
 
 #[tokio::test]
-async fn a_failed_refiner_leaves_comments_without_patches() {
+async fn an_unusable_revision_costs_only_its_patch() {
     let (_models, sandbox) = ModelServer::start().await;
-    for (behaviour, cause) in [
-        ("prose", "no whole code block"),
-        ("nothing", "empty"),
-        ("cut", "no whole code block"),
-        ("http500", "HTTP 500"),
-    ] {
-        let review = sandbox.review(diff_of(&[&format!("{behaviour}.refined.go")]), &[]).await.json(3);
-        assert_problem(&review, "partial", "refinement", cause);
+    for (behaviour, cause) in [("prose", "no whole code block"), ("nothing", "empty"), ("cut", "no whole code block")] {
+        let review = sandbox.review(diff_of(&[&format!("{behaviour}.refined.go")]), &[]).await.json(0);
+        assert_eq!(review["status"], "complete");
         assert_eq!(column(&review["findings"], "suggestion"), json!([null, null]));
+        let note = review["notes"][0].as_str().unwrap();
+        assert!(note.starts_with("The refiner wrote no usable patch for 3 comments") && note.contains(cause), "{note}");
     }
+}
+
+#[tokio::test]
+async fn a_refiner_that_is_down_makes_the_review_partial() {
+    let (_models, sandbox) = ModelServer::start().await;
+    let review = sandbox.review(diff_of(&["http500.refined.go"]), &[]).await.json(3);
+    assert_problem(&review, "partial", "refinement", "HTTP 500");
+    assert_eq!(column(&review["findings"], "suggestion"), json!([null, null]));
 }
 
 #[tokio::test]

@@ -42,6 +42,7 @@ async fn only_a_candidate_with_an_edit_of_its_own_becomes_a_finding() {
             "model": "scripted",
             "calls": calls,
             "cached_calls": 0,
+            "cached_tokens": 0,
             "input_tokens": calls * 100,
             "output_tokens": calls * 10,
         })

@@ -1,12 +1,14 @@
 //! The traits through which the engine reaches the outside.
 
 mod answers;
+mod conversation;
 mod model;
 mod precedents;
 
 use std::sync::Arc;
 
 pub use answers::AnswerCache;
+pub use conversation::{Conversation, Message, Tool, ToolCall, Turn};
 pub use model::{Generation, Model, ModelPrompt, Revision, TokenCounts};
 pub use precedents::{PrecedentSource, TeamHistory, ThreadScope};
 

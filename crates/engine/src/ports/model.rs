@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use precedent_analysis::Redacted;
 use precedent_domain::Error;
 
+use super::conversation::{Conversation, Turn};
 use crate::tracker::{CallScope, CallUsage, Reply};
 
 /// The generator, the refiner and the embedder.
@@ -17,6 +18,9 @@ pub trait Model: Send + Sync {
 
     /// Asks the generator. An answer that is cut off or empty is an error of the kind `BadAnswer`.
     async fn generate(&self, scope: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error>;
+
+    /// Asks for the generator's next turn, and adds that to `conversation`. All turns go to one replica while it works.
+    async fn chat(&self, scope: &CallScope, conversation: &mut Conversation) -> Result<Reply<Turn>, Error>;
 
     /// Names the refiner, without giving it any work.
     async fn identify_refiner(&self, scope: &CallScope) -> Result<CallUsage, Error>;
@@ -47,6 +51,8 @@ pub struct ModelPrompt {
 pub struct TokenCounts {
     /// The generator's context window, in tokens.
     pub window: u32,
+    /// The whole window, unless `window` is only assumed.
+    pub known_window: Option<u32>,
     /// The size of each prompt, in tokens.
     pub sizes: Vec<u32>,
     /// The same as [`Generation::caveat`], for a review that is answered wholly from the cache.

@@ -32,6 +32,7 @@ pub(super) async fn find_candidates(
             Ok(issues) => {
                 outcome.read = true;
                 outcome.left_out += issues.left_out;
+                outcome.incomplete += issues.incomplete;
                 outcome.may_lack_critical_issues |= issues.may_lack_critical_issues();
                 candidates.extend(issues.candidates);
                 let off_diff =

@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::join_all;
-use precedent_domain::{Candidate, Excerpt, Fate, Finding, HunkOutcome, Verdict};
+use precedent_domain::{Candidate, ErrorKind, Excerpt, Fate, Finding, HunkOutcome, Verdict};
 use precedent_patch::PatchTarget;
 use precedent_prompt::revision_comment;
 use precedent_review::Pruner;
@@ -64,6 +64,8 @@ pub(super) async fn revise_and_prune(
 }
 
 /// Makes one call for each distinct request, so that the deadline takes only the revisions that are unfinished.
+///
+/// An unusable answer costs only that candidate's patch. A refiner that fails makes the review partial.
 async fn revise(
     run: &ReviewRun<'_>,
     excerpt: &Excerpt,
@@ -83,6 +85,7 @@ async fn revise(
             Ok(revision) => {
                 revisions.insert(request, revision);
             }
+            Err(error) if error.kind == ErrorKind::BadAnswer => outcome.unusable_revisions.push(error.message),
             Err(error) => fail_hunk(outcome, &error),
         }
     }

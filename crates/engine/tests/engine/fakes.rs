@@ -10,8 +10,8 @@ use precedent_domain::{
     Topic,
 };
 use precedent_engine::{
-    AnswerCache, CallScope, CallTracker, CallUsage, Generation, Measurement, Metrics, Model, ModelPrompt,
-    PrecedentSource, Reply, Revision, TeamHistory, ThreadScope, TokenCounts,
+    AnswerCache, CallScope, CallTracker, CallUsage, Conversation, Generation, Measurement, Metrics, Model, ModelPrompt,
+    PrecedentSource, Reply, Revision, TeamHistory, ThreadScope, TokenCounts, Turn,
 };
 use precedent_prompt::Prompt;
 use serde_json::json;
@@ -86,6 +86,7 @@ fn reply<T>(value: T) -> Reply<T> {
         model: "fake".into(),
         model_key: "fake-1".into(),
         input_tokens: 10,
+        cached_tokens: 4,
         output_tokens: 1,
         compute_ms: 1,
     };
@@ -105,11 +106,16 @@ impl Model for FakeModel {
     async fn count_tokens(&self, _: &CallScope, prompts: Vec<ModelPrompt>) -> Result<Reply<TokenCounts>, Error> {
         let mut reply = reply(TokenCounts {
             window: self.window,
+            known_window: None,
             sizes: prompts.into_iter().map(|prompt| tokens(&unseal(prompt))).collect(),
             caveat: String::new(),
         });
         reply.usage.model_key = self.key.to_owned();
         Ok(reply)
+    }
+
+    async fn chat(&self, _: &CallScope, _: &mut Conversation) -> Result<Reply<Turn>, Error> {
+        unreachable!("a review of single hunks holds no conversation")
     }
 
     async fn generate(&self, _: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error> {

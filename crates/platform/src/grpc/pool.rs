@@ -60,11 +60,13 @@ impl ReplicaPool {
         self.replicas.retain(|address, _| keep(address));
     }
 
-    /// Chooses the best replica that is not among those `tried`.
-    pub(super) fn choose(&mut self, tried: &[SocketAddr]) -> Option<ChosenReplica> {
+    /// Chooses the best replica that is not among those `tried`. That is the `preferred` one, unless it has just failed.
+    pub(super) fn choose(&mut self, preferred: Option<SocketAddr>, tried: &[SocketAddr]) -> Option<ChosenReplica> {
         let untried = self.replicas.iter_mut().filter(|(address, _)| !tried.contains(address));
-        let (&address, replica) =
-            untried.min_by_key(|(_, replica)| (replica.failed_recently(), replica.load(), replica.last_call))?;
+        let (&address, replica) = untried.min_by_key(|(address, replica)| {
+            let is_preferred = preferred == Some(**address);
+            (replica.failed_recently(), !is_preferred, replica.load(), replica.last_call)
+        })?;
         self.calls += 1;
         replica.last_call = self.calls;
         Some(ChosenReplica { address, channel: replica.channel.clone() })

@@ -125,8 +125,17 @@ impl Replicas {
         &self,
         call: impl Fn(Channel) -> F,
     ) -> Result<T, Status> {
+        self.call_preferring(None, call).await.map(|(answer, _)| answer)
+    }
+
+    /// Does as [`Self::call`], but starts with the `preferred` replica however busy it is. Also returns the one that answered.
+    pub async fn call_preferring<T, F: Future<Output = Result<T, Status>>>(
+        &self,
+        preferred: Option<SocketAddr>,
+        call: impl Fn(Channel) -> F,
+    ) -> Result<(T, SocketAddr), Status> {
         loop {
-            let cause = match self.try_replicas(&call).await {
+            let cause = match self.try_replicas(preferred, &call).await {
                 Round::Finished(result) => return result,
                 Round::Unreachable(cause) => cause,
             };
@@ -155,12 +164,16 @@ impl Replicas {
     }
 
     /// Tries the call on each replica at most once, until one of them gives a final answer.
-    async fn try_replicas<T, F: Future<Output = Result<T, Status>>>(&self, call: &impl Fn(Channel) -> F) -> Round<T> {
+    async fn try_replicas<T, F: Future<Output = Result<T, Status>>>(
+        &self,
+        preferred: Option<SocketAddr>,
+        call: &impl Fn(Channel) -> F,
+    ) -> Round<(T, SocketAddr)> {
         let mut unreachable_cause = self.refresh().await.err();
         let mut tried = Vec::new();
         let mut failures = Vec::new();
         while failures.len() < MAX_FAILED_ATTEMPTS
-            && let Some(ChosenReplica { address, channel }) = self.choose(&tried)
+            && let Some(ChosenReplica { address, channel }) = self.choose(preferred, &tried)
         {
             tried.push(address);
             let result = call(Channel::clone(&channel)).await;
@@ -177,7 +190,7 @@ impl Replicas {
                 }
                 result => {
                     *self.outage.lock() = None;
-                    return Round::Finished(result);
+                    return Round::Finished(result.map(|answer| (answer, address)));
                 }
             }
         }
@@ -189,8 +202,8 @@ impl Replicas {
     }
 
     /// Chooses a replica, and releases the pool's lock before the call on it is awaited.
-    fn choose(&self, tried: &[SocketAddr]) -> Option<ChosenReplica> {
-        self.pool.lock().choose(tried)
+    fn choose(&self, preferred: Option<SocketAddr>, tried: &[SocketAddr]) -> Option<ChosenReplica> {
+        self.pool.lock().choose(preferred, tried)
     }
 
     /// Looks the names up again if the last answers are too old, or gave no replica.
@@ -269,17 +282,33 @@ mod tests {
 
     /// Returns the ports that the next few calls would go to, one call after another.
     fn next_ports(replicas: &Replicas, calls: usize) -> Vec<u16> {
-        (0..calls).map(|_| replicas.choose(&[]).unwrap().address.port()).collect()
+        (0..calls).map(|_| replicas.choose(None, &[]).unwrap().address.port()).collect()
     }
 
     #[tokio::test]
     async fn the_least_busy_replica_is_chosen_and_equals_take_turns() {
         let (replicas, _) = replicas_on(&[1, 2, 3]);
         replicas.refresh().await.unwrap();
-        let busy = replicas.choose(&[]);
+        let busy = replicas.choose(None, &[]);
         assert_eq!(next_ports(&replicas, 4), [2, 3, 2, 3]);
         drop(busy);
         assert_eq!(next_ports(&replicas, 3), [1, 2, 3]);
+    }
+
+    #[tokio::test]
+    async fn a_preferred_replica_gets_the_call_however_busy_until_it_fails() {
+        let (replicas, _) = replicas_on(&[1, 2]);
+        let ((), first) = replicas.call_preferring(None, async |_| Ok(())).await.unwrap();
+        let _busy = replicas.choose(Some(first), &[]);
+        for _ in 0..3 {
+            assert_eq!(replicas.call_preferring(Some(first), async |_| Ok(())).await.unwrap().1, first);
+        }
+
+        let has_failed = Cell::new(false);
+        let fail_once = |_| {
+            std::future::ready(if has_failed.replace(true) { Ok(()) } else { Err(Status::resource_exhausted("full")) })
+        };
+        assert_ne!(replicas.call_preferring(Some(first), fail_once).await.unwrap().1, first);
     }
 
     #[tokio::test(start_paused = true)]

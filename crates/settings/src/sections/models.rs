@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
@@ -10,13 +11,14 @@ use strum::{Display, VariantArray};
 use crate::defaults::{EMBEDDING_PORT, REFINEMENT_PORT, loopback, nonzero_u16, nonzero_u32};
 use crate::error::Error;
 use crate::folders::resolve_folder;
-use crate::values::quantity::MemorySize;
+use crate::values::json::JsonObject;
+use crate::values::quantity::{MemorySize, ReasoningTokens, TimeSpan};
 use crate::values::secret::Secret;
 use crate::values::text::{from_str_by_variant_name, serde_as_text};
 use crate::values::url::HttpUrl;
 
-/// The `[models]` section, which applies to every built-in model.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// The `[models]` section, which applies to the models of every role.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Models {
     /// The model cache's folder as it was written. [`Models::cache_dir`] resolves it.
     cache_dir: Option<PathBuf>,
@@ -28,6 +30,15 @@ pub struct Models {
     pub offline: bool,
     /// The hardware that built-in models run on.
     pub device: Device,
+    /// How long calls wait for a model server that is restarting, or that limits their rate.
+    pub outage_wait: TimeSpan,
+}
+
+impl Default for Models {
+    fn default() -> Self {
+        let outage_wait = TimeSpan(Duration::from_mins(5));
+        Self { cache_dir: None, hub_url: None, hub_token: None, offline: false, device: Device::default(), outage_wait }
+    }
 }
 
 impl Models {
@@ -63,8 +74,25 @@ pub enum Quantization {
     Q4,
 }
 
-serde_as_text!(Device, Quantization);
-from_str_by_variant_name!(Device, Quantization);
+/// How much a model on a server is asked to reason.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, VariantArray, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reasoning {
+    /// Not at all, or else as little as it can.
+    #[default]
+    Off,
+    Low,
+    Medium,
+    High,
+    /// As much as the server chooses.
+    Default,
+}
+
+serde_as_text!(Device, Quantization, Reasoning);
+from_str_by_variant_name!(Device, Quantization, Reasoning);
+
+const DEFAULT_CONTEXT_TOKENS: u32 = 8192;
 
 /// The `[embedding]` section.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -79,11 +107,20 @@ pub struct Embedding {
     pub api_key: Option<Secret>,
     /// The number of texts whose vectors a built-in model keeps in memory.
     pub cached_vectors: u32,
+    /// The words that go before each text, with a space, for a model that was trained with them.
+    pub prefix: Option<String>,
 }
 
 impl Default for Embedding {
     fn default() -> Self {
-        Self { listen: loopback(EMBEDDING_PORT), model: None, url: None, api_key: None, cached_vectors: 10_000 }
+        Self {
+            listen: loopback(EMBEDDING_PORT),
+            model: None,
+            url: None,
+            api_key: None,
+            cached_vectors: 10_000,
+            prefix: None,
+        }
     }
 }
 
@@ -104,8 +141,19 @@ pub struct Decoder<const PORT: u16> {
     pub api_key: Option<Secret>,
     /// The precision of a built-in decoder's weights. The profile has a default, and a GGUF file is used as it is.
     pub quantization: Option<Quantization>,
-    /// The most tokens in a prompt and its answer together. A built-in model's own limit holds if that is less.
+    /// The most tokens in a prompt and its answer together. The model's own limit holds if that is less.
+    ///
+    /// For a model on a server, it counts only if it was set: see [`Self::context_cap`].
     pub context_tokens: NonZeroU32,
+    /// Whether a source has given `context_tokens`, even if with its default value.
+    #[serde(skip)]
+    pub is_context_tokens_set: bool,
+    /// How much a model on a server is asked to reason. This key and the next two follow the generator's, as `url` does.
+    pub reasoning: Option<Reasoning>,
+    /// The tokens that a model on a server gets besides those of its answer, once it is known to reason.
+    pub reasoning_tokens: Option<ReasoningTokens>,
+    /// The fields that are merged into each request to the server. A null removes a field.
+    pub extra_body: Option<JsonObject>,
     /// The memory for a built-in model's keys and values. A model that both roles share has the generator's.
     ///
     /// Unset, it is 2 GiB on a CPU and 4 GiB on a GPU, or one whole context if that is more.
@@ -122,10 +170,21 @@ impl<const PORT: u16> Default for Decoder<PORT> {
             url: None,
             api_key: None,
             quantization: None,
-            context_tokens: nonzero_u32(8192),
+            context_tokens: nonzero_u32(DEFAULT_CONTEXT_TOKENS),
+            is_context_tokens_set: false,
+            reasoning: None,
+            reasoning_tokens: None,
+            extra_body: None,
             kv_cache: None,
             draft_tokens: 16,
         }
+    }
+}
+
+impl<const PORT: u16> Decoder<PORT> {
+    /// Returns `context_tokens` if someone has chosen it. Otherwise a server's own window holds.
+    pub fn context_cap(&self) -> Option<u32> {
+        Some(self.context_tokens.get()).filter(|&tokens| self.is_context_tokens_set || tokens != DEFAULT_CONTEXT_TOKENS)
     }
 }
 

@@ -12,7 +12,32 @@ use crate::values::text::serde_as_text;
 const TEN_YEARS: Duration = Duration::from_hours(10 * 366 * 24);
 const MEBIBYTES_RANGE: RangeInclusive<f64> = 1.0..=1024.0 * 1024.0;
 
-serde_as_text!(TimeSpan, MemorySize);
+serde_as_text!(TimeSpan, MemorySize, ReasoningTokens);
+
+/// The tokens that a model gets for reasoning, besides those of its answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct ReasoningTokens(pub u32);
+
+impl Default for ReasoningTokens {
+    fn default() -> Self {
+        Self(8192)
+    }
+}
+
+impl FromStr for ReasoningTokens {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.replace('_', "").parse().map(Self).map_err(|_| "it must be a whole number".to_owned())
+    }
+}
+
+impl fmt::Display for ReasoningTokens {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 /// A length of time above zero and at most ten years, written with its unit: `90s`, `10m` or `30d`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

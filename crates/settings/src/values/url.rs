@@ -48,8 +48,12 @@ impl FromStr for HttpUrl {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
             _ => return Err("it must be a URL that starts with http:// or https://".to_owned()),
         };
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err("it must hold no credentials and no query; a key has a setting of its own".to_owned());
+        // A query may hold a key. The one parameter that Azure's dated API needs does not.
+        let has_other_query = url.query() == Some("") || url.query_pairs().any(|(name, _)| name != "api-version");
+        if !url.username().is_empty() || url.password().is_some() || has_other_query {
+            return Err(
+                "it must hold no credentials, and no query but api-version; a key has a setting of its own".to_owned()
+            );
         }
         Ok(Self(url))
     }
@@ -95,7 +99,7 @@ impl FromStr for ServiceUrl {
         let invalid = || "it must be host:port, or https://host:port for TLS".to_owned();
         let with_scheme = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
         let url: HttpUrl = with_scheme.parse().map_err(|_| invalid())?;
-        if url.0.path() != "/" {
+        if url.0.path() != "/" || url.0.query().is_some() {
             return Err(invalid());
         }
         url.to_string().parse().map(Self).map_err(|_| invalid())

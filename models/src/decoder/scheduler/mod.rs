@@ -7,7 +7,7 @@
 //!   budget, and always get half of it. So a long prompt holds up no answer, and a cancelled request is gone within
 //!   one pass.
 //! - **Prefix caching.** A prompt reuses the keys and values of any earlier one that starts the same, to the token,
-//!   even if the two arrive together.
+//!   even if the two arrive together. A finished answer is cached too, for the next turn of its conversation.
 //! - **Failures.** If a pass fails, each of its requests is tried alone, and only those that fail again get an error.
 
 mod request;
@@ -195,6 +195,7 @@ impl DecoderScheduler {
         let reused_tokens = shared_tokens.min(request.sequence.prompt_len - page_index * PAGE_TOKENS - 1);
         request.pages.push(copy);
         request.cached_len += reused_tokens;
+        request.reused_tokens += reused_tokens;
         self.metrics.cached_tokens.inc_by(reused_tokens as u64);
     }
 
@@ -278,6 +279,9 @@ impl DecoderScheduler {
         let whole_prompt_pages = request.cached_len.min(request.sequence.prompt_len) / PAGE_TOKENS;
         for page_index in first_written_page..whole_prompt_pages {
             self.prefix_cache.insert(request.sequence.page_keys[page_index], &request.pages[page_index]);
+        }
+        if request.sequence.finish_reason.is_some() {
+            request.cache_whole_sequence(&mut self.prefix_cache);
         }
         request.reply_if_finished();
         Ok(())

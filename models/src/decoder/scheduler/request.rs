@@ -1,7 +1,7 @@
 //! The state that the scheduler keeps for one request.
 
 use crate::backend::PAGE_TOKENS;
-use crate::decoder::prefix_cache::PrefixCache;
+use crate::decoder::prefix_cache::{PrefixCache, page_keys};
 use crate::decoder::sequence::{FinishReason, Sequence};
 use crate::page_pool::Page;
 use crate::worker::RequestHandle;
@@ -12,6 +12,8 @@ pub(in crate::decoder) struct Completion {
     /// The answer's tokens, without the prompt and the stop token.
     pub(in crate::decoder) tokens: Vec<u32>,
     pub(in crate::decoder) finish_reason: FinishReason,
+    /// The number of the prompt's tokens that the prefix cache had.
+    pub(in crate::decoder) reused_tokens: usize,
 }
 
 /// A sequence, its caller, and its pages in the KV cache.
@@ -21,11 +23,13 @@ pub(super) struct DecoderRequest {
     pub(super) pages: Vec<Page>,
     /// The number of the sequence's tokens whose keys and values the pages hold.
     pub(super) cached_len: usize,
+    /// The part of `cached_len` that came from the prefix cache.
+    pub(super) reused_tokens: usize,
 }
 
 impl DecoderRequest {
     pub(super) fn new(sequence: Sequence, handle: RequestHandle<Completion>) -> Self {
-        Self { sequence, handle, pages: Vec::new(), cached_len: 0 }
+        Self { sequence, handle, pages: Vec::new(), cached_len: 0, reused_tokens: 0 }
     }
 
     /// Returns the number of further pages that the longest possible answer needs.
@@ -56,19 +60,29 @@ impl DecoderRequest {
             self.pages.push(page.clone());
             self.cached_len += PAGE_TOKENS;
         }
+        self.reused_tokens += self.cached_len - start;
         self.cached_len - start
     }
 
     pub(super) fn release_pages(&mut self) {
         self.pages.clear();
         self.cached_len = 0;
+        self.reused_tokens = 0;
+    }
+
+    /// Puts all computed tokens into the prefix cache, the answer's too, for the conversation's next turn.
+    pub(super) fn cache_whole_sequence(&mut self, cache: &mut PrefixCache) {
+        self.sequence.page_keys = page_keys(&self.sequence.cache_scope, &self.sequence.tokens[..self.cached_len]);
+        for (key, page) in self.sequence.page_keys.iter().zip(&self.pages) {
+            cache.insert(*key, page);
+        }
     }
 
     /// Sends the answer to the caller, if it has ended.
     pub(super) fn reply_if_finished(&mut self) {
         if let Some(finish_reason) = self.sequence.finish_reason {
             let tokens = self.sequence.tokens[self.sequence.prompt_len..].to_vec();
-            self.handle.finish(Ok(Completion { tokens, finish_reason }));
+            self.handle.finish(Ok(Completion { tokens, finish_reason, reused_tokens: self.reused_tokens }));
         }
     }
 }

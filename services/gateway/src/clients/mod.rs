@@ -1,5 +1,6 @@
 //! The gRPC clients of the other four services.
 
+mod conversation;
 mod models;
 mod search;
 mod transport;

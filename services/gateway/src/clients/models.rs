@@ -4,7 +4,8 @@ use async_trait::async_trait;
 use precedent_analysis::Redacted;
 use precedent_domain::{Error, ErrorKind, Stage};
 use precedent_engine::{
-    CallScope, CallTracker, CallUsage, Generation, Model, ModelPrompt, Reply, Revision, TokenCounts,
+    CallScope, CallTracker, CallUsage, Conversation, Generation, Message, Model, ModelPrompt, Reply, Revision,
+    TokenCounts, Turn,
 };
 use precedent_proto::MAX_MESSAGE_BYTES;
 use precedent_proto::v1::embedding_service_client::EmbeddingServiceClient;
@@ -14,6 +15,7 @@ use precedent_proto::v1::{self, revision};
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
 
+use super::conversation::{chat_request, turn};
 use super::transport::ServiceClients;
 
 #[async_trait]
@@ -22,7 +24,9 @@ impl Model for ServiceClients {
         let request = v1::CountTokensRequest { prompts: prompts.into_iter().map(generate_request).collect() };
         let send = |channel, request| async { GenerationServiceClient::new(channel).count_tokens(request).await };
         let response = self.generation(scope).call_quietly(request, send).await?;
-        let counts = TokenCounts { window: response.window, sizes: response.tokens, caveat: response.caveat };
+        let known_window = Some(response.known_window).filter(|&window| window > 0);
+        let counts =
+            TokenCounts { window: response.window, known_window, sizes: response.tokens, caveat: response.caveat };
         Ok(reply(counts, response.work))
     }
 
@@ -31,6 +35,17 @@ impl Model for ServiceClients {
         let send = |channel, request| async { GenerationServiceClient::new(channel).generate(request).await };
         let response = self.generation(scope).call(request, send).await?;
         Ok(reply(Generation { text: response.text, caveat: response.caveat }, response.work))
+    }
+
+    async fn chat(&self, scope: &CallScope, conversation: &mut Conversation) -> Result<Reply<Turn>, Error> {
+        let request = chat_request(conversation, scope);
+        let preferred = conversation.replica.as_ref().and_then(|address| address.parse().ok());
+        let send = |channel, request| async { GenerationServiceClient::new(channel).chat(request).await };
+        let (response, replica) = self.generation(scope).call_preferring(preferred, request, send).await?;
+        let turn = turn(response.message.unwrap_or_default());
+        conversation.replica = Some(replica.to_string());
+        conversation.messages.push(Message::Assistant(turn.clone()));
+        Ok(reply(turn, response.work))
     }
 
     async fn identify_refiner(&self, scope: &CallScope) -> Result<CallUsage, Error> {
@@ -142,8 +157,9 @@ fn reply<T>(value: T, work: Option<v1::Work>) -> Reply<T> {
 }
 
 fn usage(work: Option<v1::Work>) -> CallUsage {
-    let v1::Work { model, model_key, input_tokens, output_tokens, compute_ms } = work.unwrap_or_default();
-    CallUsage { model, model_key, input_tokens, output_tokens, compute_ms }
+    let v1::Work { model, model_key, input_tokens, cached_tokens, output_tokens, compute_ms } =
+        work.unwrap_or_default();
+    CallUsage { model, model_key, input_tokens, cached_tokens, output_tokens, compute_ms }
 }
 
 fn check_count(stage: Stage, results: usize, inputs: usize) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! Sending one call to a replica, with the deadline, the trace and the service token.
 
 use std::error::Error as _;
+use std::net::SocketAddr;
 
 use futures::TryFutureExt;
 use precedent_domain::{Error, Stage};
@@ -55,6 +56,16 @@ impl Peer<'_> {
         message: M,
         send: impl Fn(Channel, Request<M>) -> F,
     ) -> Result<T, Error> {
+        self.call_preferring(None, message, send).await.map(|(response, _)| response)
+    }
+
+    /// Does as [`Self::call`], starting with the `preferred` replica. Also returns the one that answered.
+    pub(super) async fn call_preferring<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        preferred: Option<SocketAddr>,
+        message: M,
+        send: impl Fn(Channel, Request<M>) -> F,
+    ) -> Result<(T, SocketAddr), Error> {
         let service = self.stage.name();
         let count_if_lost = |status: &Status| {
             // A status has a source only if it arose on this side, for lack of an answer.
@@ -62,7 +73,8 @@ impl Peer<'_> {
                 METRICS.lost_calls.with_label_values(&[service]).inc();
             }
         };
-        let outcome = self.send(message, |channel, request| send(channel, request).inspect_err(count_if_lost)).await;
+        let outcome =
+            self.send(preferred, message, |channel, request| send(channel, request).inspect_err(count_if_lost)).await;
         METRICS.replicas.with_label_values(&[service]).set(self.replicas.count() as i64);
         outcome.map_err(|status| {
             // The message is not logged, because it may quote a model server, which may quote code.
@@ -77,16 +89,19 @@ impl Peer<'_> {
         message: M,
         send: impl Fn(Channel, Request<M>) -> F,
     ) -> Result<T, Error> {
-        self.send(message, send).await.map_err(|status| self.error(&status))
+        let (response, _) = self.send(None, message, send).await.map_err(|status| self.error(&status))?;
+        Ok(response)
     }
 
     async fn send<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
+        preferred: Option<SocketAddr>,
         message: M,
         send: impl Fn(Channel, Request<M>) -> F,
-    ) -> Result<T, Status> {
-        let response = self.replicas.call(|channel| send(channel, self.request(message.clone()))).await?;
-        Ok(response.into_inner())
+    ) -> Result<(T, SocketAddr), Status> {
+        let attempt = |channel| send(channel, self.request(message.clone()));
+        let (response, replica) = self.replicas.call_preferring(preferred, attempt).await?;
+        Ok((response.into_inner(), replica))
     }
 
     fn request<M>(&self, message: M) -> Request<M> {

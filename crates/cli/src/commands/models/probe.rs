@@ -82,9 +82,10 @@ async fn generate(model: &dyn Generator, prompt: Prompt) -> Value {
 /// Describes a call's result, with the model's output under `output_key`.
 fn to_json(output_key: &str, result: Result<(impl Into<Value>, Usage), Error>) -> Value {
     match result {
-        Ok((output, Usage { input_tokens, output_tokens, compute })) => json!({
+        Ok((output, Usage { input_tokens, cached_tokens, output_tokens, compute })) => json!({
             output_key: output.into(),
             "input_tokens": input_tokens,
+            "cached_tokens": cached_tokens,
             "output_tokens": output_tokens,
             "seconds": compute.as_secs_f64(),
         }),

@@ -150,6 +150,7 @@ impl GenerationService for Services {
         Ok(Response::new(v1::CountTokensResponse {
             tokens,
             window: WINDOW_TOKENS,
+            known_window: 0,
             work: work(),
             caveat: String::new(),
         }))
