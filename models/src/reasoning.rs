@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// The marks that open thoughts and those that close them, in the families of models that are known.
-const OPENING: &str = r"<(?:\w+:)?(?:NAME)>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel\|>analysis|<\|channel>thought|\AHere is my thought process:";
-const CLOSING: &str = r"</(?:\w+:)?(?:NAME)>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<\|channel\|>final.{0,40}?<\|message\|>|<channel\|>|assistantfinal|Here is my response:";
+const OPENING: &str = r"<(?:\w+:)?(?:NAME)>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel\|>analysis|<\|channel>thought|<details type=.reasoning[^>]*>|\AHere is my thought process:";
+const CLOSING: &str = r"</(?:\w+:)?(?:NAME)>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<\|channel\|>final.{0,40}?<\|message\|>|<channel\|>|assistantfinal|Here is my response:|\[BEGIN FINAL RESPONSE\]|\bFinal answer:\**|</details>";
 /// The names of the tags that hold thoughts.
 const NAMES: &str = "think|thinking|thoughts?|reason|reasoning|analysis|reflection|scratchpad";
 
@@ -24,7 +24,7 @@ pub(crate) struct WithoutReasoning {
 
 /// Takes the thoughts out of `text`. Some chat templates open them, so that only their end is in the text.
 ///
-/// A mark that the `prompt` holds may be quoted code. It counts only if the text starts with thoughts.
+/// A mark that stands in a string or a code block is part of the answer. It is likelier to if the `prompt` holds it too.
 pub(crate) fn strip_reasoning(text: &str, prompt: &str) -> WithoutReasoning {
     let text =
         if MARK.find(text.trim_start()).is_some_and(|mark| mark.start() == 0) { text.trim_start() } else { text };
@@ -34,9 +34,12 @@ pub(crate) fn strip_reasoning(text: &str, prompt: &str) -> WithoutReasoning {
     for found in MARK.captures_iter(text) {
         let mark = found.get_match();
         let is_opening = found.name("opening").is_some();
-        let is_past_first_thoughts = mark.start() > 0 && !is_in_thoughts;
-        if is_past_first_thoughts
-            && (prompt.contains(mark.as_str()) || is_within_answer(&text[copied_to..mark.start()], is_opening))
+        let before = &text[copied_to..mark.start()];
+        let has_answer_begun = before.trim_start().starts_with(['{', '[', '`']);
+        let may_be_code = !is_in_thoughts && (is_opening || has_answer_begun || prompt.contains(mark.as_str()));
+        // HTML's own tag closes thoughts only after an opening one.
+        let is_plain_html = !is_in_thoughts && mark.as_str().eq_ignore_ascii_case("</details>");
+        if is_plain_html || is_quoted(before, &text[mark.end()..]) || (may_be_code && has_open_string_or_block(before))
         {
             continue;
         }
@@ -52,12 +55,16 @@ pub(crate) fn strip_reasoning(text: &str, prompt: &str) -> WithoutReasoning {
     WithoutReasoning { answer: answer.trim_start_matches(['\r', '\n']).to_owned(), had_reasoning: copied_to > 0 }
 }
 
-/// Returns whether a mark after `before` is part of the answer: it is in backticks, or opens within an open string or block.
-fn is_within_answer(before: &str, is_opening: bool) -> bool {
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    let is_in_code_span = line.ends_with('`') && !line.ends_with("```");
-    let is_odd = |text: &str, pattern| text.matches(pattern).count() % 2 == 1;
-    is_in_code_span || (is_opening && (is_odd(line, "\"") || is_odd(before, "```")))
+/// Returns whether the mark between `before` and `after` has a quotation mark or a backtick on each side.
+fn is_quoted(before: &str, after: &str) -> bool {
+    let quotes = ['"', '\'', '`'];
+    before.ends_with(quotes) && after.trim_start_matches('\\').starts_with(quotes) && !after.starts_with("```")
+}
+
+/// Returns whether `text` ends within a fenced block, or within a string on its last line.
+fn has_open_string_or_block(text: &str) -> bool {
+    let line = text.rsplit('\n').next().unwrap_or_default().replace("\\\"", "");
+    line.matches('"').count() % 2 == 1 || text.matches("```").count() % 2 == 1
 }
 
 #[cfg(test)]
@@ -76,6 +83,8 @@ mod tests {
             ("<Thinking>", "</Thinking>"),
             ("<seed:think>", "</seed:think>"),
             ("<reasoning>a</reasoning><reflection>", "</reflection>"),
+            ("<details type=\"reasoning\">", "</details>"),
+            ("Draft: ", "\nFinal answer:"),
             ("[THINK]", "[/THINK]"),
             ("◁think▷", "◁/think▷"),
             ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
@@ -99,10 +108,13 @@ mod tests {
         for (text, prompt) in [
             ("split(\"</think>\")", "find(\"</think>\")"),
             ("{\"message\": \"Wrap it in <reason> here.\"}", ""),
+            ("{\"message\": \"It never strips </think> here.\"}", ""),
+            ("```\n</details>\nfinal answer: 4\n```", ""),
             ("{\"message\": \"It lacks `</analysis>`.\"}", ""),
         ] {
             assert_eq!(strip_reasoning(text, prompt), WithoutReasoning { answer: text.into(), had_reasoning: false });
         }
-        assert_eq!(answer("<think>Hm.</think>a</think>", "</think>"), "a</think>");
+        assert_eq!(answer("<think>Is \"</think>\" code?</think>a", "</think>"), "a");
+        assert_eq!(answer("A draft.</think>a", "</think>"), "a");
     }
 }

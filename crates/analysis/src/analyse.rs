@@ -7,6 +7,7 @@ use precedent_diff::{ChangeSet, Hunk};
 use precedent_domain::{Excerpt, FailureReason, Finding, Problem, ReviewBuilder, Stage};
 use precedent_text::{count, invalid_bytes_note};
 
+use crate::classify::crosses_ignore_list;
 use crate::commits::{self, Commit};
 use crate::file::{ChangedFile, list_paths, priority_order};
 use crate::policy::{Policy, PolicyError};
@@ -104,7 +105,13 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     }
     binary::report_unread_text(&files, &policy, &mut draft);
     draft.add_findings(findings.clone());
-    let notes = policy.notes().iter().cloned().chain(invalid_utf8_note(&files)).chain(suppression_note(suppressed));
+    let notes = policy
+        .notes()
+        .iter()
+        .cloned()
+        .chain(invalid_utf8_note(&files))
+        .chain(moved_note(&files, &policy))
+        .chain(suppression_note(suppressed));
     for note in notes.chain(left_out_note(left_out)).chain(scope_note(for_models, focus.as_ref())) {
         draft.add_note(note);
     }
@@ -217,6 +224,13 @@ fn invalid_utf8_note(files: &[ChangedFile]) -> Option<String> {
         return None;
     }
     Some(invalid_bytes_note(list_paths(&paths)))
+}
+
+fn moved_note(files: &[ChangedFile], policy: &Policy) -> Option<String> {
+    let moved = files.iter().filter(|file| crosses_ignore_list(&file.change, policy));
+    let paths: Vec<_> = moved.map(|file| file.change.path.as_str()).collect();
+    (!paths.is_empty())
+        .then(|| format!("No model read {}, which moved onto the ignore list or off it.", list_paths(&paths)))
 }
 
 /// Returns the note that counts suppressed findings, since the change's own author can write the comments that do it.

@@ -89,10 +89,14 @@ pub(crate) fn classify(
     full_text: Option<&FullText>,
     policy: &Policy,
 ) -> (FileKind, Option<SkipReason>) {
-    let machine_made = machine_made_reason(change, full_text, policy);
+    // An edit cannot hide behind a move to a name such as `vendor/`.
+    let edited_from = change.old_path.as_deref().filter(|_| !change.hunks.is_empty());
+    let was_machine_made =
+        edited_from.is_none_or(|path| machine_made_reason(path, change, full_text, policy).is_some());
+    let machine_made = machine_made_reason(&change.path, change, full_text, policy).filter(|_| was_machine_made);
     let kind = if machine_made.is_some() { FileKind::Generated } else { FileKind::from_handwritten_path(&change.path) };
     let skip = match change.content {
-        _ if policy.ignores(&change.path) => Some(SkipReason::Ignored),
+        _ if policy.ignores(&change.path) || crosses_ignore_list(change, policy) => Some(SkipReason::Ignored),
         Content::Binary => Some(SkipReason::Binary),
         Content::Symlink => Some(SkipReason::Symlink),
         Content::Submodule => Some(SkipReason::Submodule),
@@ -104,11 +108,21 @@ pub(crate) fn classify(
     (kind, skip)
 }
 
-/// Returns the way in which a file is machine-made, if it is.
-fn machine_made_reason(change: &FileChange, full_text: Option<&FullText>, policy: &Policy) -> Option<SkipReason> {
-    let lower_path = change.path.to_lowercase();
-    let generated_attribute = policy.attribute(&change.path, Attribute::Generated);
-    let vendored_attribute = policy.attribute(&change.path, Attribute::Vendored);
+/// Returns whether a file moves onto the ignore list or off it. Its diff has ignored code either way.
+pub(crate) fn crosses_ignore_list(change: &FileChange, policy: &Policy) -> bool {
+    change.old_path.as_deref().is_some_and(|old_path| policy.ignores(old_path) != policy.ignores(&change.path))
+}
+
+/// Returns the way in which a file would be machine-made at `path`, if it would.
+fn machine_made_reason(
+    path: &str,
+    change: &FileChange,
+    full_text: Option<&FullText>,
+    policy: &Policy,
+) -> Option<SkipReason> {
+    let lower_path = path.to_lowercase();
+    let generated_attribute = policy.attribute(path, Attribute::Generated);
+    let vendored_attribute = policy.attribute(path, Attribute::Vendored);
     if generated_attribute == Some(true) {
         Some(SkipReason::Generated)
     } else if vendored_attribute.unwrap_or_else(|| VENDORED.is_match(&lower_path)) {

@@ -47,6 +47,14 @@ pub fn json_objects(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     Ok(objects)
 }
 
+/// Returns the readable objects at any depth of `answer` that are `wanted`, even if the JSON around them is broken.
+pub fn nested_json_objects(answer: &str, is_wanted: impl Fn(&Value) -> bool) -> Vec<Value> {
+    let starts =
+        answer.match_indices('{').map(|(index, _)| &answer[index..]).filter(|rest| starts_with_key(&rest[1..]));
+    let objects = starts.take(MAX_FALSE_STARTS).filter_map(|rest| parse_prefix(rest).or_else(|| repair_prefix(rest)));
+    objects.map(|(object, _)| object).filter(is_wanted).collect()
+}
+
 /// Returns the valid JSON at the start of `text`, and its length.
 fn parse_prefix(text: &str) -> Option<(Value, usize)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
@@ -62,7 +70,7 @@ fn repair_prefix(text: &str) -> Option<(Value, usize)> {
     Some((json5::from_str(&object).ok()?, length))
 }
 
-/// Copies the object at the start of `text`, with the escapes that its strings lack. Also returns its length in `text`.
+/// Copies the object at the start of `text`, with the commas and escapes that it lacks. Also returns its length in `text`.
 ///
 /// Only the object's last brace may be missing, and only after a list.
 fn copy_object(text: &str) -> Option<(String, usize)> {
@@ -71,6 +79,10 @@ fn copy_object(text: &str) -> Option<(String, usize)> {
     let mut chars = text.chars();
     while let Some(char) = chars.next() {
         let starts_string = char == '"' || (char == '\'' && object.trim_end().ends_with(['{', '[', ',', ':']));
+        let follows_value = || object.trim_end().ends_with(|last: char| last.is_ascii_digit() || "\"}]".contains(last));
+        if (starts_string || char == '{') && follows_value() {
+            object.push(',');
+        }
         object.push(char);
         match char {
             _ if starts_string => copy_string(&mut chars, char, &mut object)?,
@@ -96,18 +108,29 @@ fn copy_string(chars: &mut Chars<'_>, quote: char, object: &mut String) -> Optio
         let char = chars.next()?;
         let rest = chars.as_str();
         match char {
-            '\\' if rest.starts_with(['"', '\'', '\\', '/', 'n', 'r', 't', 'u']) => {
+            '\\' if rest.starts_with(['"', '\'', '\\', '/', 'n', 'r', 't']) || starts_with_code_point(rest) => {
                 object.extend([char, chars.next()?])
             }
             '\\' | '\n' | '\r' => object.extend(char.escape_default()),
             _ if char != quote => object.push(char),
-            _ if [",", ":", "}", "]", "//"].iter().any(|next| rest.trim_start().starts_with(next)) => {
+            _ if may_follow_string(rest) => {
                 object.push(char);
                 return Some(());
             }
             _ => object.extend(['\\', char]),
         }
     }
+}
+
+/// Whether `text` starts as the part of `\u00e9` after the backslash does.
+fn starts_with_code_point(text: &str) -> bool {
+    text.starts_with('u') && text.get(1..5).is_some_and(|digits| digits.chars().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+fn may_follow_string(text: &str) -> bool {
+    let next = text.trim_start();
+    let is_next_key = text[..text.len() - next.len()].contains('\n') && next.starts_with('"');
+    is_next_key || next.starts_with([',', ':', '}', ']']) || next.starts_with("//")
 }
 
 /// Whether a brace after `text` is part of quoted code, as in `[]string{` or just after a backtick.
@@ -140,6 +163,8 @@ mod tests {
             ("{\"a\": [{\"m\": \"x\ty\nz\"}]}", "x\ty\nz"),
             ("{'a': [{'m': 'x \"y\" }'}]}", "x \"y\" }"),
             ("{a: [{m: \"x // y # z\"}] // That is all.\n}", "x // y # z"),
+            (r#"{"a": [{"m": "C:\users \u00e9"}]}"#, r"C:\users é"),
+            ("{\"a\": [{\"m\": \"y\"\n\"m\": \"x\"}]}", "x"),
             (r#"{"a": [{"m": "It's x."}]"#, "It's x."),
             (r#"{"a": [{"m": "The "x" is y."}]}"#, r#"The "x" is y."#),
             (r#"{"a": [{"m": "Use \d+ here."}]}"#, r"Use \d+ here."),

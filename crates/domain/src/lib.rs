@@ -32,7 +32,7 @@ mod suggestion;
 mod summary;
 mod window;
 
-pub use answer::{UnreadableAnswer, json_objects};
+pub use answer::{UnreadableAnswer, json_objects, nested_json_objects};
 pub use base_file::BaseFile;
 pub use builder::ReviewBuilder;
 pub use cached_answer::{AnswerBatch, AnswerUse, CachedAnswer};

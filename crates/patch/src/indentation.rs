@@ -43,6 +43,7 @@ pub(crate) fn restore_layout(original: &[&str], revised: &[&str], style: &Style,
     let is_in_place = |index: usize| {
         let Some(old_index) = origins[index].old_index() else { return true };
         [indent(original[old_index]), &inferred[index]].contains(&indent(&rescaled[index]))
+            || is_in_new_block(&rescaled, &origins, index, original[old_index])
     };
     let trusts_model = !is_stripped && (style.has_significant_indent || (0..revised.len()).all(is_in_place));
 
@@ -64,6 +65,24 @@ pub(crate) fn restore_layout(original: &[&str], revised: &[&str], style: &Style,
         .zip(&origins)
         .any(|(line, origin)| matches!(origin, Origin::Edited(_)) && style.has_no_code(line));
     restore_blank_lines(original, lines, &origins, style, intent.may_drop_comments || rewords_comment)
+}
+
+/// Returns whether the line at `index`, which was `old_line`, has moved right to stand under a new line.
+///
+/// Brackets do not show every block: not Ruby's, nor the body of an `if` without braces.
+fn is_in_new_block(lines: &[String], origins: &[Origin], index: usize, old_line: &str) -> bool {
+    let old_width = indent(old_line).len();
+    let mut width = indent(&lines[index]).len();
+    for (line, origin) in lines[..index].iter().zip(origins).rev().filter(|(line, _)| !is_blank(line)) {
+        if width <= old_width {
+            break;
+        }
+        if indent(line).len() < width && *origin == Origin::New {
+            return true;
+        }
+        width = width.min(indent(line).len());
+    }
+    false
 }
 
 /// Returns whether some line stands inside a block that another line opens or closes.
@@ -189,6 +208,15 @@ mod tests {
         check("a.go", "\tif a {\n\t\tb()\n\t}", "if c {\n    b()\n}", "\tif c {\n\t\tb()\n\t}");
         check("a.py", "if a:\n  b()", "if a:\n    if c:\n        b()", "if a:\n  if c:\n    b()");
         check("a.py", "if a:\n    b()", "if a:\n\tc()", "if a:\n    c()");
+    }
+
+    #[test]
+    fn a_block_without_braces_keeps_the_models_indentation() {
+        for (path, original, wrapped) in
+            [("a.c", "    g();", "    if (a)\n        g();"), ("a.rb", "  a\n  g()", "  a\n  if x\n    g()\n  end")]
+        {
+            check(path, original, wrapped, wrapped);
+        }
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 
 use precedent_domain::{
     Anchor, Candidate, Category, Excerpt, MAX_EXCERPT_LINES, Pass, Severity, UnreadableAnswer, json_objects,
+    nested_json_objects,
 };
 use precedent_text::abbreviate;
 use serde_json::Value;
@@ -87,8 +88,29 @@ pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) 
     Ok(list)
 }
 
-/// Returns the items of every list of issues in `answer`, or else the issues that stand on their own.
+/// Returns the issues in `answer`. One that stands outside an empty list, or beside a broken one, counts too.
 fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
+    let listed = listed_issues(answer);
+    if listed.as_ref().is_ok_and(|issues| !issues.is_empty()) {
+        return listed;
+    }
+    let mut issues = nested_json_objects(answer, is_issue);
+    if issues.is_empty() {
+        return listed;
+    }
+    if listed == Err(UnreadableAnswer::BrokenJson) {
+        let after_last_object = answer.rsplit('{').next().unwrap_or_default();
+        if !after_last_object.split_whitespace().collect::<String>().contains("}]") {
+            return listed;
+        }
+        // The list was not cut off, so this stands for its item that could not be read.
+        issues.push(Value::Null);
+    }
+    Ok(issues)
+}
+
+/// Returns the items of every list of issues in `answer`.
+fn listed_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     // A bare array counts only as the whole answer, or the `[]` of a Go type in prose would be a clean review.
     let unfenced = answer.trim().trim_matches('`').trim_start_matches("json");
     let objects = match serde_json::from_str(unfenced) {
@@ -97,11 +119,7 @@ fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
         _ => json_objects(answer)?,
     };
     let lists: Vec<_> = objects.iter().filter_map(list_in).collect();
-    if !lists.is_empty() {
-        return Ok(lists.concat());
-    }
-    let issues: Vec<_> = objects.into_iter().filter(is_issue).collect();
-    if issues.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(issues) }
+    if lists.is_empty() { Err(UnreadableAnswer::NoList) } else { Ok(lists.concat()) }
 }
 
 /// Returns the issues that an object lists, itself or in an object that it wraps.
@@ -247,6 +265,9 @@ mod tests {
             r#"[{"issues": [{"line": "10-12", "message": "a"}]}]"#,
             r#"{"issues": "[{\"lines\": [11, 12], \"comment\": \"a\"}]"}"#,
             r#""{\"issues\": [{\"line\": \"v2.go:11\", \"message\": \"a\"}]}""#,
+            r#"{"issues": []}, {"line": 11, "message": "a"}]}"#,
+            r#"{"issues": [{"line": 11, "message": "a"}], "issues": []}"#,
+            r#"{"issues": [{"line": 11, "message": "a"}, {"line": 12, "message": "f("b", "c")"}]}"#,
             "Here: [{'line': 11, 'message': 'a'},]",
         ] {
             let found: Vec<_> =

@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use precedent_domain::{Candidate, Category, Excerpt, Fate, Finding, Severity, Suggestion, Verdict};
 use precedent_patch::{Edit, Intent, PatchTarget};
 
-use crate::wording::message_similarity;
+use crate::wording::{differ_in_one_part, message_similarity};
 
 /// The least similarity at which two messages make the same point.
 const MIN_SIMILARITY: f32 = 0.5;
@@ -148,6 +148,11 @@ impl Kept {
         let first = &self.finding;
         let second = &later.finding;
         let has_same_edit = self.revised_code.is_some() && self.revised_code == later.revised_code;
+        // A refiner mends every fault that it sees, so an equal edit is too little to risk a critical finding on.
+        let may_be_synonyms = has_same_edit && first.severity.max(second.severity) < Severity::Critical;
+        if !may_be_synonyms && differ_in_one_part(&first.message, &second.message) {
+            return false;
+        }
         let similarity =
             message_similarity(&first.message, &second.message, &format!("{} {}", first.code, second.code));
         if first.line == second.line {
@@ -208,6 +213,13 @@ mod tests {
         let findings =
             findings.into_iter().map(|finding| (finding.severity, finding.suggestion.map(|patch| patch.text)));
         Pruned { fates: fates.join(" "), findings: findings.collect() }
+    }
+
+    #[test]
+    fn one_sentence_with_another_subject_and_another_edit_makes_another_point() {
+        let cases =
+            [(12, "The user is not validated.", Some("f(a)")), (12, "The name is not validated.", Some("f(b)"))];
+        assert_eq!(prune_cases(false, &cases).fates, "kept kept");
     }
 
     #[test]

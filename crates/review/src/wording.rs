@@ -26,6 +26,17 @@ pub(crate) fn message_similarity(first: &str, second: &str, code: &str) -> f32 {
     shared as f32 / ((first.len() * second.len()).max(1) as f32).sqrt()
 }
 
+/// Returns whether two messages are one sentence with a part exchanged, as in "allows SQL injection" and "allows path
+/// traversal". Such messages share most of their words, and that part is their point.
+pub(crate) fn differ_in_one_part(first: &str, second: &str) -> bool {
+    let [first, second] = [first, second].map(str::to_lowercase);
+    let [first, second]: [Vec<_>; 2] = [identifiers(&first).collect(), identifiers(&second).collect()];
+    let same_start = first.iter().zip(&second).take_while(|(one, other)| one == other).count();
+    let same_end = first.iter().rev().zip(second.iter().rev()).take_while(|(one, other)| one == other).count();
+    let shared = same_start + same_end;
+    shared < first.len().min(second.len()) && 2 * shared >= first.len().max(second.len())
+}
+
 fn stems(message: &str, ignored: &HashSet<&str>) -> HashSet<String> {
     let message = message.to_lowercase();
     let words = identifiers(&message).filter(|word| word.len() > 1 && !ignored.contains(word));
@@ -42,5 +53,14 @@ mod tests {
         assert_eq!(similarity("This drops Open's errors."), 1.0);
         assert_eq!(similarity("The error of os.Open is ignored."), 0.5);
         assert_eq!(similarity("The file of os.Open is never closed."), 0.0);
+    }
+
+    #[test]
+    fn an_exchanged_part_is_told_from_an_addition_and_from_other_wording() {
+        let differs = |other| differ_in_one_part("The user argument is not validated.", other);
+        assert!(differs("The path argument is not validated."));
+        assert!(differs("The user argument is not escaped."));
+        assert!(!differs("The user argument is not validated at all."));
+        assert!(!differs("Nothing validates the user argument."));
     }
 }

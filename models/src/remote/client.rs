@@ -11,7 +11,7 @@ use precedent_text::abbreviate;
 
 use super::advice::window_advice;
 use super::dialect::{Dialect, Negotiation};
-use super::discovery::{Discovery, ServerInfo, ServerKind};
+use super::discovery::{Discovery, ServerInfo};
 use super::endpoint::Endpoint;
 use super::failure::{ErrorResponse, Failure};
 use super::request::ChatRequest;
@@ -26,6 +26,8 @@ use crate::prompt::ResponseFormat;
 pub(super) const ASSUMED_WINDOW: u32 = 8192;
 /// How long a window is believed that the server has shown only by refusing or cutting a prompt.
 const SHOWN_WINDOW_TTL: Duration = Duration::from_mins(10);
+/// The fewest tokens that a prompt must leave for its answer. Most answers need far fewer than they are allowed.
+const MIN_ANSWER_ROOM: u32 = 512;
 /// The text by which a prompt is made longer, to see whether its count grows.
 const PADDING: &str = "Please read on. ";
 const PADDING_COPIES: usize = 32;
@@ -119,8 +121,9 @@ impl RemoteGenerator {
 
     /// Learns the tokenizer's density from one short request, before a prompt is turned away on a mere estimate.
     pub(super) async fn calibrate(&self, server: &ServerInfo, conversation: &Conversation) {
-        let Some(window) = server.window.filter(|_| self.calibration.is_empty()) else { return };
-        if self.learned.lock().has_useless_counts {
+        let shown_window = self.learned.lock().shown_window.map(|(window, _)| window);
+        let Some(window) = server.window.or(shown_window).filter(|_| self.calibration.is_empty()) else { return };
+        if server.kind.has_tokenizer() || self.learned.lock().has_useless_counts {
             return;
         }
         let sample = one_message(abbreviate(&conversation.text(), window as usize));
@@ -158,7 +161,7 @@ impl RemoteGenerator {
         }
     }
 
-    /// Returns the most tokens that the model may write, or an error if the answer alone would not fit.
+    /// Returns the most tokens that the model may write, or an error if the prompt leaves no room for an answer.
     async fn token_limit(
         &self,
         server: &ServerInfo,
@@ -171,13 +174,14 @@ impl RemoteGenerator {
         let window = known_window.unwrap_or(ASSUMED_WINDOW);
         let mut prompt_tokens = tokens::estimate(conversation);
         if prompt_tokens.saturating_add(wanted) > window {
+            self.calibrate(server, conversation).await;
             prompt_tokens = self.count_tokens(server, conversation).await;
         }
         match known_window {
             // The server has the last word on a window that is only assumed.
             None => Ok(wanted),
             Some(_) => {
-                ensure_fits_window(prompt_tokens as usize, conversation.max_tokens, window)?;
+                ensure_fits_window(prompt_tokens as usize, conversation.max_tokens.min(MIN_ANSWER_ROOM), window)?;
                 Ok(wanted.min(window - prompt_tokens))
             }
         }
@@ -208,7 +212,7 @@ impl RemoteGenerator {
             conversation,
             max_tokens,
             reasoning: self.options.reasoning,
-            takes_cache_salt: server.kind == ServerKind::Vllm,
+            server: server.kind,
             extra_body: self.options.extra_body.as_ref(),
         };
         let kind = (matches!(conversation.format, ResponseFormat::Json(_)), !conversation.callable_tools().is_empty());
@@ -228,6 +232,10 @@ impl RemoteGenerator {
             {
                 Ok(response) => break response,
                 Err(Failure::Status(refusal)) if refusal.is_about_form() => refusal,
+                Err(Failure::Status(refusal)) if refusal.is_out_of_tokens() => {
+                    self.learned.lock().has_reasoned = true;
+                    return Ok(Completion::out_of_tokens());
+                }
                 Err(failure) => return Err(CallError::Failed(failure)),
             };
             let was_guess = negotiation.is_guessing();
@@ -245,7 +253,8 @@ impl RemoteGenerator {
         self.metrics.record_usage(completion.usage);
         self.metrics.cached_tokens.inc_by(completion.usage.cached_tokens.into());
         let mut learned = self.learned.lock();
-        learned.dialect.merge(&negotiation.current);
+        let has_schema_worked = learned.working_requests.contains(&(true, false));
+        learned.dialect.merge(&negotiation.current, has_schema_worked);
         learned.working_requests.insert(kind);
         learned.has_reasoned |= completion.has_reasoned;
         Ok(completion)
@@ -261,7 +270,8 @@ impl RemoteGenerator {
         reported: u32,
     ) -> Result<(), Error> {
         let estimate = tokens::estimate(conversation);
-        let is_suspect = tokens::suggests_cut(reported, estimate, self.window(server));
+        let is_suspect = tokens::suggests_cut(reported, estimate, self.window(server))
+            || self.calibration.is_far_below(estimate, reported);
         if !is_suspect || self.learned.lock().has_useless_counts {
             self.calibration.record(estimate, reported);
             return Ok(());
@@ -277,7 +287,7 @@ impl RemoteGenerator {
         if self
             .reported_tokens(server, &one_message(PADDING.to_owned()))
             .await
-            .is_none_or(|count| count >= reported / 2)
+            .is_none_or(|count| count == 0 || count >= reported / 2)
         {
             self.learned.lock().has_useless_counts = true;
             return Ok(());

@@ -56,9 +56,10 @@ impl Dialect {
         self.0.iter().copied()
     }
 
-    /// Adds what another call has found out meanwhile.
-    pub(super) fn merge(&mut self, other: &Self) {
-        self.0.extend(other.concessions());
+    /// Adds what a call has found out. Once a schema has worked, a refused one says nothing of the server.
+    pub(super) fn merge(&mut self, other: &Self, has_schema_worked: bool) {
+        let of_schemas = [Concession::NoStrictSchema, Concession::JsonObject, Concession::NoResponseFormat];
+        self.0.extend(other.concessions().filter(|concession| !has_schema_worked || !of_schemas.contains(concession)));
     }
 
     fn with(&self, concession: Concession) -> Self {

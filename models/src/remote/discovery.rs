@@ -34,6 +34,12 @@ pub(super) enum ServerKind {
     Other,
 }
 
+impl ServerKind {
+    pub(super) fn has_tokenizer(self) -> bool {
+        matches!(self, Self::Vllm | Self::SgLang | Self::LlamaCpp)
+    }
+}
+
 /// What a server says of itself and of one model.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct ServerInfo {

@@ -162,6 +162,12 @@ fn check_schema(generator: &RemoteGenerator, kind: ServerKind, outcome: &Outcome
         Some(Err(_)) => return warn("the sample's answer did not end"),
         None => return Check::warning("schema", "the sample was not answered in time"),
     };
+    if !text.contains('{') {
+        return Check::failed(
+            "schema",
+            format!("the model answers without JSON, so reviews would fail; {}", schema_advice(kind)),
+        );
+    }
     let issue = &serde_json::from_str::<Value>(text).unwrap_or_default()["issues"][0];
     let dialect = generator.learned.lock().dialect.clone();
     if dialect.has(Concession::JsonObject)

@@ -6,11 +6,12 @@ use backon::Retryable;
 use precedent_settings::{HttpUrl, Secret, Settings};
 use precedent_telemetry::traces;
 use precedent_text::{abbreviate, one_line};
-use reqwest::{Client, RequestBuilder, Url};
+use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use serde_json::Value;
 
-use super::failure::{ErrorResponse, Failure};
+use super::failure::{ErrorResponse, Failure, status_in_body};
 use super::outage::OutageTracker;
+use super::stream::join_events;
 use crate::error::Error;
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
@@ -91,9 +92,10 @@ impl Endpoint {
         self.outages.record_response();
         let bytes = precedent_http::read_body(&mut response, MAX_RESPONSE_BYTES).await.map_err(no_answer)?;
         let text = precedent_text::decode_text(&bytes.ok_or(Failure::TooLarge)?).text;
-        let body = serde_json::from_str(&text).unwrap_or(Value::String(text));
+        let body = serde_json::from_str(&text).ok().or_else(|| join_events(&text)).unwrap_or(Value::String(text));
 
-        let status = response.status();
+        let status = Some(response.status()).filter(StatusCode::is_success).and_then(|_| status_in_body(&body));
+        let status = status.unwrap_or(response.status());
         if !status.is_success() {
             let retry_after = precedent_http::retry_after(response.headers());
             return Err(Failure::Status(ErrorResponse { status, retry_after, body }));

@@ -17,12 +17,14 @@ macro_rules! patterns {
 
 patterns! {
     /// The words by which a proxy or a dying engine reports an outage as HTTP 500.
-    OUTAGE = r"connection ?error|cannot connect|connection refused|enginedead|enginecore|unavailable|overloaded|shutting down|loading model";
+    OUTAGE = r"connection ?error|cannot connect|connection refused|enginedead|enginecore|unavailable|overloaded|shutting down|loading model|unexpectedly stopped|\bEOF\b|connection reset";
     /// The words by which llama.cpp and LiteLLM report a refusal as HTTP 500.
-    UNSUPPORTED = r"unsupported|not support|requires --";
+    UNSUPPORTED = r"unsupported|not support|requires --|response_format|json_schema|grammar|required for format";
     OVERFLOW = r"context.(?:length|size|window)|maximum model length|(?:prompt|input) is too long";
     STATED_WINDOW = r#"(?:maximum context length is|maximum model length of|context length is only|context (?:length|size) \(|"n_ctx":) ?(\d+)"#;
-    STATED_ANSWER_LIMIT = r"at most (\d+) completion tokens";
+    STATED_ANSWER_LIMIT = r"(?:supports at most|max_\w*tokens\W+(?:must be less than or equal to|must be at most|\d+ >|is \[1,)) ?(\d+)";
+    /// The words by which OpenAI reports, as HTTP 400, that a model's reasoning has used up its tokens.
+    OUT_OF_TOKENS = r"output limit was reached";
     STATED_PAUSE = r"(?:try again|retry) (?:in|after) ((?:\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|minutes?|s|m) ?)+)";
 }
 
@@ -84,6 +86,25 @@ impl Failure {
     }
 }
 
+/// Returns the status of an error that a proxy has sent as a success, because it had already sent the headers.
+pub(super) fn status_in_body(body: &Value) -> Option<StatusCode> {
+    let error = if body["object"] == "error" { body } else { &body["error"] };
+    let has_result = body["choices"].get(0).is_some() || body["data"].is_array();
+    if has_result || (error.is_null() && !body["choices"].is_array() && body != "") {
+        return None;
+    }
+    let code = error["code"].to_string().trim_matches('"').parse().ok().filter(|code| (400..600).contains(code));
+    let text = error.to_string().to_lowercase().replace('_', " ");
+    let guess = if text.contains("rate limit") {
+        429
+    } else if text.contains("invalid request") {
+        400
+    } else {
+        500
+    };
+    StatusCode::from_u16(code.unwrap_or(guess)).ok()
+}
+
 impl ErrorResponse {
     /// Returns the whole body as text. Servers nest their messages in many ways, and a proxy quotes the server behind it.
     pub(super) fn text(&self) -> String {
@@ -94,6 +115,8 @@ impl ErrorResponse {
     pub(super) fn is_refusal(&self) -> bool {
         match self.status.as_u16() {
             400 | 413 | 422 => true,
+            // OpenRouter says this of a field that no provider of the model takes.
+            404 => self.text().contains("requested parameters"),
             500 | 501 => UNSUPPORTED.is_match(&self.text()) || self.is_overflow(),
             _ => false,
         }
@@ -101,12 +124,20 @@ impl ErrorResponse {
 
     /// Whether the server might take the same conversation in a request with other fields.
     pub(super) fn is_about_form(&self) -> bool {
-        self.is_refusal() && !self.is_overflow() && !self.is_content_filter() && self.stated_answer_limit().is_none()
+        self.is_refusal()
+            && !self.is_overflow()
+            && !self.is_content_filter()
+            && !self.is_out_of_tokens()
+            && self.stated_answer_limit().is_none()
     }
 
     /// Whether the prompt and its answer do not fit the model's window.
     pub(super) fn is_overflow(&self) -> bool {
         self.status == StatusCode::PAYLOAD_TOO_LARGE || OVERFLOW.is_match(&self.text())
+    }
+
+    pub(super) fn is_out_of_tokens(&self) -> bool {
+        OUT_OF_TOKENS.is_match(&self.text())
     }
 
     pub(super) fn is_content_filter(&self) -> bool {
@@ -127,7 +158,7 @@ impl ErrorResponse {
             _ if self.is_refusal() => Prospect::None,
             // OpenAI reports an unpaid bill as a rate limit.
             429 if self.text().contains("insufficient_quota") => Prospect::None,
-            408 | 429 | 502 | 503 | 504 | 529 => Prospect::AfterOutage,
+            408 | 429 | 502 | 503 | 504 | 520..=524 | 529 => Prospect::AfterOutage,
             500 if OUTAGE.is_match(&self.text()) => Prospect::AfterOutage,
             500.. => Prospect::Uncertain,
             _ => Prospect::None,

@@ -5,7 +5,6 @@ use futures::{StreamExt, stream};
 use precedent_settings::{Check, JsonObject, Reasoning};
 
 use super::client::{ASSUMED_WINDOW, GeneratorOptions, RemoteGenerator};
-use super::discovery::ServerKind;
 use super::response::{Completion, Ending};
 use super::{doctor, tokens};
 use crate::cache_key::cache_key;
@@ -94,10 +93,9 @@ impl Generator for RemoteGenerator {
         let window = window - self.reasoning_room().min(window / 4);
 
         let conversations: Vec<Conversation> = prompts.into_iter().map(Into::into).collect();
-        let has_tokenizer = matches!(server.kind, ServerKind::Vllm | ServerKind::SgLang | ServerKind::LlamaCpp);
         let seems_too_long =
             |conversation: &&Conversation| tokens::estimate(conversation) + conversation.max_tokens > window;
-        if !has_tokenizer && let Some(long) = conversations.iter().find(seems_too_long) {
+        if let Some(long) = conversations.iter().find(seems_too_long) {
             self.calibrate(&server, long).await;
         }
         let counting: Vec<_> =

@@ -22,6 +22,7 @@ mod generator;
 mod outage;
 mod request;
 mod response;
+mod stream;
 mod tokens;
 
 pub(crate) use client::{GeneratorOptions, GeneratorRole, RemoteGenerator};

@@ -4,6 +4,7 @@ use precedent_settings::{JsonObject, Reasoning};
 use serde_json::{Map, Value, json};
 
 use super::dialect::{Concession, Dialect};
+use super::discovery::ServerKind;
 use crate::cache_key::scope_digest;
 use crate::conversation::{Answer, Conversation, Message};
 use crate::prompt::ResponseFormat;
@@ -20,8 +21,7 @@ pub(super) struct ChatRequest<'a> {
     /// The most tokens of the reasoning and the answer together.
     pub(super) max_tokens: u32,
     pub(super) reasoning: Reasoning,
-    /// Whether the server can keep its prefix cache apart by scope.
-    pub(super) takes_cache_salt: bool,
+    pub(super) server: ServerKind,
     pub(super) extra_body: Option<&'a JsonObject>,
 }
 
@@ -39,7 +39,7 @@ impl ChatRequest<'_> {
 
         let tools = self.conversation.callable_tools();
         if !tools.is_empty() {
-            body["tools"] = tools.iter().map(|tool| for_servers(tool.definition())).collect();
+            body["tools"] = tools.iter().map(|tool| self.as_sent(tool.definition())).collect();
             if *requires_tool_call && !dialect.has(Concession::NoToolChoice) {
                 body["tool_choice"] = "required".into();
             }
@@ -47,9 +47,9 @@ impl ChatRequest<'_> {
         if let ResponseFormat::Json(schema) = format
             && !dialect.has(Concession::NoResponseFormat)
         {
-            body["response_format"] = response_format(schema, dialect);
+            body["response_format"] = response_format(&self.as_sent(schema.clone()), dialect);
         }
-        if self.takes_cache_salt && !cache_scope.is_empty() && !dialect.has(Concession::NoCacheSalt) {
+        if self.server == ServerKind::Vllm && !cache_scope.is_empty() && !dialect.has(Concession::NoCacheSalt) {
             body["cache_salt"] = scope_digest(cache_scope).into();
         }
         self.add_reasoning_hints(&mut body, dialect);
@@ -57,6 +57,15 @@ impl ChatRequest<'_> {
             merge(fields, &extra.0);
         }
         body
+    }
+
+    /// The grammars of llama.cpp and Ollama bound a string properly, which keeps a small model from running on.
+    fn as_sent(&self, schema: Value) -> Value {
+        if matches!(self.server, ServerKind::LlamaCpp | ServerKind::Ollama) {
+            schema
+        } else {
+            without_unsent_keywords(schema)
+        }
     }
 
     /// No one field sets the reasoning on every server, so both are sent.
@@ -110,7 +119,7 @@ fn response_format(schema: &Value, dialect: &Dialect) -> Value {
     if dialect.has(Concession::JsonObject) {
         return json!({"type": "json_object"});
     }
-    let mut json_schema = json!({"name": "answer", "schema": for_servers(schema.clone())});
+    let mut json_schema = json!({"name": "answer", "schema": schema});
     if !dialect.has(Concession::NoStrictSchema) {
         json_schema["strict"] = true.into();
     }
@@ -118,14 +127,14 @@ fn response_format(schema: &Value, dialect: &Dialect) -> Value {
 }
 
 /// Takes the [`UNSENT_KEYWORDS`] out of a schema. A property that has such a name stays, since its value is a schema.
-fn for_servers(schema: Value) -> Value {
+fn without_unsent_keywords(schema: Value) -> Value {
     match schema {
         Value::Object(fields) => {
             let sent =
                 fields.into_iter().filter(|(key, value)| value.is_object() || !UNSENT_KEYWORDS.contains(&key.as_str()));
-            Value::Object(sent.map(|(key, value)| (key, for_servers(value))).collect())
+            Value::Object(sent.map(|(key, value)| (key, without_unsent_keywords(value))).collect())
         }
-        Value::Array(items) => items.into_iter().map(for_servers).collect(),
+        Value::Array(items) => items.into_iter().map(without_unsent_keywords).collect(),
         other => other,
     }
 }

@@ -1,10 +1,12 @@
 //! Reads a chat completion, in the forms that servers give it.
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use serde_json::Value;
 
 use crate::conversation::{Answer, Conversation, ToolCall};
+use crate::prompt::ResponseFormat;
 use crate::reasoning::{WithoutReasoning, strip_reasoning};
 use crate::usage::Usage;
 
@@ -38,6 +40,11 @@ impl Completion {
             Some(text) => text.to_owned(),
             None => parts.iter().filter(is_text).filter_map(|part| part["text"].as_str().or(part.as_str())).collect(),
         };
+        // LiteLLM gets a schema enforced by way of a tool, and does not always turn the call back into text.
+        let wants_json = matches!(conversation.format, ResponseFormat::Json(_));
+        let as_call =
+            message["tool_calls"][0]["function"]["arguments"].as_str().filter(|_| wants_json && text.trim().is_empty());
+        let text = as_call.map_or(text, str::to_owned);
         let WithoutReasoning { answer: text, had_reasoning } = strip_reasoning(&text, &conversation.text());
 
         let has_thoughts = |field: &str| message[field].as_str().is_some_and(|thoughts| !thoughts.trim().is_empty());
@@ -47,6 +54,10 @@ impl Completion {
             || parts.iter().any(|part| !is_text(&part))
             || count(&response["usage"]["completion_tokens_details"]["reasoning_tokens"]) > 0;
         let ending = match choice["finish_reason"].as_str().unwrap_or_default().to_lowercase().as_str() {
+            // A model may fill the rest of its tokens with blanks.
+            "length" if wants_json && serde_json::from_str::<Value>(&text).is_ok_and(|json| json.is_object()) => {
+                Ending::Finished
+            }
             "length" | "max_tokens" | "model_length" => Ending::CutOff,
             "content_filter" => Ending::Filtered,
             "error" => Ending::Failed,
@@ -56,6 +67,11 @@ impl Completion {
         Some(Self { answer, has_reasoned, ending, usage: usage(response, started) })
     }
 
+    /// Stands for the answer of a model whose reasoning has used up its tokens, where the server sends an error for it.
+    pub(super) fn out_of_tokens() -> Self {
+        Self { answer: Answer::default(), has_reasoned: true, ending: Ending::CutOff, usage: Usage::default() }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.answer.text.trim().is_empty() && self.answer.tool_calls.is_empty()
     }
@@ -63,10 +79,11 @@ impl Completion {
 
 fn tool_calls(message: &Value, conversation: &Conversation) -> Vec<ToolCall> {
     let calls = message["tool_calls"].as_array().filter(|_| !conversation.callable_tools().is_empty());
+    let mut ids = HashSet::new();
     let read_call = |(index, call): (usize, &Value)| {
         let id = call["id"]
             .as_str()
-            .filter(|id| !id.is_empty())
+            .filter(|id| !id.is_empty() && ids.insert(id.to_string()))
             .map_or_else(|| conversation.new_call_id(index), str::to_owned);
         let arguments = match &call["function"]["arguments"] {
             Value::String(json) if !json.trim().is_empty() => json.clone(),

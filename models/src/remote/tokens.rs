@@ -25,6 +25,8 @@ const REMEMBERED_RATIOS: usize = 16;
 const SAFETY_FACTOR: f32 = 1.1;
 /// How close to a window a count must be to suggest that the prompt was cut to it.
 const WINDOW_TOLERANCE: u32 = 8;
+/// The share of its expected count below which a prompt may have been cut.
+const MIN_EXPECTED_SHARE: f32 = 0.8;
 /// No server cuts a prompt to fewer tokens.
 const MIN_CUT_TOKENS: u32 = 500;
 
@@ -44,6 +46,13 @@ impl Calibration {
             ratios.truncate(REMEMBERED_RATIOS - 1);
             ratios.push_front(ratio);
         }
+    }
+
+    /// Whether a count is much lower than any of the last ones would suggest.
+    pub(super) fn is_far_below(&self, estimate: u32, reported: u32) -> bool {
+        let sparsest = self.0.lock().iter().copied().reduce(f32::min);
+        reported >= MIN_CUT_TOKENS
+            && sparsest.is_some_and(|ratio| reported as f32 / (estimate as f32 * ratio) < MIN_EXPECTED_SHARE)
     }
 
     pub(super) fn scale(&self, estimate: u32) -> u32 {
@@ -76,7 +85,7 @@ pub(super) async fn tokenize(
     Some(count.saturating_add(conversation.messages.len() as u32 * TOKENS_PER_MESSAGE))
 }
 
-/// Whether a reported count suggests that the server has cut the prompt: it is far too low, or just that of a window.
+/// Whether a reported count suggests that the server has cut the prompt: it is far too low, or like that of a window.
 ///
 /// Ollama cuts a prompt to its window or to half of that, and its windows are powers of two unless someone chose otherwise.
 pub(super) fn suggests_cut(reported: u32, estimate: u32, window: Option<u32>) -> bool {
@@ -86,7 +95,8 @@ pub(super) fn suggests_cut(reported: u32, estimate: u32, window: Option<u32>) ->
     let power_of_two = (reported - WINDOW_TOLERANCE).next_power_of_two();
     let mut limits = window.into_iter().flat_map(|window| [window, window / 2]).chain([power_of_two]);
     let is_far_too_low = (reported as f32 / estimate as f32) < *PLAUSIBLE_RATIOS.start();
-    is_far_too_low || limits.any(|limit| limit.abs_diff(reported) <= WINDOW_TOLERANCE)
+    let is_round = reported.is_multiple_of(100) || reported.is_multiple_of(128);
+    is_far_too_low || is_round || limits.any(|limit| limit.abs_diff(reported) <= WINDOW_TOLERANCE)
 }
 
 #[cfg(test)]

@@ -176,3 +176,45 @@ async fn remote_vectors_come_back_in_order_and_of_unit_length() {
     assert_eq!(vectors, [[0.6, 0.8], [0.0, 1.0]].repeat(20));
     assert_eq!(requests.lock().len(), 2);
 }
+
+#[tokio::test]
+async fn an_answer_is_read_after_each_odd_failure_and_in_each_odd_form() {
+    fn after(first: impl IntoResponse, earlier: usize) -> axum::response::Response {
+        if earlier == 0 { first.into_response() } else { completion("{}") }
+    }
+    fn event(text: &str) -> String {
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}}]}))
+    }
+    let cases: [Answerer; 8] = [
+        |_, earlier| after(Json(json!({"error": {"message": "Slow down.", "code": 429}})), earlier),
+        |_, earlier| after(Json(json!({"choices": []})), earlier),
+        |_, earlier| after(event("{"), earlier),
+        |_, earlier| after(refusal("Could not finish: max_tokens or model output limit was reached.", None), earlier),
+        |body, _| {
+            after(refusal("`max_tokens` must be less than or equal to 20", None), usize::from(body["max_tokens"] == 20))
+        },
+        |_, _| (event("{") + &event("}") + "data: [DONE]").into_response(),
+        |_, _| reply(&json!({"tool_calls": [{"function": {"name": "json_tool_call", "arguments": "{}"}}]}), "stop", 7),
+        |_, _| reply(&json!({"content": "{}\n\n\n"}), "length", 7),
+    ];
+    for (index, answer) in cases.into_iter().enumerate() {
+        let (mut models, _) = server(answer).await;
+        assert_eq!(generate_json(&mut models).await.as_deref().map(str::trim), Ok("{}"), "case {index}");
+    }
+}
+
+#[tokio::test]
+async fn one_refused_schema_does_not_cost_the_next_its_enforcement() {
+    let (mut models, requests) =
+        server(|body, _| match body["response_format"]["json_schema"]["schema"]["type"].as_str() {
+            Some("bad") => refusal("Invalid schema for response_format.", None),
+            _ => completion("{}"),
+        })
+        .await;
+    let generator = models.generator().unwrap();
+    for kind in ["object", "bad", "object"] {
+        generator.generate(prompt("Hello", ResponseFormat::Json(json!({"type": kind})), 9)).await.unwrap();
+    }
+    let requests = requests.lock();
+    assert_eq!(requests.first(), requests.last());
+}

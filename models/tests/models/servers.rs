@@ -72,7 +72,7 @@ async fn openais_reasoning_models_get_the_fields_that_they_take() {
 async fn doctor_names_the_flag_for_each_lack() {
     let (mut models, _) = server_with(listed_by("vllm"), &[], |body, _| match body.get("tools") {
         Some(_) => refusal(r#""auto" tool choice requires --enable-auto-tool-choice"#, None),
-        None => reply(&json!({"content": "It is misspelt.", "reasoning": "Hm."}), "stop", 7),
+        None => reply(&json!({"content": "{}", "reasoning": "Hm."}), "stop", 7),
     })
     .await;
     let checks = models.generator().unwrap().check().await;

@@ -16,6 +16,7 @@ from node import MODEL_CACHE
 from servers import ScriptedModel, answer
 
 MODEL = "smollm2"
+MANIFEST = f"models/manifests/registry.ollama.ai/library/{MODEL}/latest"
 WINDOW = 4096
 CHANGE = ROOT / "examples/change.diff"
 QUOTING_TEXT = 'It opens "a\\b", and ignores the error.'
@@ -32,27 +33,27 @@ def start_ollama(lab, folder):
 
 @pytest.fixture(scope="session")
 def weights(tmp_path_factory):
-    """Has Ollama convert SmolLM2-1.7B, and returns Ollama's folder. Its largest file is the GGUF."""
+    """Returns Ollama's folder, in which it converts SmolLM2-1.7B once."""
     run(BINARY, "models", "pull", "--profile=demo")
-    folder = tmp_path_factory.mktemp("ollama")
-    with Lab(folder) as lab:
-        source = folder / "source"
-        original = MODEL_CACHE / "v1/HuggingFaceTB/SmolLM2-1.7B-Instruct@main"
-        shutil.copytree(original, source, ignore=shutil.ignore_patterns("*.gguf"))
-        _, env = start_ollama(lab, folder)
-        modelfile = lab.write("Modelfile", f"FROM {source}\n")
-        subprocess.run(["ollama", "create", MODEL, "--quantize=q4_K_M", f"--file={modelfile}"], env=env, check=True)
-        shutil.rmtree(source)
-    # Ollama deletes the unquantised file when it next starts.
-    with Lab(folder) as lab:
-        start_ollama(lab, folder)
-    yield folder
-    shutil.rmtree(folder)
+    folder = Path(shutil.which("ollama")).parents[1] / MODEL
+    if not (folder / MANIFEST).exists():
+        with Lab(tmp_path_factory.mktemp("ollama")) as lab:
+            source = lab.folder / "source"
+            original = MODEL_CACHE / "v1/HuggingFaceTB/SmolLM2-1.7B-Instruct@main"
+            shutil.copytree(original, source, ignore=shutil.ignore_patterns("*.gguf"))
+            lab.callback(shutil.rmtree, source)
+            _, env = start_ollama(lab, folder)
+            modelfile = lab.write("Modelfile", f"FROM {source}\n")
+            create = ["ollama", "create", MODEL, "--quantize=q4_K_M", f"--file={modelfile}"]
+            subprocess.run(create, env=env, check=True, capture_output=True)
+    return folder
 
 
 def start_llama_cpp(lab, weights, port=None):
     port = port or free_port()
-    gguf = max((weights / "models/blobs").iterdir(), key=lambda blob: blob.stat().st_size)
+    layers = json.loads((weights / MANIFEST).read_text())["layers"]
+    [digest] = [layer["digest"] for layer in layers if layer["mediaType"].endswith(".model")]
+    gguf = weights / "models/blobs" / digest.replace(":", "-")
     flags = ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(WINDOW), "--parallel", "1", "--jinja"]
     lab.start("llama.cpp", "llama-server", "--model", gguf, *flags)
     lab.wait_for("llama.cpp", lambda: http(f"http://127.0.0.1:{port}/health"))

@@ -14,6 +14,8 @@ use crate::file::ChangedFile;
 
 /// The number of changed lines that are shown of a file that has no outline.
 const FIRST_LINES: usize = 6;
+/// The most bytes of hunks that are parsed for one digest.
+const MAX_TOTAL_PARSED_BYTES: usize = 4 * MAX_PARSED_BYTES;
 
 /// The changes to one file.
 #[derive(Default)]
@@ -23,13 +25,27 @@ pub(super) struct Details {
     pub(super) unlisted: usize,
 }
 
+/// Returns for each file whether it may be parsed. The budget goes to the first files that fit.
+pub(super) fn within_parse_budget(files: &[&ChangedFile]) -> Vec<bool> {
+    let mut bytes_left = MAX_TOTAL_PARSED_BYTES;
+    let admit = |file: &&ChangedFile| {
+        let bytes: usize = file.change.hunks.iter().map(Hunk::byte_len).sum();
+        // The hunks of a file that can be parsed hold its old and its new version at most.
+        let fits = bytes <= bytes_left.min(2 * MAX_PARSED_BYTES);
+        if fits {
+            bytes_left -= bytes;
+        }
+        fits
+    };
+    files.iter().map(admit).collect()
+}
+
 impl Details {
-    pub(super) fn of(file: &ChangedFile) -> Self {
+    pub(super) fn of(file: &ChangedFile, may_parse: bool) -> Self {
         if file.kind == FileKind::Tests || file.skip.is_some_and(|reason| reason != SkipReason::Deleted) {
             return Self::default();
         }
-        // The hunks of a file that can be parsed hold its old and its new version at most.
-        if file.change.hunks.iter().map(Hunk::byte_len).sum::<usize>() > 2 * MAX_PARSED_BYTES {
+        if !may_parse {
             return Self::from_first_lines(file);
         }
         let Some(mut details) = Self::from_declarations(file).or_else(|| Self::from_keys(file)) else {

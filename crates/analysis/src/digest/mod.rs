@@ -46,7 +46,10 @@ pub(crate) fn write(files: &[ChangedFile], order: &[usize]) -> String {
     let ordered: Vec<_> = order.iter().map(|&index| &files[index]).collect();
     let titles = titles_that_fit(&ordered);
     let (listed, others) = ordered.split_at(titles.len());
-    let mut entries: Vec<_> = listed.par_iter().zip(titles).map(|(file, title)| Entry::new(file, title)).collect();
+    let new_entry =
+        |((file, title), may_parse): ((&&ChangedFile, _), _)| Entry::new(title, Details::of(file, may_parse));
+    let mut entries: Vec<_> =
+        listed.par_iter().zip(titles).zip(details::within_parse_budget(listed)).map(new_entry).collect();
     let remainder = remainder::summarise(others);
 
     let reserved = entries.iter().map(Entry::reserved_bytes).sum::<usize>() + remainder.len();
@@ -57,8 +60,7 @@ pub(crate) fn write(files: &[ChangedFile], order: &[usize]) -> String {
 }
 
 impl Entry {
-    fn new(file: &ChangedFile, title: String) -> Self {
-        let Details { lines, unlisted } = Details::of(file);
+    fn new(title: String, Details { lines, unlisted }: Details) -> Self {
         let details = lines.iter().map(|line| format!("  {}\n", abbreviate(&one_line(line), MAX_DETAIL_CHARS)));
         Self { title, details: details.collect(), unlisted, shown: 0 }
     }

@@ -46,6 +46,33 @@ pub(super) async fn base_files(
     Ok(files)
 }
 
+/// Adds the default branch's settings and ignore list if `files` has neither, as for one commit of an old branch.
+///
+/// Nothing is added if the default branch has a commit of the change, which could then loosen its own review.
+pub(super) async fn add_newer_policy(
+    checkout: &Repository,
+    base: &str,
+    head: Option<&str>,
+    files: &mut Vec<v1::BaseFile>,
+    notes: &mut Vec<String>,
+) -> Result<(), Failure> {
+    let is_policy = |file: &v1::BaseFile| BaseFile::POLICY_PATHS.contains(&file.path.as_str());
+    if files.iter().any(is_policy) {
+        return Ok(());
+    }
+    let Ok(from_default) = checkout.change_range(None, head).await else { return Ok(()) };
+    if checkout.commits(Some(base), &from_default.base, 1).await.is_ok_and(|shared| shared.is_empty()) {
+        let newer = base_files(checkout, &from_default.target, std::iter::empty(), &mut Vec::new()).await?;
+        let count = files.len();
+        files.splice(..0, newer.into_iter().filter(is_policy));
+        if files.len() > count {
+            notes.push("The base has no settings and no ignore list, so those of the default branch apply.".to_owned());
+        }
+        files.truncate(BaseFile::MAX_PER_REQUEST);
+    }
+    Ok(())
+}
+
 /// Returns the default branch's settings and guidance for the files at `paths`, or notes that there is no such branch.
 ///
 /// This serves work that names no base. The checkout may itself be the change, so its own files are not used.

@@ -9,7 +9,7 @@ use precedent_git::{ChangeRange, Commit, Repository};
 use precedent_proto::v1::{self, FileVersions, ReviewRequest};
 use precedent_text::{abbreviate, count};
 
-use super::base_files::{base_files, upload_budget};
+use super::base_files::{add_newer_policy, base_files, upload_budget};
 use crate::exit::Failure;
 
 /// The most commits of the change that are sent.
@@ -37,7 +37,9 @@ pub(crate) async fn review_request(
     let mut diff = checkout.diff(&base, end_commit).await?;
     let mut change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
     // The settings come from the target as it is now, so that they also hold for a branch that is older than they are.
-    let base_files = base_files(checkout, &target, change.files.iter().map(|file| file.path.as_str()), notes).await?;
+    let mut base_files =
+        base_files(checkout, &target, change.files.iter().map(|file| file.path.as_str()), notes).await?;
+    add_newer_policy(checkout, &base, head, &mut base_files, notes).await?;
     let hidden_text = text_taken_for_binary(checkout, &change, end_commit, &base_files).await?;
     if !hidden_text.is_empty() {
         diff = checkout.diff_forcing_text(&base, end_commit, &hidden_text).await?;

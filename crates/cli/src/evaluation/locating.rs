@@ -82,7 +82,7 @@ async fn rank_files(issue: &Bug, clones: &Path, gateway: Option<GatewayClient>) 
         return Ok(Rankings { paths_by_method, notes: Vec::new() });
     };
 
-    let request = FixRequest { problem: problem.clone(), ..FixRequest::default() };
+    let request = FixRequest { problem: problem.clone(), base_files: sources.policy_files(), ..FixRequest::default() };
     let repair = Repair { gateway, sources: &sources, ranking: &ranking, request, workspace: None, test_runner: None };
     let response = gateway.within_deadline(repair.locate()).await?;
     paths_by_method.push(response.ranking);

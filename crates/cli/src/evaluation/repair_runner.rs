@@ -101,6 +101,7 @@ impl RepairRunner<'_> {
             problem: problem(bug),
             places: if self.gives_location { known_locations(bug, &sources) } else { Vec::new() },
             repo: self.cache_repo.map(Repo::to_string).unwrap_or_default(),
+            base_files: sources.policy_files(),
             ..FixRequest::default()
         };
         let ranking = sources.rank(&request.problem, &request.places);

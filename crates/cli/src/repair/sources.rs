@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use precedent_domain::BaseFile;
 use precedent_git::Tree;
 use precedent_proto::v1::{self, LineRange};
 use precedent_repair::{
@@ -59,6 +60,12 @@ impl SourceSet {
     /// Returns a file's bytes exactly as they were read.
     pub(crate) fn bytes(&self, path: &str) -> Option<&[u8]> {
         self.index_by_path.get(path).map(|&index| self.bytes_at(index))
+    }
+
+    /// Returns the settings and the ignore list among the files, for a set that was read from a trusted commit.
+    pub(crate) fn policy_files(&self) -> Vec<v1::BaseFile> {
+        let read = |path: &str| Some(v1::BaseFile { path: path.to_owned(), content: self.bytes(path)?.to_vec() });
+        BaseFile::POLICY_PATHS.into_iter().filter_map(read).collect()
     }
 
     /// Returns the paths of the files with these indices.

@@ -33,6 +33,24 @@ async fn settings_and_guidance_come_from_the_base_and_never_from_the_change() {
 }
 
 #[tokio::test]
+async fn no_old_base_and_no_move_takes_code_past_the_ignore_list() {
+    let (models, mut sandbox) = ModelServer::start().await;
+    sandbox.cwd.push("work");
+    sandbox.write("private/a.go", "package a\n\nvar a = 1\nvar b = 2\nvar hidden = 3\n");
+    sandbox.write("clean.go", "package b\n\nvar c = 1\nvar d = 2\n");
+    let script = "git init -q -b main && git add . && git commit -qm Start && git branch topic
+        echo private/ > .precedentignore && git add . && git commit -qm Ignore && git checkout -q topic
+        mkdir vendor && git mv clean.go vendor && echo 'var e = 3' >> vendor/clean.go
+        git mv private/a.go . && sed -i s/hidden/e/ a.go && git commit -qam Move";
+    sandbox.shell(script).await;
+
+    let review = sandbox.run(&["review", "--base=HEAD~", "--head=HEAD", "--format=json"]).await.json(0);
+    assert_eq!(column(&review["files"], "reason"), json!(["ignored", null]));
+    assert!(review["notes"].to_string().contains("No model read a.go, which moved"), "{review:#}");
+    assert!(!models.requests().iter().any(|request| request.to_string().contains("hidden")));
+}
+
+#[tokio::test]
 async fn a_secret_reaches_no_prompt_store_log_or_output() {
     let (models, mut sandbox) = ModelServer::start().await;
     let diff = diff_of(&["a.go"]).replace("os.Open(path)", &format!("os.Open(\"postgres://app:{SECRET}@db/app\")"));

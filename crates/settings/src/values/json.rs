@@ -10,8 +10,8 @@ use crate::values::text::serde_as_text;
 
 serde_as_text!(JsonObject);
 
-/// The fields without which a request would not be the one that was meant, or its answer could not be read.
-const FIXED_FIELDS: [&str; 4] = ["model", "messages", "tools", "stream"];
+/// The fields without which a request would not be the one that was meant.
+const FIXED_FIELDS: [&str; 3] = ["model", "messages", "tools"];
 
 /// The value of an `extra_body` setting.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
