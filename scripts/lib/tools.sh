@@ -40,7 +40,9 @@ use_python() {
 }
 
 use_model_servers() {
-    use_conda servers 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+    # Ollama crashes if it finds llama.cpp's libraries beside its own.
+    use_conda ollama 'ollama=0.24=cpu*'
+    use_conda llama-cpp 'llama.cpp=9222=cpu*'
     use_venv python-servers tests/e2e/long/requirements.txt
 }
 

@@ -99,7 +99,7 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     findings.retain(|finding| finding.severity >= policy.min_severity);
 
     let order = priority_order(&files);
-    let mut draft = ReviewBuilder::new(digest::write(&files, &order), &change.only_in);
+    let mut draft = ReviewBuilder::new(digest::write(&files, &order, is_cancelled), &change.only_in);
     for file in &files {
         draft.add_file(&file.change, file.skip);
     }

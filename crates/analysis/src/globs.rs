@@ -14,6 +14,8 @@ const MAX_BRACE_GROUPS: usize = 16;
 pub(crate) struct Globs {
     lines: Vec<String>,
     matcher: Gitignore,
+    /// The number of a folder's last names that decide whether it matches, which is more than any pattern spans.
+    deciding_names: usize,
 }
 
 impl Globs {
@@ -30,7 +32,8 @@ impl Globs {
             builder.add_line(None, line).map_err(|error| error.to_string())?;
         }
         let matcher = builder.build().map_err(|error| error.to_string())?;
-        Ok(Self { lines: lines.into_iter().map(str::to_owned).collect(), matcher })
+        let deciding_names = lines.iter().map(|line| names_spanned(line).saturating_add(1)).max().unwrap_or(1);
+        Ok(Self { lines: lines.into_iter().map(str::to_owned).collect(), matcher, deciding_names })
     }
 
     pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
@@ -44,15 +47,25 @@ impl Globs {
             return false;
         }
         let path = path.trim_start_matches('/');
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        // Matching each folder's whole path would take time with the square of the depth.
+        let ends: Vec<_> = path.match_indices('/').map(|(end, _)| end).collect();
+        let start_of = |index: usize| index.checked_sub(self.deciding_names).map_or(0, |before| ends[before] + 1);
+        let mut folders = ends.iter().enumerate().map(|(index, &end)| &path[start_of(index)..end]);
         folders.any(|folder| self.matcher.matched(folder, true).is_ignore())
             || self.matcher.matched(path, false).is_ignore()
     }
 }
 
+/// Returns the most names of a path that a pattern can span, apart from those that a leading `**` stands for.
+fn names_spanned(pattern: &str) -> usize {
+    let rest = pattern.trim_start_matches('!').trim_start_matches("**/");
+    // A class of characters, such as `[!a]`, may match a slash.
+    if rest.contains("**") { usize::MAX } else { rest.matches(['/', '[']).count() + 1 }
+}
+
 impl Default for Globs {
     fn default() -> Self {
-        Self { lines: Vec::new(), matcher: Gitignore::empty() }
+        Self { lines: Vec::new(), matcher: Gitignore::empty(), deciding_names: 1 }
     }
 }
 
@@ -61,5 +74,19 @@ impl TryFrom<Vec<String>> for Globs {
 
     fn try_from(lines: Vec<String>) -> Result<Self, String> {
         Self::new(lines.iter().map(String::as_str))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deep_folder_matches_only_the_patterns_that_are_not_anchored() {
+        for (pattern, matches) in
+            [("e", true), ("**/d/e", true), ("a/**/e", true), ("/e", false), ("d/e", false), ("/*/*/e", false)]
+        {
+            assert_eq!(Globs::new([pattern]).unwrap().matches("a/b/c/d/e/f.go"), matches, "{pattern}");
+        }
     }
 }

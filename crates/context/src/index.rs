@@ -17,6 +17,8 @@ use crate::{neighbouring, random};
 pub const MAX_CONTEXT_LINES: usize = 250_000;
 /// A line counts towards that limit once for each of this many bytes, so that long lines cannot escape it.
 const BYTES_PER_LINE: usize = 64;
+/// The bytes of files after which no more are parsed. The context from later ones does not follow their functions.
+const MAX_TOTAL_PARSED_BYTES: usize = 4 << 20;
 
 /// The kinds of context to gather from the changed files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -48,11 +50,17 @@ pub struct ContextIndex {
 }
 
 impl ContextIndex {
-    /// Builds the index. This parses every file and counts its terms, so do not call it on an async thread.
+    /// Builds the index. This parses the files and counts their terms, so do not call it on an async thread.
     pub fn new(sources: &[SourceFile], semantic: LspResults, kinds: ContextKinds) -> Self {
         let needs_functions = kinds.neighbouring || kinds.similar;
+        let mut bytes_so_far = 0;
+        let mut admitted = Vec::new();
+        for source in within_line_limit(sources) {
+            admitted.push((source, needs_functions && bytes_so_far < MAX_TOTAL_PARSED_BYTES));
+            bytes_so_far += source.text.as_ref().map_or(0, String::len);
+        }
         let files: Vec<_> =
-            within_line_limit(sources).par_iter().map(|source| ChangedFile::new(source, needs_functions)).collect();
+            admitted.par_iter().map(|&(source, is_parsed)| ChangedFile::new(source, is_parsed)).collect();
         Self {
             kinds,
             file_by_path: files.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect(),

@@ -174,7 +174,7 @@ impl ReviewBuilder {
         let Losses { held_back, left_out, incomplete, unusable_revisions, hunks_with_full_lists } =
             std::mem::take(&mut self.losses);
         if incomplete > 0 {
-            self.add_note(format!("Dropped {} without a line or a message.", count(incomplete, "comment")));
+            self.add_note(format!("Dropped {} whose line or message could not be read.", count(incomplete, "comment")));
         }
         if let Some(cause) = unusable_revisions.iter().min() {
             let comments = count(unusable_revisions.len(), "comment");

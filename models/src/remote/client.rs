@@ -176,6 +176,11 @@ impl RemoteGenerator {
         if prompt_tokens.saturating_add(wanted) > window {
             self.calibrate(server, conversation).await;
             prompt_tokens = self.count_tokens(server, conversation).await;
+            // The estimate is about twice too high, and a server that has shown its window will object if it must.
+            let is_bare_estimate = self.calibration.is_empty() && !server.kind.has_tokenizer();
+            if is_bare_estimate && self.learned.lock().shown_window.is_some() {
+                prompt_tokens = prompt_tokens * 3 / 5;
+            }
         }
         match known_window {
             // The server has the last word on a window that is only assumed.

@@ -83,18 +83,18 @@ async fn discover(endpoint: &Endpoint, model: &str) -> Option<ServerInfo> {
     // llama.cpp serves its one model under any name.
     let only_model = if let [only] = models { Some(only) } else { None };
     let listed = models.iter().find(|listed| listed["id"] == model).or(only_model).unwrap_or(&Value::Null);
-    if let Some(window) = WINDOW_FIELDS.iter().find_map(|&field| as_window(&listed[field])) {
-        let kind = match listed["owned_by"].as_str() {
-            Some("vllm") => ServerKind::Vllm,
-            Some("sglang") => ServerKind::SgLang,
-            _ => ServerKind::Other,
-        };
-        return Some(ServerInfo { kind, window: Some(window), weights: text(&listed["root"]) });
+    let window = WINDOW_FIELDS.iter().find_map(|&field| as_window(&listed[field]));
+    let as_listed = |kind| ServerInfo { kind, window, weights: text(&listed["root"]) };
+    match listed["owned_by"].as_str() {
+        Some("vllm") => return Some(as_listed(ServerKind::Vllm)),
+        Some("sglang") => return Some(as_listed(ServerKind::SgLang)),
+        _ => {}
     }
 
     let (llama_cpp, ollama, lite_llm) =
         tokio::join!(ask_llama_cpp(endpoint), ask_ollama(endpoint, model), ask_lite_llm(endpoint, model));
-    Some(llama_cpp.or(ollama).or(lite_llm).unwrap_or_default())
+    let info = llama_cpp.or(ollama).or(lite_llm).unwrap_or_else(|| as_listed(ServerKind::Other));
+    Some(ServerInfo { window: info.window.or(window), ..info })
 }
 
 /// Returns a question's answer, null if the server refuses the question, and `None` if the server is down.

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import shutil
 import subprocess
 import time
@@ -18,6 +19,8 @@ from servers import ScriptedModel, answer
 MODEL = "smollm2"
 MANIFEST = f"models/manifests/registry.ollama.ai/library/{MODEL}/latest"
 WINDOW = 4096
+# Only LiteLLM checks the key.
+API_KEY = f"sk-{secrets.token_hex(32)}"
 CHANGE = ROOT / "examples/change.diff"
 QUOTING_TEXT = 'It opens "a\\b", and ignores the error.'
 
@@ -33,18 +36,17 @@ def start_ollama(lab, folder):
 
 @pytest.fixture(scope="session")
 def weights(tmp_path_factory):
-    """Returns Ollama's folder, in which it converts SmolLM2-1.7B once."""
-    run(BINARY, "models", "pull", "--profile=demo")
+    """Has Ollama convert SmolLM2-135M once, and returns its folder. conda-forge's llama.cpp is too slow for more."""
     folder = Path(shutil.which("ollama")).parents[1] / MODEL
     if not (folder / MANIFEST).exists():
         with Lab(tmp_path_factory.mktemp("ollama")) as lab:
             source = lab.folder / "source"
-            original = MODEL_CACHE / "v1/HuggingFaceTB/SmolLM2-1.7B-Instruct@main"
+            original = MODEL_CACHE / "v1/HuggingFaceTB/SmolLM2-135M-Instruct@main"
             shutil.copytree(original, source, ignore=shutil.ignore_patterns("*.gguf"))
             lab.callback(shutil.rmtree, source)
             _, env = start_ollama(lab, folder)
             modelfile = lab.write("Modelfile", f"FROM {source}\n")
-            create = ["ollama", "create", MODEL, "--quantize=q4_K_M", f"--file={modelfile}"]
+            create = ["ollama", "create", MODEL, "--quantize=q8_0", f"--file={modelfile}"]
             subprocess.run(create, env=env, check=True, capture_output=True)
     return folder
 
@@ -65,7 +67,7 @@ def start_litellm(lab, weights):
     model = {"model_name": MODEL, "litellm_params": behind, "model_info": {"max_input_tokens": WINDOW}}
     config = lab.write("litellm.yaml", json.dumps({"model_list": [model]}))
     port = free_port()
-    env = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": API_KEY}
     lab.start("litellm", "litellm", f"--config={config}", "--host=127.0.0.1", f"--port={port}", env=env)
     lab.wait_for("litellm", lambda: http(f"http://127.0.0.1:{port}/health/liveliness"))
     return f"http://127.0.0.1:{port}/v1"
@@ -78,9 +80,10 @@ SERVERS = {
 }
 
 
-def precedent(lab, url, *arguments, model=MODEL, **settings):
-    """Runs a command that must succeed, with nothing set for the model but its address and name."""
+def precedent(lab, url, *arguments, model=MODEL, key=API_KEY, **settings):
+    """Runs a command that must succeed, with nothing set for the model but its address, name and key."""
     settings |= {"profile": "tiny", "data_dir": lab.folder / "data", "generation__url": url, "generation__model": model}
+    settings["generation__api_key"] = key
     done = subprocess.run(
         [BINARY, *arguments, "--format=json"], env=environment(settings), capture_output=True, cwd=lab.folder
     )
@@ -147,16 +150,24 @@ def test_xgrammar_compiles_the_schemas_that_are_sent_and_admits_a_quoted_string(
     model = ScriptedModel()
     model.answer = record
     url = model.values(lab)["generation"]["url"]
-    review(lab, url, model="scripted")
+    review(lab, url, model="scripted", key="")
     for name in "abc":
         lab.write(
             f"repo/{name}.py",
             f"def add_{name}(x, y):\n    return x - y\n\n\ndef twice_{name}(x):\n    return add_{name}(x, x)\n",
         )
     run("git", "init", cwd=lab.folder / "repo")
-    fix = ["fix", "--problem=-", "--recipe=model/model/model", "--attempts=1"]
+    run("git", "add", ".", cwd=lab.folder / "repo")
+    fix = [
+        "fix",
+        "--problem=-",
+        "--recipe=model/model/model",
+        "--attempts=1",
+        "--profile=tiny",
+        "--repo=git.example.com/a/b",
+    ]
     env = environment({"data_dir": lab.folder / "data", "generation__url": url, "generation__model": "scripted"})
-    run(BINARY, *fix, input="add_a subtracts.", cwd=lab.folder / "repo", env=env, code=None)
+    print(run(BINARY, *fix, input="add_a subtracts.", cwd=lab.folder / "repo", env=env, code=None).stderr)
     assert {next(iter(schema["properties"])) for schema in schemas} == {
         "issues",
         "summary",
@@ -172,6 +183,7 @@ def test_xgrammar_compiles_the_schemas_that_are_sent_and_admits_a_quoted_string(
 
 
 def test_a_tool_call_makes_the_round_trip_on_the_built_in_model(lab):
+    subprocess.run([BINARY, "models", "pull", "--profile=demo"], check=True)
     address = f"127.0.0.1:{free_port()}"
     env = environment({"profile": "demo", "data_dir": lab.folder / "data"})
     lab.start("generation", BINARY, "serve", "generation", f"--listen={address}", env=env)

@@ -21,6 +21,7 @@ use precedent_text::{abbreviate, one_line};
 use rayon::prelude::*;
 
 use crate::file::ChangedFile;
+use crate::scan::IsCancelled;
 
 const MAX_DIGEST_BYTES: usize = 6000;
 /// The room for the files' titles. With more of them, no file would have room for what changed in it.
@@ -42,12 +43,13 @@ struct Entry {
 }
 
 /// Writes the digest. `order` holds the indices of the files, the most important first.
-pub(crate) fn write(files: &[ChangedFile], order: &[usize]) -> String {
+pub(crate) fn write(files: &[ChangedFile], order: &[usize], is_cancelled: IsCancelled<'_>) -> String {
     let ordered: Vec<_> = order.iter().map(|&index| &files[index]).collect();
     let titles = titles_that_fit(&ordered);
     let (listed, others) = ordered.split_at(titles.len());
-    let new_entry =
-        |((file, title), may_parse): ((&&ChangedFile, _), _)| Entry::new(title, Details::of(file, may_parse));
+    let new_entry = |((file, title), may_parse): ((&&ChangedFile, _), bool)| {
+        Entry::new(title, Details::of(file, may_parse && !is_cancelled()))
+    };
     let mut entries: Vec<_> =
         listed.par_iter().zip(titles).zip(details::within_parse_budget(listed)).map(new_entry).collect();
     let remainder = remainder::summarise(others);
