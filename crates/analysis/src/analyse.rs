@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use precedent_diff::{ChangeSet, Hunk};
 use precedent_domain::{Excerpt, FailureReason, Finding, Problem, ReviewBuilder, Stage};
+use precedent_syntax::MAX_TOTAL_PARSED_BYTES;
 use precedent_text::{count, invalid_bytes_note};
 
 use crate::classify::crosses_ignore_list;
@@ -190,13 +191,18 @@ fn prepare_for_models(
 ) -> (Vec<Excerpt>, Vec<SourceFile>) {
     let mut excerpts = Vec::new();
     let mut sources = Vec::new();
-    for &index in order {
+    let mut bytes_so_far = 0;
+    for &index in order.iter().take_while(|_| !is_cancelled()) {
         let file = &mut files[index];
         if file.skip.is_some() {
             continue;
         }
+        let may_parse = bytes_so_far < MAX_TOTAL_PARSED_BYTES;
+        bytes_so_far += file.change.hunks.iter().map(Hunk::byte_len).sum::<usize>();
         if focus.is_none_or(|(path, _)| *path == file.change.path) {
-            for hunk in split::split_hunks(file, focus.map(|(_, lines)| lines)).take_while(|_| !is_cancelled()) {
+            for hunk in
+                split::split_hunks(file, focus.map(|(_, lines)| lines), may_parse).take_while(|_| !is_cancelled())
+            {
                 if excerpts.len() == MAX_EXCERPTS {
                     let message = format!("the change has over {MAX_EXCERPTS} hunks, which no review reads; split it");
                     draft.add_problem(Problem::new(Stage::Budget, message));

@@ -31,7 +31,13 @@ struct CutCost {
 }
 
 /// Returns the file's hunks, with the long ones split. `focus` keeps only their parts on those lines of the new file.
-pub(crate) fn split_hunks<'a>(file: &'a ChangedFile, focus: Option<&'a Range<u32>>) -> impl Iterator<Item = Hunk> {
+///
+/// Unless it `may_parse` the file, it cuts at even intervals.
+pub(crate) fn split_hunks<'a>(
+    file: &'a ChangedFile,
+    focus: Option<&'a Range<u32>>,
+    may_parse: bool,
+) -> impl Iterator<Item = Hunk> {
     let path = &file.change.path;
     let file_depths = LazyCell::new(|| {
         file.full_text.as_ref().map(|full_text| nesting_depths(path, &full_text.new).unwrap_or_default())
@@ -41,7 +47,7 @@ pub(crate) fn split_hunks<'a>(file: &'a ChangedFile, focus: Option<&'a Range<u32
         if line_count <= MAX_EXCERPT_LINES {
             return vec![hunk.clone()];
         }
-        if line_count > MAX_WEIGHED_LINES {
+        if line_count > MAX_WEIGHED_LINES || !may_parse {
             return hunk.cut(&Vec::from_iter((MAX_EXCERPT_LINES..line_count).step_by(MAX_EXCERPT_LINES)));
         }
         let costs = match &*file_depths {

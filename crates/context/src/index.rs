@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use precedent_analysis::SourceFile;
 use precedent_diff::Hunk;
 use precedent_domain::{Excerpt, Snippet, SnippetKind};
+use precedent_syntax::MAX_TOTAL_PARSED_BYTES;
 use rayon::prelude::*;
 
 use crate::file::ChangedFile;
@@ -17,8 +18,6 @@ use crate::{neighbouring, random};
 pub const MAX_CONTEXT_LINES: usize = 250_000;
 /// A line counts towards that limit once for each of this many bytes, so that long lines cannot escape it.
 const BYTES_PER_LINE: usize = 64;
-/// The bytes of files after which no more are parsed. The context from later ones does not follow their functions.
-const MAX_TOTAL_PARSED_BYTES: usize = 4 << 20;
 
 /// The kinds of context to gather from the changed files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

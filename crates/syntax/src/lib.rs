@@ -26,5 +26,5 @@ pub use language::Language;
 pub use lines::{indentation, join_lines};
 pub use multiline::starts_in_comment_or_string;
 pub use outline::{Declaration, DeclarationKind, outline};
-pub use parser::{MAX_PARSED_BYTES, Parser, parse};
+pub use parser::{MAX_PARSED_BYTES, MAX_TOTAL_PARSED_BYTES, Parser, parse};
 pub use walk::{Visit, Walk};

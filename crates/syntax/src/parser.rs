@@ -18,6 +18,8 @@ const BYTES_PER_STEP: usize = 8;
 const BASE_STEPS: usize = 200;
 /// The size of the largest text that is parsed.
 pub const MAX_PARSED_BYTES: usize = 1 << 20;
+/// The most bytes that one step of a review should parse, over all the files of a change.
+pub const MAX_TOTAL_PARSED_BYTES: usize = 4 * MAX_PARSED_BYTES;
 /// The size above which a text takes [`LARGE_PARSE`].
 const LARGE_TEXT_BYTES: usize = 128 << 10;
 

@@ -6,7 +6,7 @@
 
 use precedent_diff::Hunk;
 use precedent_domain::SkipReason;
-use precedent_syntax::MAX_PARSED_BYTES;
+use precedent_syntax::{MAX_PARSED_BYTES, MAX_TOTAL_PARSED_BYTES};
 
 use super::{declarations, keys};
 use crate::classify::FileKind;
@@ -14,8 +14,6 @@ use crate::file::ChangedFile;
 
 /// The number of changed lines that are shown of a file that has no outline.
 const FIRST_LINES: usize = 6;
-/// The most bytes of hunks that are parsed for one digest.
-const MAX_TOTAL_PARSED_BYTES: usize = 4 * MAX_PARSED_BYTES;
 
 /// The changes to one file.
 #[derive(Default)]

@@ -28,6 +28,8 @@ use crate::paths::path_distance;
 use crate::shown::ShownLines;
 
 const MAX_BLOCKS: usize = 5;
+/// The most paths that one search compares to break ties. Any further file counts as far away.
+const MAX_COMPARED_PATHS: usize = 256;
 /// The number of most frequent lines whose cosines are cached, because many hunks have them.
 const CACHED_LINES: usize = 128;
 /// The weight of a comment, where a line of code has 1.
@@ -119,14 +121,17 @@ impl SimilarityIndex {
         shown: &ShownLines<'_>,
     ) -> Vec<(&'a ChangedFile, Range<u32>)> {
         let mut best = Vec::<RankedBlock<'_>>::new();
-        let mut distances = vec![None; files.len()];
+        let mut distances = HashMap::new();
         for (score, block) in self.scores(query_lines(excerpt)).into_iter().zip(&self.blocks) {
             let is_outscored = best.get(MAX_BLOCKS - 1).is_some_and(|last| score < last.score);
             if score <= 0.0 || is_outscored {
                 continue;
             }
             let path = &files[block.file].path;
-            let path_distance = *distances[block.file].get_or_insert_with(|| path_distance(path, &excerpt.path));
+            if distances.len() < MAX_COMPARED_PATHS {
+                distances.entry(block.file).or_insert_with(|| path_distance(path, &excerpt.path));
+            }
+            let path_distance = distances.get(&block.file).copied().unwrap_or(usize::MAX);
             let candidate = RankedBlock { block, score, path_distance };
             let rank = best.partition_point(|ranked| ranked.outranks(&candidate));
             if rank < MAX_BLOCKS && !shown.overlaps(path, &block.lines) {
