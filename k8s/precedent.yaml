@@ -322,6 +322,12 @@ data:
     auth.tokens_file = "/etc/precedent/auth/tokens.toml"
     data_dir = "/var/lib/precedent"
     gateway.listen = "0.0.0.0:7320"
+    git_cache.depth = 50
+    git_cache.dir = "/var/cache/precedent-git"
+    git_cache.enabled = "true"
+    git_cache.fetch_timeout = "180s"
+    git_cache.max_fetch_size = "1Gi"
+    git_cache.max_size = "4Gi"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
     serve.drain_timeout = "300s"
@@ -330,6 +336,7 @@ data:
     services.refinement = "http://precedent-refinement.precedent.svc:7324"
     services.search = "http://precedent-search.precedent.svc:7322"
     services.wait = "300s"
+    webhooks.quiet_period = "3s"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -652,7 +659,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: 605ee958d15f4f573d80a855cc4d9545a744797d6ee5f2882023c7f0ff610d1a
+        checksum/config: fef538e5cb70025ce63e44a46617a0beaeb2aec3668714e44cdb8fc50d95540d
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -724,6 +731,7 @@ spec:
             - {name: config, mountPath: /etc/precedent/config, readOnly: true}
             - {name: tmp, mountPath: /tmp}
             - {name: auth, mountPath: /etc/precedent/auth, readOnly: true}
+            - {name: git-cache, mountPath: /var/cache/precedent-git}
             - {name: data, mountPath: /var/lib/precedent}
       volumes:
         - name: config
@@ -734,6 +742,8 @@ spec:
           secret:
             secretName: "precedent-auth"
             items: [{key: tokens.toml, path: tokens.toml}]
+        - name: git-cache
+          emptyDir: {sizeLimit: "12Gi"}
         - name: data
           persistentVolumeClaim: {claimName: "precedent-gateway"}
 ---

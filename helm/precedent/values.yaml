@@ -98,10 +98,24 @@ gitea:
 webhooks:
   # Whether drafts are reviewed too.
   drafts: false
+  # How long a push waits for another before a model reads it.
+  quietPeriodSeconds: 3
   # A URL that is told of each new installation of the GitHub App.
   installationUrlSecret: {name: "", key: url}
   # For /webhooks on the Service that ends in -webhooks, which speaks plain HTTP. GitHub sends up to 25 MB.
   ingress: {enabled: false, className: "", host: "", tlsSecret: "", annotations: {}}
+
+# Each gateway's own copies of the repositories whose pull requests it reviews. They are raw source, in an emptyDir.
+gitCache:
+  # Without it, a pull request is reviewed at `quick`.
+  enabled: true
+  maxSize: 4Gi
+  maxFetchSize: 1Gi
+  fetchTimeoutSeconds: 180
+  depth: 50
+  # The emptyDir's limit, past which the pod is evicted. Leave room above `maxSize` for the fetches under way, and for
+  # repositories that are being read. Empty for no limit.
+  volume: {sizeLimit: 12Gi}
 
 mattermost:
   url: ""

@@ -90,7 +90,25 @@ def review_latency() -> Dashboard:
     page.with_panel(graph("Reviews at once", "Over all gateways. At the limit, more are refused.", "short", running))
     pending = {"hunks": f"sum({series('precedent_hunks_pending')})"}
     page.with_panel(graph("Backlog", "Unfinished hunks of the running reviews.", "short", pending))
-    return with_delivery(page)
+    return with_delivery(with_efforts(page))
+
+
+def with_efforts(page: Dashboard) -> Dashboard:
+    page.with_row(Row("By effort"))
+    duration = "precedent_effort_duration_seconds"
+    latency = {"{{effort}}, " + name: quantile(PERCENTILES[name], duration, "effort") for name in ("p50", "p95")}
+    page.with_panel(graph("Latency by effort", "By the effort that ran, whatever was asked for.", "s", latency))
+    page.with_panel(hourly("Reviews per hour, by effort", "`auto` is one of these.", f"{duration}_count", "effort"))
+    reviews = over("rate", f"{duration}_count", "effort")
+    for title, description, metric in [
+        ("Tokens per review", "What the generator read and wrote.", "precedent_effort_tokens_total"),
+        ("Turns per review", "Of finders and verifiers, without cached ones.", "precedent_turns_total"),
+        ("Tool calls per review", "What the model read of the repository.", "precedent_tool_calls_total"),
+        ("Refuted suspicions per review", "Comments that nobody had to read.", "precedent_refuted_total"),
+    ]:
+        mean = {"{{effort}}": f"{over('rate', metric, 'effort')} / ({reviews} > 0)"}
+        page.with_panel(graph(title, description, "short", mean))
+    return page
 
 
 def with_delivery(page: Dashboard) -> Dashboard:
@@ -117,6 +135,7 @@ def with_delivery(page: Dashboard) -> Dashboard:
             "precedent_job_attempts_total",
             "outcome",
         ),
+        ("Git fetches per hour", "After one that `failed`, `auto` is `quick`.", "precedent_git_fetches_total", "outcome"),
         ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "kind"),
     ]:
         page.with_panel(hourly(title, description, metric, label))

@@ -62,6 +62,7 @@ class Gateway:
             "metrics__listen": self.metrics,
             "review__two_passes": False,
             "jobs__retry_delay": "1s",
+            "webhooks__quiet_period": "1ms",
         }
         self.url = f"http://{self.web}"
         self.env = environment(own | settings)

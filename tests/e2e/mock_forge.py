@@ -1,8 +1,11 @@
 """What the stand-ins for GitHub and GitLab share: a real git repository, pull requests, people and routing."""
 
+import base64
 import itertools
 import json
+import os
 import re
+import subprocess
 import threading
 import urllib.parse
 from datetime import UTC, datetime
@@ -60,6 +63,8 @@ class MockForge:
 
     def answer(self, call):
         url = urllib.parse.urlsplit(call.path)
+        if f"{self.git_path}/" in url.path:
+            return self.serve_git(call, url)
         request = SimpleNamespace(call=call, path=url.path, query=dict(urllib.parse.parse_qsl(url.query)), headers={})
         request.json = json.loads(call.body or "null")
         try:
@@ -72,6 +77,27 @@ class MockForge:
             if status not in (404, 406):
                 self.complaints.append(f"{call.method} {call.path}: {status} {refusal.message}")
         return status, body if isinstance(body, bytes) else json.dumps(body).encode(), request.headers
+
+    def serve_git(self, call, url):
+        """Answers git through its own HTTP backend, for a caller whose password is a token of the API."""
+        scheme, _, credential = call.headers.get("authorization", "").partition(" ")
+        if scheme != "Basic" or not self.is_token(base64.b64decode(credential).decode().partition(":")[2]):
+            return 401, b"", {"www-authenticate": "Basic"}
+        cgi = {
+            "GIT_PROJECT_ROOT": str(self.clone.folder),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": call.headers.get("git-protocol", ""),
+            "PATH": os.environ["PATH"],
+            "PATH_INFO": "/.git" + url.path.removeprefix(self.git_path),
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": call.method,
+            "CONTENT_TYPE": call.headers.get("content-type", ""),
+            "HTTP_CONTENT_ENCODING": call.headers.get("content-encoding", ""),
+        }
+        output = subprocess.run(["git", "http-backend"], input=call.body, env=cgi, capture_output=True).stdout
+        head, _, body = output.partition(b"\r\n\r\n")
+        headers = dict(line.lower().split(": ", 1) for line in head.decode().splitlines())
+        return int(headers.pop("status", "200")[:3]), body, headers
 
     def dispatch(self, request):
         for function in vars(type(self)).values():

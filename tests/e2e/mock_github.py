@@ -35,6 +35,7 @@ def user(name):
 
 class GitHub(MockForge):
     name = "127.0.0.1/acme/widgets"
+    git_path = "/acme/widgets.git"
     fence = "```suggestion\n"
 
     def __init__(self, lab, files):
@@ -68,6 +69,9 @@ class GitHub(MockForge):
         signature = "sha256=" + hmac.new(SECRET.encode(), body, "sha256").hexdigest()
         headers = {"x-github-event": name, "x-github-delivery": str(uuid.uuid4()), "x-hub-signature-256": signature}
         return self.deliver("/webhooks/github", headers, body)
+
+    def is_token(self, token):
+        return token in self.tokens
 
     def admit(self, request):
         require(request.call.headers.get("user-agent"), 403, "a User-Agent is needed")
@@ -107,6 +111,8 @@ class GitHub(MockForge):
             return pull.diff.encode(errors="surrogateescape")
         return {
             "state": "open",
+            "title": "Read",
+            "body": None,
             "draft": pull.is_draft,
             "head": {"sha": pull.head},
             "base": {"sha": pull.start},

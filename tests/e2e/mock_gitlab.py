@@ -21,6 +21,7 @@ EVENTS = {
 
 class GitLab(MockForge):
     name = "127.0.0.1/lab/acme/tools/widgets"
+    git_path = "/lab/acme/tools/widgets.git"
     fence = "```suggestion:-0+0\n"
 
     def __init__(self, lab, files):
@@ -47,6 +48,9 @@ class GitLab(MockForge):
             {"x-gitlab-token": SECRET, "idempotency-key": str(uuid.uuid4())},
             json.dumps(payload).encode(),
         )
+
+    def is_token(self, token):
+        return token == TOKEN
 
     def admit(self, request):
         headers = request.call.headers
@@ -79,6 +83,8 @@ class GitLab(MockForge):
         pull.is_worked_out = True
         return {
             "state": "opened",
+            "title": "Read",
+            "description": None,
             "draft": pull.is_draft,
             "sha": pull.head,
             "diff_refs": refs,

@@ -80,7 +80,8 @@ class ScriptedModel:
                 model.headers.append(self.headers)
                 model.prompts.append("\n".join(message["content"] for message in request["messages"]))
                 model.open.wait()
-                choice = {"message": {"content": model.answer(request)}, "finish_reason": "stop"}
+                message = model.answer(request)
+                choice = {"message": {"content": message} if isinstance(message, str) else message, "finish_reason": "stop"}
                 usage = {"prompt_tokens": 100, "completion_tokens": 10}
                 self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
 
@@ -99,6 +100,8 @@ def answer(request):
         return f"```go{prompt.split('```')[1].replace(', _ :=', ', err :=')}```" if "```" in prompt else "Yes."
     if "teaser" in request["response_format"]["json_schema"]["schema"]["properties"]:
         return json.dumps({"summary": "It opens a file.", "teaser": "Opens a file."})
+    if "groups" in request["response_format"]["json_schema"]["schema"]["properties"]:
+        return json.dumps({"groups": []})
     if "prose.go" in prompt:
         return "Looks good to me!"
     issue = request["response_format"]["json_schema"]["schema"]["properties"]["issues"]["items"]

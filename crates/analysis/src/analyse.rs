@@ -28,6 +28,8 @@ pub struct Input {
     pub files: HashMap<String, FileVersions>,
     /// The change's own commits, oldest first.
     pub commits: Vec<Commit>,
+    /// What the change's author says of it, such as its title and its description.
+    pub prose: Vec<String>,
     /// The latest commits before the change, which show the repository's habits.
     pub base_commits: Vec<Commit>,
     /// The path and content of each of the base revision's settings and guidance files.
@@ -63,6 +65,8 @@ pub struct Analysis {
     /// The text of each of [`Input::passages`]. A passage from an ignored file is empty.
     pub passages: Vec<String>,
     pub commit_messages: Vec<String>,
+    /// Each text of [`Input::prose`].
+    pub prose: Vec<String>,
     pub policy: Policy,
     /// The number of different secrets that were redacted.
     pub secrets: usize,
@@ -79,8 +83,17 @@ pub fn analyse(input: Input) -> Result<Analysis, PolicyError> {
 
 /// Does as [`analyse`], but stops and returns `None` soon after `is_cancelled` has become true.
 pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Option<Analysis>, PolicyError> {
-    let Input { change, files: mut versions, mut commits, base_commits, base_files, for_models, focus, passages } =
-        input;
+    let Input {
+        change,
+        files: mut versions,
+        mut commits,
+        mut prose,
+        base_commits,
+        base_files,
+        for_models,
+        focus,
+        passages,
+    } = input;
     let mut policy = Policy::for_change(&base_files, &change.files)?;
     let mut files = Vec::new();
     for file_change in change.files.into_iter().take_while(|_| !is_cancelled()) {
@@ -92,8 +105,11 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     if is_cancelled() {
         return Ok(None);
     }
-    let mut passages = scan_other_text(&mut secrets, &commits, passages, &policy);
-    let redactor = redact_all(secrets, &mut files, &mut commits, &mut passages, &mut policy);
+    let messages = commits.iter_mut().map(|commit| &mut commit.message);
+    let mut authors_words: Vec<_> = messages.chain(&mut prose).collect();
+    let mut passages = scan_other_text(&mut secrets, &authors_words, passages, &policy);
+    authors_words.extend(&mut passages);
+    let redactor = redact_all(secrets, &mut files, authors_words, &mut policy);
 
     let mut findings = scan::into_findings(hits, &files);
     findings.extend(commits::check(&commits, &base_commits, &policy));
@@ -128,19 +144,18 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     let commit_messages = commits.into_iter().map(|commit| commit.message).collect();
     let secrets = redactor.secret_count();
     let analysis =
-        Analysis { draft, findings, excerpts, sources, passages, commit_messages, policy, secrets, redactor };
+        Analysis { draft, findings, excerpts, sources, passages, commit_messages, prose, policy, secrets, redactor };
     Ok(Some(analysis).filter(|_| !is_cancelled()))
 }
 
-/// Adds the secrets of the commit messages, the guidance and the passages to `secrets`. Returns the passages' texts.
+/// Adds the secrets of the author's words, the guidance and the passages to `secrets`. Returns the passages' texts.
 fn scan_other_text(
     secrets: &mut Secrets,
-    commits: &[Commit],
+    authors_words: &[&mut String],
     passages: Vec<(String, String)>,
     policy: &Policy,
 ) -> Vec<String> {
-    let messages = commits.iter().map(|commit| commit.message.as_str());
-    for prose in messages.chain(policy.guidance_texts()) {
+    for prose in authors_words.iter().map(|text| text.as_str()).chain(policy.guidance_texts()) {
         secrets.scan_prose(prose, &policy.rules);
     }
     let mut texts = Vec::new();
@@ -153,19 +168,15 @@ fn scan_other_text(
 }
 
 /// Replaces the secrets in all the text that leaves the analysis.
-fn redact_all(
-    secrets: Secrets,
-    files: &mut [ChangedFile],
-    commits: &mut [Commit],
-    passages: &mut [String],
-    policy: &mut Policy,
-) -> Redactor {
+fn redact_all(secrets: Secrets, files: &mut [ChangedFile], texts: Vec<&mut String>, policy: &mut Policy) -> Redactor {
     let redactor = secrets.into_redactor();
     for file in files {
         file.redact(&redactor);
     }
-    let messages = commits.iter_mut().map(|commit| &mut commit.message);
-    for text in messages.chain(policy.guidance_texts_mut()).chain(passages) {
+    for text in texts {
+        redactor.redact(text);
+    }
+    for text in policy.guidance_texts_mut() {
         redactor.redact(text);
     }
     redactor

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::chat::ChatBot;
 use crate::dependencies::Dependencies;
 use crate::dispatcher::Dispatcher;
+use crate::git_cache::GitCache;
 use crate::installation::InstallationHook;
 use crate::jobs::{self, JobQueue};
 use crate::metrics::METRICS;
@@ -68,7 +69,9 @@ impl Automation {
             return Err(precedent_settings::Error::bad_value("mattermost.url", cause).into());
         }
         let queue = Arc::new(JobQueue::new(settings, store.clone()));
-        let deps = Dependencies { settings: settings.clone(), store, forges, queue, reviewer, review_metrics };
+        let git_cache = GitCache::new(settings).map(Arc::new);
+        let deps =
+            Dependencies { settings: settings.clone(), store, forges, git_cache, queue, reviewer, review_metrics };
         Ok(Self { dispatcher: Arc::new(Dispatcher { deps, chat, installation_hook }) })
     }
 
@@ -84,7 +87,17 @@ impl Automation {
         }
         let working = jobs::run_workers(&self.deps().queue, &POOLS, self.dispatcher.clone(), drain);
         let listening = OptionFuture::from(self.dispatcher.chat.as_ref().map(|chat| chat.listen(self.deps())));
-        tokio::join!(working, drain.run_until_cancelled(listening));
+        let Dependencies { git_cache, store, .. } = self.deps();
+        let forgetting = OptionFuture::from(git_cache.as_ref().map(|cache| cache.keep_forgetting(store)));
+        tokio::join!(working, drain.run_until_cancelled(listening), drain.run_until_cancelled(forgetting));
+    }
+
+    /// Deletes this gateway's copy of a repository. The other gateways learn from the store that it is forgotten.
+    pub async fn erase_git_cache(&self, repo: &Repo) -> Result<(), Error> {
+        match &self.deps().git_cache {
+            Some(cache) => cache.erase(repo).await,
+            None => Ok(()),
+        }
     }
 
     /// Turns a verified webhook into a job, and returns once that is on disk.
@@ -110,7 +123,7 @@ impl Automation {
 
     /// Returns the repository of a pull request's address, if that is on a configured forge.
     pub fn repo_of(&self, url: &str, deadline: &Deadline) -> Result<Repo, Error> {
-        Ok(PullRequestHandle::from_url(self.forges(), url, deadline)?.project.repo)
+        Ok(PullRequestHandle::from_url(self.forges(), url, deadline)?.repo().clone())
     }
 
     /// Reviews a pull request for a caller who waits for the result, and gives that this `id`.

@@ -45,7 +45,7 @@ impl JobHandler for Dispatcher {
     async fn run(&self, claim: &Claim, deadline: &Deadline) -> Result<String, Error> {
         let pull_run = || self.pull_run(claim, deadline);
         match Task::from_payload(&claim.payload)? {
-            Task::Review => pulls::review_for_job(&pull_run()?, Trigger::Push).await,
+            Task::Review => pulls::review_for_job(&pull_run()?, Trigger::Push { waited: claim.waited }).await,
             Task::Command(command) => pulls::run_command(&pull_run()?, command).await,
             Task::Discussion => {
                 self.deps.store.coalesce_waiting_jobs(claim, SystemTime::now()).await?;

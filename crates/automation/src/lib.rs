@@ -8,6 +8,7 @@ mod automation;
 mod chat;
 mod dependencies;
 mod dispatcher;
+mod git_cache;
 mod installation;
 mod jobs;
 mod metrics;

@@ -1,11 +1,12 @@
-//! The metrics of jobs, posting and chat.
+//! The metrics of jobs, posting, chat and the git cache.
 
 use std::sync::LazyLock;
 
 use precedent_chat::IntentKind;
 use precedent_store::{AttemptOutcome, JobState};
 use precedent_telemetry::metrics::{
-    DURATION_BUCKETS, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, counter, gauge, histogram, single_gauge,
+    DURATION_BUCKETS, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, counter, gauge, histogram,
+    single_gauge,
 };
 use strum::VariantNames;
 
@@ -22,6 +23,9 @@ pub(crate) struct AutomationMetrics {
     pub(crate) job_attempts: IntCounterVec,
     pub(crate) job_wait: HistogramVec,
     pub(crate) job_duration: HistogramVec,
+    pub(crate) git_fetches: IntCounterVec,
+    pub(crate) git_cache_bytes: IntGauge,
+    pub(crate) git_evictions: IntCounter,
 }
 
 impl AutomationMetrics {
@@ -39,6 +43,10 @@ impl AutomationMetrics {
             job_attempts: counter("precedent_job_attempts_total", "Tries at jobs.", &["kind", "outcome"]),
             job_wait: seconds_by_kind("precedent_job_wait_seconds", "From being due to being started."),
             job_duration: seconds_by_kind("precedent_job_duration_seconds", "One try at a job."),
+            git_fetches: counter("precedent_git_fetches_total", "Repositories that reviews asked for.", &["outcome"]),
+            git_cache_bytes: single_gauge("precedent_git_cache_bytes", "The size of this gateway's git cache."),
+            git_evictions: counter("precedent_git_evictions_total", "Repositories that were deleted for room.", &[])
+                .with_label_values::<&str>(&[]),
         };
         metrics.create_series();
         metrics
@@ -58,6 +66,9 @@ impl AutomationMetrics {
         }
         for outcome in ["inline", "refused"] {
             self.posted_findings.with_label_values(&[outcome]);
+        }
+        for outcome in ["fetched", "cached", "failed"] {
+            self.git_fetches.with_label_values(&[outcome]);
         }
         for kind in IntentKind::VARIANTS {
             self.chat_messages.with_label_values(&[kind]);

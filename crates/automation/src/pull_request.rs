@@ -1,5 +1,7 @@
 //! One pull request on one of the configured forges.
 
+use std::sync::Arc;
+
 use precedent_domain::{Error, Repo};
 use precedent_engine::Deadline;
 use precedent_forge::{ForgeKind, Forges, Project, PullRequest};
@@ -7,7 +9,7 @@ use precedent_review::report::Dialect;
 
 /// A pull request's number, and the client for its repository.
 pub(crate) struct PullRequestHandle {
-    pub(crate) project: Project,
+    pub(crate) project: Arc<Project>,
     pub(crate) number: u32,
 }
 
@@ -15,7 +17,7 @@ impl PullRequestHandle {
     /// Finds the forge that an address belongs to, without contacting it.
     pub(crate) fn from_url(forges: &Forges, url: &str, deadline: &Deadline) -> Result<Self, Error> {
         let (project, number) = forges.pull_request(url, deadline.answer_due())?;
-        Ok(Self { project, number })
+        Ok(Self { project: project.into(), number })
     }
 
     /// Returns the pull request's address in its one canonical form. It is also the lane of the jobs that post there.

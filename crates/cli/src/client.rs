@@ -62,19 +62,25 @@ impl GatewayClient {
     }
 
     /// Makes one call like [`Self::call`], for a caller that must tell the gRPC codes of its errors apart.
-    ///
-    /// The request carries the token, the CI job's trace, and the time that is left.
     pub(crate) async fn call_for_status<M, R>(
         &self,
         rpc: impl AsyncFnOnce(&mut Rpc, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> Result<R, Status> {
+        let mut client = Rpc::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        rpc(&mut client, self.request(message)).await.map(Response::into_inner)
+    }
+
+    pub(crate) fn channel(&self) -> Channel {
+        self.channel.clone()
+    }
+
+    /// Makes a request that carries the token, the CI job's trace, and the time that is left.
+    pub(crate) fn request<M>(&self, message: M) -> Request<M> {
         let time_left = self.deadline.saturating_duration_since(Instant::now());
         let request = grpc::with_timeout(message, time_left);
         let request = grpc::with_headers(request, traces::headers_from_environment());
-        let request = grpc::bearer::attach(request, self.token.as_ref());
-        let mut client = Rpc::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        rpc(&mut client, request).await.map(Response::into_inner)
+        grpc::bearer::attach(request, self.token.as_ref())
     }
 
     /// Returns the gateway's checks of itself and of the services behind it.

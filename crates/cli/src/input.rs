@@ -10,7 +10,7 @@ use crate::exit::Failure;
 use crate::output;
 
 /// The path that stands for standard input.
-const STDIN: &str = "-";
+pub(crate) const STDIN: &str = "-";
 
 /// Returns the bytes of a file or of standard input, or `None` if there are more than `limit`.
 pub(crate) async fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>, Failure> {

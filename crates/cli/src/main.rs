@@ -15,6 +15,7 @@ mod history;
 mod input;
 mod output;
 mod repair;
+mod review_call;
 #[cfg(feature = "server")]
 mod services;
 

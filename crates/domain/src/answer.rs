@@ -20,6 +20,8 @@ pub enum UnreadableAnswer {
     Incomplete,
     #[error("the model's answer names no line that the diff changes")]
     OffDiff,
+    #[error("the model's answer holds no verdict")]
+    NoVerdict,
 }
 
 /// Returns the top-level JSON objects in `answer`, and ignores the text around them.

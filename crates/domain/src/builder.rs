@@ -1,5 +1,6 @@
 //! A review in progress.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use precedent_diff::Hunk;
@@ -87,6 +88,31 @@ impl ReviewBuilder {
     /// Returns the findings so far.
     pub fn findings_mut(&mut self) -> &mut [Finding] {
         &mut self.review.findings
+    }
+
+    /// Returns the changed files, as they are reported so far.
+    pub fn files(&self) -> &[FileReport] {
+        &self.review.files
+    }
+
+    /// Makes one finding of each group, which lists indices into [`Self::findings_mut`]. The best ranked one stays.
+    pub fn merge_findings(&mut self, groups: Vec<Vec<usize>>) {
+        let mut findings: Vec<_> = std::mem::take(&mut self.review.findings).into_iter().map(Some).collect();
+        for group in groups {
+            let mut members: Vec<_> = group.into_iter().filter_map(|index| findings[index].take()).collect();
+            members.sort_by(Finding::cmp_by_rank);
+            let mut members = members.into_iter();
+            let Some(mut best) = members.next() else { continue };
+            let reason = format!("it has the same cause as the finding on {}", best.location());
+            for other in members {
+                for hunk in self.review.explanation.iter_mut().filter(|hunk| hunk.path == other.path) {
+                    hunk.explain_dropped(&other, Fate::Duplicate, &reason);
+                }
+                best.absorb(other);
+            }
+            self.review.findings.push(best);
+        }
+        self.review.findings.extend(findings.into_iter().flatten());
     }
 
     /// Adds a remark that does not affect the status.
@@ -202,13 +228,20 @@ impl ReviewBuilder {
 
     /// Keeps the best `max_findings` findings.
     ///
-    /// Every critical finding stays, and so does the first, so that the cap cannot change what `--fail-on` decides.
+    /// Every critical finding stays, and so does the first of the most serious, so that the cap cannot change what
+    /// `--fail-on` decides.
     fn rank_and_cap(&mut self, max_findings: usize) {
         let Review { findings, omitted_findings, explanation, .. } = &mut self.review;
         findings.sort_by(Finding::cmp_by_rank);
-        let critical = findings.iter().take_while(|finding| finding.severity == Severity::Critical).count();
-        let kept = max_findings.max(critical).max(1).min(findings.len());
-        let omitted = findings.split_off(kept);
+        let most_serious = (0..findings.len()).min_by_key(|&rank| Reverse(findings[rank].severity));
+        let mut omitted = Vec::new();
+        for (rank, finding) in std::mem::take(findings).into_iter().enumerate() {
+            if rank < max_findings || finding.severity == Severity::Critical || Some(rank) == most_serious {
+                findings.push(finding);
+            } else {
+                omitted.push(finding);
+            }
+        }
         *omitted_findings = omitted.len() as u32;
 
         let omitted: HashSet<_> =

@@ -3,7 +3,8 @@
 use precedent_text::abbreviate;
 
 use crate::{
-    Anchor, Category, Excerpt, Finding, MAX_LINE_CHARS, Pass, Severity, Side, Source, Suggestion, fingerprint,
+    Anchor, Category, Citation, Excerpt, Fate, Finding, MAX_LINE_CHARS, Pass, Severity, Side, Source, Suggestion,
+    Verdict, Verification, fingerprint,
 };
 
 /// A problem that a model has raised on an excerpt. It becomes a [`Finding`] if it leads to an edit.
@@ -21,9 +22,36 @@ pub struct Candidate {
     pub message: String,
     /// A step by which a reader can confirm the problem.
     pub check: String,
+    pub support: Support,
+}
+
+/// What reading the repository has added to a candidate. At `quick`, that is nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Support {
+    pub verification: Verification,
+    /// See [`Finding::evidence`].
+    pub evidence: Vec<Citation>,
+    /// See [`Finding::other_places`].
+    pub other_places: Vec<Citation>,
+    /// Whether the mend lies far from the candidate's line, so that no patch is written for it.
+    pub is_mended_elsewhere: bool,
 }
 
 impl Candidate {
+    /// Makes the record of a decision on this candidate.
+    pub fn verdict(&self, fate: Fate, reason: &str) -> Verdict {
+        Verdict {
+            pass: self.pass.name().to_owned(),
+            line: self.anchor.number(),
+            category: self.category.name().to_owned(),
+            severity: Some(self.severity),
+            message: self.message.clone(),
+            fate: fate.name().to_owned(),
+            reason: reason.to_owned(),
+            suggestion: None,
+        }
+    }
+
     /// Makes the finding that reports this candidate. `excerpt` is the one that it was raised on.
     pub fn into_finding(self, excerpt: &Excerpt, suggestion: Option<Suggestion>) -> Finding {
         let code = excerpt.code_at(self.anchor);
@@ -48,6 +76,9 @@ impl Candidate {
             code: abbreviate(code, MAX_LINE_CHARS),
             suggestion,
             precedents: Vec::new(),
+            verification: self.support.verification,
+            evidence: self.support.evidence,
+            other_places: self.support.other_places,
         }
     }
 }

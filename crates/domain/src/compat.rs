@@ -156,3 +156,17 @@ impl crate::Exclusion {
     #[deprecated(note = "it lacks the later reasons; use `strum::VariantArray::VARIANTS`")]
     pub const ALL: [Self; 4] = [Self::Bot, Self::Own, Self::Acknowledgement, Self::Forgotten];
 }
+
+impl Fate {
+    #[deprecated(note = "this lacks the later fates; use `strum::VariantArray`")]
+    pub const ALL: [Self; 8] = [
+        Self::Kept,
+        Self::Unchanged,
+        Self::Duplicate,
+        Self::BelowSeverity,
+        Self::OffDiff,
+        Self::HeldBack,
+        Self::OverHunkCap,
+        Self::OverReviewCap,
+    ];
+}

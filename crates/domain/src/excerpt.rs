@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use precedent_diff::{Hunk, Line, LinePosition, NewLine, OldLine, trim_bom_and_cr};
 
-use crate::{Finding, MAX_LINE_CHARS, Window};
+use crate::limits::is_too_long;
+use crate::{Finding, Window};
 
 /// The most lines in a [`Window`], which a refiner writes out again for each candidate. Writing is the slowest work
 /// of a review.
@@ -97,6 +98,13 @@ impl Excerpt {
         self.anchors().into_iter().find(|anchor| anchor.number() == number)
     }
 
+    /// Returns the anchor that is nearest to the line at `place`, or `None` if the excerpt has no such line.
+    pub fn anchor_near(&self, place: LinePosition) -> Option<Anchor> {
+        let row_of = |place: LinePosition| self.hunk.lines().position(|line| line.place == place);
+        let row = row_of(place)?;
+        self.anchors().into_iter().min_by_key(|anchor| row_of(anchor.place()).map(|other| other.abs_diff(row)))
+    }
+
     /// Returns the code of the anchored line.
     pub fn code_at(&self, anchor: Anchor) -> &str {
         self.hunk.lines().find(|line| line.place == anchor.place()).map_or("", |line| trim_bom_and_cr(line.text))
@@ -154,10 +162,6 @@ impl Excerpt {
     fn new_lines_above(&self, anchor: Anchor) -> impl Iterator<Item = NewLine> {
         self.hunk.lines().take_while(move |line| line.place != anchor.place()).filter_map(|line| line.place.new_line())
     }
-}
-
-fn is_too_long(line: &str) -> bool {
-    line.chars().nth(MAX_LINE_CHARS).is_some()
 }
 
 #[cfg(test)]

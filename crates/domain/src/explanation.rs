@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Severity, Snippet, Suggestion};
+use crate::{Finding, Severity, Snippet, Suggestion};
 
 /// The record of how one excerpt was reviewed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -17,8 +17,8 @@ pub struct Explanation {
     pub candidates: Vec<Verdict>,
 }
 
-/// The record of one request for an issue list.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+/// The record of one request for an issue list, or of one conversation.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct PassReport {
     /// The name of the [`Pass`].
     pub name: String,
@@ -26,8 +26,11 @@ pub struct PassReport {
     pub cached: bool,
     /// The snippets that the prompt showed besides the excerpt.
     pub context: Vec<Snippet>,
-    /// The whole user message.
+    /// The whole user message, or the first one of a conversation.
     pub prompt: String,
+    /// The calls that the model made in a conversation, each as a phrase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<String>,
 }
 
 /// A candidate, and the decision that was made on it.
@@ -59,17 +62,21 @@ pub enum Pass {
     Context,
     /// The prompt shows the excerpt alone.
     Plain,
+    /// A conversation looks for problems in the excerpt's group, and reads the repository.
+    Finder,
+    /// A conversation tries to refute one candidate.
+    Verifier,
 }
 
 /// The decision on a candidate: it is kept as a finding, or dropped for one of these reasons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Fate {
     /// The candidate became a finding.
     Kept,
     /// The refiner's revision changes nothing.
     Unchanged,
-    /// The candidate repeats an earlier one.
+    /// The candidate repeats another, or has the same cause.
     Duplicate,
     /// The candidate is under the repository's `min_severity`.
     BelowSeverity,
@@ -81,6 +88,19 @@ pub enum Fate {
     OverHunkCap,
     /// The review has `review.max_findings` findings that rank higher.
     OverReviewCap,
+    /// A verifier has shown that the candidate is no problem of this change.
+    Refuted,
+}
+
+impl Explanation {
+    /// Records why a finding of this excerpt, which pruning had kept, is dropped after all.
+    pub(crate) fn explain_dropped(&mut self, finding: &Finding, fate: Fate, reason: &str) {
+        let mut kept = self.candidates.iter_mut().filter(|verdict| verdict.has_fate(Fate::Kept));
+        if let Some(verdict) = kept.find(|verdict| verdict.line == finding.line && verdict.message == finding.message) {
+            verdict.set_fate(fate);
+            reason.clone_into(&mut verdict.reason);
+        }
+    }
 }
 
 impl Pass {
@@ -91,17 +111,6 @@ impl Pass {
 }
 
 impl Fate {
-    pub const ALL: [Self; 8] = [
-        Self::Kept,
-        Self::Unchanged,
-        Self::Duplicate,
-        Self::BelowSeverity,
-        Self::OffDiff,
-        Self::HeldBack,
-        Self::OverHunkCap,
-        Self::OverReviewCap,
-    ];
-
     /// Returns the name that results and metrics use.
     pub fn name(self) -> &'static str {
         self.into()

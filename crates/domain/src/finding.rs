@@ -6,7 +6,7 @@ use precedent_text::{abbreviate, one_line};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::{MAX_LINE_CHARS, Precedent, Severity, Suggestion};
+use crate::{Citation, MAX_LINE_CHARS, Precedent, Revision, Severity, Suggestion, Verification};
 
 /// A problem that a review reports.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -46,6 +46,12 @@ pub struct Finding {
     pub suggestion: Option<Suggestion>,
     /// The past comments that made the same point, the most similar first.
     pub precedents: Vec<Precedent>,
+    #[serde(rename = "verified")]
+    pub verification: Verification,
+    /// The lines that show the problem. Each has been looked up in the repository.
+    pub evidence: Vec<Citation>,
+    /// The other lines on which the same cause shows.
+    pub other_places: Vec<Citation>,
 }
 
 /// The version of a changed file in which a line number counts.
@@ -62,6 +68,15 @@ pub enum Side {
 pub enum Source {
     Rule,
     Model,
+}
+
+impl Side {
+    pub fn revision(self) -> Revision {
+        match self {
+            Self::New => Revision::Head,
+            Self::Old => Revision::Base,
+        }
+    }
 }
 
 impl Finding {
@@ -84,6 +99,9 @@ impl Finding {
             code: abbreviate(code, MAX_LINE_CHARS),
             suggestion: None,
             precedents: Vec::new(),
+            verification: Verification::NotTried,
+            evidence: Vec::new(),
+            other_places: Vec::new(),
         }
     }
 
@@ -110,13 +128,38 @@ impl Finding {
 
     /// Orders findings so that the one that most deserves a reader's attention comes first.
     ///
-    /// Severity decides first, then whether the team acted on a precedent, then confidence, and last the location.
+    /// An unverified finding comes after all others. Then severity decides, then whether the team acted on a precedent,
+    /// then confidence, and last the location.
     pub fn cmp_by_rank(&self, other: &Self) -> Ordering {
-        let by_severity = other.severity.cmp(&self.severity);
-        by_severity
+        let by_verification = self.is_unverified().cmp(&other.is_unverified());
+        by_verification
+            .then(other.severity.cmp(&self.severity))
             .then(other.has_acted_on_precedent().cmp(&self.has_acted_on_precedent()))
             .then(other.confidence.total_cmp(&self.confidence))
             .then_with(|| (&self.path, self.line).cmp(&(&other.path, other.line)))
+    }
+
+    /// Whether verifying the finding was tried, and did not succeed.
+    pub fn is_unverified(&self) -> bool {
+        self.verification == Verification::Unverified
+    }
+
+    /// Takes in a finding that has the same cause, so that neither its place nor its severity is lost.
+    pub fn absorb(&mut self, other: Self) {
+        self.severity = self.severity.max(other.severity);
+        let Self { path, line, end_line, side, code, message, other_places, precedents, .. } = other;
+        if self.precedents.is_empty() {
+            self.precedents = precedents;
+        }
+        let revision = side.revision();
+        let place = Citation { path, line, end_line, revision, why: message, code, url: String::new() };
+        for place in [place].into_iter().chain(other_places) {
+            let key = (&place.path, place.line, place.revision);
+            let is_listed = self.other_places.iter().any(|listed| (&listed.path, listed.line, listed.revision) == key);
+            if !is_listed && key != (&self.path, self.line, self.side.revision()) {
+                self.other_places.push(place);
+            }
+        }
     }
 
     fn has_acted_on_precedent(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use precedent_diff::Content;
 
-use crate::{Candidate, Category, Excerpt, Pass, ReviewBuilder, Severity, SkipReason};
+use crate::{Candidate, Category, Excerpt, Pass, ReviewBuilder, Severity, SkipReason, Support};
 
 /// Starts a review of `diff`, in which every hunk is pending.
 pub fn builder(diff: &str) -> (ReviewBuilder, Vec<Excerpt>) {
@@ -45,5 +45,6 @@ pub fn candidate(excerpt: &Excerpt, line: u32, message: &str) -> Candidate {
         confidence: 0.6,
         message: message.to_owned(),
         check: String::new(),
+        support: Support::default(),
     }
 }

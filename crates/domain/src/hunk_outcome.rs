@@ -53,10 +53,6 @@ impl HunkOutcome {
 
     /// Records why a finding that pruning had kept is dropped after all, for `--explain`.
     pub fn explain_dropped(&mut self, finding: &Finding, fate: Fate, reason: String) {
-        let mut kept = self.explanation.candidates.iter_mut().filter(|verdict| verdict.has_fate(Fate::Kept));
-        if let Some(verdict) = kept.find(|verdict| verdict.line == finding.line && verdict.message == finding.message) {
-            verdict.set_fate(fate);
-            verdict.reason = reason;
-        }
+        self.explanation.explain_dropped(finding, fate, &reason);
     }
 }

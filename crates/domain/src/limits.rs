@@ -14,3 +14,16 @@ pub const MAX_LINE_CHARS: usize = 400;
 pub fn short_line(text: &str, max_chars: usize) -> String {
     abbreviate(&one_line(text), max_chars)
 }
+
+/// Cuts a line of code that is too long. Its runs of white space go first, so that padding cannot push code out of sight.
+pub fn short_code(code: &str) -> String {
+    if !is_too_long(code) {
+        return code.to_owned();
+    }
+    let indentation: String = code.chars().take_while(|char| char.is_whitespace()).take(MAX_LINE_CHARS / 10).collect();
+    abbreviate(&(indentation + &one_line(code)), MAX_LINE_CHARS)
+}
+
+pub(crate) fn is_too_long(line: &str) -> bool {
+    line.chars().nth(MAX_LINE_CHARS).is_some()
+}

@@ -33,6 +33,8 @@ pub enum Stage {
     Refinement,
     /// The reading of the change, before any model.
     Analysis,
+    /// The reading of the repository for a model.
+    Snapshot,
 }
 
 impl Problem {

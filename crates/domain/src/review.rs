@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use precedent_text::count;
 use serde::Serialize;
 
-use crate::{ChangeSummary, Explanation, FileOutcome, FileReport, Finding, Problem, Severity, Verdict, short_line};
+use crate::{
+    ChangeSummary, Effort, Explanation, FileOutcome, FileReport, Finding, Problem, Severity, Verdict, short_line,
+};
 
 /// The most characters of a critical finding's message that the teaser quotes.
 const MAX_TEASER_MESSAGE_CHARS: usize = 80;
@@ -28,6 +30,11 @@ pub struct Review {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub pull_request: String,
     pub status: Status,
+    /// The highest effort at which any of the change was read.
+    pub effort: Effort,
+    /// A sentence that says what would allow a higher effort, if `auto` has had to choose `quick`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub effort_advice: String,
     /// The outcome in a few sentences.
     pub summary: String,
     /// The outcome in one line.
@@ -125,7 +132,7 @@ impl Review {
     /// Writes the teaser and the summary from the other fields. The findings must be in their final order.
     pub(crate) fn write_summary(&mut self) {
         self.teaser = self.status_sentence();
-        if let Some(worst) = self.findings.first().filter(|finding| finding.severity == Severity::Critical) {
+        if let Some(worst) = self.findings.iter().find(|finding| finding.severity == Severity::Critical) {
             self.teaser += &format!(" {}", critical_sentence(worst));
         }
         self.summary = self.teaser.clone();

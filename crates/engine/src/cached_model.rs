@@ -125,7 +125,8 @@ impl<'a> CachedModel<'a> {
         self.failure.get().map(|cause| format!("The cache was not used: {cause}."))
     }
 
-    async fn look_up(&self, stage: Stage, identity: &str) -> Option<CachedAnswer> {
+    /// Returns the answer that the model of `stage` has given to the question with this `identity`.
+    pub(crate) async fn look_up(&self, stage: Stage, identity: &str) -> Option<CachedAnswer> {
         let repo = self.usable_repo()?;
         let model = self.uncached.identity(stage).await?;
         let key = cache_key(&model.model_key, identity)?;
@@ -138,7 +139,8 @@ impl<'a> CachedModel<'a> {
         Some(cached)
     }
 
-    async fn remember(&self, identity: &str, Reply { value: text, usage }: Reply<String>, first_line: u32) {
+    /// Keeps an answer for [`Self::look_up`]. `first_line` is where the numbered lines of its prompt start, if any.
+    pub(crate) async fn remember(&self, identity: &str, Reply { value: text, usage }: Reply<String>, first_line: u32) {
         let is_flush_due = {
             let mut writes = self.writes.lock();
             if let Some(key) = cache_key(&usage.model_key, identity)

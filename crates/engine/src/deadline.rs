@@ -41,6 +41,12 @@ impl Deadline {
         Self { work_ends: self.work_ends - posting_time, ..self.clone() }
     }
 
+    /// Returns a deadline whose work ends once `share`, from 0 to 1, of the time that is now left has passed.
+    pub(crate) fn after_share(&self, share: f64) -> Self {
+        let now = Instant::now().min(self.work_ends);
+        Self { work_ends: now + (self.work_ends - now).mul_f64(share), ..self.clone() }
+    }
+
     pub fn arrived(&self) -> Instant {
         self.arrived
     }

@@ -26,11 +26,11 @@ pub use engine::Engine;
 pub use fairness::{FairSemaphore, Permit};
 pub use fix::{FixRequest, FixResult};
 pub use input::{FileContent, LineRange, read_policy, redacted_input_error};
-pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, timed_step};
+pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, UNKNOWN_TOOL, timed_step};
 pub use panics::catch_panic;
 pub use ports::{
-    AnswerCache, Conversation, Generation, Message, Model, ModelPrompt, Ports, PrecedentSource, Revision, TeamHistory,
-    ThreadScope, TokenCounts, Tool, ToolCall, Turn,
+    AnswerCache, Conversation, Generation, Message, Model, ModelPrompt, Ports, PrecedentSource, Revision, Snapshot,
+    TeamHistory, ThreadScope, TokenCounts, Tool, ToolCall, Turn,
 };
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use precedent_domain::Stage;
+use precedent_domain::{Effort, Pass, Stage};
 use tokio::time::Instant;
 use tracing::Instrument;
 
 /// The name of the step in which a hunk waits for its share of the models. Other steps are named after their [`Stage`].
 pub const QUEUE_STEP: &str = "queue";
+
+/// The one name under which calls of made-up tools are counted.
+pub const UNKNOWN_TOOL: &str = "unknown";
 
 /// Where measurements go.
 pub trait Metrics: Send + Sync {
@@ -33,6 +36,16 @@ pub enum Measurement<'a> {
     /// This many different secrets have been taken out of a change.
     RedactedSecrets(usize),
     FixAttempt(FixOutcome),
+    /// A finder or a verifier has taken a turn that the cache did not have.
+    Turn {
+        effort: Effort,
+        role: Pass,
+    },
+    /// A model has called a tool. The name of one that does not exist is [`UNKNOWN_TOOL`].
+    ToolCall {
+        effort: Effort,
+        tool: &'static str,
+    },
 }
 
 /// How an attempt at a repair has ended. The names label a metric.

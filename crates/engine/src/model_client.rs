@@ -9,7 +9,7 @@ use precedent_prompt::Prompt;
 use precedent_text::estimate_tokens;
 use tokio::sync::OnceCell;
 
-use crate::ports::{Model, ModelPrompt, Revision, TokenCounts};
+use crate::ports::{Conversation, Model, ModelPrompt, Revision, TokenCounts, Turn};
 use crate::tracker::{CallTracker, CallUsage, Reply};
 
 /// The tokens of a window that are kept free for the sentence that a retry adds to a prompt.
@@ -30,7 +30,16 @@ pub(crate) struct ModelClient<'a> {
 
 struct Generator {
     identity: CallUsage,
+    window: Window,
     caveat: String,
+}
+
+/// The most tokens that a prompt and its answer may have together.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Window {
+    pub(crate) usable: u32,
+    /// The whole window, with any room for reasoning, unless it is only assumed.
+    pub(crate) known: Option<u32>,
 }
 
 impl<'a> ModelClient<'a> {
@@ -46,7 +55,8 @@ impl<'a> ModelClient<'a> {
         let counting = self.model.count_tokens(self.calls.scope(), sealed);
         match self.calls.step(Stage::Budget, counting).await.flatten() {
             Ok(Reply { value: counts, usage }) if counts.sizes.len() == prompts.len() => {
-                self.generator.get_or_init(|| Generator { identity: usage, caveat: counts.caveat.clone() });
+                let window = Window { usable: counts.window, known: counts.known_window };
+                self.generator.get_or_init(|| Generator { identity: usage, window, caveat: counts.caveat.clone() });
                 counts
             }
             _ => {
@@ -58,7 +68,14 @@ impl<'a> ModelClient<'a> {
 
     /// Learns which generator answers, which the cache needs, for a request that has no prompts to measure.
     pub(crate) async fn identify_generator(&self) {
-        self.count_tokens(&[]).await;
+        if self.generator.get().is_none() {
+            self.count_tokens(&[]).await;
+        }
+    }
+
+    pub(crate) async fn window(&self) -> Window {
+        self.identify_generator().await;
+        self.generator.get().map_or(Window { usable: ASSUMED_WINDOW, known: None }, |generator| generator.window)
     }
 
     /// Returns one prompt's size in tokens.
@@ -71,6 +88,13 @@ impl<'a> ModelClient<'a> {
         let Reply { value: generation, usage } = self.calls.call(Stage::Generation, generating).await?;
         *self.caveat.lock() = generation.caveat;
         Ok(Reply { value: generation.text, usage })
+    }
+
+    /// Asks for the generator's next turn, which is also added to `conversation`.
+    pub(crate) async fn chat(&self, conversation: &mut Conversation) -> Result<Reply<Turn>, Error> {
+        let reply = self.calls.call(Stage::Generation, self.model.chat(self.calls.scope(), conversation)).await?;
+        self.adopt_generators_caveat();
+        Ok(reply)
     }
 
     pub(crate) async fn revise(&self, path: &str, code: &str, comment: &str) -> Result<Reply<String>, Error> {
@@ -105,9 +129,13 @@ impl<'a> ModelClient<'a> {
     /// Counts an answer of `model` that came from the cache. The generator's caveat holds for such an answer too.
     pub(crate) fn count_cached_answer(&self, stage: Stage, model: &str) {
         self.calls.count_cached_call(stage, model);
-        if stage == Stage::Generation
-            && let Some(generator) = self.generator.get()
-        {
+        if stage == Stage::Generation {
+            self.adopt_generators_caveat();
+        }
+    }
+
+    fn adopt_generators_caveat(&self) {
+        if let Some(generator) = self.generator.get() {
             self.caveat.lock().clone_from(&generator.caveat);
         }
     }

@@ -14,6 +14,8 @@ pub(crate) const BASE_COMMIT_COUNT: &str = "30";
 #[derive(Debug, Clone)]
 pub struct PullRequest {
     pub number: u32,
+    pub title: String,
+    pub description: String,
     /// The id of the last commit of the source branch.
     pub head: String,
     /// The id of the target branch's commit. It is empty while GitLab is still computing the diff of a push.
@@ -87,6 +89,11 @@ pub trait Changes: Send + Sync {
 
     /// Fetches a pull request's diff against its merge base.
     async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error>;
+
+    /// Returns the id of the commit at which the two branches part, from which the diff starts.
+    async fn merge_base(&self, pull: &PullRequest) -> Result<String, Error> {
+        Ok(pull.details.merge_base.clone())
+    }
 
     /// Lists a pull request's commits, oldest first.
     async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error>;

@@ -37,6 +37,10 @@ pub(crate) struct ForgeSpec {
     pub(crate) repo_segments: fn(&str) -> Vec<String>,
     /// The part of a pull request's address between the repository and the number.
     pub(crate) pull_request_path: &'static str,
+    /// The part of a file's address between the repository and the commit.
+    pub(crate) file_path: &'static str,
+    /// The text between the first and the last number in the fragment that marks some lines, as in `#L4-L6`.
+    pub(crate) line_range_separator: &'static str,
     /// Wraps an [`Api`] in the forge's client.
     pub(crate) client: fn(Api) -> Box<dyn Forge>,
     pub(crate) webhook: WebhookSpec,

@@ -94,17 +94,23 @@ impl Site {
         let path = segments.join("/");
         let repo = format!("{}{path}", self.repo_prefix).parse().ok().filter(|_| segments.len() > 1);
         let repo = repo.ok_or_else(|| Error::Usage(format!("{name} is an owner, not a repository")))?;
+        let api = self.api((self.spec.repo_segments)(&path), deadline)?;
         Ok(Project {
             repo,
             kind: self.kind,
             url: format!("{}/{path}", self.url),
-            forge: self.connect((self.spec.repo_segments)(&path), deadline)?,
+            forge: (self.spec.client)(api.clone()),
+            api,
             known_access: KnownAccess::default(),
         })
     }
 
     /// Returns the forge's client for the repository at `repo` in its API. No request is sent yet.
     pub(crate) fn connect(&self, repo: Vec<String>, deadline: Instant) -> Result<Box<dyn Forge>, Error> {
+        self.api(repo, deadline).map(self.spec.client)
+    }
+
+    fn api(&self, repo: Vec<String>, deadline: Instant) -> Result<Api, Error> {
         let (base, prefix) = match self.spec.public_api_url {
             Some(api_url) if self.is_public_instance() => (api_url.parse().map_err(Error::Usage)?, [].as_slice()),
             _ => (self.url.clone(), self.spec.api_prefix),
@@ -112,8 +118,7 @@ impl Site {
         let client = self.client.get_or_init(|| precedent_http::client(&base, &self.tls));
         let client = client.clone().map_err(Error::Usage)?;
         let credential = self.credential.clone();
-        let api = Api { kind: self.kind, client, base, prefix, repo, credential, deadline };
-        Ok((self.spec.client)(api))
+        Ok(Api { kind: self.kind, client, base, prefix, repo, credential, deadline })
     }
 
     fn is_public_instance(&self) -> bool {

@@ -122,7 +122,7 @@ impl<T> Lookup<T> {
 ///
 /// An answer is one line. For a link that cannot be followed, that line gives the size of a path which comes after it.
 fn take_answer<'a>(unread: &mut &'a [u8], budget: &mut ByteBudget) -> Lookup<Blob<'a>> {
-    let line = take_line(unread).and_then(|line| str::from_utf8(line).ok()).unwrap_or_default();
+    let line = take_until(unread, b'\n').and_then(|line| str::from_utf8(line).ok()).unwrap_or_default();
     if let Some((kind @ ("dangling" | "loop" | "symlink" | "notdir"), size)) = line.split_once(' ')
         && let Ok(size) = size.parse::<usize>()
     {
@@ -136,10 +136,10 @@ fn take_answer<'a>(unread: &mut &'a [u8], budget: &mut ByteBudget) -> Lookup<Blo
     }
 }
 
-/// Takes one line, and returns it without its line feed.
-fn take_line<'a>(unread: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let line_feed = unread.iter().position(|&byte| byte == b'\n')?;
-    Some(&unread.split_off(..=line_feed)?[..line_feed])
+/// Takes the bytes up to and including the first `end`, and returns them without it.
+pub(crate) fn take_until<'a>(unread: &mut &'a [u8], end: u8) -> Option<&'a [u8]> {
+    let length = unread.iter().position(|&byte| byte == end)?;
+    Some(&unread.split_off(..=length)?[..length])
 }
 
 /// Parses a line of `cat-file --batch-check`. Returns `None` for a missing object, or one that is not a blob.
@@ -152,7 +152,7 @@ fn parse_blob(line: &str) -> Option<Blob<'_>> {
 ///
 /// An answer is a line with a dash, the content, and a line feed. A missing object gets one line that says so instead.
 fn take_content(unread: &mut &[u8], size: usize) -> Option<Vec<u8>> {
-    if take_line(unread)? != b"-" {
+    if take_until(unread, b'\n')? != b"-" {
         return None;
     }
     let content_and_line_feed = unread.split_off(..=size)?;

@@ -1,5 +1,7 @@
 //! Lists commits with their messages.
 
+use std::ops::RangeInclusive;
+
 use crate::error::Error;
 use crate::repository::Repository;
 
@@ -15,7 +17,37 @@ pub struct Commit {
     pub has_signature: bool,
 }
 
+/// A commit that has changed some lines.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LineCommit {
+    /// The first twelve digits of the id, and the author's date.
+    pub id_and_date: String,
+    pub message: String,
+}
+
 impl Repository {
+    /// Returns the latest `limit` commits up to `commit`, an object id, that changed these lines of its file at `path`.
+    pub async fn line_history(
+        &self,
+        commit: &str,
+        path: &str,
+        lines: RangeInclusive<u32>,
+        limit: usize,
+    ) -> Result<Vec<LineCommit>, Error> {
+        let range = format!("-L{},{}:{path}", lines.start(), lines.end());
+        let max_count = format!("--max-count={limit}");
+        // No plumbing command follows lines, so each setting of `log` that could run a program is turned off.
+        let mut args = vec!["log", "--no-show-signature", "--no-textconv", "--no-ext-diff", "--no-color", "--no-patch"];
+        args.extend(["--encoding=UTF-8", "--abbrev=12", "--format=%x00%h %as%n%B%x00", &max_count, &range, commit]);
+        let log = self.git(&args).text().await?;
+        let entries = log.split('\0').skip(1).step_by(2).filter_map(|entry| entry.split_once('\n'));
+        let commits = entries.map(|(id_and_date, message)| LineCommit {
+            id_and_date: id_and_date.to_owned(),
+            message: message.trim().to_owned(),
+        });
+        Ok(commits.collect())
+    }
+
     /// Returns the latest `limit` commits that lead up to `head` but not to `base`, oldest first and without merges.
     ///
     /// Both ends must be object ids, such as those of a [`ChangeRange`](crate::ChangeRange).

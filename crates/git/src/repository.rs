@@ -11,6 +11,8 @@ pub struct Repository {
     root: PathBuf,
     has_working_tree: bool,
     remote: String,
+    /// Whether the repository is our own, so that the user's settings for git do not apply to it.
+    is_isolated: bool,
 }
 
 impl Repository {
@@ -27,7 +29,25 @@ impl Repository {
             Ok(names) if names.lines().count() == 1 => names,
             _ => "origin".to_owned(),
         };
-        Ok(Self { root, has_working_tree, remote })
+        Ok(Self { root, has_working_tree, remote, is_isolated: false })
+    }
+
+    /// Makes a bare repository without hooks in `folder`, which must exist, or opens the one that is there.
+    pub async fn init_bare(folder: &Path) -> Result<Self, Error> {
+        let root = folder.to_owned();
+        let repository = Self { root, has_working_tree: false, remote: "origin".to_owned(), is_isolated: true };
+        repository.git(&["init", "--quiet", "--bare", "--template="]).bytes().await?;
+        Ok(repository)
+    }
+
+    /// Whether the clone lacks the commits before some point.
+    pub async fn is_shallow(&self) -> bool {
+        self.git(&["rev-parse", "--is-shallow-repository"]).text().await.is_ok_and(|answer| answer == "true")
+    }
+
+    /// Whether the working tree may lack some tracked files on purpose.
+    pub async fn is_sparse(&self) -> bool {
+        self.git(&["config", "--bool", "core.sparseCheckout"]).text().await.is_ok_and(|answer| answer == "true")
     }
 
     /// Returns the top of the working tree or, if there is none, the folder that was opened.
@@ -67,6 +87,6 @@ impl Repository {
     }
 
     pub(crate) fn git<'a>(&'a self, args: &'a [&'a str]) -> GitCommand<'a> {
-        GitCommand::new(&self.root, args)
+        GitCommand::new(&self.root, args).isolated(self.is_isolated)
     }
 }

@@ -94,7 +94,7 @@ impl Repository {
     ///
     /// The name is resolved first and peeled afterwards, because a suffix such as `^{commit}` would become part of the
     /// search text in a name such as `:/text`.
-    async fn resolve(&self, name: &str, object_type: &str) -> Option<String> {
+    pub(crate) async fn resolve(&self, name: &str, object_type: &str) -> Option<String> {
         let id = self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", name]).text().await.ok()?;
         if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;
@@ -109,8 +109,7 @@ impl Repository {
 
     /// Adds advice on deepening the clone to an error about something missing, if the clone is shallow.
     async fn explain_if_shallow(&self, error: Error) -> Error {
-        let answer = self.git(&["rev-parse", "--is-shallow-repository"]).text().await;
-        if answer.is_ok_and(|answer| answer == "true") {
+        if self.is_shallow().await {
             Error::ShallowClone { cause: Box::new(error), remote: self.remote().to_owned() }
         } else {
             error

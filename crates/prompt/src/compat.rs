@@ -23,8 +23,8 @@ impl Prompt {
 }
 
 impl PromptOptions<'_> {
-    #[deprecated(note = "renamed to `truncates_guidance`")]
+    #[deprecated(note = "use `truncates_guidance`")]
     pub fn cuts_guidance(guidance: &[&str]) -> bool {
-        Self::truncates_guidance(guidance)
+        PromptOptions { guidance, ..PromptOptions::default() }.truncates_guidance()
     }
 }

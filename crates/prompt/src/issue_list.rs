@@ -17,10 +17,10 @@ use crate::template::render;
 
 /// The most issues that a model is asked for in one excerpt.
 pub(crate) const MAX_ISSUES: usize = 5;
-/// The most characters of the team's guidance that a prompt shows.
-const MAX_GUIDANCE_CHARS: usize = 3000;
+/// The characters of the team's guidance that a prompt has room for, however small the window and the budget.
+const MIN_GUIDANCE_CHARS: usize = 3000;
 /// The tokens of the longest issue that the schema allows: its texts at two characters a token, and the JSON around them.
-const MAX_ISSUE_TOKENS: usize = (MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60;
+pub(crate) const MAX_ISSUE_TOKENS: usize = (MAX_MESSAGE_CHARS + MAX_CHECK_CHARS) / 2 + 60;
 
 /// The way in which a model is asked for problems (`review.prompt`).
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,6 +42,8 @@ pub struct PromptOptions<'a> {
     pub commit_messages: &'a [String],
     /// The team's instructions to its reviewers, the most specific first.
     pub guidance: &'a [&'a str],
+    /// The characters of guidance that there is room for. At least 3,000 are always shown.
+    pub guidance_room: usize,
 }
 
 /// The two renderings of a user message.
@@ -54,9 +56,13 @@ enum Rendering {
 }
 
 impl PromptOptions<'_> {
-    /// Returns whether `guidance` is too long for a prompt to show all of it.
-    pub fn truncates_guidance(guidance: &[&str]) -> bool {
-        guidance.join("\n\n").chars().nth(MAX_GUIDANCE_CHARS).is_some()
+    /// Returns whether the guidance is too long for a prompt to show all of it.
+    pub fn truncates_guidance(self) -> bool {
+        self.guidance.join("\n\n").chars().nth(self.max_guidance_chars()).is_some()
+    }
+
+    fn max_guidance_chars(self) -> usize {
+        self.guidance_room.max(MIN_GUIDANCE_CHARS)
     }
 }
 
@@ -81,7 +87,7 @@ impl Prompt {
 }
 
 fn instructions(options: PromptOptions<'_>, max_issues: usize) -> String {
-    let guidance = abbreviate(&options.guidance.join("\n\n"), MAX_GUIDANCE_CHARS);
+    let guidance = abbreviate(&options.guidance.join("\n\n"), options.max_guidance_chars());
     let categories = Category::CHECKLIST.map(|(category, meaning)| [category.name(), meaning]);
     let (defects, maintenance) = categories.split_at(Category::DEFECT_COUNT);
     let values = json!({
@@ -163,6 +169,7 @@ mod tests {
     #[test]
     fn the_model_receives_the_hunk_and_its_context() {
         let options = PromptOptions {
+            guidance_room: 0,
             style: PromptStyle::IssueList,
             commit_messages: &["Stop panicking in load\n\nThe body is left out.".to_owned()],
             guidance: &["Wrap errors with %w.", "# Agents\n\nRun `make`."],

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use precedent_domain::{
-    Anchor, Candidate, Category, Excerpt, MAX_EXCERPT_LINES, Pass, Severity, UnreadableAnswer, json_objects,
+    Anchor, Candidate, Category, Excerpt, MAX_EXCERPT_LINES, Pass, Severity, Support, UnreadableAnswer, json_objects,
     nested_json_objects,
 };
 use precedent_text::abbreviate;
@@ -25,8 +25,8 @@ const MAX_TEXT_CHARS: usize = 2000;
 
 /// The keys that models use for the list and for an issue's fields. The first of each is the one that they are asked for.
 const LIST_KEYS: &[&str] = &["issues", "findings", "problems", "comments"];
-const LINE_KEYS: &[&str] = &["line", "line_number", "line_no", "lines", "start_line"];
-const MESSAGE_KEYS: &[&str] = &["message", "description", "comment", "issue", "problem"];
+pub(crate) const LINE_KEYS: &[&str] = &["line", "line_number", "line_no", "lines", "start_line"];
+pub(crate) const MESSAGE_KEYS: &[&str] = &["message", "description", "comment", "issue", "problem"];
 
 const LOW_CONFIDENCE: f64 = 0.3;
 const MEDIUM_CONFIDENCE: f64 = 0.6;
@@ -89,7 +89,7 @@ pub fn read_issue_list(excerpt: &Excerpt, pass: Pass, answer: &str, moved: i64) 
 }
 
 /// Returns the issues in `answer`. One that stands outside an empty list, or beside a broken one, counts too.
-fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
+pub(crate) fn find_issues(answer: &str) -> Result<Vec<Value>, UnreadableAnswer> {
     let listed = listed_issues(answer);
     if listed.as_ref().is_ok_and(|issues| !issues.is_empty()) {
         return listed;
@@ -138,14 +138,14 @@ fn is_issue(object: &Value) -> bool {
 }
 
 /// Returns the value of the first of `keys` that `object` has, in any letter case and with or without underscores.
-fn field<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
+pub(crate) fn field<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
     let plain = |key: &str| key.replace(['_', ' '], "").to_lowercase();
     let value_of = |wanted: &&str| object.as_object()?.iter().find(|(key, _)| plain(key) == plain(wanted));
     keys.iter().find_map(value_of).map_or(&Value::Null, |(_, value)| value)
 }
 
 /// Reads the fields that an issue can do without. One that is missing or invalid gets a middling default.
-fn read_candidate(issue: &Value, pass: Pass, anchor: Anchor, message: String) -> Candidate {
+pub(crate) fn read_candidate(issue: &Value, pass: Pass, anchor: Anchor, message: String) -> Candidate {
     let word = |key: &str| field(issue, &[key]).as_str().unwrap_or_default().trim().to_lowercase();
     let confidence = match word("confidence").as_str() {
         "low" => LOW_CONFIDENCE,
@@ -168,11 +168,12 @@ fn read_candidate(issue: &Value, pass: Pass, anchor: Anchor, message: String) ->
         confidence,
         message,
         check: read_text(field(issue, &["check"]), MAX_CHECK_CHARS),
+        support: Support::default(),
     }
 }
 
 /// Reads a line or a range of lines, such as `4`, `"L4"` or `"4-6"`, and adds `moved`. A number that is out of range becomes 0.
-fn read_lines(value: &Value, moved: i64) -> Option<RangeInclusive<u32>> {
+pub(crate) fn read_lines(value: &Value, moved: i64) -> Option<RangeInclusive<u32>> {
     let text = value.to_string();
     let words = text.split(|char: char| !char.is_alphanumeric());
     let numbers = words.filter_map(|word| word.trim_start_matches(['L', 'l']).parse::<u64>().ok());
@@ -185,7 +186,7 @@ fn read_lines(value: &Value, moved: i64) -> Option<RangeInclusive<u32>> {
 }
 
 /// Reads a string. One that the schema cut off at `max_chars` is shortened to its last whole sentence.
-fn read_text(value: &Value, max_chars: usize) -> String {
+pub(crate) fn read_text(value: &Value, max_chars: usize) -> String {
     let text = value.as_str().unwrap_or_default();
     let is_cut_off = text.chars().count() == max_chars && !text.ends_with('.');
     if !is_cut_off {
@@ -212,6 +213,7 @@ mod tests {
     #[test]
     fn a_list_is_found_however_it_is_wrapped() {
         let expected = Candidate {
+            support: Support::default(),
             pass: Pass::Plain,
             anchor: go_excerpt().anchor(11).unwrap(),
             category: Category::Check,

@@ -3,6 +3,10 @@
 //! | Question | Reader of the answer |
 //! |---|---|
 //! | [`Prompt::issue_list`] asks for the problems in an excerpt. | [`read_issue_list`] |
+//! | [`Prompt::finder`] starts a conversation about a group of files. | [`read_suspicions`] |
+//! | [`Prompt::verifier`] starts one that tries to refute a suspicion. | [`read_ruling`] |
+//! | [`tools`] are what those conversations may call. | [`read_tool_call`] |
+//! | [`Prompt::same_cause`] asks which findings have one cause. | [`read_same_cause`] |
 //! | [`Prompt::rerank`] asks for the order of candidates. | [`rerank()`] |
 //! | [`Prompt::summary`] asks what a change does. | [`ChangeSummary::parse`](precedent_domain::ChangeSummary::parse) |
 //! | [`revision_comment`] asks the refiner to address a candidate. | the crate `precedent-patch` |
@@ -10,21 +14,35 @@
 //! Text from a diff is data: each fence is longer than any inside it, and values are never rendered as templates.
 //! This crate does no I/O.
 
+mod briefing;
 mod compat;
+mod finder;
+pub mod follow_up;
 mod issue_list;
 mod issue_reader;
 mod listing;
 mod prompt;
 mod rerank;
 mod revision;
+mod same_cause;
 mod schema;
 mod summary;
+mod suspicions;
 mod template;
+mod tools;
+mod verifier;
 
+pub use briefing::{Briefing, Guidance};
+pub use finder::Lens;
 pub use issue_list::{PromptOptions, PromptStyle};
 pub use issue_reader::{IssueList, read_issue_list};
+pub use listing::numbered_diff;
 pub use prompt::Prompt;
 pub use rerank::rerank;
 pub use revision::revision_comment;
+pub use same_cause::read_same_cause;
 pub use schema::closed_object;
+pub use suspicions::{Suspicion, SuspicionList, read_suspicions};
 pub use template::render;
+pub use tools::{ToolDefinition, ToolRequest, read_tool_call, tool_names, tool_result, tools};
+pub use verifier::{Ruling, read_ruling};

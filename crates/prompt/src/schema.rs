@@ -20,13 +20,19 @@ pub fn closed_object(properties: Value) -> Value {
 ///
 /// A model writes the properties in their order, so it states a problem before it rates it.
 pub(crate) fn issue_list_schema(max_issues: usize, lines: &[u32]) -> Value {
-    let issue = closed_object(json!({
-        "line": {"type": "integer", "enum": lines},
+    list_schema(max_issues, json!({"line": {"type": "integer", "enum": lines}}))
+}
+
+/// Returns the schema of a list of up to `max_issues` issues, each of which starts with the properties of `place`.
+pub(crate) fn list_schema(max_issues: usize, place: Value) -> Value {
+    let details = json!({
         "category": {"type": "string", "enum": Category::CHECKLIST.map(|(category, _)| category.name())},
         "message": {"type": "string", "minLength": 10, "maxLength": MAX_MESSAGE_CHARS},
         "check": {"type": "string", "maxLength": MAX_CHECK_CHARS},
         "severity": {"type": "string", "enum": Severity::ALL.map(Severity::name)},
         "confidence": {"type": "string", "enum": ["low", "medium", "high"]},
-    }));
+    });
+    let properties = [place, details].into_iter().flat_map(|part| part.as_object().cloned().unwrap_or_default());
+    let issue = closed_object(Value::Object(properties.collect()));
     closed_object(json!({"issues": {"type": "array", "maxItems": max_issues, "items": issue}}))
 }

@@ -7,16 +7,22 @@
 //!
 //! This crate does no I/O, and knows nothing of gRPC, candle or a forge's API.
 
+mod causes;
 mod compat;
 #[cfg(test)]
 mod fixtures;
+mod groups;
 mod incremental;
 mod marker;
 mod prune;
+mod quotes;
 pub mod report;
 mod wording;
 
+pub use causes::group_by_cause;
 pub use compat::*;
+pub use groups::group_excerpts;
 pub use incremental::{HunkSplit, ReviewedHunk, split_reviewed};
 pub use marker::{CommentMarker, PostedFinding, not_yet_posted};
 pub use prune::Pruner;
+pub use quotes::{lines_to_search, locate_quote};

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
-use precedent_domain::{Finding, MARKER_PREFIX, Review, Side};
+use precedent_domain::{Citation, Finding, MARKER_PREFIX, Review, Revision};
 use precedent_text::one_line;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -68,12 +68,11 @@ impl fmt::Display for CommentMarker {
 impl PostedFinding {
     pub fn new(review: &Review, finding: &Finding) -> Self {
         let rule_id = finding.rule_id.as_deref().unwrap_or_default();
-        let side = if finding.side == Side::Old { "-" } else { "+" };
         let patch_lines = finding.suggestion.as_ref().map(|patch| trimmed_lines(&patch.text));
         Self {
             review: review_digest(review),
             file: digest(&[&finding.path]),
-            subject: digest(&[rule_id, side, &one_line(&finding.code)]),
+            subject: subject(rule_id, finding.side.revision(), &finding.code),
             line: finding.line,
             fingerprint: finding.fingerprint.clone(),
             patch: patch_lines.filter(|lines| !lines.is_empty()).map(|lines| (lines.len(), digest(&lines))),
@@ -104,7 +103,7 @@ struct Position<'a> {
 ///
 /// Each line that an earlier review commented on silences one line of this review: the nearest that has the same rule
 /// and code. A further copy of that code still gets its comment. If this review has been posted in part, the rest of
-/// its findings are returned.
+/// its findings are returned. A finding is also silenced by a comment on one of its other places.
 pub fn not_yet_posted<'a>(review: &'a Review, posted: &BTreeSet<PostedFinding>) -> Vec<&'a Finding> {
     let this_review = review_digest(review);
     let changed_files: HashSet<_> = review.files.iter().map(|file| digest(&[&file.path])).collect();
@@ -130,7 +129,17 @@ pub fn not_yet_posted<'a>(review: &'a Review, posted: &BTreeSet<PostedFinding>) 
         let is_posted = already_posted.iter().any(|old| old.fingerprint == new.fingerprint && old.line == new.line);
         !is_posted && uncommented[&new.subject].contains(&new.position())
     };
-    review.findings.iter().zip(&current).filter(|(_, identity)| is_new(identity)).map(|(finding, _)| finding).collect()
+    let earlier_lines: HashSet<_> = earlier.iter().map(|old| (old.file.clone(), old.subject.clone())).collect();
+    let was_posted_elsewhere = |finding: &Finding| {
+        let line = |place: &Citation| (digest(&[&place.path]), subject("", place.revision, &place.code));
+        finding.other_places.iter().any(|place| earlier_lines.contains(&line(place)))
+    };
+    let new = review.findings.iter().zip(&current).filter(|(_, identity)| is_new(identity));
+    new.map(|(finding, _)| finding).filter(|finding| !was_posted_elsewhere(finding)).collect()
+}
+
+fn subject(rule_id: &str, revision: Revision, code: &str) -> String {
+    digest(&[rule_id, if revision == Revision::Base { "-" } else { "+" }, &one_line(code)])
 }
 
 fn review_digest(review: &Review) -> String {
@@ -186,6 +195,16 @@ mod tests {
         assert_eq!(new_lines(review("2", "a.py", &["x", "  f()", "g()"], &[(2, Check), (2, Logic), (3, Check)])), [3]);
         assert!(new_lines(review("2", "renamed.py", &["f()"], &[(1, Logic)])).is_empty());
         assert_eq!(new_lines(review("2", "a.py", &["f()", "g()", "f()"], &[(1, Check), (3, Check)])), [3]);
+    }
+
+    #[test]
+    fn a_cause_that_was_commented_on_gets_no_comment_on_another_of_its_lines() {
+        let first = review("1", "a.py", &["f()", "g()"], &[(1, Check)]);
+        let posted = BTreeSet::from([PostedFinding::new(&first, &first.findings[0])]);
+        let mut second = review("2", "a.py", &["f()", "g()"], &[(2, Check)]);
+        assert_eq!(not_yet_posted(&second, &posted).len(), 1);
+        second.findings[0].absorb(first.findings[0].clone());
+        assert!(not_yet_posted(&second, &posted).is_empty());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! The method is that of *Improving LLM-Based Go Code Review through Issue-List Generation and Context Augmentation*.
 //! A refiner rewrites the code around each candidate as its comment asks. A candidate whose rewrite changes nothing is
-//! dropped, and the edits of the others become their patches. Rule findings are never pruned.
+//! dropped unless it is a defect, and the edits of the others become their patches. Rule findings are never pruned.
 //!
 //! The paper also drops a candidate that repeats an earlier edit. Here it must make the same point too, because a good
 //! refiner mends every fault that it sees, whichever it was asked about.
@@ -27,7 +27,7 @@ pub struct Pruner<'a> {
     pub min_severity: Severity,
     /// The most findings for one excerpt (`review.max_hunk_findings`). A critical finding is kept beyond it.
     pub max_findings: usize,
-    /// Whether even a critical defect is dropped if its revision changes nothing (`review.strict_pruning`).
+    /// Whether even a defect is dropped if its revision changes nothing (`review.strict_pruning`).
     pub is_strict: bool,
 }
 
@@ -101,26 +101,23 @@ impl Pruner<'_> {
     /// Judges a candidate on its own, before it is compared with the others.
     fn judge(&self, candidate: &Candidate, edit: Option<Edit>) -> Verdict {
         let verdict = |fate: Fate, reason: &str, suggestion: Option<Suggestion>| Verdict {
-            pass: candidate.pass.name().to_owned(),
-            line: candidate.anchor.number(),
-            category: candidate.category.name().to_owned(),
-            severity: Some(candidate.severity),
-            message: candidate.message.clone(),
-            fate: fate.name().to_owned(),
-            reason: reason.to_owned(),
             suggestion,
+            ..candidate.verdict(fate, reason)
         };
         if candidate.severity < self.min_severity {
             return verdict(Fate::BelowSeverity, "", None);
         }
-        // The fix for a critical defect may lie outside the lines that the refiner saw.
-        let needs_no_edit =
-            candidate.severity == Severity::Critical && candidate.category.is_defect() && !self.is_strict;
+        // The fix for a defect may lie outside the lines that the refiner saw.
+        let is_defect = candidate.severity > Severity::Info && candidate.category.is_defect();
+        let needs_no_edit = is_defect && !self.is_strict;
         match edit {
             Some(Edit::Patch(suggestion)) => verdict(Fate::Kept, "", Some(suggestion)),
             Some(Edit::Withheld(reason)) => verdict(Fate::Kept, &format!("no patch: {reason}"), None),
-            Some(Edit::Nothing) if needs_no_edit => verdict(Fate::Kept, "no patch: a critical defect needs none", None),
+            Some(Edit::Nothing) if needs_no_edit => verdict(Fate::Kept, "no patch: a defect needs none", None),
             Some(Edit::Nothing) => verdict(Fate::Unchanged, "its revision changes nothing", None),
+            None if candidate.support.is_mended_elsewhere => {
+                verdict(Fate::Kept, "no patch: the mend lies elsewhere", None)
+            }
             None => verdict(Fate::Kept, "no patch: there is no revision", None),
         }
     }
@@ -166,9 +163,13 @@ impl Kept {
         has_same_edit && changes_one_line_at_most && similarity >= MIN_SIMILARITY
     }
 
-    /// Takes over a duplicate's higher severity and its patch, so that dropping it loses neither.
+    /// Takes over a duplicate's higher severity, its evidence and its patch, so that dropping it loses none of them.
     fn absorb(&mut self, duplicate: Self) {
         self.finding.severity = self.finding.severity.max(duplicate.finding.severity);
+        if self.finding.is_unverified() && !duplicate.finding.is_unverified() {
+            self.finding.verification = duplicate.finding.verification;
+            self.finding.evidence = duplicate.finding.evidence;
+        }
         if self.finding.suggestion.is_none() && duplicate.finding.suggestion.is_some() {
             self.finding.suggestion = duplicate.finding.suggestion;
             self.revised_code = duplicate.revised_code;
@@ -225,7 +226,7 @@ mod tests {
     #[test]
     fn a_candidate_that_changes_nothing_or_repeats_a_point_and_its_edit_is_dropped() {
         let cases = [
-            (11, "vague", UNCHANGED),
+            (11, "naming warning: vague", UNCHANGED),
             (12, "The secret is leaked.", Some("f(a, b)")),
             (11, "This leaks a secret.", Some("f(\na,b)")),
             (12, "other", Some("g()")),
@@ -245,15 +246,15 @@ mod tests {
     }
 
     #[test]
-    fn only_a_critical_defect_survives_without_an_edit_and_not_under_the_strict_rule() {
+    fn only_a_defect_survives_without_an_edit_and_not_under_the_strict_rule() {
         let cases = [
             (11, "naming critical: vague", UNCHANGED),
-            (11, "timing critical: racy", UNCHANGED),
+            (11, "timing warning: racy", UNCHANGED),
             (12, "logic info: odd", Some("f()")),
         ];
         let pruned = prune_cases(false, &cases);
         assert_eq!(pruned.fates, "unchanged kept below_severity");
-        assert_eq!(pruned.findings, vec![(Severity::Critical, None)]);
+        assert_eq!(pruned.findings, vec![(Severity::Warning, None)]);
         assert_eq!(prune_cases(true, &cases).fates, "unchanged unchanged below_severity");
     }
 

@@ -59,6 +59,12 @@ impl Store {
         Ok(ForgottenAuthors { digests })
     }
 
+    /// Returns the patterns, as text, of the repositories that are forgotten as a whole.
+    pub async fn forgotten_repos(&self) -> Result<HashSet<String>, StoreError> {
+        let query = sqlx::query_scalar::<_, String>("SELECT repos FROM forgotten WHERE author = ''");
+        Ok(query.fetch_all(self.pool().await?).await?.into_iter().collect())
+    }
+
     /// Puts an author on the list, or takes them off it. The empty name stands for everyone.
     pub async fn set_forgotten(&self, repos: &RepoPattern, author: &str, is_forgotten: bool) -> Result<(), StoreError> {
         let statement = if is_forgotten {

@@ -19,6 +19,7 @@ mod reviews;
 mod store;
 #[cfg(test)]
 mod testing;
+mod token_usage;
 
 pub use columns::storable;
 pub use comments::{CommentLink, FixReport, SaveOutcome};

@@ -3,8 +3,8 @@
 //! A newer gateway may send or store values that this program does not know. Each is read as the cautious choice.
 
 use precedent_domain::{
-    Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
-    Snippet, Source, StageUsage, Status, Suggestion, Verdict,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem,
+    Review, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, Verdict, Verification,
 };
 use precedent_proto::v1;
 
@@ -15,12 +15,19 @@ pub fn review(review: v1::Review) -> Review {
         v1::ReviewStatus::Partial => Status::Partial,
         v1::ReviewStatus::Failed | v1::ReviewStatus::Unspecified => Status::Failed,
     };
+    let effort = match review.effort() {
+        v1::Effort::Standard => Effort::Standard,
+        v1::Effort::Deep => Effort::Deep,
+        v1::Effort::Quick | v1::Effort::Auto | v1::Effort::Unspecified => Effort::Quick,
+    };
     Review {
         id: review.id,
         repo: review.repo,
         head: review.head,
         pull_request: review.pull_request,
         status,
+        effort,
+        effort_advice: review.effort_advice,
         summary: review.summary,
         teaser: review.teaser,
         digest: review.digest,
@@ -58,8 +65,8 @@ fn explanation(v1::Explanation { path, line, end_line, passes, candidates }: v1:
     Explanation { path, line, end_line, passes, candidates }
 }
 
-fn pass(v1::PassReport { name, cached, context, prompt }: v1::PassReport) -> PassReport {
-    PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt }
+fn pass(v1::PassReport { name, cached, context, prompt, tool_calls }: v1::PassReport) -> PassReport {
+    PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt, tool_calls }
 }
 
 fn snippet(v1::Snippet { kind, title, path, line, end_line, text }: v1::Snippet) -> Snippet {
@@ -117,6 +124,11 @@ pub fn finding(finding: v1::Finding) -> Finding {
         side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
         source: if finding.source() == v1::FindingSource::Rule { Source::Rule } else { Source::Model },
         severity: severity(finding.severity()).unwrap_or(Severity::Critical),
+        verification: match finding.verification() {
+            v1::Verification::Unspecified => Verification::NotTried,
+            v1::Verification::Verified => Verification::Verified,
+            v1::Verification::Unverified => Verification::Unverified,
+        },
         path: finding.path,
         line: finding.line,
         end_line: finding.end_line,
@@ -130,7 +142,19 @@ pub fn finding(finding: v1::Finding) -> Finding {
         code: finding.code,
         suggestion: finding.suggestion.map(suggestion),
         precedents: finding.precedents.into_iter().map(precedent).collect(),
+        evidence: finding.evidence.into_iter().map(citation).collect(),
+        other_places: finding.other_places.into_iter().map(citation).collect(),
     }
+}
+
+fn citation(citation: v1::Citation) -> Citation {
+    let revision = revision(citation.side());
+    let v1::Citation { path, line, end_line, why, code, url, .. } = citation;
+    Citation { path, line, end_line, revision, why, code, url }
+}
+
+pub(crate) fn revision(side: v1::Side) -> Revision {
+    if side == v1::Side::Old { Revision::Base } else { Revision::Head }
 }
 
 /// Decodes a past comment that a finding cites.

@@ -1,8 +1,8 @@
 //! Converts a review and its parts to the API's messages.
 
 use precedent_domain::{
-    Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem, Review, Severity, Side,
-    Snippet, Source, StageUsage, Status, Suggestion, Verdict,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem,
+    Review, Revision, Severity, Snippet, Source, StageUsage, Status, Suggestion, Verdict, Verification,
 };
 use precedent_proto::v1;
 
@@ -13,12 +13,19 @@ pub fn review(review: Review) -> v1::Review {
         Status::Partial => v1::ReviewStatus::Partial,
         Status::Failed => v1::ReviewStatus::Failed,
     };
+    let effort = match review.effort {
+        Effort::Quick => v1::Effort::Quick,
+        Effort::Standard => v1::Effort::Standard,
+        Effort::Deep => v1::Effort::Deep,
+    };
     v1::Review {
         id: review.id,
         repo: review.repo,
         head: review.head,
         pull_request: review.pull_request,
         status: status.into(),
+        effort: effort.into(),
+        effort_advice: review.effort_advice,
         summary: review.summary,
         teaser: review.teaser,
         digest: review.digest,
@@ -56,8 +63,8 @@ fn explanation(Explanation { path, line, end_line, passes, candidates }: Explana
     v1::Explanation { path, line, end_line, passes, candidates }
 }
 
-fn pass(PassReport { name, cached, context, prompt }: PassReport) -> v1::PassReport {
-    v1::PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt }
+fn pass(PassReport { name, cached, context, prompt, tool_calls }: PassReport) -> v1::PassReport {
+    v1::PassReport { name, cached, context: context.into_iter().map(snippet).collect(), prompt, tool_calls }
 }
 
 fn snippet(Snippet { kind, title, path, line, end_line, text }: Snippet) -> v1::Snippet {
@@ -104,19 +111,20 @@ fn file(file: FileReport) -> v1::FileReport {
 
 /// Encodes a finding.
 pub fn finding(finding: Finding) -> v1::Finding {
-    let side = match finding.side {
-        Side::New => v1::Side::New,
-        Side::Old => v1::Side::Old,
-    };
     let source = match finding.source {
         Source::Rule => v1::FindingSource::Rule,
         Source::Model => v1::FindingSource::Model,
+    };
+    let verification = match finding.verification {
+        Verification::NotTried => v1::Verification::Unspecified,
+        Verification::Verified => v1::Verification::Verified,
+        Verification::Unverified => v1::Verification::Unverified,
     };
     v1::Finding {
         path: finding.path,
         line: finding.line,
         end_line: finding.end_line,
-        side: side.into(),
+        side: side(finding.side.revision()).into(),
         near_line: finding.near_line.unwrap_or_default(),
         source: source.into(),
         rule_id: finding.rule_id.unwrap_or_default(),
@@ -129,6 +137,20 @@ pub fn finding(finding: Finding) -> v1::Finding {
         code: finding.code,
         suggestion: finding.suggestion.map(suggestion),
         precedents: finding.precedents.into_iter().map(precedent).collect(),
+        verification: verification.into(),
+        evidence: finding.evidence.into_iter().map(citation).collect(),
+        other_places: finding.other_places.into_iter().map(citation).collect(),
+    }
+}
+
+fn citation(Citation { path, line, end_line, revision, why, code, url }: Citation) -> v1::Citation {
+    v1::Citation { path, line, end_line, side: side(revision).into(), why, code, url }
+}
+
+pub(crate) fn side(revision: Revision) -> v1::Side {
+    match revision {
+        Revision::Head => v1::Side::New,
+        Revision::Base => v1::Side::Old,
     }
 }
 

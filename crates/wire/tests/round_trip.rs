@@ -3,8 +3,9 @@
 //! The samples name every field, so a field that is added to a type must be given a value here too.
 
 use precedent_domain::{
-    Explanation, FileChange, FileOutcome, FileReport, Finding, Fix, Outcome, PassReport, Precedent, Problem, Review,
-    ReviewComment, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, Verdict,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, Fix, Outcome, PassReport, Precedent,
+    Problem, Review, ReviewComment, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, Verdict,
+    Verification,
 };
 use precedent_proto::v1;
 use precedent_wire::{decode, encode};
@@ -51,7 +52,19 @@ fn finding(side: Side, source: Source, severity: Severity) -> Finding {
         code: "f()".into(),
         suggestion: Some(suggestion()),
         precedents: OUTCOMES.map(precedent).into(),
+        verification: match severity {
+            Severity::Critical => Verification::NotTried,
+            Severity::Warning => Verification::Verified,
+            Severity::Info => Verification::Unverified,
+        },
+        evidence: vec![citation(Revision::Head), citation(Revision::Base)],
+        other_places: vec![citation(Revision::Head)],
     }
+}
+
+fn citation(revision: Revision) -> Citation {
+    let url = "https://git.example.com/acme/widgets/blob/3f2a9c1d/d.go#L7-L8".into();
+    Citation { path: "d.go".into(), line: 7, end_line: 8, revision, why: "It calls f.".into(), code: "f()".into(), url }
 }
 
 fn file(change: FileChange, outcome: FileOutcome) -> FileReport {
@@ -75,7 +88,13 @@ fn explanation() -> Explanation {
         end_line: 21,
         text: " h()".into(),
     };
-    let pass = PassReport { name: "context".into(), cached: true, context: vec![snippet], prompt: "File: a.go".into() };
+    let pass = PassReport {
+        name: "context".into(),
+        cached: true,
+        context: vec![snippet],
+        prompt: "File: a.go".into(),
+        tool_calls: vec!["d.go:1-9".into()],
+    };
     let verdict = Verdict {
         pass: "plain".into(),
         line: 3,
@@ -105,6 +124,8 @@ fn full_review(status: Status) -> Review {
         head: "3f2a9c1d".into(),
         pull_request: "https://git.example.com/acme/widgets/pull/8".into(),
         status,
+        effort: Effort::Deep,
+        effort_advice: "Some advice.".into(),
         summary: "A summary.".into(),
         teaser: "A teaser.".into(),
         digest: "An outline.".into(),

@@ -16,6 +16,11 @@
 {{ include "precedent.deployments" . }}{{ if eq .Values.qdrant.backend "bundled" }} qdrant{{ end }}
 {{- end }}
 
+{{/* The values of the git cache, as JSON. An upgrade with --reuse-values from 0.1.0 has none, and gets the cache. */}}
+{{- define "precedent.gitCache" -}}
+{{ mergeOverwrite (dict "enabled" true "volume" dict) (.Values.gitCache | default dict) | toJson }}
+{{- end }}
+
 {{/* A role's settings file. Each role gets only what it reads, so a change restarts only the pods that it concerns. */}}
 {{- define "precedent.config" -}}
 {{- $ := first . }}{{ $role := last . }}{{ $values := $.Values }}{{ $own := get $values $role }}
@@ -44,6 +49,12 @@
   {{- $grants := list }}
   {{- range $id, $repos := $values.mattermost.channels }}{{ $grants = append $grants (printf "%s = %s" $id (join ", " $repos)) }}{{ end }}
   {{- $set = merge $set (dict "webhooks.drafts" $values.webhooks.drafts "mattermost.url" $values.mattermost.url "mattermost.channels" (join "; " $grants)) }}
+  {{- with $values.webhooks.quietPeriodSeconds }}{{ $_ := set $set "webhooks.quiet_period" (printf "%ds" (int .)) }}{{ end }}
+  {{- $cache := include "precedent.gitCache" $ | fromJson }}
+  {{- /* As text, so that `false` is kept. */}}
+  {{- $set = merge $set (dict "git_cache.enabled" (toString $cache.enabled) "git_cache.dir" "/var/cache/precedent-git"
+    "git_cache.max_size" $cache.maxSize "git_cache.max_fetch_size" $cache.maxFetchSize "git_cache.depth" $cache.depth) }}
+  {{- with $cache.fetchTimeoutSeconds }}{{ $_ := set $set "git_cache.fetch_timeout" (printf "%ds" (int .)) }}{{ end }}
   {{- if $values.services.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.services.waitSeconds)) }}{{ end }}
   {{- range rest (splitList " " (include "precedent.roles" $)) }}
     {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}

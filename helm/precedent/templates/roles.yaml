@@ -67,6 +67,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
             - {name: tmp, mountPath: /tmp}
             {{- if eq $role "gateway" }}
             - {name: auth, mountPath: /etc/precedent/auth, readOnly: true}
+            - {name: git-cache, mountPath: /var/cache/precedent-git}
             {{- if $.Values.github.appId }}
             - {name: github-app, mountPath: /etc/precedent/github-app, readOnly: true}
             {{- end }}
@@ -93,6 +94,8 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
           secret:
             secretName: {{ include "precedent.authSecret" $ | quote }}
             items: [{key: tokens.toml, path: tokens.toml}]
+        - name: git-cache
+          emptyDir: { {{- with (include "precedent.gitCache" $ | fromJson).volume.sizeLimit }}sizeLimit: {{ quote . }}{{ end -}} }
         {{- with include "precedent.appKeyVolume" $ }}{{ trim . | nindent 8 }}{{ end }}
         {{- end }}
         {{- with $.Values.tls.existingSecret }}

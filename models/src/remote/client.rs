@@ -281,7 +281,8 @@ impl RemoteGenerator {
             self.calibration.record(estimate, reported);
             return Ok(());
         }
-        let mut longer = Conversation { format: ResponseFormat::Text, ..conversation.clone() };
+        // The schema stays, because some servers count it as part of the prompt.
+        let mut longer = conversation.clone();
         if let Some(Message::System(text) | Message::User(text)) = longer.messages.first_mut() {
             text.insert_str(0, &PADDING.repeat(PADDING_COPIES));
         }

@@ -106,6 +106,18 @@ async fn a_prompt_that_the_server_cut_is_an_error_but_an_absurd_count_is_not() {
 }
 
 #[tokio::test]
+async fn a_round_count_that_includes_the_schema_is_no_sign_of_a_cut() {
+    let count = |body: &Value, _| {
+        let padding = body["messages"].to_string().matches("Please read on.").count() * 4;
+        reply(&json!({"content": "{}"}), "stop", padding + if body["response_format"].is_null() { 200 } else { 512 })
+    };
+    let (mut models, requests) = server(count).await;
+    let with_schema = prompt(&"a word ".repeat(300), ResponseFormat::Json(json!({"type": "object"})), 9);
+    assert_eq!(models.generator().unwrap().generate(with_schema).await.unwrap().0, "{}");
+    assert_eq!(requests.lock().len(), 2, "the count was in doubt, and one longer prompt settled it");
+}
+
+#[tokio::test]
 async fn transient_failures_are_retried_no_sooner_than_the_server_asks() {
     let (mut models, _) = server(|_, earlier| match earlier {
         0 => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "2")]).into_response(),

@@ -49,7 +49,13 @@ impl Components {
         };
         let engine = Arc::new(Engine::new(settings, ports));
         let byte_budget = ByteBudget::new(settings.gateway.max_bytes.bytes());
-        let reviews = Arc::new(Reviews::new(engine.clone(), store.clone(), history.clone(), byte_budget.clone()));
+        let reviews = Arc::new(Reviews::new(
+            engine.clone(),
+            store.clone(),
+            history.clone(),
+            byte_budget.clone(),
+            settings.review.daily_tokens,
+        ));
         let automation = Arc::new(Automation::new(settings, store.clone(), reviews.clone(), metrics)?);
         Ok(Self { settings: settings.clone(), store, clients, history, engine, reviews, automation, byte_budget, halt })
     }

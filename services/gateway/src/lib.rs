@@ -10,6 +10,7 @@ mod byte_budget;
 mod clients;
 mod compat;
 mod components;
+mod daily_budget;
 mod diagnosis;
 mod grpc;
 mod history;

@@ -1,5 +1,6 @@
 //! One review under its id: traced, measured, logged and stored, whoever has asked for it.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -17,8 +18,10 @@ use precedent_store::{Feedback, Store};
 use precedent_telemetry::traces;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
+use tracing::field::Empty;
 
 use crate::byte_budget::ByteBudget;
+use crate::daily_budget::Account;
 use crate::history::{History, SyncedPullRequest};
 use crate::metrics::{EngineMetrics, ReviewMeter};
 
@@ -30,11 +33,19 @@ pub(crate) struct Reviews {
     store: Arc<Store>,
     history: Arc<History>,
     byte_budget: ByteBudget,
+    /// The value of `review.daily_tokens`.
+    daily_tokens: Option<NonZeroU64>,
 }
 
 impl Reviews {
-    pub(crate) fn new(engine: Arc<Engine>, store: Arc<Store>, history: Arc<History>, byte_budget: ByteBudget) -> Self {
-        Self { engine, store, history, byte_budget }
+    pub(crate) fn new(
+        engine: Arc<Engine>,
+        store: Arc<Store>,
+        history: Arc<History>,
+        byte_budget: ByteBudget,
+        daily_tokens: Option<NonZeroU64>,
+    ) -> Self {
+        Self { engine, store, history, byte_budget, daily_tokens }
     }
 
     /// Analyses a change on a blocking thread.
@@ -81,28 +92,51 @@ impl Reviewer for Reviews {
         &self,
         id: &str,
         context: &RequestContext,
-        change: AnalysedChange,
+        mut change: AnalysedChange,
         on_event: OnEvent<'_>,
     ) -> Review {
         let repo = context.repo.as_ref().map(Repo::as_str);
         let hunks = change.hunk_count();
         let meter = Mutex::new(ReviewMeter::start(context.deadline.arrived(), hunks));
+        let account = Account::open(&self.store, self.daily_tokens, context, &mut change).await;
         let measure_and_pass_on = |event: Event<'_>| {
+            account.iter().for_each(|account| account.observe(event));
             meter.lock().observe(event);
             on_event(event);
         };
 
-        let span = tracing::info_span!("review", review.id = id, review.repo = repo, review.hunks = hunks as i64);
+        let span = tracing::info_span!(
+            "review",
+            review.id = id,
+            review.repo = repo,
+            review.hunks = hunks as i64,
+            review.effort = Empty
+        );
         let review = self.engine.review(context, change, &measure_and_pass_on).instrument(span.clone()).await;
         let status = review.status.name();
+        let effort = review.effort.name();
+        span.record("review.effort", effort);
         if review.status != Status::Complete {
             traces::mark_failed(&span, status);
         }
         drop(span);
+        if let Some(account) = account {
+            account.settle(context, &review).await;
+        }
 
         let findings = review.findings.len();
         let total_ms = review.timings.get("total_ms");
-        tracing::info!(review_id = id, caller = context.caller, repo, status, hunks, findings, total_ms, "reviewed");
+        tracing::info!(
+            review_id = id,
+            caller = context.caller,
+            repo,
+            status,
+            effort,
+            hunks,
+            findings,
+            total_ms,
+            "reviewed"
+        );
         Review { id: id.to_owned(), ..review }
     }
 

@@ -114,6 +114,11 @@ impl Policy {
         from_settings.chain(from_files).map(|text| text.trim()).filter(|text| !text.is_empty()).collect()
     }
 
+    /// Returns whether any file has guidance.
+    pub fn has_guidance(&self) -> bool {
+        self.guidance_texts().any(|text| !text.is_empty())
+    }
+
     /// Returns whether the file is ignored, in which case neither rules nor models may read it.
     pub fn ignores(&self, path: &str) -> bool {
         self.ignored.matches(path)

@@ -51,6 +51,8 @@ pub(super) async fn fetch_change(
         diff: diff_bytes,
         base: pull_request.base.clone(),
         head: pull_request.head.clone(),
+        title: pull_request.title.clone(),
+        description: pull_request.description.clone(),
         commits: without_merges(commits),
         base_commits: without_merges(base_commits),
         files: files.into_iter().map(|(path, head)| (path, FileVersions { base: None, head: Some(head) })).collect(),

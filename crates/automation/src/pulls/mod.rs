@@ -8,6 +8,7 @@ mod posting;
 mod progress;
 mod review;
 mod run;
+mod snapshot;
 mod triggers;
 
 pub(crate) use commands::run_command;

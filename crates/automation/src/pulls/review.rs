@@ -1,5 +1,6 @@
 //! One head of a pull request: reviewing what is new in it, posting the result, and remembering both.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
@@ -15,6 +16,7 @@ use super::fetch::{ReviewedHead, fetch_change};
 use super::posting::Poster;
 use super::progress::{Progress, show_progress};
 use super::run::{PullRun, PullState};
+use super::snapshot::{CACHE_IS_OFF, PullSnapshot, add_links};
 
 /// What is to be reviewed, and how.
 pub(super) struct HeadRequest {
@@ -56,13 +58,15 @@ pub(super) async fn review_head(
     // What the holder of the lane finds is remembered, and so may be posted by a later review.
     options.may_be_posted = post || state.is_some();
     // A review that departs from the settings says nothing about what the next one has to read.
-    let follows_settings = !options.no_model && options.focus.is_none() && options.method.is_none();
+    let follows_settings =
+        !options.no_model && options.focus.is_none() && options.method.is_none() && options.effort.is_none();
     let carries_over = follows_settings && !options.no_cache && !options.explain;
     let holds_lane = state.is_some();
     let PullState { mut record, reviewed_hunks } = state.unwrap_or_default();
     let version = change_version(&revision);
 
     let (mut change, head) = run.deadline().run(fetch_change(run, revision, options)).await??;
+    let snapshot = attach_snapshot(run, &mut change, &head);
     if holds_lane && follows_settings {
         let earlier_hunks = if carries_over { reviewed_hunks } else { Vec::new() };
         change = run.deps.reviewer.carry_over(&run.context, change, earlier_hunks).await;
@@ -70,6 +74,8 @@ pub(super) async fn review_head(
     let mut poster = Poster::new(&run.pull);
     let progress_poster = post.then_some(&mut poster);
     let (mut review, reviewed_hunks) = review_new_hunks(run, change, &head, progress_poster, on_event).await;
+    add_links(&mut review, &run.pull.project, &head.pull_request.head, snapshot.as_deref());
+    drop(snapshot);
     if holds_lane {
         // The hunks are saved before posting, so that a second attempt has the same findings.
         remember(run, &mut review, &record, follows_settings.then_some(reviewed_hunks)).await;
@@ -93,6 +99,18 @@ pub(super) async fn review_head(
         remember(run, &mut review, &record, None).await;
     }
     Ok(HeadResult { review: run.deps.reviewer.save(&run.context, review).await, posting })
+}
+
+/// Lets the review read the repository through the git cache, unless that is turned off.
+fn attach_snapshot(run: &PullRun<'_>, change: &mut AnalysedChange, head: &ReviewedHead) -> Option<Arc<PullSnapshot>> {
+    let Some(cache) = run.deps.git_cache.clone().filter(|cache| cache.is_enabled()) else {
+        change.set_snapshot(Err(CACHE_IS_OFF));
+        return None;
+    };
+    let snapshot =
+        Arc::new(PullSnapshot::new(cache, run.pull.project.clone(), head.pull_request.clone(), change.policy()));
+    change.set_snapshot(Ok(snapshot.clone()));
+    Some(snapshot)
 }
 
 /// Reviews the hunks that were not carried over, and shows the progress if there is a `poster`.

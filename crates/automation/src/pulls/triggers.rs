@@ -21,8 +21,9 @@ const PUSH_POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// What has led to a job's review.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trigger {
-    /// A webhook. Only what is new is read, and a draft is skipped unless `webhooks.drafts` is set.
-    Push,
+    /// A webhook, whose job has `waited` this long. Only what is new is read, and a draft is skipped unless
+    /// `webhooks.drafts` is set.
+    Push { waited: Duration },
     /// `/precedent review`. Everything is read again, also in a draft.
     Command,
 }
@@ -64,10 +65,16 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
     let mut state = run.load_state().await?;
     match trigger {
         Trigger::Command => state.reviewed_hunks.clear(),
-        Trigger::Push if state.record.posted_version == change_version(&revision) => {
+        Trigger::Push { .. } if state.record.posted_version == change_version(&revision) => {
             return Ok("skipped: nothing is new".to_owned());
         }
-        Trigger::Push => {}
+        Trigger::Push { waited } => {
+            // Pushes in quick succession cost one review, because each but the last is superseded here.
+            let quiet_left = run.deps.settings.webhooks.quiet_period.0.saturating_sub(waited);
+            if tokio::time::timeout(quiet_left, until_head_moves(run, &head)).await.is_ok() {
+                return supersede(run).await;
+            }
+        }
     }
     let has_earlier_comments = !state.record.posted_findings.is_empty();
     // The summary is about to stop showing the last review, whatever becomes of this one.
@@ -86,11 +93,7 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
         () = until_head_moves(run, &head) => None,
     };
     let result = result.filter(|result| !matches!(result.posting, Posting::Superseded));
-    let Some(HeadResult { review, posting }) = result else {
-        // The new push gets a job here too, in case its webhook never comes.
-        run.queue_follow_up(&Task::Review).await?;
-        return Ok("superseded by a new push".to_owned());
-    };
+    let Some(HeadResult { review, posting }) = result else { return supersede(run).await };
 
     if has_earlier_comments {
         // The push may have applied a suggestion, which counts as feedback.
@@ -104,6 +107,12 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
         return Err(Error::new(ErrorKind::Unavailable, format!("{stage}: {message}")));
     }
     Ok(review.teaser)
+}
+
+/// Gives a new push a job, in case its webhook never comes. Returns the note of the job that it ends.
+async fn supersede(run: &PullRun<'_>) -> Result<String, Error> {
+    run.queue_follow_up(&Task::Review).await?;
+    Ok("superseded by a new push".to_owned())
 }
 
 /// Returns the head's stored review if that is recent, and else a new one, which is not posted.
@@ -125,7 +134,7 @@ pub(crate) async fn review_for_chat(run: &PullRun<'_>) -> Result<Review, Error> 
 fn reason_to_skip(run: &PullRun<'_>, pull_request: &PullRequest, trigger: Trigger) -> Option<&'static str> {
     if !pull_request.is_open {
         Some("it is closed")
-    } else if pull_request.is_draft && trigger == Trigger::Push && !run.deps.settings.webhooks.drafts {
+    } else if pull_request.is_draft && trigger != Trigger::Command && !run.deps.settings.webhooks.drafts {
         Some("it is a draft")
     } else {
         None

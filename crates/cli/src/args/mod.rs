@@ -25,7 +25,7 @@ pub(crate) use history::{
 };
 pub(crate) use jobs::{JobState, Jobs};
 pub(crate) use refine::{Lines, Refine};
-pub(crate) use review::{ReportFormat, Review};
+pub(crate) use review::{Effort, ReportFormat, Review};
 #[cfg(feature = "server")]
 pub(crate) use server::{Models, Role};
 pub(crate) use shared::Format;

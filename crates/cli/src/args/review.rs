@@ -19,7 +19,7 @@ pub(crate) struct Review {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head"])]
     pub(crate) diff: Option<PathBuf>,
     /// Review the pull request at URL, which the gateway fetches
-    #[arg(long, value_name = "URL", conflicts_with_all = ["base", "head", "diff", "repo", "semantic"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["base", "head", "diff", "repo", "semantic", "title", "description"])]
     pub(crate) pr: Option<String>,
     /// Post the review as comments on the pull request
     #[arg(long, requires = "pr")]
@@ -27,12 +27,21 @@ pub(crate) struct Review {
     /// Show the stored review with this id, instead of making one
     #[arg(
         long,
-        conflicts_with_all = ["base", "head", "diff", "pr", "repo", "no_model", "explain", "semantic", "no_cache"]
+        conflicts_with_all = ["base", "head", "diff", "pr", "repo", "no_model", "explain", "semantic", "no_cache", "effort", "title", "description"]
     )]
     pub(crate) id: Option<String>,
     /// The repository whose history is recalled, as host/path [default: this checkout's origin]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,
+    /// How thoroughly to review [default: auto]
+    #[arg(long, ignore_case = true)]
+    pub(crate) effort: Option<Effort>,
+    /// The change's title
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) title: Option<String>,
+    /// A file that says what the change is for, or standard input if FILE is -
+    #[arg(long, value_name = "FILE")]
+    pub(crate) description: Option<PathBuf>,
     /// Do not download, load or call any model
     #[arg(long)]
     pub(crate) no_model: bool,
@@ -61,6 +70,18 @@ impl Review {
         flags.push(("context.semantic", self.semantic.then(|| "true".to_owned())));
         flags
     }
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Effort {
+    /// Standard if there is a repository and the model can read it, and otherwise quick
+    Auto,
+    /// Read each hunk alone
+    Quick,
+    /// Read the repository, and verify each suspicion
+    Standard,
+    /// Do as standard with several finders, and also read each hunk alone
+    Deep,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -7,6 +7,7 @@ use precedent_analysis::Policy;
 use precedent_diff::{Change, ChangeSet, Content, FileChange};
 use precedent_git::{ChangeRange, Commit, Repository};
 use precedent_proto::v1::{self, FileVersions, ReviewRequest};
+use precedent_snapshot::Head;
 use precedent_text::{abbreviate, count};
 
 use super::base_files::{add_newer_policy, base_files, upload_budget};
@@ -24,12 +25,14 @@ const MAX_PATH_LIST_CHARS: usize = 200;
 const MIN_BYTES_PER_NUL: usize = 10;
 
 /// Builds a request for what has changed since the merge base with `base`, up to `head` or else in the working tree.
+///
+/// Also returns where that change ends, for a snapshot.
 pub(crate) async fn review_request(
     checkout: &Repository,
     base: Option<&str>,
     head: Option<&str>,
     notes: &mut Vec<String>,
-) -> Result<ReviewRequest, Failure> {
+) -> Result<(ReviewRequest, Head), Failure> {
     let ChangeRange { base, target, head: last_commit } = checkout.change_range(base, head).await?;
     let ends_in_working_tree = head.is_none() && checkout.has_working_tree();
     let end_commit = if ends_in_working_tree { None } else { last_commit.as_deref() };
@@ -62,7 +65,7 @@ pub(crate) async fn review_request(
             head.clear();
         }
     }
-    Ok(ReviewRequest {
+    let request = ReviewRequest {
         diff: Some(diff),
         base,
         head,
@@ -71,7 +74,18 @@ pub(crate) async fn review_request(
         base_files,
         base_commits: base_commits.into_iter().map(encode_commit).collect(),
         ..ReviewRequest::default()
-    })
+    };
+    Ok((request, end_commit.map_or_else(|| working_tree(&change), |id| Head::Commit(id.to_owned()))))
+}
+
+/// Describes the working tree by the paths at which `change` says that it differs from the base.
+fn working_tree(change: &ChangeSet) -> Head {
+    let (deleted, written): (Vec<_>, Vec<_>) = change.files.iter().partition(|file| file.change == Change::Deleted);
+    let renamed = written.iter().copied().filter(|file| file.change == Change::Renamed);
+    Head::WorkingTree {
+        removed: deleted.into_iter().chain(renamed).map(|file| old_path(file).to_owned()).collect(),
+        written: written.into_iter().map(|file| file.path.clone()).collect(),
+    }
 }
 
 /// Reads each changed text file at `base`, and at `head` or else in the working tree.

@@ -106,7 +106,7 @@ async fn a_language_server_that_is_missing_hangs_or_comes_with_the_change_costs_
             .await
             .json(0);
         assert!(review["notes"].to_string().contains(&format!("`{server}` {cause}")), "{}", review["notes"]);
-        assert_eq!(column(&review["findings"], "path"), json!(["remove.go"]));
+        assert_eq!(column(&review["findings"], "path"), json!(["count.go", "create.go", "remove.go"]));
     }
     assert!(!sandbox.cwd.join("ran").exists());
 }

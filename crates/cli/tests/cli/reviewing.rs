@@ -32,6 +32,9 @@ async fn only_a_candidate_with_an_edit_of_its_own_becomes_a_finding() {
             "original": "\tfile, _ := os.Open(path)",
         },
         "precedents": [],
+        "verified": false,
+        "evidence": [],
+        "other_places": [],
     });
     assert_eq!(review["findings"], json!([finding]));
     assert_eq!(review["status"], "complete");

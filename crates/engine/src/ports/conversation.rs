@@ -1,6 +1,8 @@
 //! A conversation in which the generator may call tools.
 
 use precedent_analysis::Redacted;
+pub use precedent_prompt::ToolDefinition as Tool;
+use serde::{Deserialize, Serialize};
 
 /// The messages so far, and what the generator may answer. `ChatRequest` in `generation.proto` documents each field.
 #[derive(Debug, Clone, Default)]
@@ -22,24 +24,17 @@ pub enum Message {
     ToolResult { call_id: String, content: Redacted },
 }
 
-/// What the generator said in one turn.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// What the generator said in one turn. The answer cache keeps it as JSON, under these names.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Turn {
     pub text: String,
     pub tool_calls: Vec<ToolCall>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,
     pub name: String,
     /// The arguments as JSON, which may be malformed.
     pub arguments: String,
-}
-
-#[derive(Debug, Clone)]
-pub struct Tool {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub parameters_schema: String,
 }

@@ -4,6 +4,7 @@ mod answers;
 mod conversation;
 mod model;
 mod precedents;
+mod snapshot;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ pub use answers::AnswerCache;
 pub use conversation::{Conversation, Message, Tool, ToolCall, Turn};
 pub use model::{Generation, Model, ModelPrompt, Revision, TokenCounts};
 pub use precedents::{PrecedentSource, TeamHistory, ThreadScope};
+pub use snapshot::Snapshot;
 
 use crate::metrics::Metrics;
 

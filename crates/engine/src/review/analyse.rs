@@ -9,12 +9,16 @@ use precedent_analysis::{Analysis, Commit, FileVersions, Input, IsCancelled, Pol
 use precedent_context::semantic::{self, LspResults};
 use precedent_domain::{Error, ErrorKind, Excerpt, Finding, ReviewBuilder, check_range};
 
+use super::effort_request::EffortRequest;
 use super::method::{Method, MethodOverrides};
 use crate::engine::Engine;
 use crate::input::{FileContent, LineRange, check_base_files, redacted_input_error};
 use crate::metrics::Measurement;
+use crate::ports::Snapshot;
 
 const MAX_COMMIT_ID_BYTES: usize = 256;
+const MAX_TITLE_BYTES: usize = 4 << 10;
+const MAX_DESCRIPTION_BYTES: usize = 1 << 20;
 const MAX_COMMITS: usize = 10_000;
 const MAX_PASSAGES: usize = 100_000;
 const MAX_LOOKUP_POSITIONS: usize = 10_000;
@@ -25,6 +29,8 @@ pub struct Change {
     pub diff: Vec<u8>,
     pub base: String,
     pub head: String,
+    pub title: String,
+    pub description: String,
     pub commits: Vec<Commit>,
     pub base_commits: Vec<Commit>,
     /// The whole versions of changed files, by the paths that the diff gives.
@@ -35,6 +41,8 @@ pub struct Change {
 /// How a caller wants a change to be reviewed. The API's `ReviewRequest` documents each field.
 #[derive(Debug, Clone, Default)]
 pub struct ReviewOptions {
+    /// The effort, if it is not that of the settings.
+    pub effort: Option<precedent_settings::Effort>,
     pub no_model: bool,
     pub no_cache: bool,
     pub explain: bool,
@@ -56,16 +64,19 @@ pub struct AnalysedChange {
     /// The hunks that models have read in an earlier review, each with its findings.
     pub(super) carried: Vec<(Excerpt, Vec<Finding>)>,
     pub(super) lsp_results: LspResults,
+    pub(super) effort: EffortRequest,
     pub(super) details: ChangeDetails,
 }
 
 /// What the steps of a review know about the change, besides its hunks.
 pub(super) struct ChangeDetails {
     pub(super) head: String,
+    pub(super) title: String,
+    pub(super) description: String,
     pub(super) commit_messages: Vec<String>,
     /// The files that a model may read, most important first.
-    pub(super) sources: Vec<SourceFile>,
-    pub(super) policy: Policy,
+    pub(super) sources: Arc<[SourceFile]>,
+    pub(super) policy: Arc<Policy>,
     pub(super) redactor: Arc<Redactor>,
     pub(super) method: Method,
     pub(super) may_be_posted: bool,
@@ -89,20 +100,32 @@ impl Engine {
         options: ReviewOptions,
         is_cancelled: IsCancelled<'_>,
     ) -> Result<AnalysedChange, Error> {
-        let ReviewOptions { no_model, no_cache, explain, focus, method, mut lsp_results, may_be_posted } = options;
+        let ReviewOptions { effort, no_model, no_cache, explain, focus, method, mut lsp_results, may_be_posted } =
+            options;
         change.check_limits()?;
         check_lsp_limits(&lsp_results)?;
         let supplied_context = change.supplied_context();
+        let chooses_method = focus.is_some() || method.is_some() || !lsp_results.lookups.is_empty();
+        let effort = EffortRequest::new(&self.settings, effort, chooses_method);
 
-        let Change { diff, head, commits, base_commits, files, base_files, .. } = change;
+        let Change { diff, head, title, description, commits, base_commits, files, base_files, .. } = change;
         let parsed = precedent_diff::parse(&diff).map_err(redacted_input_error)?;
         drop(diff);
         let focus = focus.map(|lines| lines.validate("focus")).transpose()?;
         let passages =
             lsp_results.passages.iter_mut().map(|passage| (passage.path.clone(), std::mem::take(&mut passage.text)));
         let passages = passages.collect();
-        let input =
-            Input { change: parsed, files, commits, base_commits, base_files, focus, passages, for_models: !no_model };
+        let input = Input {
+            change: parsed,
+            files,
+            commits,
+            prose: vec![title, description],
+            base_commits,
+            base_files,
+            focus,
+            passages,
+            for_models: !no_model,
+        };
 
         let analysis = precedent_analysis::analyse_unless(input, is_cancelled).map_err(redacted_input_error)?;
         let Analysis {
@@ -112,6 +135,7 @@ impl Engine {
             sources,
             passages,
             commit_messages,
+            prose,
             policy,
             secrets,
             redactor,
@@ -121,12 +145,15 @@ impl Engine {
         }
         self.ports.metrics.record(Measurement::RedactedSecrets(secrets));
 
+        let [title, description] = prose.try_into().unwrap_or_default();
         let details = ChangeDetails {
             head,
+            title,
+            description,
             commit_messages,
-            sources,
+            sources: sources.into(),
             max_findings: policy.max_findings.unwrap_or(self.settings.review.max_findings.get().into()),
-            policy,
+            policy: policy.into(),
             redactor: redactor.into(),
             may_be_posted,
             reviewer_key: None,
@@ -135,7 +162,15 @@ impl Engine {
             explains: explain,
             supplied_context,
         };
-        Ok(AnalysedChange { builder, early_findings: findings, excerpts, carried: Vec::new(), lsp_results, details })
+        Ok(AnalysedChange {
+            builder,
+            early_findings: findings,
+            excerpts,
+            carried: Vec::new(),
+            lsp_results,
+            effort,
+            details,
+        })
     }
 }
 
@@ -155,6 +190,21 @@ impl AnalysedChange {
         self.details.max_findings
     }
 
+    /// Returns the base revision's policy, which a snapshot of the repository must keep to.
+    pub fn policy(&self) -> Arc<Policy> {
+        self.details.policy.clone()
+    }
+
+    /// Lets the review read the repository, or gives the sentence that says what would.
+    pub fn set_snapshot(&mut self, snapshot: Result<Arc<dyn Snapshot>, &'static str>) {
+        self.effort.snapshot = snapshot;
+    }
+
+    /// Keeps the review at `quick`, whatever was asked. It gets the `note` if it might have been more.
+    pub fn limit_to_quick(&mut self, note: String) {
+        self.effort.limit = Some(note);
+    }
+
     /// Gives access to the review under construction, so that the change's sender can add what it failed to fetch.
     pub fn builder(&mut self) -> &mut ReviewBuilder {
         &mut self.builder
@@ -165,6 +215,8 @@ impl Change {
     fn check_limits(&self) -> Result<(), Error> {
         check_range("the size of base", self.base.len(), 0..=MAX_COMMIT_ID_BYTES)?;
         check_range("the size of head", self.head.len(), 0..=MAX_COMMIT_ID_BYTES)?;
+        check_range("the size of title", self.title.len(), 0..=MAX_TITLE_BYTES)?;
+        check_range("the size of description", self.description.len(), 0..=MAX_DESCRIPTION_BYTES)?;
         check_range("the number of commits", self.commits.len().max(self.base_commits.len()), 0..=MAX_COMMITS)?;
         check_base_files(&self.base_files)
     }

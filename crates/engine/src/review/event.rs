@@ -10,7 +10,11 @@ pub type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 pub enum Event<'a> {
     /// The models have finished `done` of the `total` hunks that they are to read.
     Progress { done: usize, total: usize },
-    /// A finding has been made. It is provisional, because the cap on findings may still drop it.
+    /// A model is reading what this phrase names, such as some lines of a file. A model may have chosen its words.
+    Reading(&'a str),
+    /// A turn of a conversation has cost this many tokens.
+    TokensUsed(u32),
+    /// A finding has been made. It is provisional, because it may still be merged with another, or dropped by the cap.
     Finding(&'a Finding),
     /// A later review can carry this hunk over. The event comes only after [`Engine::carry_over`](crate::Engine::carry_over).
     HunkReviewed(&'a ReviewedHunk),

@@ -67,7 +67,8 @@ async fn run_pass(run: &ReviewRun<'_>, task: &HunkTask, pass: Pass, context: Vec
     let answer = run.model.generate_about_lines(prompt, excerpt.first_anchor(), parse).await;
 
     let cached = answer.as_ref().is_ok_and(|answer| answer.was_cached);
-    let report = PassReport { name: pass.name().to_owned(), cached, context, prompt: shown_prompt };
+    let report =
+        PassReport { name: pass.name().to_owned(), cached, context, prompt: shown_prompt, tool_calls: Vec::new() };
     PassResult { pass, report, issues: answer.map(|answer| answer.value) }
 }
 

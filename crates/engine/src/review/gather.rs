@@ -4,13 +4,14 @@
 //! budget in the order in which they start, so the most important ones get their context.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use precedent_context::semantic::LspResults;
 use precedent_context::{ContextIndex, MAX_CONTEXT_LINES};
-use precedent_domain::{HunkOutcome, ReviewBuilder, Snippet};
+use precedent_domain::{Excerpt, HunkOutcome, ReviewBuilder, Snippet};
 use precedent_text::count;
 
+use super::budget::TokenBudget;
 use super::plan::{HunkTask, Plan, note_hunks};
 use super::run::ReviewRun;
 use crate::metrics::Measurement;
@@ -23,7 +24,8 @@ const MAX_BYTES_PER_TOKEN: usize = 8;
 pub(super) struct ContextSources<'a> {
     pub(super) history: Option<Box<dyn TeamHistory + 'a>>,
     code_index: Option<Arc<ContextIndex>>,
-    tokens_left: AtomicU32,
+    /// What the plan has left of `review.max_tokens`.
+    pub(super) budget: TokenBudget,
     /// The number of hunks that lost some context to the model's window.
     hunks_trimmed: AtomicUsize,
     /// The number of hunks that lost all their context to the budget.
@@ -43,7 +45,7 @@ impl<'a> ContextSources<'a> {
         Self {
             history,
             code_index,
-            tokens_left: AtomicU32::new(plan.context_tokens),
+            budget: TokenBudget::new(plan.spare_tokens),
             hunks_trimmed: AtomicUsize::new(0),
             hunks_over_budget: AtomicUsize::new(0),
         }
@@ -51,17 +53,7 @@ impl<'a> ContextSources<'a> {
 
     /// Returns the context that a hunk's prompt is to have, most useful first.
     pub(super) async fn gather(&self, run: &ReviewRun<'_>, task: &HunkTask, outcome: &mut HunkOutcome) -> Vec<Snippet> {
-        let mut snippets = Vec::new();
-        if let Some(history) = &self.history {
-            match history.recall(&task.excerpt.changed_lines()).await {
-                Ok(threads) => {
-                    // A thread may have been stored before its file was ignored.
-                    let readable = threads.iter().filter(|thread| !run.change.policy.ignores(&thread.first.path));
-                    snippets.extend(readable.map(Snippet::from_thread));
-                }
-                Err(error) => outcome.problems.push(error.to_problem()),
-            }
-        }
+        let mut snippets = self.recall(run, &task.excerpt, outcome).await;
         if let Some(index) = self.code_index.clone() {
             let excerpt = task.excerpt.clone();
             // The search fails only at the deadline, which the next step reports.
@@ -73,6 +65,21 @@ impl<'a> ContextSources<'a> {
             run.engine.ports.metrics.record(Measurement::Snippet { kind: &snippet.kind });
         }
         snippets
+    }
+
+    /// Returns the past threads that best match an excerpt's changed lines.
+    pub(super) async fn recall(
+        &self,
+        run: &ReviewRun<'_>,
+        excerpt: &Excerpt,
+        outcome: &mut HunkOutcome,
+    ) -> Vec<Snippet> {
+        let Some(history) = &self.history else { return Vec::new() };
+        let recalled = history.recall(&excerpt.changed_lines()).await;
+        let threads = recalled.inspect_err(|error| outcome.problems.push(error.to_problem())).unwrap_or_default();
+        // A thread may have been stored before its file was ignored.
+        let readable = threads.iter().filter(|thread| !run.change.policy.ignores(&thread.first.path));
+        readable.map(Snippet::from_thread).collect()
     }
 
     /// Adds a note for each limit that has cost some hunks their context.
@@ -97,7 +104,7 @@ impl<'a> ContextSources<'a> {
             }
             // The plan has paid for one prompt without context. With two passes, this prompt comes on top of that.
             let cost = if run.change.method.has_two_passes { prompt_tokens } else { added_tokens };
-            if !self.try_spend(cost) {
+            if !self.budget.try_spend(cost) {
                 self.hunks_over_budget.fetch_add(1, Ordering::Relaxed);
                 return Vec::new();
             }
@@ -107,10 +114,6 @@ impl<'a> ContextSources<'a> {
             self.hunks_trimmed.fetch_add(1, Ordering::Relaxed);
         }
         snippets
-    }
-
-    fn try_spend(&self, tokens: u32) -> bool {
-        self.tokens_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(tokens)).is_ok()
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Method {
     pub(crate) has_two_passes: bool,
     pub(crate) reranks: bool,
     pub(crate) prunes_strictly: bool,
+    /// Whether findings that have one cause become one. A request that measures a prompt gets them as they came.
+    pub(crate) merges: bool,
     pub(crate) has_summary: bool,
 }
 
@@ -49,6 +51,7 @@ impl Method {
             has_two_passes: overrides.two_passes.unwrap_or(review.two_passes),
             reranks: overrides.rerank,
             prunes_strictly: overrides.strict_pruning.unwrap_or(review.strict_pruning),
+            merges: review.merge && overrides.prompt.is_none(),
             has_summary: overrides.summary.unwrap_or(review.summary),
         }
     }

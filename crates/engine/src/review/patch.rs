@@ -93,9 +93,9 @@ async fn revise(
     candidates.into_iter().zip(requests.iter().map(revision_of)).collect()
 }
 
-/// Returns `None` for a candidate that is below the least severity, or that has no code around it to revise.
+/// Returns `None` for a candidate that is below the least severity, or whose mend is not in the code around it.
 fn revision_request(change: &ChangeDetails, excerpt: &Excerpt, candidate: &Candidate) -> Option<RevisionRequest> {
-    if candidate.severity < change.policy.min_severity {
+    if candidate.severity < change.policy.min_severity || candidate.support.is_mended_elsewhere {
         return None;
     }
     let window = excerpt.window(candidate.anchor)?;

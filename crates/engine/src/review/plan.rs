@@ -3,11 +3,13 @@
 //! Hunks are taken in the order of their priority, each with its prompt without context. A prompt that is too large for
 //! the window is made smaller: a long hunk is halved, and a short one first loses its guidance and commit subjects.
 //! A file is marked as failed if a single line of it does not fit, or if `review.max_tokens` is spent before its turn.
-//! Whatever is left of the budget then goes to context.
+//! Whatever is left of the budget then goes to context, and to the conversations of a higher effort.
 
 use std::collections::VecDeque;
 
-use precedent_domain::{Excerpt, FailureReason, HunkOutcome, MAX_LINE_CHARS, Problem, ReviewBuilder, Snippet, Stage};
+use precedent_domain::{
+    Effort, Excerpt, FailureReason, HunkOutcome, MAX_LINE_CHARS, Problem, ReviewBuilder, Snippet, Stage,
+};
 use precedent_prompt::{Prompt, PromptOptions};
 use precedent_text::count;
 
@@ -20,12 +22,14 @@ use crate::model_client::RETRY_TOKENS;
 const PROMPTS_PER_COUNT: usize = 64;
 /// An excerpt of at most this many lines loses its guidance before it is halved again.
 const SHORT_EXCERPT_LINES: usize = 16;
+/// A low estimate of the characters that a token of prose has.
+const CHARS_PER_TOKEN: usize = 3;
 
 /// The work that the models are to do.
 pub(super) struct Plan {
     pub(super) tasks: Vec<HunkTask>,
-    /// The tokens of `review.max_tokens` that are left for context.
-    pub(super) context_tokens: u32,
+    /// The tokens of `review.max_tokens` that are left for context and for conversations.
+    pub(super) spare_tokens: u32,
     /// Whether a model reads some of the change, or has done so in an earlier review.
     pub(super) uses_models: bool,
 }
@@ -33,8 +37,8 @@ pub(super) struct Plan {
 /// An excerpt whose prompt without context is known to fit.
 pub(super) struct HunkTask {
     pub(super) excerpt: Excerpt,
-    /// Whether the prompt has the team's guidance and the commit subjects.
-    has_guidance: bool,
+    /// The characters of guidance that the prompt has room for. With `None`, it lacks the commit subjects too.
+    guidance_room: Option<usize>,
     /// The size of the prompt without context.
     pub(super) prompt_tokens: u32,
     /// The part of the model's window that is left for context.
@@ -42,21 +46,26 @@ pub(super) struct HunkTask {
 }
 
 impl HunkTask {
-    fn unmeasured(excerpt: Excerpt, has_guidance: bool) -> Self {
-        Self { excerpt, has_guidance, prompt_tokens: 0, free_tokens: 0 }
+    fn unmeasured(excerpt: Excerpt, guidance_room: Option<usize>) -> Self {
+        Self { excerpt, guidance_room, prompt_tokens: 0, free_tokens: 0 }
     }
 
     pub(super) fn prompt(&self, change: &ChangeDetails, snippets: &[Snippet]) -> Prompt {
-        if !self.has_guidance {
-            return self.prompt_without_guidance(change, snippets);
-        }
+        let Some(guidance_room) = self.guidance_room else { return self.prompt_without_guidance(change, snippets) };
         let guidance = change.policy.guidance(&self.excerpt.path);
         let options = PromptOptions {
             style: change.method.prompt,
             commit_messages: &change.commit_messages,
             guidance: &guidance,
+            guidance_room,
         };
         Prompt::issue_list(&self.excerpt, options, snippets)
+    }
+
+    fn truncates_guidance(&self, change: &ChangeDetails) -> bool {
+        let Some(guidance_room) = self.guidance_room else { return false };
+        let guidance = change.policy.guidance(&self.excerpt.path);
+        PromptOptions { guidance: &guidance, guidance_room, ..PromptOptions::default() }.truncates_guidance()
     }
 
     fn prompt_without_guidance(&self, change: &ChangeDetails, snippets: &[Snippet]) -> Prompt {
@@ -73,7 +82,9 @@ pub(super) async fn plan(
     builder: &mut ReviewBuilder,
 ) -> Plan {
     let budget = run.settings().review.max_tokens.get();
-    let mut planner = Planner::new(&run.change, excerpts, budget);
+    let guidance_room = guidance_room(run, excerpts.len(), budget).await;
+    let tasks = excerpts.into_iter().map(|excerpt| HunkTask::unmeasured(excerpt, Some(guidance_room)));
+    let mut planner = Planner::new(&run.change, tasks.collect(), budget);
     // Hunks that are unmeasured at the deadline stay pending in the builder, which fails their files.
     while planner.has_work() && !run.deadline().has_passed() {
         planner.measure_batch(run, builder).await;
@@ -87,11 +98,20 @@ pub(super) async fn plan(
     fail_tasks(builder, over_budget, &budget_limit);
     let window_limit = "the model's window; raise `generation.context_tokens` and any `kv_cache`, or use another model";
     fail_tasks(builder, over_window, window_limit);
-    note_shortened_prompts(builder, &run.change, &accepted);
 
     run.announce(Event::Progress { done: 0, total: accepted.len() });
     let uses_models = !accepted.is_empty() || has_carried_hunks;
-    Plan { tasks: accepted, context_tokens: tokens_left.unwrap_or(0), uses_models }
+    Plan { tasks: accepted, spare_tokens: tokens_left.unwrap_or(0), uses_models }
+}
+
+/// Returns the characters of guidance that each prompt can afford: up to a quarter of the window, and an eighth of the
+/// budget over all hunks.
+async fn guidance_room(run: &ReviewRun<'_>, hunks: usize, budget: u32) -> usize {
+    if hunks == 0 || !run.change.policy.has_guidance() {
+        return 0;
+    }
+    let window = run.model.uncached.window().await.usable as usize;
+    (window / 4).min(budget as usize / 8 / hunks) * CHARS_PER_TOKEN
 }
 
 struct Planner<'a> {
@@ -105,10 +125,10 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(change: &'a ChangeDetails, excerpts: Vec<Excerpt>, budget: u32) -> Self {
+    fn new(change: &'a ChangeDetails, unmeasured: VecDeque<HunkTask>, budget: u32) -> Self {
         Self {
             change,
-            unmeasured: excerpts.into_iter().map(|excerpt| HunkTask::unmeasured(excerpt, true)).collect(),
+            unmeasured,
             accepted: Vec::new(),
             over_budget: Vec::new(),
             over_window: Vec::new(),
@@ -153,14 +173,14 @@ impl<'a> Planner<'a> {
     fn shrink(&mut self, task: HunkTask, prompt: &Prompt, builder: &mut ReviewBuilder) -> Vec<HunkTask> {
         let is_short = task.excerpt.len() <= SHORT_EXCERPT_LINES;
         if is_short && *prompt != task.prompt_without_guidance(self.change, &[]) {
-            return vec![HunkTask::unmeasured(task.excerpt, false)];
+            return vec![HunkTask::unmeasured(task.excerpt, None)];
         }
         if task.excerpt.len() == 1 {
             self.over_window.push(task);
             return Vec::new();
         }
         let halves = builder.split_pending(task.excerpt);
-        halves.into_iter().map(|half| HunkTask::unmeasured(half, task.has_guidance)).collect()
+        halves.into_iter().map(|half| HunkTask::unmeasured(half, task.guidance_room)).collect()
     }
 }
 
@@ -173,21 +193,20 @@ fn fail_tasks(builder: &mut ReviewBuilder, tasks: Vec<HunkTask>, limit: &str) {
     }
 }
 
-fn note_shortened_prompts(builder: &mut ReviewBuilder, change: &ChangeDetails, tasks: &[HunkTask]) {
-    let without_guidance = tasks.iter().filter(|task| !task.has_guidance).count();
-    note_hunks(builder, without_guidance, "the model's window had no room for guidance or other context");
-
-    let truncates_guidance = |task: &&HunkTask| {
-        task.has_guidance && PromptOptions::truncates_guidance(&change.policy.guidance(&task.excerpt.path))
-    };
-    note_hunks(builder, tasks.iter().filter(truncates_guidance).count(), "the guidance was cut to 3,000 characters");
-
-    let with_long_lines = tasks.iter().filter(|task| task.excerpt.has_long_lines()).count();
-    note_hunks(
-        builder,
-        with_long_lines,
-        &format!("the model saw only the first {MAX_LINE_CHARS} characters of a longer line"),
-    );
+impl Plan {
+    /// Notes what the prompts have lacked. Only at `quick` do the hunks' own prompts say all that the model was told.
+    pub(super) fn note_shortened_prompts(&self, builder: &mut ReviewBuilder, change: &ChangeDetails, effort: Effort) {
+        let tasks = || self.tasks.iter();
+        if effort == Effort::Quick {
+            let without_guidance = tasks().filter(|task| task.guidance_room.is_none()).count();
+            note_hunks(builder, without_guidance, "the model's window had no room for guidance or other context");
+            let with_cut_guidance = tasks().filter(|task| task.truncates_guidance(change)).count();
+            note_hunks(builder, with_cut_guidance, "the guidance was cut to fit the model's window and the budget");
+        }
+        let with_long_lines = tasks().filter(|task| task.excerpt.has_long_lines()).count();
+        let what = format!("the model saw only the first {MAX_LINE_CHARS} characters of a longer line");
+        note_hunks(builder, with_long_lines, &what);
+    }
 }
 
 /// Adds a note on what has happened to some hunks, unless there are none.

@@ -1,8 +1,9 @@
 //! Ranking, capping and summarising the findings, and saying what the review did and did not do.
 
-use precedent_domain::{ChangeSummary, Repo, Review, ReviewBuilder, SnippetKind, Status};
+use precedent_domain::{ChangeSummary, Effort, Repo, Review, ReviewBuilder, SnippetKind, Status};
 use precedent_prompt::Prompt;
 
+use super::effort::Choice;
 use super::event::Event;
 use super::gather::ContextSources;
 use super::plan::Plan;
@@ -10,12 +11,19 @@ use super::run::ReviewRun;
 use crate::tracker::UsageReport;
 
 /// Settles the findings and the status. A hunk that still has no outcome has been lost to the deadline.
-pub(super) fn rank_and_cap(run: &ReviewRun<'_>, sources: &ContextSources<'_>, mut builder: ReviewBuilder) -> Review {
+pub(super) fn rank_and_cap(
+    run: &ReviewRun<'_>,
+    plan: &Plan,
+    sources: &ContextSources<'_>,
+    effort: Effort,
+    mut builder: ReviewBuilder,
+) -> Review {
+    plan.note_shortened_prompts(&mut builder, &run.change, effort);
     sources.note_lost_context(&mut builder);
     if builder.has_pending() {
         builder.add_problem(run.deadline().error().to_problem());
     }
-    builder.finish(run.change.max_findings)
+    Review { effort, ..builder.finish(run.change.max_findings) }
 }
 
 /// Has the generator describe the change. The review stands without that, so a failure is only noted.
@@ -24,9 +32,7 @@ pub(super) async fn summarise(run: &ReviewRun<'_>, plan: &Plan, review: &mut Rev
     if !is_wanted || review.status == Status::Failed || run.deadline().has_passed() {
         return;
     }
-    if plan.tasks.is_empty() {
-        run.model.uncached.identify_generator().await;
-    }
+    run.model.uncached.identify_generator().await;
     let _permit = run.model_permit().await;
     let prompt = Prompt::summary(review, &run.change.commit_messages);
     match run.model.generate(prompt, ChangeSummary::parse).await {
@@ -36,11 +42,25 @@ pub(super) async fn summarise(run: &ReviewRun<'_>, plan: &Plan, review: &mut Rev
 }
 
 /// Fills in the repository, the head, the usage and the last notes.
-pub(super) async fn finish(run: &ReviewRun<'_>, sources: &ContextSources<'_>, mut review: Review) -> Review {
+pub(super) async fn finish(
+    run: &ReviewRun<'_>,
+    sources: &ContextSources<'_>,
+    choice: &Choice,
+    mut review: Review,
+) -> Review {
     review.notes.extend(run.model.close().await);
     review.notes.extend(sources.history.as_ref().and_then(|history| history.note()));
     review.notes.extend(run.model.uncached.caveat());
     review.context = kinds_of_context(run, sources, &review);
+    match choice {
+        Choice::Quick { advice } => review.effort_advice.clone_from(advice),
+        Choice::Investigate(investigation)
+            if investigation.toolbox.has_repository() && review.effort > Effort::Quick =>
+        {
+            review.context.push("repository".to_owned());
+        }
+        Choice::Investigate(_) => {}
+    }
     review.repo = run.repo.map(Repo::to_string).unwrap_or_default();
     review.head.clone_from(&run.change.head);
     let UsageReport { usage, timings } = run.calls.report();

@@ -10,11 +10,11 @@ use precedent_domain::{
     Topic,
 };
 use precedent_engine::{
-    AnswerCache, CallScope, CallTracker, CallUsage, Conversation, Generation, Measurement, Metrics, Model, ModelPrompt,
-    PrecedentSource, Reply, Revision, TeamHistory, ThreadScope, TokenCounts, Turn,
+    AnswerCache, CallScope, CallTracker, CallUsage, Conversation, Generation, Measurement, Message, Metrics, Model,
+    ModelPrompt, PrecedentSource, Reply, Revision, TeamHistory, ThreadScope, TokenCounts, ToolCall, Turn,
 };
 use precedent_prompt::Prompt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// The code that the fake generator objects to, and what the fake refiner puts in its place.
 pub(crate) const BAD_CODE: &str = "data, _ := read(name)";
@@ -25,6 +25,8 @@ pub(crate) const SUMMARY: &str = "It reads a file.";
 /// What a fake model does with one call.
 pub(crate) enum Script {
     Answer(String),
+    /// The model calls these tools, each with its arguments.
+    Call(Vec<(&'static str, Value)>),
     Fail(ErrorKind),
     Hang,
 }
@@ -32,12 +34,19 @@ pub(crate) enum Script {
 /// Models that follow a script, and record what they are sent. A token is four bytes.
 pub(crate) struct FakeModel {
     pub(crate) window: u32,
+    pub(crate) is_window_known: bool,
     /// The key by which the generator names itself when it counts tokens.
     pub(crate) key: &'static str,
-    /// The generator's behaviour for every prompt but the summary's.
+    /// The generator's behaviour for every prompt about a hunk.
     pub(crate) generator: fn(&Prompt) -> Script,
     /// The refiner's behaviour, given the code.
     pub(crate) refiner: fn(&str) -> Script,
+    /// The generator's next turn in a conversation.
+    pub(crate) talker: fn(&Conversation) -> Script,
+    /// The groups that the generator names when it is asked which findings have one cause.
+    pub(crate) causes: Value,
+    /// Each conversation as it was when a turn was asked for.
+    pub(crate) turns: Mutex<Vec<Conversation>>,
     pub(crate) prompts: Mutex<Vec<Prompt>>,
     pub(crate) revised_code: Mutex<Vec<String>>,
 }
@@ -46,9 +55,13 @@ impl Default for FakeModel {
     fn default() -> Self {
         Self {
             window: 32_768,
+            is_window_known: true,
             key: "fake-1",
             generator: |prompt| report_bad_code(prompt, "warning"),
             refiner: |code| Script::Answer(code.replace(BAD_CODE, GOOD_CODE)),
+            talker: |_| Script::Answer("I have no tools.".to_owned()),
+            causes: json!([]),
+            turns: Mutex::default(),
             prompts: Mutex::default(),
             revised_code: Mutex::default(),
         }
@@ -71,10 +84,24 @@ pub(crate) fn is_summary(prompt: &Prompt) -> bool {
     prompt.json_schema.contains("teaser")
 }
 
+pub(crate) fn is_about_causes(prompt: &Prompt) -> bool {
+    prompt.json_schema.contains("groups")
+}
+
+/// Returns all that the model has been told in a conversation.
+pub(crate) fn text_of(conversation: &Conversation) -> String {
+    let texts = conversation.messages.iter().filter_map(|message| match message {
+        Message::System(text) | Message::User(text) | Message::ToolResult { content: text, .. } => Some(&**text),
+        Message::Assistant(_) => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}
+
 impl Script {
     async fn play(self, stage: Stage) -> Result<String, Error> {
         match self {
             Self::Answer(text) => Ok(text),
+            Self::Call(_) => unreachable!("only a conversation has tools"),
             Self::Fail(kind) => Err(Error::at(stage, kind, "it failed as scripted")),
             Self::Hang => std::future::pending().await,
         }
@@ -104,9 +131,13 @@ pub(crate) fn tokens(prompt: &Prompt) -> u32 {
 #[async_trait]
 impl Model for FakeModel {
     async fn count_tokens(&self, _: &CallScope, prompts: Vec<ModelPrompt>) -> Result<Reply<TokenCounts>, Error> {
+        // A longer prompt takes longer to count, so groups do not get on in the order in which they start.
+        for _ in 0..prompts.first().map_or(0, |prompt| prompt.input.lines().count()) {
+            tokio::task::yield_now().await;
+        }
         let mut reply = reply(TokenCounts {
             window: self.window,
-            known_window: None,
+            known_window: self.is_window_known.then_some(self.window),
             sizes: prompts.into_iter().map(|prompt| tokens(&unseal(prompt))).collect(),
             caveat: String::new(),
         });
@@ -114,14 +145,31 @@ impl Model for FakeModel {
         Ok(reply)
     }
 
-    async fn chat(&self, _: &CallScope, _: &mut Conversation) -> Result<Reply<Turn>, Error> {
-        unreachable!("a review of single hunks holds no conversation")
+    async fn chat(&self, _: &CallScope, conversation: &mut Conversation) -> Result<Reply<Turn>, Error> {
+        self.turns.lock().push(conversation.clone());
+        let call = |(index, (name, arguments)): (usize, (&str, Value))| ToolCall {
+            id: format!("{}-{index}", conversation.messages.len()),
+            name: name.to_owned(),
+            arguments: arguments.to_string(),
+        };
+        let turn = match (self.talker)(conversation) {
+            Script::Call(calls) => {
+                Turn { tool_calls: calls.into_iter().enumerate().map(call).collect(), ..Turn::default() }
+            }
+            other => Turn { text: other.play(Stage::Generation).await?, ..Turn::default() },
+        };
+        let input_tokens = text_of(conversation).len() as u32 / 4;
+        conversation.messages.push(Message::Assistant(turn.clone()));
+        let Reply { value, usage } = reply(turn);
+        Ok(Reply { value, usage: CallUsage { input_tokens, ..usage } })
     }
 
     async fn generate(&self, _: &CallScope, prompt: ModelPrompt) -> Result<Reply<Generation>, Error> {
         let prompt = unseal(prompt);
         let script = if is_summary(&prompt) {
             Script::Answer(json!({"summary": SUMMARY, "teaser": "Reads a file."}).to_string())
+        } else if is_about_causes(&prompt) {
+            Script::Answer(json!({"groups": self.causes}).to_string())
         } else {
             (self.generator)(&prompt)
         };

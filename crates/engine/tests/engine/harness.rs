@@ -9,7 +9,7 @@ use precedent_engine::{Change, Deadline, Engine, OnEvent, Ports, RequestContext,
 use precedent_prompt::Prompt;
 use precedent_settings::Sources;
 
-use crate::fakes::{BAD_CODE, FakeCache, FakeHistory, FakeModel, StepLog, is_summary};
+use crate::fakes::{BAD_CODE, FakeCache, FakeHistory, FakeModel, StepLog, is_about_causes, is_summary};
 
 /// The ways in which a test departs from the defaults.
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl Harness {
     /// Returns the prompts about hunks that the generator has been sent since the last call of this.
     pub(crate) fn take_hunk_prompts(&self) -> Vec<Prompt> {
         let prompts = std::mem::take(&mut *self.model.prompts.lock());
-        prompts.into_iter().filter(|prompt| !is_summary(prompt)).collect()
+        prompts.into_iter().filter(|prompt| !is_summary(prompt) && !is_about_causes(prompt)).collect()
     }
 }
 

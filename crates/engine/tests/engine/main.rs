@@ -4,10 +4,15 @@
 
 mod budget;
 mod cache;
+mod causes;
+mod conversations;
 mod edits;
+mod efforts;
 mod failures;
 mod fakes;
 mod harness;
 mod history;
 mod pushes;
+mod repository;
 mod reviewing;
+mod verifying;

@@ -43,9 +43,12 @@ async fn a_hunk_with_context_is_read_twice_and_one_without_is_read_once() {
 }
 
 #[tokio::test]
-async fn a_candidate_that_leads_to_no_edit_is_pruned_and_explained() {
-    let harness =
-        Harness::with_model(FakeModel { refiner: |code| Script::Answer(code.to_owned()), ..FakeModel::default() });
+async fn a_remark_that_leads_to_no_edit_is_pruned_and_explained() {
+    let harness = Harness::with_model(FakeModel {
+        generator: |prompt| report_bad_code(prompt, "info"),
+        refiner: |code| Script::Answer(code.to_owned()),
+        ..FakeModel::default()
+    });
     let options = ReviewOptions { explain: true, ..ReviewOptions::default() };
     let review = harness.review_with(&context("app"), bad_files(&["load.go"]), options, &|_| {}).await;
 
@@ -100,6 +103,7 @@ async fn the_caller_hears_of_progress_and_findings_before_the_result() {
             Event::Finding(finding) => format!("finding on {}", finding.line),
             Event::HunkReviewed(hunk) => format!("reviewed {}", hunk.path),
             Event::Outage(problem) => format!("outage of {}", problem.stage),
+            Event::Reading(_) | Event::TokensUsed(_) => unreachable!("a review at `quick` holds no conversation"),
             Event::Finished(review) => review.status.name().to_owned(),
         });
     };

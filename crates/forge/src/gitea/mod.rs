@@ -22,6 +22,8 @@ pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     has_subgroups: false,
     repo_segments: github_like::repo_segments,
     pull_request_path: "pulls",
+    file_path: "src/commit",
+    line_range_separator: "-L",
     client: |api| Box::new(client::Gitea { api }),
     webhook: webhook::SPEC,
 };

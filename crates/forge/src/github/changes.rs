@@ -16,9 +16,7 @@ impl GitHub {
         let files: Vec<ChangedFile> = self.api.get_all(&path, &[FULL_PAGES]).await?;
         let is_cut = files.len() < pull.details.changed_files;
 
-        let range = format!("{}...{}", pull.base, pull.head);
-        let comparison: Option<Comparison> = self.api.get(&["compare", &range], &[("per_page", "1")]).await?;
-        let merge_base = comparison.ok_or_else(|| self.api.not_found())?.merge_base_commit.sha;
+        let merge_base = self.merge_base(pull).await?;
 
         let files = files.into_iter().map(FilePatch::from).collect();
         let commits = ComparedCommits { merge_base: &merge_base, head: &pull.head };
@@ -31,6 +29,12 @@ impl GitHub {
 impl Changes for GitHub {
     async fn pull(&self, number: u32) -> Result<Option<PullRequest>, Error> {
         requests::pull_request(&self.api, number).await
+    }
+
+    async fn merge_base(&self, pull: &PullRequest) -> Result<String, Error> {
+        let range = format!("{}...{}", pull.base, pull.head);
+        let comparison: Option<Comparison> = self.api.get(&["compare", &range], &[("per_page", "1")]).await?;
+        Ok(comparison.ok_or_else(|| self.api.not_found())?.merge_base_commit.sha)
     }
 
     async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {

@@ -24,6 +24,8 @@ pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     has_subgroups: false,
     repo_segments: github_like::repo_segments,
     pull_request_path: "pull",
+    file_path: "blob",
+    line_range_separator: "-L",
     client: |api| Box::new(client::GitHub { api }),
     webhook: webhook::SPEC,
 };

@@ -39,6 +39,11 @@ pub(crate) struct CommitRef {
 #[derive(Deserialize)]
 pub(crate) struct PullRequest {
     state: String,
+    title: Option<String>,
+    /// GitHub gives null for an empty description.
+    body: Option<String>,
+    /// GitHub does not send this field.
+    merge_base: Option<String>,
     /// An older Gitea does not send this field.
     #[serde(default)]
     draft: bool,
@@ -63,6 +68,8 @@ impl PullRequest {
         let teams = self.requested_teams.into_iter().flatten().map(|team| team.slug);
         changes::PullRequest {
             number,
+            title: self.title.unwrap_or_default(),
+            description: self.body.unwrap_or_default(),
             head: self.head.sha,
             base: self.base.sha,
             is_open: self.state == "open",
@@ -70,6 +77,7 @@ impl PullRequest {
             details: PullRequestDetails {
                 author: self.user.map(|user| user.login),
                 requested_reviewers: people.chain(teams).collect(),
+                merge_base: self.merge_base.unwrap_or_default(),
                 changed_files: self.changed_files.unwrap_or(0),
                 ..PullRequestDetails::default()
             },

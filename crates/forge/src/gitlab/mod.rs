@@ -21,6 +21,8 @@ pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     // The whole path is one segment, whose slashes are escaped.
     repo_segments: |path| vec!["projects".to_owned(), path.to_owned()],
     pull_request_path: "-/merge_requests",
+    file_path: "-/blob",
+    line_range_separator: "-",
     client: |api| Box::new(client::GitLab { api }),
     webhook: webhook::SPEC,
 };

@@ -61,6 +61,8 @@ pub(super) struct AwardEmoji {
 #[derive(Deserialize)]
 pub(super) struct MergeRequest {
     state: String,
+    title: Option<String>,
+    description: Option<String>,
     /// This field is null if the source branch has no commits.
     sha: Option<String>,
     draft: Option<bool>,
@@ -92,6 +94,8 @@ impl MergeRequest {
         let current_refs = self.diff_refs.filter(|refs| refs.head_sha == self.sha).unwrap_or_default();
         PullRequest {
             number,
+            title: self.title.unwrap_or_default(),
+            description: self.description.unwrap_or_default(),
             head: self.sha.unwrap_or_default(),
             base: current_refs.start_sha.unwrap_or_default(),
             is_open: self.state == "opened",

@@ -1,6 +1,7 @@
 //! One repository on a forge, and the operations that are the same on every forge.
 
 mod base_files;
+mod git;
 mod outcomes;
 mod standing;
 mod status;
@@ -14,6 +15,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use precedent_domain::Repo;
 pub(crate) use standing::KnownAccess;
 
+use crate::api::Api;
 use crate::changes::{CONCURRENT_REQUESTS, Changes, PullRequest, Revision};
 use crate::comments::{Comments, LineComment};
 use crate::error::Error;
@@ -39,6 +41,7 @@ pub struct Project {
     /// The URL of the repository's page.
     pub(crate) url: String,
     pub(crate) forge: Box<dyn Forge>,
+    pub(crate) api: Api,
     pub(crate) known_access: KnownAccess,
 }
 
@@ -200,6 +203,8 @@ mod tests {
         let project = StandIn::start(ForgeKind::Gitea, Vec::new()).await.project;
         let pull = PullRequest {
             number: 1,
+            title: String::new(),
+            description: String::new(),
             head: "head".into(),
             base: "base".into(),
             is_open: true,

@@ -24,9 +24,10 @@ static CALL_DURATION: LazyLock<HistogramVec> = LazyLock::new(|| {
 });
 
 /// Wraps `routes` so that every call is traced and measured.
-pub(super) fn with_telemetry(service_name: &str, routes: Routes) -> Routes {
+pub(super) fn with_telemetry(service_names: &[&str], routes: Routes) -> Routes {
     // Each method's series are created now, so that `rate` sees its first call.
-    for method in precedent_proto::methods().iter().filter(|method| method.starts_with(service_name)) {
+    let is_served = |method: &&String| service_names.iter().any(|name| method.starts_with(name));
+    for method in precedent_proto::methods().iter().filter(is_served) {
         OPEN_CALLS.with_label_values(&[method]);
         CALL_DURATION.with_label_values(&[method.as_str(), code_name(Code::Ok)]);
     }

@@ -51,13 +51,14 @@ pub struct ListenOptions {
 impl Service {
     /// Serves the role, with health and reflection, until `shutdown.drain`. Then gives open calls their time to end.
     pub async fn listen(self, options: ListenOptions, shutdown: Shutdown) -> Result<(), ServeError> {
-        let Self { name, routes, start, web, background } = self;
+        let Self { name, other_names, routes, start, web, background } = self;
         let (socket, address) = listener::bind(options.address, "--listen")?;
         let incoming = listener::accept(socket, options.tls, shutdown.drain.clone())?;
 
         let (reporter, health) = tonic_health::server::health_reporter();
         let lifecycle = Lifecycle::new(name, reporter, shutdown.clone()).await;
-        let routes = with_reflection(name, with_telemetry(name, routes)).add_service(health.clone());
+        let names = [vec![name], other_names].concat();
+        let routes = with_reflection(&names, with_telemetry(&names, routes)).add_service(health.clone());
         if let Some(address) = options.metrics {
             serve_metrics(address, health)?;
         }
@@ -163,14 +164,13 @@ fn serve_web(
 }
 
 /// Adds both versions of gRPC reflection, because clients are split between them.
-fn with_reflection(name: &str, routes: Routes) -> Routes {
+fn with_reflection(names: &[&str], routes: Routes) -> Routes {
     let reflection = || {
-        tonic_reflection::server::Builder::configure()
+        let builder = tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(precedent_proto::DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            .with_service_name(name)
-            .with_service_name(DIAGNOSTICS_SERVICE)
-            .with_service_name("grpc.health.v1.Health")
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
+        let all_names = names.iter().chain(&[DIAGNOSTICS_SERVICE, "grpc.health.v1.Health"]);
+        all_names.fold(builder, |builder, &name| builder.with_service_name(name))
     };
     routes
         .add_service(reflection().build_v1().expect("the descriptors were compiled with this program"))

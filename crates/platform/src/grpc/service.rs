@@ -30,6 +30,8 @@ const PIPE_BYTES: usize = 1 << 20;
 pub struct Service {
     /// The full name of the role's gRPC service.
     pub(super) name: &'static str,
+    /// The full names of any other services among the `routes`.
+    pub(super) other_names: Vec<&'static str>,
     pub(super) routes: Routes,
     /// The slow work that must succeed before the service reports that it is ready.
     pub(super) start: BoxFuture<'static, Result<(), String>>,
@@ -72,7 +74,13 @@ impl Service {
         let start = start(state.clone()).map_err(|error| error.to_string()).boxed();
         let diagnostics = Diagnostics { run_checks: move || check(state.clone()) };
         let routes = routes.add_service(DiagnosticsServiceServer::new(diagnostics));
-        Self { name, routes, start, web: None, background: Box::new(|_| async {}.boxed()) }
+        Self { name, other_names: Vec::new(), routes, start, web: None, background: Box::new(|_| async {}.boxed()) }
+    }
+
+    /// Names another gRPC service among the routes, so that reflection and the metrics know of it.
+    pub fn also_named(mut self, name: &'static str) -> Self {
+        self.other_names.push(name);
+        self
     }
 
     /// Adds an HTTP server and a background task, which run only when the service listens on a port.
@@ -129,7 +137,7 @@ impl Service {
     pub fn serve_in_memory(&self) -> Channel {
         let (connections, incoming) = mpsc::channel(1);
         let incoming = ReceiverStream::new(incoming).map(Ok::<_, io::Error>);
-        let routes = with_telemetry(self.name, self.routes.clone());
+        let routes = with_telemetry(&[self.name], self.routes.clone());
         tokio::spawn(Server::builder().add_routes(routes).serve_with_incoming(incoming));
 
         let connector = tower::service_fn(move |_| {

@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 
-use precedent_domain::{FileChange, FileOutcome, Finding, Review, Side, Status};
+use precedent_domain::{Citation, FileChange, FileOutcome, Finding, Review, Side, Stage, Status};
 use precedent_text::inline;
 
 /// The rule id under which a review reports that it is not complete.
 pub(super) const INCOMPLETE_RULE_ID: &str = "incomplete-review";
+
+/// What every format says of a finding whose verification has not succeeded.
+pub(super) const UNVERIFIED: &str = "this suspicion could not be checked against the repository.";
 
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {
@@ -56,6 +59,12 @@ fn identities(findings: &[Finding]) -> Vec<String> {
     identities
 }
 
+/// Names the effort, and what would allow a higher one, if a model has read anything.
+pub(super) fn effort_sentence(review: &Review) -> Option<String> {
+    let sentence = format!("{}. {}", review.effort.name(), review.effort_advice);
+    review.usage.contains_key(Stage::Generation.name()).then(|| sentence.trim_end().to_owned())
+}
+
 /// Returns the notice for a review that is not complete.
 pub(super) fn incomplete_notice(review: &Review) -> Option<IncompleteNotice<'_>> {
     if review.status == Status::Complete {
@@ -82,13 +91,21 @@ impl Annotation<'_> {
         }
     }
 
-    /// Returns the message, the check and the precedents' links, as plain text on one line each.
+    /// Returns the message, the check, the evidence, the other places and the precedents' links, as plain text on one line each.
     pub(super) fn plain_lines(&self) -> Vec<String> {
         let Finding { message, check, precedents, .. } = self.finding;
         let mut lines = vec![self.preface() + message];
         if !check.is_empty() {
             lines.push(format!("Check: {check}"));
         }
+        if self.finding.is_unverified() {
+            lines.push(format!("Unverified: {UNVERIFIED}"));
+        }
+        let cite = |label: &str, citation: &Citation| {
+            format!("{label}: {} {} {}", citation.location(), citation.why, citation.url).trim_end().to_owned()
+        };
+        lines.extend(self.finding.evidence.iter().map(|citation| cite("Evidence", citation)));
+        lines.extend(self.finding.other_places.iter().map(|citation| cite("Also at", citation)));
         let linked = precedents.iter().filter(|precedent| !precedent.url.is_empty());
         lines.extend(linked.map(|precedent| format!("Precedent: {}", precedent.url)));
         lines.iter().map(|line| inline(line)).collect()

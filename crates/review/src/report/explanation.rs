@@ -25,6 +25,7 @@ fn pass_lines(pass: &PassReport) -> Vec<String> {
     let pieces = count(pass.context.len(), "piece");
     let cached = if pass.cached { ", answered from the cache" } else { "" };
     let mut lines = vec![format!("  {} pass: {pieces} of context{cached}", inline(&pass.name))];
+    lines.extend(pass.tool_calls.iter().map(|call| format!("    {}", labelled(DIM, "read", call))));
     for snippet in &pass.context {
         let title = format!("{} ({})", snippet.title, snippet.location());
         lines.push(format!("    {}", labelled(DIM, &inline(&snippet.kind), &title)));

@@ -2,10 +2,13 @@
 //!
 //! A report is a list of blocks, which blank lines separate.
 
-use precedent_domain::{FileOutcome, FileReport, Finding, Precedent, Problem, Review, Side, Suggestion};
+use precedent_domain::{
+    Citation, FileOutcome, FileReport, Finding, Precedent, Problem, Review, Side, Suggestion, short_line,
+};
 use precedent_text::abbreviate;
 use precedent_text::markdown::{code_block, code_span, link, text};
 
+use super::annotation::{UNVERIFIED, effort_sentence};
 use super::changes::{ChangedRun, changed_runs};
 
 /// The most files that are named as not reviewed.
@@ -63,6 +66,7 @@ pub(super) fn closing_blocks(review: &Review) -> Vec<String> {
         blocks.push(items.join("\n"));
     }
     blocks.extend(review.notes.iter().map(|note| format!("*Note:* {}", text(note))));
+    blocks.extend(effort_sentence(review).map(|sentence| format!("*Effort:* {}", text(&sentence))));
     blocks
 }
 
@@ -88,17 +92,31 @@ pub(super) fn finding_block(finding: &Finding) -> String {
     parts.join(BLOCK_SEPARATOR)
 }
 
-/// Returns a finding's message, its check and its precedents, without its location or its patch.
+/// Returns a finding's message, its check, its evidence, its other places and its precedents, without its location or its patch.
 pub(super) fn comment_block(finding: &Finding) -> String {
     let mut parts = vec![text(&finding.message)];
     if !finding.check.is_empty() {
         parts.push(format!("**Check:** {}", text(&finding.check)));
     }
+    if finding.is_unverified() {
+        parts.push(format!("**Unverified:** {UNVERIFIED}"));
+    }
+    parts.extend(citation_list("Evidence", &finding.evidence));
+    parts.extend(citation_list("Also at", &finding.other_places));
     for precedent in &finding.precedents {
         parts.push(precedent_paragraph(precedent));
         parts.extend(precedent.fix.as_ref().map(|fix| diff_block(&fix.old, &fix.new)));
     }
     parts.join(BLOCK_SEPARATOR)
+}
+
+fn citation_list(label: &str, citations: &[Citation]) -> Option<String> {
+    let item = |citation: &Citation| {
+        let why = text(&short_line(&citation.why, MAX_QUOTE_CHARS));
+        format!("- {} {why}", link(&code_span(&citation.location()), &citation.url))
+    };
+    let items: Vec<_> = citations.iter().map(item).collect();
+    (!items.is_empty()).then(|| format!("**{label}:**\n\n{}", items.join("\n")))
 }
 
 fn precedent_paragraph(precedent: &Precedent) -> String {

@@ -39,7 +39,9 @@ pub use crate::compat::report::*;
 mod tests {
     use anstream::adapter::strip_str;
     use precedent_domain::fixtures::{builder, candidate};
-    use precedent_domain::{FailureReason, Fix, HunkOutcome, Outcome, Precedent, Problem, Review, Stage};
+    use precedent_domain::{
+        Citation, FailureReason, Fix, HunkOutcome, Outcome, Precedent, Problem, Review, Revision, Stage, Verification,
+    };
 
     use super::*;
     use crate::fixtures::prune;
@@ -62,6 +64,16 @@ mod tests {
             code: "defer g.Close()".into(),
             outcome: Outcome::Changed,
             fix: Some(Fix { old: "defer g.Close()".into(), new: "check(err)\n::error::```\x1b[2J".into() }),
+        });
+        findings[0].verification = Verification::Verified;
+        findings[0].evidence.push(Citation {
+            path: "open.go".into(),
+            line: 40,
+            end_line: 41,
+            revision: Revision::Head,
+            why: "`open` returns nil with its error.".into(),
+            code: "\tif err != nil {\n\t\treturn nil, err".into(),
+            url: "https://git.example.com/acme/widgets/blob/3f2a9c1d/open.go#L40-L41".into(),
         });
         builder.record(&excerpts[0], HunkOutcome { read: true, findings, ..HunkOutcome::default() });
         builder.add_note("Dropped 1 comment on lines that the diff does not change.");
@@ -87,6 +99,9 @@ mod tests {
         let revised = [(7, message), (5, "Short.")].map(|(line, text)| (candidate(excerpt, line, text), None));
         let mut review = review();
         review.findings.extend(prune(excerpt, revised.into()));
+        let elsewhere = review.findings[1].clone();
+        review.findings[2].absorb(elsewhere);
+        review.findings[2].verification = Verification::Unverified;
         review
     }
 
@@ -131,6 +146,16 @@ mod tests {
         }
         let parsed: serde_json::Value = serde_json::from_str(&json(&review)).unwrap();
         assert_eq!(parsed["findings"][1]["message"], review.findings[1].message);
+    }
+
+    #[test]
+    fn every_format_shows_the_evidence_the_other_places_and_what_is_unverified() {
+        for (name, format) in CI_FORMATS.into_iter().chain([("text", text as Format)]) {
+            let output = strip_str(&format(&awkward_review())).to_string().to_lowercase();
+            for words in ["open.go:40-41", "returns nil with its error", "also at", "unverified"] {
+                assert!(output.contains(words), "{name} lacks {words}: {output}");
+            }
+        }
     }
 
     #[test]

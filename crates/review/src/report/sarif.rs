@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use precedent_domain::{Review, Severity, Suggestion};
+use precedent_domain::{Citation, Review, Revision, Severity, Suggestion};
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, annotations, incomplete_notice};
@@ -36,8 +36,7 @@ pub fn sarif(review: &Review) -> String {
 
 fn result(annotation: &Annotation<'_>) -> Value {
     let finding = annotation.finding;
-    let uri = utf8_percent_encode(annotation.path.trim_start_matches('/'), ESCAPED_IN_PATHS);
-    let file = json!({"uri": uri.to_string()});
+    let file = artifact(annotation.path);
     let region = json!({"startLine": annotation.line, "endLine": annotation.end_line});
     let mut result = json!({
         "ruleId": annotation.kind(),
@@ -50,11 +49,27 @@ fn result(annotation: &Annotation<'_>) -> Value {
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
         "partialFingerprints": {"precedent/v1": annotation.identity},
     });
+    // A reader of SARIF has only the head's files, so lines of the base are named in the message alone.
+    let citations = finding.evidence.iter().chain(&finding.other_places);
+    let related: Vec<_> = (1..).zip(citations.filter(|citation| citation.revision == Revision::Head)).collect();
+    if !related.is_empty() {
+        result["relatedLocations"] = related.into_iter().map(related_location).collect();
+    }
     if let Some(suggestion) = &finding.suggestion {
         result["fixes"] =
             json!([{"artifactChanges": [{"artifactLocation": file, "replacements": [replacement(suggestion)]}]}]);
     }
     result
+}
+
+fn artifact(path: &str) -> Value {
+    json!({"uri": utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_PATHS).to_string()})
+}
+
+fn related_location((id, citation): (u32, &Citation)) -> Value {
+    let region = json!({"startLine": citation.line, "endLine": citation.end_line});
+    let location = json!({"artifactLocation": artifact(&citation.path), "region": region});
+    json!({"id": id, "physicalLocation": location, "message": message(&citation.why)})
 }
 
 /// Returns the replacement that a patch makes.

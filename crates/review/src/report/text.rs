@@ -1,16 +1,19 @@
 //! The report for people. It always holds colour codes, which the output stream drops if it must.
 
 use anstyle::Style;
-use precedent_domain::{FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion, short_line};
+use precedent_domain::{
+    Citation, FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion, short_line,
+};
 use precedent_text::{count, inline, printable};
 
+use super::annotation::{UNVERIFIED, effort_sentence};
 use super::changes::{ChangedRun, changed_runs};
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, labelled, paint};
 
 /// The most skipped files, and the most failed ones, that are named.
 const MAX_LISTED_FILES: usize = 10;
-/// The most lines of each side of a past fix that are shown.
-const MAX_FIX_LINES: usize = 6;
+/// The most lines of a piece of evidence, or of each side of a past fix, that are shown.
+const MAX_QUOTED_LINES: usize = 6;
 /// The most characters of a past comment that are quoted.
 const MAX_QUOTE_CHARS: usize = 160;
 /// The stages whose times are shown, in order.
@@ -29,6 +32,7 @@ pub fn text(review: &Review) -> String {
         lines.push(labelled(RED, "problem", &format!("{}: {}", problem.stage, problem.message)));
     }
     lines.extend(review.notes.iter().map(|note| labelled(CYAN, "note", note)));
+    lines.extend(effort_sentence(review).map(|sentence| labelled(DIM, "effort", &sentence)));
     let style = if review.status == Status::Complete { BOLD } else { RED.bold() };
     lines.push(paint(style, &inline(&review.summary)));
     lines.extend(timings_line(review));
@@ -103,6 +107,11 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
     if !finding.check.is_empty() {
         lines.push(format!("  {}", labelled(DIM, "check", &finding.check)));
     }
+    if finding.is_unverified() {
+        lines.push(format!("  {}", labelled(YELLOW, "unverified", UNVERIFIED)));
+    }
+    lines.extend(finding.evidence.iter().flat_map(|citation| citation_lines("evidence", citation)));
+    lines.extend(finding.other_places.iter().flat_map(|citation| citation_lines("also at", citation)));
     if let Some(suggestion) = &finding.suggestion {
         lines.extend(patch_lines(suggestion, gutter_width));
     }
@@ -112,6 +121,14 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
     }
     lines.push(String::new());
     lines
+}
+
+fn citation_lines(label: &str, citation: &Citation) -> Vec<String> {
+    let heading = format!("{} {}", citation.location(), short_line(&citation.why, MAX_QUOTE_CHARS));
+    let gutter_width = citation.end_line.to_string().len();
+    let code = citation.code.lines().zip(citation.line..).take(MAX_QUOTED_LINES);
+    let code = code.map(|(code, number)| code_line(gutter_width, DIM, Some(number), '│', code));
+    [labelled(DIM, label, &heading)].into_iter().chain(code).map(|line| format!("  {line}")).collect()
 }
 
 fn precedent_line(precedent: &Precedent) -> String {
@@ -124,8 +141,8 @@ fn fix_lines(precedent: &Precedent) -> Vec<String> {
     let Some(fix) = &precedent.fix else { return Vec::new() };
     let mut lines = Vec::new();
     for (style, marker, code) in [(RED, '-', &fix.old), (GREEN, '+', &fix.new)] {
-        lines.extend(code.lines().take(MAX_FIX_LINES).map(|line| code_line(0, style, None, marker, line)));
-        if code.lines().count() > MAX_FIX_LINES {
+        lines.extend(code.lines().take(MAX_QUOTED_LINES).map(|line| code_line(0, style, None, marker, line)));
+        if code.lines().count() > MAX_QUOTED_LINES {
             lines.push(code_line(0, style, None, marker, "…"));
         }
     }

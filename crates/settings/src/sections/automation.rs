@@ -36,7 +36,7 @@ pub struct GitHub {
 }
 
 /// The `[webhooks]` section.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Webhooks {
     /// The IP address and port that receive webhooks and the chat's slash command, in plain HTTP.
     pub listen: Option<SocketAddr>,
@@ -46,6 +46,14 @@ pub struct Webhooks {
     ///
     /// It is a secret, because the address of a chat's incoming webhook is also its key.
     pub installation_url: Option<Secret>,
+    /// How long a push waits for another before a model reads it.
+    pub quiet_period: TimeSpan,
+}
+
+impl Default for Webhooks {
+    fn default() -> Self {
+        Self { listen: None, drafts: false, installation_url: None, quiet_period: TimeSpan(Duration::from_secs(3)) }
+    }
 }
 
 /// The `[jobs]` section.

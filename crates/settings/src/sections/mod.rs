@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::automation::{Forge, GitHub, Jobs, Mattermost, Webhooks};
 use self::models::{Decoder, Embedding, Judge, Models, Refinement};
 use self::review::{Cache, Context, History, Review};
-use self::serving::{Auth, Gateway, Qdrant, Search, Serve, Services, Store};
+use self::serving::{Auth, Gateway, GitCache, Qdrant, Search, Serve, Services, Store};
 use self::telemetry::{Log, Metrics, Traces};
 use self::tls::Tls;
 use crate::defaults::GENERATION_PORT;
@@ -52,6 +52,8 @@ pub struct Settings {
     pub gateway: Gateway,
     /// The gateway's SQL database.
     pub store: Store,
+    /// The gateway's copies of the repositories whose pull requests it reviews.
+    pub git_cache: GitCache,
     /// The method and the limits of one review.
     pub review: Review,
     /// What the model is shown besides a hunk.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::{NonZeroU16, NonZeroU32};
+use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -16,21 +16,29 @@ use crate::values::text::{from_str_by_variant_name, serde_as_text};
 /// The `[review]` section.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
+    /// How thoroughly a change is reviewed, unless the request says.
+    pub effort: Effort,
     /// The time limit of any command, job or call that brings no deadline of its own.
     pub timeout: TimeSpan,
     /// The most findings in a review, unless the repository sets its own cap. Critical ones are never left out.
     pub max_findings: NonZeroU16,
     /// The number of one review's hunks that are worked on at once.
     pub concurrency: NonZeroU16,
-    /// The budget, in tokens, for all of one review's prompts about hunks.
+    /// The budget, in tokens, for all of one review's prompts about hunks and all turns of its conversations.
     pub max_tokens: NonZeroU32,
+    /// The tokens that one repository may use in a day, by UTC, before its reviews are `quick`. Unset, there is no limit.
+    pub daily_tokens: Option<NonZeroU64>,
+    /// The most turns in which a finder or a verifier may call tools.
+    pub max_turns: NonZeroU16,
+    /// Whether findings that have one cause become one, which costs one more call.
+    pub merge: bool,
     /// Whether the generator also writes a summary, which costs one more call.
     pub summary: bool,
     /// The prompt that asks the generator for findings.
     pub prompt: PromptStyle,
     /// Whether a hunk that has context is also reviewed without it.
     pub two_passes: bool,
-    /// Whether even a critical finding is dropped if the refiner's revision changes nothing.
+    /// Whether even a defect is dropped if the refiner's revision changes nothing.
     pub strict_pruning: bool,
     /// The most findings on one hunk. Critical ones are never left out.
     pub max_hunk_findings: NonZeroU16,
@@ -39,10 +47,14 @@ pub struct Review {
 impl Default for Review {
     fn default() -> Self {
         Self {
+            effort: Effort::Auto,
             timeout: TimeSpan(Duration::from_mins(30)),
             max_findings: nonzero_u16(10),
             concurrency: nonzero_u16(4),
             max_tokens: nonzero_u32(1_000_000),
+            daily_tokens: None,
+            max_turns: nonzero_u16(12),
+            merge: true,
             summary: true,
             prompt: PromptStyle::IssueList,
             two_passes: true,
@@ -50,6 +62,21 @@ impl Default for Review {
             max_hunk_findings: nonzero_u16(5),
         }
     }
+}
+
+/// The effort that is asked of a review.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+#[strum(serialize_all = "snake_case")]
+pub enum Effort {
+    /// The effort is `standard` if the review has a repository and the model can read it, and otherwise `quick`.
+    Auto,
+    /// The model reads each hunk alone.
+    Quick,
+    /// The model reads the repository, and each suspicion is verified.
+    Standard,
+    /// The model does as for `standard` several times over, and also reads each hunk alone.
+    Deep,
 }
 
 /// The prompt that asks the generator for findings.
@@ -120,8 +147,8 @@ pub enum SemanticPlan {
 #[serde(try_from = "String", into = "String")]
 pub struct LanguageServers(pub BTreeMap<String, Vec<String>>);
 
-serde_as_text!(PromptStyle, SemanticPlan, LanguageServers);
-from_str_by_variant_name!(PromptStyle, SemanticPlan);
+serde_as_text!(Effort, PromptStyle, SemanticPlan, LanguageServers);
+from_str_by_variant_name!(Effort, PromptStyle, SemanticPlan);
 
 impl FromStr for LanguageServers {
     type Err = String;

@@ -93,6 +93,36 @@ impl Default for Gateway {
     }
 }
 
+/// The `[git_cache]` section.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GitCache {
+    /// Whether the gateway fetches the repositories of pull requests. Without them, `auto` is `quick`.
+    pub enabled: bool,
+    /// The folder of the cache. Unset, it is `git` in the data folder.
+    pub dir: Option<PathBuf>,
+    /// The size of all repositories together, beyond which the least recently used are deleted.
+    pub max_size: MemorySize,
+    /// The most that one fetch may bring.
+    pub max_fetch_size: MemorySize,
+    /// The time limit of one fetch.
+    pub fetch_timeout: TimeSpan,
+    /// The number of commits that are fetched up to the base, and up to the head.
+    pub depth: NonZeroU16,
+}
+
+impl Default for GitCache {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            dir: None,
+            max_size: MemorySize::from_mebibytes(4096),
+            max_fetch_size: MemorySize::from_mebibytes(1024),
+            fetch_timeout: TimeSpan(Duration::from_mins(3)),
+            depth: nonzero_u16(50),
+        }
+    }
+}
+
 /// The `[store]` section.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Store {

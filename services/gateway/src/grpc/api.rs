@@ -1,5 +1,7 @@
 //! The table of RPCs: the permission that each needs, the limits that it is under, and the handler that serves it.
 
+use std::sync::Arc;
+
 use precedent_proto::v1;
 use precedent_proto::v1::gateway_service_server::GatewayService;
 use precedent_wire::encode;
@@ -14,11 +16,11 @@ type Answer<T> = Result<Response<T>, Status>;
 
 /// The gateway's gRPC service. It holds nothing but the stack, so each RPC has to go through that.
 pub(crate) struct Api {
-    stack: Stack,
+    stack: Arc<Stack>,
 }
 
 impl Api {
-    pub(crate) fn new(stack: Stack) -> Self {
+    pub(crate) fn new(stack: Arc<Stack>) -> Self {
         Self { stack }
     }
 }

@@ -6,10 +6,12 @@ use precedent_domain::Error;
 use precedent_engine::{Change, FileContent, LineRange, MethodOverrides, ReviewOptions};
 use precedent_prompt::PromptStyle;
 use precedent_proto::v1;
+use precedent_settings::Effort;
 
 /// Takes the options out of a request, which are the same for a diff and for a pull request.
 pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOptions {
     ReviewOptions {
+        effort: effort(request.effort()),
         no_model: request.no_model,
         no_cache: request.no_cache,
         explain: request.explain,
@@ -21,11 +23,13 @@ pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOpti
 }
 
 pub(super) fn change(request: v1::ReviewRequest) -> Result<Change, Error> {
-    let v1::ReviewRequest { diff, base, head, commits, base_commits, files, .. } = request;
+    let v1::ReviewRequest { diff, base, head, title, description, commits, base_commits, files, .. } = request;
     Ok(Change {
         diff: diff.ok_or_else(|| Error::invalid_input("diff is missing; in JSON, send it as base64"))?,
         base,
         head,
+        title,
+        description,
         commits: commits.into_iter().map(commit).collect(),
         base_commits: base_commits.into_iter().map(commit).collect(),
         files: files.into_iter().map(|file| (file.path, FileVersions { base: file.base, head: file.head })).collect(),
@@ -39,6 +43,16 @@ pub(super) fn base_files(files: Vec<v1::BaseFile>) -> Vec<FileContent> {
 
 pub(super) fn line_range(v1::LineRange { path, line, end_line }: v1::LineRange) -> LineRange {
     LineRange { path, line, end_line }
+}
+
+fn effort(effort: v1::Effort) -> Option<Effort> {
+    match effort {
+        v1::Effort::Unspecified => None,
+        v1::Effort::Auto => Some(Effort::Auto),
+        v1::Effort::Quick => Some(Effort::Quick),
+        v1::Effort::Standard => Some(Effort::Standard),
+        v1::Effort::Deep => Some(Effort::Deep),
+    }
 }
 
 fn commit(v1::Commit { id, message, signed }: v1::Commit) -> Commit {

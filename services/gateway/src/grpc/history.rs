@@ -147,6 +147,9 @@ pub(super) async fn forget(call: Call, request: v1::ForgetHistoryRequest) -> Res
             calls.query(store.reset_sync(repo)).await?;
             response.still_forgotten |= calls.query(store.forgotten_authors(repo)).await?.includes(author);
         } else {
+            if author.is_empty() {
+                call.components.automation.erase_git_cache(repo).await?;
+            }
             response.deleted += call.components.history.for_repo(repo, &calls).forget(author).await?;
         }
     }

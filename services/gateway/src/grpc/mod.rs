@@ -7,6 +7,8 @@
 //! repositories filters them by `Caller::covers`. It runs its queries and calls through `Call::tracker`.
 
 mod api;
+mod checkout;
+mod client_snapshot;
 mod decode;
 mod edits;
 mod history;
@@ -18,5 +20,6 @@ mod subject;
 mod texts;
 
 pub(crate) use api::Api;
+pub(crate) use checkout::CheckoutApi;
 pub(crate) use receive::receive;
 pub(crate) use stack::Stack;

@@ -73,6 +73,9 @@ impl HasSubject for v1::ReviewRequest {
         if diff.is_some() || sizes.iter().any(|&size| size > 0) {
             return Err(Error::invalid_input("with pull_request, send no diff, repo, base, head, commits or files"));
         }
+        if !self.title.is_empty() || !self.description.is_empty() {
+            return Err(Error::invalid_input("with pull_request, send no title or description; it has its own"));
+        }
         Ok(Subject::PullRequest(&self.pull_request))
     }
 }

@@ -1,7 +1,7 @@
 //! Turning the engine's measurements and events into metrics.
 
 use precedent_analysis::is_built_in_rule;
-use precedent_domain::Review;
+use precedent_domain::{Fate, Review, Stage};
 use precedent_engine::{Event, Measurement, Metrics};
 use tokio::time::Instant;
 
@@ -22,6 +22,10 @@ impl Metrics for EngineMetrics {
             Measurement::Snippet { kind } => METRICS.snippets.with_label_values(&[kind]).inc(),
             Measurement::RedactedSecrets(secrets) => METRICS.redacted_secrets.inc_by(secrets as u64),
             Measurement::FixAttempt(outcome) => METRICS.fix_attempts.with_label_values(&[<&str>::from(outcome)]).inc(),
+            Measurement::Turn { effort, role } => METRICS.turns.with_label_values(&[effort.name(), role.name()]).inc(),
+            Measurement::ToolCall { effort, tool } => {
+                METRICS.tool_calls.with_label_values(&[effort.name(), tool]).inc()
+            }
         }
     }
 }
@@ -53,8 +57,13 @@ impl ReviewMeter {
             Event::Finished(review) => {
                 self.status = review.status.name();
                 count_contents(review);
+                count_by_effort(review, self.arrived);
             }
-            Event::Finding(_) | Event::HunkReviewed(_) | Event::Outage(_) => {}
+            Event::Finding(_)
+            | Event::Reading(_)
+            | Event::TokensUsed(_)
+            | Event::HunkReviewed(_)
+            | Event::Outage(_) => {}
         }
     }
 
@@ -70,6 +79,17 @@ impl Drop for ReviewMeter {
         let seconds = self.arrived.elapsed().as_secs_f64();
         METRICS.review_duration.with_label_values(&[self.status, self.size_class]).observe(seconds);
     }
+}
+
+/// Counts a review that the generator has had a part in.
+fn count_by_effort(review: &Review, arrived: Instant) {
+    let Some(usage) = review.usage.get(Stage::Generation.name()) else { return };
+    let effort = review.effort.name();
+    METRICS.effort_duration.with_label_values(&[effort]).observe(arrived.elapsed().as_secs_f64());
+    METRICS.effort_tokens.with_label_values(&[effort, "input"]).inc_by(usage.input_tokens.into());
+    METRICS.effort_tokens.with_label_values(&[effort, "output"]).inc_by(usage.output_tokens.into());
+    let refuted = review.verdicts().filter(|verdict| verdict.has_fate(Fate::Refuted)).count();
+    METRICS.refuted.with_label_values(&[effort]).inc_by(refuted as u64);
 }
 
 fn count_contents(review: &Review) {

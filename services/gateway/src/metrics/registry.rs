@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use precedent_domain::{Exclusion, Fate, Severity, SnippetKind, Stage};
-use precedent_engine::{FixOutcome, QUEUE_STEP};
+use precedent_domain::{Effort, Exclusion, Fate, Pass, Severity, SnippetKind, Stage};
+use precedent_engine::{FixOutcome, QUEUE_STEP, UNKNOWN_TOOL};
 use precedent_forge::ForgeKind;
+use precedent_prompt::tool_names;
 use precedent_store::Feedback;
 use precedent_telemetry::metrics::{
     DURATION_BUCKETS, Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, counter, gauge,
@@ -25,7 +26,8 @@ pub(super) const TEAM_RULE: &str = "team";
 pub(super) const REVIEWED: &str = "reviewed";
 
 const SERVICE_STAGES: [Stage; 4] = [Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
-const OWN_STAGES: [Stage; 5] = [Stage::Analysis, Stage::Budget, Stage::Forge, Stage::Context, Stage::Store];
+const OWN_STAGES: [Stage; 6] =
+    [Stage::Analysis, Stage::Budget, Stage::Forge, Stage::Context, Stage::Store, Stage::Snapshot];
 
 pub(crate) static METRICS: LazyLock<GatewayMetrics> = LazyLock::new(GatewayMetrics::new);
 
@@ -53,6 +55,11 @@ pub(crate) struct GatewayMetrics {
     pub(super) rule_findings: IntCounterVec,
     pub(super) files: IntCounterVec,
     pub(super) problems: IntCounterVec,
+    pub(super) effort_duration: HistogramVec,
+    pub(super) effort_tokens: IntCounterVec,
+    pub(super) turns: IntCounterVec,
+    pub(super) tool_calls: IntCounterVec,
+    pub(super) refuted: IntCounterVec,
 }
 
 /// Returns the label for the outcome of a search.
@@ -108,6 +115,23 @@ impl GatewayMetrics {
             rule_findings: counter("precedent_rule_findings_total", "Those of them that a rule raised.", &["rule"]),
             files: counter("precedent_files_total", "Files in results.", &["outcome"]),
             problems: counter("precedent_review_problems_total", "Problems in results.", &["stage"]),
+            effort_duration: seconds(
+                "precedent_effort_duration_seconds",
+                "From arrival to a model's result.",
+                &["effort"],
+            ),
+            effort_tokens: counter(
+                "precedent_effort_tokens_total",
+                "The generator's tokens in reviews.",
+                &["effort", "kind"],
+            ),
+            turns: counter(
+                "precedent_turns_total",
+                "Turns that the generator took in conversations.",
+                &["effort", "conversation"],
+            ),
+            tool_calls: counter("precedent_tool_calls_total", "Calls of tools by the generator.", &["effort", "tool"]),
+            refuted: counter("precedent_refuted_total", "Suspicions that a verifier refuted.", &["effort"]),
         };
         metrics.create_series();
         LazyLock::force(&REFUSALS);
@@ -129,7 +153,7 @@ impl GatewayMetrics {
         create(&self.problems, stages.chain([Stage::Gateway.name()]));
         create(&self.lost_calls, SERVICE_STAGES.map(Stage::name));
         create(&self.findings, Severity::ALL.map(Severity::name));
-        create(&self.candidates, Fate::ALL.map(Fate::name));
+        create(&self.candidates, <Fate as strum::VariantArray>::VARIANTS.iter().map(|fate| fate.name()));
         create(&self.snippets, SnippetKind::ALL.map(SnippetKind::name));
         create(&self.history_comments, ["added", "updated", "unchanged", "deleted"]);
         create(&self.history_comments, <Exclusion as strum::VariantArray>::VARIANTS.iter().map(|reason| reason.name()));
@@ -137,6 +161,16 @@ impl GatewayMetrics {
         create(&self.fix_attempts, FixOutcome::VARIANTS.iter().copied());
         create(&self.rule_findings, [TEAM_RULE]);
         create(&self.files, [REVIEWED]);
+
+        let efforts = Effort::ALL.map(Effort::name);
+        for effort in efforts {
+            self.effort_duration.with_label_values(&[effort]);
+        }
+        create_pairs(&self.effort_tokens, &efforts, &["input", "output"]);
+        let with_tools = [Effort::Standard, Effort::Deep].map(Effort::name);
+        create(&self.refuted, with_tools);
+        create_pairs(&self.turns, &with_tools, &[Pass::Finder, Pass::Verifier].map(Pass::name));
+        create_pairs(&self.tool_calls, &with_tools, &[&tool_names()[..], &[UNKNOWN_TOOL]].concat());
 
         let outcomes = [true, false].map(hit_or_miss);
         create_pairs(&self.cache_lookups, &[Stage::Generation.name(), Stage::Refinement.name()], &outcomes);

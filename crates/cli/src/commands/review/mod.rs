@@ -40,8 +40,8 @@ async fn obtain_review(
         let stored = gateway.call(Rpc::get_review, GetReviewRequest { id: id.trim().to_owned() }).await?;
         return Ok(decode::review(stored.review.unwrap_or_default()));
     }
-    let request = request::build(args, settings, progress).await?;
-    stream::run(gateway, request, progress).await
+    let (request, snapshot) = request::build(args, settings, progress).await?;
+    stream::run(gateway, request, snapshot, progress).await
 }
 
 /// Returns whether a complete review by a model would have used history, and found none.

@@ -67,6 +67,7 @@ impl ModelServer {
             .set("generation.model", "scripted")
             // Most tests count the calls that hunks cost, which each of these settings would change.
             .set("review.summary", "false")
+            .set("review.merge", "false")
             .set("context.similar", "false")
             .set("context.neighbouring", "false")
             .set("cache.enabled", "false");
@@ -105,6 +106,9 @@ impl ModelServer {
         let properties = schema_properties(request);
         if properties.get("teaser").is_some() {
             return Some(r#"{"summary": "It opens a file.", "teaser": "All is well."}"#.to_owned());
+        }
+        if properties.get("groups").is_some() {
+            return Some(r#"{"groups": []}"#.to_owned());
         }
         if prompt.ends_with("SEARCH/REPLACE blocks.") {
             return Some(self.patches.lock().pop_front().unwrap_or("I cannot.".to_owned()));

@@ -133,6 +133,8 @@ impl GenerationService for Services {
         let prompt = request.into_inner();
         let answer = if prompt.json_schema.contains(r#""teaser""#) {
             json!({"summary": "It opens a file.", "teaser": TEASER})
+        } else if prompt.json_schema.contains(r#""groups""#) {
+            json!({"groups": []})
         } else {
             self.hunk_prompts.lock().push(prompt.clone());
             json!({"issues": Vec::from_iter(hunk_of(&prompt.input).lines().filter_map(issue_on))})

@@ -1,0 +1,77 @@
+//! A pull request's repository as a review reads it. Nothing is fetched until the review asks.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use precedent_analysis::Policy;
+use precedent_domain::{Error, Review, Revision, SnapshotAnswer, SnapshotQuery};
+use precedent_engine::Snapshot;
+use precedent_forge::{Project, PullRequest};
+use precedent_snapshot::{GitFiles, Head, SnapshotReader};
+use tokio::sync::OnceCell;
+
+use crate::git_cache::{CachedRepository, GitCache};
+
+/// What a review is told if the gateway may not fetch.
+pub(super) const CACHE_IS_OFF: &str =
+    "`standard` needs the repository, which the gateway fetches only with `git_cache.enabled`.";
+
+pub(super) struct PullSnapshot {
+    cache: Arc<GitCache>,
+    project: Arc<Project>,
+    pull_request: PullRequest,
+    policy: Arc<Policy>,
+    opened: OnceCell<Opened>,
+}
+
+struct Opened {
+    reader: SnapshotReader,
+    merge_base: String,
+    _repository: CachedRepository,
+}
+
+impl PullSnapshot {
+    pub(super) fn new(
+        cache: Arc<GitCache>,
+        project: Arc<Project>,
+        pull_request: PullRequest,
+        policy: Arc<Policy>,
+    ) -> Self {
+        Self { cache, project, pull_request, policy, opened: OnceCell::new() }
+    }
+
+    async fn opened(&self) -> Result<&Opened, Error> {
+        let open = async || {
+            let head = &self.pull_request.head;
+            let merge_base = self.project.changes().merge_base(&self.pull_request).await?;
+            let cached = self.cache.fetch(&self.project, &[head, &merge_base]).await?;
+            let files = GitFiles::new(cached.repository.clone(), merge_base.clone(), Head::Commit(head.clone())).await;
+            Ok(Opened { reader: SnapshotReader::new(files, self.policy.clone()), merge_base, _repository: cached })
+        };
+        self.opened.get_or_try_init(open).await
+    }
+}
+
+#[async_trait]
+impl Snapshot for PullSnapshot {
+    async fn open(&self) -> Result<(), Error> {
+        self.opened().await.map(drop)
+    }
+
+    async fn answer(&self, query: &SnapshotQuery) -> Result<SnapshotAnswer, Error> {
+        self.opened().await?.reader.answer(query).await
+    }
+}
+
+/// Gives each finding's evidence and other places their addresses on the forge.
+///
+/// Lines from before the change get one only if the `snapshot` was opened, which is when the merge base becomes known.
+pub(super) fn add_links(review: &mut Review, project: &Project, head: &str, snapshot: Option<&PullSnapshot>) {
+    let merge_base = snapshot.and_then(|snapshot| snapshot.opened.get()).map(|opened| opened.merge_base.as_str());
+    for finding in &mut review.findings {
+        for citation in finding.evidence.iter_mut().chain(&mut finding.other_places) {
+            let commit = if citation.revision == Revision::Head { Some(head) } else { merge_base };
+            citation.url = commit.and_then(|commit| project.lines_url(commit, citation)).unwrap_or_default();
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Starts a review's stream, and answers the gateway's questions about the checkout on the way.
+
+use std::sync::Arc;
+
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt, future, stream};
+use precedent_proto::MAX_MESSAGE_BYTES;
+use precedent_proto::v1::checkout_service_client::CheckoutServiceClient;
+use precedent_proto::v1::{
+    self, ReviewCheckoutRequest, ReviewRequest, StreamReviewRequest, StreamReviewResponse, review_checkout_request,
+    review_checkout_response,
+};
+use precedent_snapshot::SnapshotReader;
+use precedent_wire::snapshot::{decode_query, encode_answer};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Code, Status};
+
+use crate::client::{GatewayClient, Rpc};
+use crate::exit::Failure;
+
+/// The number of queries that are worked on at once. Each may run git.
+const CONCURRENT_QUERIES: usize = 8;
+
+pub(crate) type Events = BoxStream<'static, Result<StreamReviewResponse, Status>>;
+
+/// Sends the request, and returns the review's events. A gateway that is too old for a snapshot reviews without it.
+pub(crate) async fn start(
+    gateway: &GatewayClient,
+    request: ReviewRequest,
+    snapshot: Option<SnapshotReader>,
+) -> Result<Events, Failure> {
+    if let Some(snapshot) = snapshot {
+        match start_with_snapshot(gateway, request.clone(), snapshot).await {
+            Err(status) if status.code() == Code::Unimplemented => {}
+            outcome => return outcome.map_err(|status| gateway.to_failure(&status)),
+        }
+    }
+    Ok(gateway.call(Rpc::stream_review, StreamReviewRequest { request: Some(request) }).await?.boxed())
+}
+
+async fn start_with_snapshot(
+    gateway: &GatewayClient,
+    request: ReviewRequest,
+    snapshot: SnapshotReader,
+) -> Result<Events, Status> {
+    let snapshot = Arc::new(snapshot);
+    let (query_sender, queries) = mpsc::unbounded_channel();
+    let answers = UnboundedReceiverStream::new(queries).map(move |query| answer(snapshot.clone(), query));
+    let first = review_checkout_request::Message::Request(request);
+    let messages = stream::iter([first]).chain(answers.buffer_unordered(CONCURRENT_QUERIES));
+    let messages = messages.map(|message| ReviewCheckoutRequest { message: Some(message) }).boxed();
+
+    let mut client = CheckoutServiceClient::new(gateway.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let responses = client.review_checkout(gateway.request(messages)).await?.into_inner();
+    let events = responses.try_filter_map(move |response| {
+        future::ok(match response.message {
+            Some(review_checkout_response::Message::Event(event)) => Some(event),
+            Some(review_checkout_response::Message::Query(query)) => {
+                // The send fails only if the call has ended, which the responses then report.
+                let _ = query_sender.send(query);
+                None
+            }
+            None => None,
+        })
+    });
+    Ok(events.boxed())
+}
+
+async fn answer(snapshot: Arc<SnapshotReader>, query: v1::SnapshotQuery) -> review_checkout_request::Message {
+    let id = query.id;
+    let answer = match decode_query(query) {
+        Some(query) => snapshot.answer(&query).await.map_err(|error| error.message),
+        None => Err("the client is too old for this kind of question".to_owned()),
+    };
+    review_checkout_request::Message::Answer(encode_answer(id, answer))
+}

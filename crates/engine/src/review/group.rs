@@ -1,0 +1,58 @@
+//! One group of related files, while it is under review.
+
+use precedent_domain::{Excerpt, HunkOutcome, Snippet};
+use precedent_prompt::Guidance;
+
+use super::gather::ContextSources;
+use super::investigation::Investigation;
+use super::plan::HunkTask;
+use super::run::ReviewRun;
+
+/// The most past threads that a group's prompts show.
+const MAX_PRECEDENTS: usize = 6;
+
+pub(super) struct Group<'a> {
+    pub(super) run: &'a ReviewRun<'a>,
+    pub(super) investigation: &'a Investigation,
+    pub(super) tasks: &'a [&'a HunkTask],
+    /// The excerpt of each task. Those of one file are next to each other.
+    pub(super) excerpts: Vec<&'a Excerpt>,
+    pub(super) guidance: Vec<Guidance>,
+    pub(super) precedents: Vec<Snippet>,
+}
+
+impl<'a> Group<'a> {
+    /// Collects the team's guidance and its past threads. Also returns an outcome for each task, to be filled in.
+    pub(super) async fn open(
+        run: &'a ReviewRun<'a>,
+        investigation: &'a Investigation,
+        sources: &ContextSources<'_>,
+        tasks: &'a [&'a HunkTask],
+    ) -> (Self, Vec<HunkOutcome>) {
+        let excerpts: Vec<_> = tasks.iter().map(|task| &task.excerpt).collect();
+        let mut outcomes = Vec::new();
+        let mut ranked = Vec::new();
+        for excerpt in &excerpts {
+            let mut outcome = HunkOutcome::default();
+            ranked.extend(sources.recall(run, excerpt, &mut outcome).await.into_iter().enumerate());
+            outcomes.push(outcome);
+        }
+        // Each excerpt's best thread comes before any excerpt's second.
+        ranked.sort_by_key(|&(rank, _)| rank);
+        let mut precedents = Vec::new();
+        for (_, snippet) in ranked {
+            if precedents.len() < MAX_PRECEDENTS && !precedents.contains(&snippet) {
+                precedents.push(snippet);
+            }
+        }
+        let guidance = investigation.guidance(&run.change, &excerpts);
+        (Self { run, investigation, tasks, excerpts, guidance, precedents }, outcomes)
+    }
+
+    /// Returns the paths of the group's files.
+    pub(super) fn paths(&self) -> String {
+        let mut paths: Vec<_> = self.excerpts.iter().map(|excerpt| excerpt.path.as_str()).collect();
+        paths.dedup();
+        paths.join(", ")
+    }
+}

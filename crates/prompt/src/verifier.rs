@@ -1,0 +1,139 @@
+//! Starts a conversation that tries to refute one suspicion, and reads its answer.
+
+use precedent_domain::{
+    Anchor, Candidate, Citation, MAX_LINE_CHARS, Revision, Snippet, UnreadableAnswer, json_objects, short_line,
+};
+use precedent_text::fence;
+use serde_json::{Value, json};
+
+use crate::briefing::Briefing;
+use crate::issue_reader::{LINE_KEYS, field, read_lines, read_text};
+use crate::prompt::Prompt;
+use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS, closed_object};
+use crate::suspicions::{CODE_KEYS, PATH_KEYS};
+use crate::template::render;
+
+const MAX_QUOTES: usize = 4;
+/// The most quotes that are taken from a model that gives more than it was asked for.
+const MAX_TAKEN_QUOTES: usize = 8;
+const MAX_REASONING_CHARS: usize = 700;
+/// The tokens of the longest answer: its texts at two characters a token, and the JSON around them.
+const MAX_ANSWER_TOKENS: usize =
+    (MAX_REASONING_CHARS + MAX_MESSAGE_CHARS + MAX_QUOTES * (MAX_LINE_CHARS + MAX_CHECK_CHARS + 150)) / 2 + 60;
+
+/// What a verifier has made of a suspicion.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ruling {
+    pub is_refuted: bool,
+    pub reasoning: String,
+    /// The evidence as the model gave it. Nothing in it has been checked.
+    pub quotes: Vec<Citation>,
+    pub is_mended_elsewhere: bool,
+    /// A better wording of the problem, or the empty string.
+    pub corrected_message: String,
+}
+
+impl Prompt {
+    /// Asks for a ruling on `candidate`, which is on the file at `path`.
+    pub fn verifier(briefing: Briefing<'_>, precedents: &[Snippet], path: &str, candidate: &Candidate) -> Self {
+        let instructions =
+            render(include_str!("../prompts/verifier_instructions.j2"), &json!({"max_quotes": MAX_QUOTES}));
+        let message = format!("{}\n{}", candidate.message, candidate.check).trim_end().to_owned();
+        let values = json!({
+            "precedents": precedents.iter().map(|precedent| precedent.text.as_str()).collect::<Value>(),
+            "removed": matches!(candidate.anchor, Anchor::Removed(_)),
+            "line": candidate.anchor.number(),
+            "path": short_line(path, MAX_LINE_CHARS),
+            "fence": fence(&message),
+            "message": message,
+        });
+        let task = render(include_str!("../prompts/verifier_task.j2"), &values);
+        briefing.prompt(&instructions, &task, &ruling_schema(), MAX_ANSWER_TOKENS)
+    }
+}
+
+/// A model writes the properties in their order, so it reasons before it rules.
+fn ruling_schema() -> Value {
+    let text = |max_chars: usize| json!({"type": "string", "maxLength": max_chars});
+    let one_of = |words: [&str; 2]| json!({"type": "string", "enum": words});
+    let quote = closed_object(json!({
+        "path": text(MAX_CHECK_CHARS),
+        "revision": one_of(["head", "base"]),
+        "line": {"type": "integer"},
+        "code": text(MAX_LINE_CHARS),
+        "why": text(MAX_CHECK_CHARS),
+    }));
+    closed_object(json!({
+        "reasoning": text(MAX_REASONING_CHARS),
+        "verdict": one_of(["confirmed", "refuted"]),
+        "evidence": {"type": "array", "maxItems": MAX_QUOTES, "items": quote},
+        "mend": one_of(["here", "elsewhere"]),
+        "corrected_message": text(MAX_MESSAGE_CHARS),
+    }))
+}
+
+/// Reads the last ruling in `answer`. Only the word "refuted" refutes, and only "confirmed" confirms.
+pub fn read_ruling(answer: &str) -> Result<Ruling, UnreadableAnswer> {
+    let objects = json_objects(answer)?;
+    let ruling = objects.iter().rfind(|object| !word(object, "verdict").is_empty()).unwrap_or(&Value::Null);
+    let is_refuted = match word(ruling, "verdict").as_str() {
+        "refuted" => true,
+        "confirmed" => false,
+        _ => return Err(UnreadableAnswer::NoVerdict),
+    };
+    let quotes = field(ruling, &["evidence"]).as_array().into_iter().flatten();
+    let corrected_message = read_text(field(ruling, &["corrected_message"]), MAX_MESSAGE_CHARS);
+    Ok(Ruling {
+        is_refuted,
+        reasoning: read_text(field(ruling, &["reasoning", "reason"]), MAX_REASONING_CHARS),
+        quotes: quotes.take(MAX_TAKEN_QUOTES).map(read_quote).collect(),
+        is_mended_elsewhere: word(ruling, "mend") == "elsewhere",
+        corrected_message: Some(corrected_message).filter(|text| is_message(text)).unwrap_or_default(),
+    })
+}
+
+/// Whether a text is a sentence of the model's own, and not a way to say "none" or an echo of the instructions.
+fn is_message(text: &str) -> bool {
+    text.split_whitespace().count() > 4 && !text.to_lowercase().starts_with("empty,")
+}
+
+fn read_quote(quote: &Value) -> Citation {
+    let text = |keys| field(quote, keys).as_str().unwrap_or_default();
+    let line = read_lines(field(quote, LINE_KEYS), 0).map_or(0, |lines| *lines.start());
+    Citation {
+        path: short_line(text(PATH_KEYS).trim_start_matches("./"), MAX_LINE_CHARS),
+        line,
+        end_line: line,
+        revision: if word(quote, "revision") == "base" { Revision::Base } else { Revision::Head },
+        why: short_line(text(&["why", "reason"]), MAX_MESSAGE_CHARS),
+        code: text(CODE_KEYS).to_owned(),
+        url: String::new(),
+    }
+}
+
+fn word(object: &Value, key: &str) -> String {
+    field(object, &[key]).as_str().unwrap_or_default().trim().trim_end_matches('.').to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_verdict_counts() {
+        let is_refuted = |answer| read_ruling(answer).map(|ruling| ruling.is_refuted);
+        assert_eq!(is_refuted("```json\n{'Verdict': 'Refuted.',}\n```"), Ok(true));
+        assert_eq!(is_refuted(r#"{"verdict": "confirmed"}"#), Ok(false));
+        for unclear in ["It is refuted.", r#"{"verdict": "confirmed or refuted"}"#, r#"{"verdict": "not refuted"}"#] {
+            assert_eq!(is_refuted(unclear), Err(UnreadableAnswer::NoVerdict));
+        }
+    }
+
+    #[test]
+    fn a_word_for_no_correction_is_no_message() {
+        for text in ["none", "N/A", "empty, unless the problem is real and the suspicion misstates it"] {
+            let answer = json!({"verdict": "confirmed", "corrected_message": text}).to_string();
+            assert_eq!(read_ruling(&answer).unwrap().corrected_message, "");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Decides which findings have one cause, and so become one comment.
+//!
+//! Only a model can tell that two wordings mean one fault. A weak one groups at random, though, so its word counts only
+//! for messages that have something in common.
+
+use precedent_domain::Finding;
+
+use crate::wording::{differ_in_one_part, message_similarity};
+
+/// The least similarity at which a model is believed that two messages have one cause.
+const MIN_PLAUSIBLE_SIMILARITY: f32 = 0.1;
+/// The least similarity at which two messages say the same, whatever a model thinks.
+const MIN_EQUAL_SIMILARITY: f32 = 0.9;
+
+/// Returns groups of two or more indices into `findings`. `proposed` are the groups that a model has named.
+pub fn group_by_cause(findings: &[&Finding], proposed: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let is_proposed = |pair: [usize; 2]| proposed.iter().any(|group| pair.iter().all(|index| group.contains(index)));
+    let have_one_cause = |first: usize, second: usize| {
+        let similarity = message_similarity(&findings[first].message, &findings[second].message, "");
+        let is_plausible = is_proposed([first, second]) && similarity >= MIN_PLAUSIBLE_SIMILARITY;
+        is_plausible || (similarity >= MIN_EQUAL_SIMILARITY && is_repetition(findings[first], findings[second]))
+    };
+    let mut groups = Vec::<Vec<usize>>::new();
+    for index in 0..findings.len() {
+        match groups.iter_mut().find(|group| group.iter().any(|&member| have_one_cause(member, index))) {
+            Some(group) => group.push(index),
+            None => groups.push(vec![index]),
+        }
+    }
+    groups.retain(|group| group.len() > 1);
+    groups
+}
+
+/// Whether two findings in the same words are one. If each has a patch, then each line has a fault of its own.
+fn is_repetition(first: &Finding, second: &Finding) -> bool {
+    let are_mended_apart = first.suggestion.is_some() && second.suggestion.is_some();
+    !are_mended_apart && !differ_in_one_part(&first.message, &second.message)
+}
+
+#[cfg(test)]
+mod tests {
+    use precedent_domain::{Severity, Suggestion};
+
+    use super::*;
+
+    const RACE: &str = "`count` is written without holding the lock, which races with the reader.";
+    const SAME_RACE: &str = "The reader takes no lock, so it can see `count` half updated.";
+    const LEAK: &str = "This file handle stays open after an early return.";
+
+    fn groups(messages: &[&str], has_patches: bool, proposed: &[Vec<usize>]) -> Vec<Vec<usize>> {
+        let finding = |message: &&str| Finding {
+            suggestion: has_patches.then(|| Suggestion {
+                line: 1,
+                end_line: 1,
+                text: "b".into(),
+                original: "a".into(),
+            }),
+            ..Finding::from_rule("", Severity::Warning, (*message).to_owned(), "a.go", 1, "a")
+        };
+        let findings: Vec<_> = messages.iter().map(finding).collect();
+        group_by_cause(&Vec::from_iter(&findings), proposed)
+    }
+
+    #[test]
+    fn a_model_is_believed_only_about_messages_with_something_in_common() {
+        assert_eq!(groups(&[RACE, LEAK, SAME_RACE], true, &[vec![0, 1, 2]]), [[0, 2]]);
+        assert!(groups(&[RACE, LEAK, SAME_RACE], true, &[]).is_empty());
+    }
+
+    #[test]
+    fn equal_messages_are_one_unless_each_has_its_own_patch() {
+        assert_eq!(groups(&[RACE, LEAK, RACE], false, &[]), [[0, 2]]);
+        assert!(groups(&[RACE, LEAK, RACE], true, &[]).is_empty());
+    }
+}

@@ -1,0 +1,22 @@
+//! A read-only view of one repository at the base and the head of a change.
+//!
+//! [`SnapshotReader`] answers a review's questions from some [`Files`]: [`GitFiles`] for a checkout or the gateway's
+//! cache, and [`KnownFiles`] for a bare diff. Whatever the files, an ignored one does not exist, a file is redacted whole
+//! before it is sliced or searched, and each answer is bounded and says when it was cut.
+
+mod files;
+mod git_files;
+mod history;
+mod known_files;
+mod nearest;
+mod pattern;
+mod read;
+mod reader;
+mod search;
+mod symbol;
+mod visible;
+
+pub use files::{Files, Node};
+pub use git_files::{GitFiles, Head};
+pub use known_files::KnownFiles;
+pub use reader::SnapshotReader;
