@@ -135,7 +135,12 @@ def with_delivery(page: Dashboard) -> Dashboard:
             "precedent_job_attempts_total",
             "outcome",
         ),
-        ("Git fetches per hour", "After one that `failed`, `auto` is `quick`.", "precedent_git_fetches_total", "outcome"),
+        (
+            "Git fetches per hour",
+            "After one that `failed`, `auto` is `quick`.",
+            "precedent_git_fetches_total",
+            "outcome",
+        ),
         ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "kind"),
     ]:
         page.with_panel(hourly(title, description, metric, label))

@@ -22,6 +22,7 @@ class Bench:
     diff: Path
     history: int
     minutes: int
+    repository: Path | None
 
 
 class Run(NamedTuple):

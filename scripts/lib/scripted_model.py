@@ -33,6 +33,8 @@ def chat(request: dict[str, Any]) -> str:
         return f"```go{prompt.split('```')[1].replace(', _ :=', ', err :=')}```" if "```" in prompt else "Yes."
     if "teaser" in request["response_format"]["json_schema"]["schema"]["properties"]:
         return json.dumps({"summary": "It opens files.", "teaser": "Opens files."})
+    if "groups" in request["response_format"]["json_schema"]["schema"]["properties"]:
+        return json.dumps({"groups": []})
     issue = {"category": "check", "message": MESSAGE, "check": "Open no file.", "severity": "warning"}
     lines = FAULTY.findall(prompt.split("Context follows")[0])
     return json.dumps({"issues": [issue | {"line": int(line), "confidence": "high"} for line in lines]})

@@ -12,8 +12,8 @@ CHANGE = {"load.go": LOAD.format("items[name]")}
 MESSAGE = "`load` now returns nil for an unknown name, and a caller reads a field of its result."
 
 
-def call(name, **arguments):
-    function = {"name": name, "arguments": json.dumps(arguments)}
+def call(tool, **arguments):
+    function = {"name": tool, "arguments": json.dumps(arguments)}
     return {"content": None, "tool_calls": [{"id": "call00001", "type": "function", "function": function}]}
 
 

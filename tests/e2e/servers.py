@@ -81,7 +81,10 @@ class ScriptedModel:
                 model.prompts.append("\n".join(message["content"] for message in request["messages"]))
                 model.open.wait()
                 message = model.answer(request)
-                choice = {"message": {"content": message} if isinstance(message, str) else message, "finish_reason": "stop"}
+                choice = {
+                    "message": {"content": message} if isinstance(message, str) else message,
+                    "finish_reason": "stop",
+                }
                 usage = {"prompt_tokens": 100, "completion_tokens": 10}
                 self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
 

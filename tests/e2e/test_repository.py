@@ -109,7 +109,11 @@ def test_a_repository_that_cannot_be_fetched_gives_a_review_without_it(lab, faul
     forge, gateway, _ = start(lab, files=files, git_cache__max_fetch_size="1MiB", git_cache__fetch_timeout="5s")
     answers = {
         "refusal": lambda: (403, b"", {}),
-        "redirect": lambda: (302, b"", {"location": f"{forge.api.url}/elsewhere.git/info/refs?service=git-upload-pack"}),
+        "redirect": lambda: (
+            302,
+            b"",
+            {"location": f"{forge.api.url}/elsewhere.git/info/refs?service=git-upload-pack"},
+        ),
         "stall": lambda: time.sleep(8) or (500, b"", {}),
     }
     forge.api.intercept = lambda call, forward: (answers.get(fault, forward) if ".git/" in call.path else forward)()

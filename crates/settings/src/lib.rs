@@ -31,6 +31,6 @@ pub use sections::telemetry::{Log, LogFormat, Metrics, Traces};
 pub use sections::tls::Tls;
 pub use sources::Sources;
 pub use values::json::JsonObject;
-pub use values::quantity::{MemorySize, ReasoningTokens, Similarity, TimeSpan};
+pub use values::quantity::{MemorySize, ReasoningTokens, Similarity, TimeSpan, TokenLimit};
 pub use values::secret::{Secret, TokenDigest, token_digest};
 pub use values::url::{HttpUrl, ServiceUrl, ServiceUrls};

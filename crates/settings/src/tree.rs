@@ -154,4 +154,16 @@ mod tests {
         keys.sort_unstable();
         assert_eq!(documented, keys);
     }
+
+    #[test]
+    fn every_optional_setting_is_read_from_text() {
+        for key in SettingsTree::with_defaults().keys {
+            if let Err(error) = SettingsTree::with_defaults().set("the test", &key, "1".into()) {
+                assert!(!error.to_string().contains("invalid type"), "{error}");
+            }
+        }
+        let mut tree = SettingsTree::with_defaults();
+        tree.set("the test", "review.daily_tokens", 5_000_000_000_u64.into()).unwrap();
+        assert_eq!(tree.settings.review.daily_tokens.unwrap().0.get(), 5_000_000_000);
+    }
 }

@@ -54,7 +54,7 @@ impl Components {
             store.clone(),
             history.clone(),
             byte_budget.clone(),
-            settings.review.daily_tokens,
+            settings.review.daily_tokens.map(|limit| limit.0),
         ));
         let automation = Arc::new(Automation::new(settings, store.clone(), reviews.clone(), metrics)?);
         Ok(Self { settings: settings.clone(), store, clients, history, engine, reviews, automation, byte_budget, halt })

@@ -142,15 +142,19 @@ def test_xgrammar_compiles_the_schemas_that_are_sent_and_admits_a_quoted_string(
     schemas = []
 
     def record(request):
+        if "tools" in request:
+            return "I have read enough."
         if "response_format" not in request:
             return answer(request)
         schemas.append(request["response_format"]["json_schema"]["schema"])
-        return json.dumps(instance_of(schemas[-1]))
+        # Findings in different words have to be compared, which takes one more schema.
+        return json.dumps(instance_of(schemas[-1])).replace("the error", f"error {len(schemas)}")
 
     model = ScriptedModel()
     model.answer = record
     url = model.values(lab)["generation"]["url"]
     review(lab, url, model="scripted", key="")
+    review(lab, url, "--effort=deep", model="scripted", key="", generation__context_tokens=32768)
     for name in "abc":
         lab.write(
             f"repo/{name}.py",
@@ -170,6 +174,8 @@ def test_xgrammar_compiles_the_schemas_that_are_sent_and_admits_a_quoted_string(
     print(run(BINARY, *fix, input="add_a subtracts.", cwd=lab.folder / "repo", env=env, code=None).stderr)
     assert {next(iter(schema["properties"])) for schema in schemas} == {
         "issues",
+        "reasoning",
+        "groups",
         "summary",
         "files",
         "elements",

@@ -6,6 +6,7 @@ mod analysis;
 mod backtest;
 mod budget;
 mod cache;
+mod checkout;
 mod context;
 mod doctor;
 mod encodings;

@@ -55,7 +55,8 @@ async fn a_model_that_reads_on_is_asked_once_for_its_answer_at_each_bound() {
 
 #[tokio::test(start_paused = true)]
 async fn a_model_that_never_answers_fails_its_group_within_the_bounds() {
-    let cases: [(fn(&Conversation) -> Script, usize); 5] = [
+    type Model = fn(&Conversation) -> Script;
+    let cases: [(Model, usize); 5] = [
         (|_| Script::Call(vec![("read_file", json!({"path": "main.go"}))]), 5),
         (|_| Script::Call(vec![("run_shell", json!({"command": "ls"}))]), 4),
         (|_| Script::Call(vec![("read_file", json!("main.go"))]), 4),
@@ -93,12 +94,15 @@ async fn a_push_reads_again_only_the_groups_whose_diff_or_results_differ() {
         let review = harness.review_in(repository(&[("main.go", caller)]), change, Effort::Standard).await;
         assert!(!review.findings.is_empty());
         let describe = |turn: &Conversation| (text_of(turn).contains("File: load.go"), turns_taken(turn));
-        harness.take_turns(Role::Finder).iter().map(describe).collect::<Vec<_>>()
+        let mut turns: Vec<_> = harness.take_turns(Role::Finder).iter().map(describe).collect();
+        // Groups are read at once, so their turns come in any order.
+        turns.sort_unstable();
+        turns
     };
     assert_eq!(push("draw()", CALLER).await.len(), 4);
     assert_eq!(push("draw()", CALLER).await, []);
     assert_eq!(push("paint()", CALLER).await, [(false, 0), (false, 1)]);
-    assert_eq!(push("paint()", &CALLER.replace("print", "show")).await, [(true, 1), (false, 1)]);
+    assert_eq!(push("paint()", &CALLER.replace("print", "show")).await, [(false, 1), (true, 1)]);
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU16, NonZeroU32};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use crate::defaults::{nonzero_u16, nonzero_u32};
-use crate::values::quantity::{Similarity, TimeSpan};
+use crate::values::quantity::{Similarity, TimeSpan, TokenLimit};
 use crate::values::text::{from_str_by_variant_name, serde_as_text};
 
 /// The `[review]` section.
@@ -27,7 +27,7 @@ pub struct Review {
     /// The budget, in tokens, for all of one review's prompts about hunks and all turns of its conversations.
     pub max_tokens: NonZeroU32,
     /// The tokens that one repository may use in a day, by UTC, before its reviews are `quick`. Unset, there is no limit.
-    pub daily_tokens: Option<NonZeroU64>,
+    pub daily_tokens: Option<TokenLimit>,
     /// The most turns in which a finder or a verifier may call tools.
     pub max_turns: NonZeroU16,
     /// Whether findings that have one cause become one, which costs one more call.

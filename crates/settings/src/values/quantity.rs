@@ -1,6 +1,7 @@
 //! Numbers with a unit or a range: lengths of time, amounts of memory, and similarities.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use crate::values::text::serde_as_text;
 const TEN_YEARS: Duration = Duration::from_hours(10 * 366 * 24);
 const MEBIBYTES_RANGE: RangeInclusive<f64> = 1.0..=1024.0 * 1024.0;
 
-serde_as_text!(TimeSpan, MemorySize, ReasoningTokens);
+serde_as_text!(TimeSpan, MemorySize, ReasoningTokens, TokenLimit);
 
 /// The tokens that a model gets for reasoning, besides those of its answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +35,25 @@ impl FromStr for ReasoningTokens {
 }
 
 impl fmt::Display for ReasoningTokens {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A number of tokens above zero, for a limit that may be unset.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct TokenLimit(pub NonZeroU64);
+
+impl FromStr for TokenLimit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.replace('_', "").parse().map(Self).map_err(|_| "it must be a whole number above zero".to_owned())
+    }
+}
+
+impl fmt::Display for TokenLimit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
     }

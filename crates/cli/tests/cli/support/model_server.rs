@@ -149,6 +149,9 @@ async fn embed(Json(request): Json<Value>) -> Json<Value> {
 
 async fn complete(State(server): State<Arc<ModelServer>>, Json(request): Json<Value>) -> Response {
     server.requests.lock().push(request.clone());
+    if request.get("tools").is_some() {
+        return read_then_approve(&request);
+    }
     if let Some(answer) = server.answer_other_task(&request) {
         return completion(&answer, "stop");
     }
@@ -177,6 +180,15 @@ async fn complete(State(server): State<Arc<ModelServer>>, Json(request): Json<Va
     } else {
         completion(&answer, "stop")
     }
+}
+
+/// Lists the root folder in a conversation's first turn, and finds nothing wrong in its second.
+fn read_then_approve(request: &Value) -> Response {
+    if request["messages"].as_array().unwrap().len() > 2 {
+        return completion(r#"{"issues": []}"#, "stop");
+    }
+    let call = json!({"id": "call00001", "type": "function", "function": {"name": "list_folder", "arguments": "{}"}});
+    Json(json!({"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]})).into_response()
 }
 
 /// Lists three issues on the first line that the schema allows: a real one, a vague one, and a repeat of the first.
