@@ -194,7 +194,7 @@ def test_a_failure_to_look_for_repeats_is_named_retried_and_at_last_visible(star
 
 
 def test_an_outage_of_the_model_is_retried_and_an_unusable_answer_is_not(start):
-    forge, gateway, model = start()
+    forge, gateway, model = start(models__outage_wait="1s")
     model.answer = lambda request: "Looks good to me!"
     job = opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN)})
     assert job["attempts"] == 1

@@ -15,7 +15,7 @@ use crate::policy::{Policy, PolicyError};
 use crate::redaction::{MAX_SECRET_BYTES, Redactor, Secrets};
 use crate::scan::{self, IsCancelled, MAX_HITS, Scan};
 use crate::versions::FileVersions;
-use crate::{binary, digest, split};
+use crate::{binary, deleted, digest, split};
 
 /// The most excerpts that are made of one change. The default `review.max_tokens` pays for far fewer.
 const MAX_EXCERPTS: usize = 20_000;
@@ -60,6 +60,9 @@ pub struct Analysis {
     pub findings: Vec<Finding>,
     /// The excerpts for a model to review, the most important first.
     pub excerpts: Vec<Excerpt>,
+    /// The hunks of some deleted files, each with the index of its file. They are not pending in the draft, because only
+    /// a review that reads the repository can find what still depends on them.
+    pub deleted_hunks: Vec<(usize, Hunk)>,
     /// The files that a model may read, the most important first.
     pub sources: Vec<SourceFile>,
     /// The text of each of [`Input::passages`]. A passage from an ignored file is empty.
@@ -133,6 +136,8 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
         draft.add_note(note);
     }
 
+    let reads_deleted = for_models && focus.is_none() && !redactor.hides_everything();
+    let deleted_hunks = if reads_deleted { deleted::hunks_to_read(&files, &order) } else { Vec::new() };
     let (excerpts, sources) = if for_models && redactor.hides_everything() {
         fail_for_too_many_secrets(&files, &mut draft);
         Default::default()
@@ -143,8 +148,19 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     };
     let commit_messages = commits.into_iter().map(|commit| commit.message).collect();
     let secrets = redactor.secret_count();
-    let analysis =
-        Analysis { draft, findings, excerpts, sources, passages, commit_messages, prose, policy, secrets, redactor };
+    let analysis = Analysis {
+        draft,
+        findings,
+        excerpts,
+        deleted_hunks,
+        sources,
+        passages,
+        commit_messages,
+        prose,
+        policy,
+        secrets,
+        redactor,
+    };
     Ok(Some(analysis).filter(|_| !is_cancelled()))
 }
 

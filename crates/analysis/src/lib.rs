@@ -9,6 +9,7 @@ mod binary;
 mod classify;
 mod commits;
 mod compat;
+mod deleted;
 mod digest;
 mod file;
 mod globs;

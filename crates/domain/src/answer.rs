@@ -22,6 +22,8 @@ pub enum UnreadableAnswer {
     OffDiff,
     #[error("the model's answer holds no verdict")]
     NoVerdict,
+    #[error("the model's refutation gives no reasoning")]
+    NoReasoning,
 }
 
 /// Returns the top-level JSON objects in `answer`, and ignores the text around them.

@@ -68,6 +68,13 @@ impl ReviewBuilder {
         Excerpt { file, path: self.review.files[file].path.clone(), hunk }
     }
 
+    /// Does as [`Self::add_pending`] for a file that was added as skipped, and is to be reviewed after all.
+    pub fn add_pending_of_skipped(&mut self, file: usize, hunk: Hunk) -> Excerpt {
+        self.review.files[file].outcome = FileOutcome::Reviewed;
+        self.review.files[file].reason = None;
+        self.add_pending(file, hunk)
+    }
+
     /// Replaces a pending excerpt by its halves.
     pub fn split_pending(&mut self, excerpt: Excerpt) -> Vec<Excerpt> {
         self.pending[excerpt.file] -= 1;

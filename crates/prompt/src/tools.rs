@@ -82,8 +82,11 @@ pub fn read_tool_call(name: &str, arguments: &str) -> Result<ToolRequest, String
     let number = |keys: &[&str]| read_lines(field(&arguments, keys), 0).map(|lines| *lines.start());
     let line = number(&["line", "start_line"]).unwrap_or(1).max(1);
     let end_line = number(&["end_line"]);
-    let is_base = text(&["revision"]).is_some_and(|revision| revision.eq_ignore_ascii_case("base"));
-    let revision = if is_base { Revision::Base } else { Revision::Head };
+    let revision = match text(&["revision"]).unwrap_or_default().to_lowercase().as_str() {
+        "" | "head" => Revision::Head,
+        "base" => Revision::Base,
+        _ => return Err("The revision must be \"head\" or \"base\".".to_owned()),
+    };
     let optional_path = text(PATH_KEYS).unwrap_or_default();
 
     Ok(ToolRequest::Query(match name {

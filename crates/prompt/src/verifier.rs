@@ -81,11 +81,15 @@ pub fn read_ruling(answer: &str) -> Result<Ruling, UnreadableAnswer> {
         "confirmed" => false,
         _ => return Err(UnreadableAnswer::NoVerdict),
     };
+    let reasoning = read_text(field(ruling, &["reasoning", "reason"]), MAX_REASONING_CHARS);
+    if is_refuted && reasoning.is_empty() {
+        return Err(UnreadableAnswer::NoReasoning);
+    }
     let quotes = field(ruling, &["evidence"]).as_array().into_iter().flatten();
     let corrected_message = read_text(field(ruling, &["corrected_message"]), MAX_MESSAGE_CHARS);
     Ok(Ruling {
         is_refuted,
-        reasoning: read_text(field(ruling, &["reasoning", "reason"]), MAX_REASONING_CHARS),
+        reasoning,
         quotes: quotes.take(MAX_TAKEN_QUOTES).map(read_quote).collect(),
         is_mended_elsewhere: word(ruling, "mend") == "elsewhere",
         corrected_message: Some(corrected_message).filter(|text| is_message(text)).unwrap_or_default(),
@@ -122,7 +126,8 @@ mod tests {
     #[test]
     fn only_a_plain_verdict_counts() {
         let is_refuted = |answer| read_ruling(answer).map(|ruling| ruling.is_refuted);
-        assert_eq!(is_refuted("```json\n{'Verdict': 'Refuted.',}\n```"), Ok(true));
+        assert_eq!(is_refuted("```json\n{'Reason': 'It is checked.', 'Verdict': 'Refuted.',}\n```"), Ok(true));
+        assert_eq!(is_refuted(r#"{"verdict": "refuted", "reasoning": " "}"#), Err(UnreadableAnswer::NoReasoning));
         assert_eq!(is_refuted(r#"{"verdict": "confirmed"}"#), Ok(false));
         for unclear in ["It is refuted.", r#"{"verdict": "confirmed or refuted"}"#, r#"{"verdict": "not refuted"}"#] {
             assert_eq!(is_refuted(unclear), Err(UnreadableAnswer::NoVerdict));

@@ -1,9 +1,9 @@
 //! Decides which findings have one cause, and so become one comment.
 //!
 //! Only a model can tell that two wordings mean one fault. A weak one groups at random, though, so its word counts only
-//! for messages that have something in common.
+//! for messages that have something in common, or if it has shown its strength by verifying both findings.
 
-use precedent_domain::Finding;
+use precedent_domain::{Finding, Verification};
 
 use crate::wording::{differ_in_one_part, message_similarity};
 
@@ -17,7 +17,8 @@ pub fn group_by_cause(findings: &[&Finding], proposed: &[Vec<usize>]) -> Vec<Vec
     let is_proposed = |pair: [usize; 2]| proposed.iter().any(|group| pair.iter().all(|index| group.contains(index)));
     let have_one_cause = |first: usize, second: usize| {
         let similarity = message_similarity(&findings[first].message, &findings[second].message, "");
-        let is_plausible = is_proposed([first, second]) && similarity >= MIN_PLAUSIBLE_SIMILARITY;
+        let are_verified = [first, second].iter().all(|&index| findings[index].verification == Verification::Verified);
+        let is_plausible = is_proposed([first, second]) && (are_verified || similarity >= MIN_PLAUSIBLE_SIMILARITY);
         is_plausible || (similarity >= MIN_EQUAL_SIMILARITY && is_repetition(findings[first], findings[second]))
     };
     let mut groups = Vec::<Vec<usize>>::new();
@@ -71,5 +72,15 @@ mod tests {
     fn equal_messages_are_one_unless_each_has_its_own_patch() {
         assert_eq!(groups(&[RACE, LEAK, RACE], false, &[]), [[0, 2]]);
         assert!(groups(&[RACE, LEAK, RACE], true, &[]).is_empty());
+    }
+
+    #[test]
+    fn a_model_that_has_verified_two_findings_is_believed_whatever_their_words() {
+        let verified = |message: &str| Finding {
+            verification: Verification::Verified,
+            ..Finding::from_rule("", Severity::Warning, message.to_owned(), "a.go", 1, "a")
+        };
+        let [cause, harm] = ["load now returns nil.", "show dereferences the missing item."].map(verified);
+        assert_eq!(group_by_cause(&[&cause, &harm], &[vec![0, 1]]), [[0, 1]]);
     }
 }

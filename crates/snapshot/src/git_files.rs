@@ -63,8 +63,9 @@ impl GitFiles {
         }
     }
 
-    async fn committed_node(&self, revision: Revision, path: &str) -> Result<Node, Error> {
-        let Some(entry) = self.objects.entry(self.object_id(revision), path).await? else { return Ok(Node::Missing) };
+    /// Returns what a commit or a tree has at `path`.
+    async fn node_in(&self, object: &str, path: &str) -> Result<Node, Error> {
+        let Some(entry) = self.objects.entry(object, path).await? else { return Ok(Node::Missing) };
         Ok(match entry.kind {
             EntryKind::File => {
                 let content = self.objects.content(&entry, MAX_FILE_BYTES).await?;
@@ -95,11 +96,12 @@ impl GitFiles {
 #[async_trait]
 impl Files for GitFiles {
     async fn node(&self, revision: Revision, path: &str) -> Result<Node, Error> {
-        let Some((written, removed)) = self.edits(revision) else { return self.committed_node(revision, path).await };
+        let id = self.object_id(revision);
+        let Some((written, removed)) = self.edits(revision) else { return self.node_in(id, path).await };
         if written.contains(path) {
             return Ok(self.node_on_disk(path));
         }
-        let mut names: BTreeSet<String> = match self.committed_node(revision, path).await? {
+        let mut names: BTreeSet<String> = match self.node_in(id, path).await? {
             Node::Folder(names) => names.into_iter().collect(),
             Node::Missing => BTreeSet::new(),
             _ if removed.contains(path) => BTreeSet::new(),
@@ -133,10 +135,12 @@ impl Files for GitFiles {
         lines: RangeInclusive<u32>,
         limit: usize,
     ) -> Result<(Vec<LineCommit>, Option<&'static str>), Error> {
-        if self.edits(revision).is_some_and(|(written, _)| written.contains(path)) {
+        let is_written = self.edits(revision).is_some_and(|(written, _)| written.contains(path));
+        if is_written && self.node_in("HEAD", path).await? != self.node_on_disk(path) {
             return Ok((Vec::new(), Some("This file's edits have no history yet. Ask about its lines at the base.")));
         }
-        let commits = self.repository.line_history(self.object_id(revision), path, lines, limit).await?;
+        let start = if is_written { "HEAD" } else { self.object_id(revision) };
+        let commits = self.repository.line_history(start, path, lines, limit).await?;
         let may_be_cut = commits.len() < limit && self.repository.is_shallow().await;
         let caveat = "The clone is shallow, so its oldest commit seems to have written all older lines.";
         Ok((commits, may_be_cut.then_some(caveat)))

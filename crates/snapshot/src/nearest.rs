@@ -6,6 +6,8 @@ use precedent_git::Error;
 
 use crate::visible::VisibleFiles;
 
+pub(crate) const NO_SUCH_PATH: &str = "There is no such path. Paths start at the repository's root.";
+
 const MAX_SUGGESTIONS: usize = 4;
 /// The least similarity between two files' names, from 0 to 1, at which one is suggested for the other.
 const MIN_NAME_SIMILARITY: f64 = 0.8;
@@ -31,7 +33,7 @@ pub(crate) async fn suggest(files: &VisibleFiles, revision: Revision, wrong: &st
         previous = path;
     }
 
-    let mut answer = SnapshotAnswer::remark("There is no such path. Paths start at the repository's root.");
+    let mut answer = SnapshotAnswer::remark(NO_SUCH_PATH);
     if !best.is_empty() {
         answer.remarks.push("These are the nearest:".to_owned());
     }

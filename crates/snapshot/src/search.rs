@@ -13,6 +13,11 @@ use crate::pattern::Pattern;
 use crate::read::{MAX_ANSWER_BYTES, describe};
 use crate::visible::{VisibleFiles, is_plain};
 
+/// The answer to a search that finds nothing. It does not say whether an unread file holds the text, which may be a secret.
+pub(crate) const NO_MATCH: &str = "No line matches. Files in UTF-16 or over 4 MiB are not searched.";
+pub(crate) const TAKEN_AS_TEXT: &str =
+    "The pattern is no regular expression, or is too costly, so it was taken as plain text.";
+
 /// The most lines that a search shows.
 const MAX_MATCHES: usize = 60;
 /// The most lines of one file that a search of several files shows, so that one file cannot hide the others.
@@ -28,7 +33,7 @@ pub(crate) async fn search(
 ) -> Result<SnapshotAnswer, Error> {
     let mut remarks = Vec::new();
     let pattern = Pattern::new(source).or_else(|| {
-        remarks.push("The pattern is no regular expression, or is too costly, so it was taken as plain text.".into());
+        remarks.push(TAKEN_AS_TEXT.to_owned());
         Pattern::new(&regex::escape(source))
     });
     let (Some(pattern), false) = (pattern, source.is_empty()) else {
@@ -52,7 +57,7 @@ pub(crate) async fn search(
         matches.add_file(&path, lines);
     }
     if matches.passages.is_empty() {
-        remarks.push("No line matches.".to_owned());
+        remarks.push(NO_MATCH.to_owned());
     }
     remarks.extend(matches.remark());
     remarks.extend(candidates.remarks());

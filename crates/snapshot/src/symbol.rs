@@ -10,7 +10,7 @@ use precedent_git::Error;
 use precedent_syntax::{DeclarationKind, Parser, indentation, join_lines, outline};
 use precedent_text::identifiers;
 
-use crate::search::{Candidates, Matches, Scope};
+use crate::search::{Candidates, Matches, NO_MATCH, Scope};
 use crate::visible::VisibleFiles;
 
 /// The most definitions that are shown with their bodies. Further ones are listed among the uses.
@@ -66,7 +66,7 @@ pub(crate) async fn find(files: &VisibleFiles, qualified_name: &str) -> Result<S
 
     let mut remarks = Vec::new();
     if files_with_name == 0 {
-        remarks.push("No file has this name.".to_owned());
+        remarks.push(NO_MATCH.to_owned());
     } else if finder.definitions.is_empty() {
         remarks.push("No definition was recognised. These lines have the name:".to_owned());
     }

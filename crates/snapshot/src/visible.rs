@@ -16,8 +16,9 @@ use crate::files::{Files, Node, Paths};
 /// The total size of the redacted files that are kept for the next query.
 const MAX_CACHED_BYTES: usize = 4 << 20;
 const MAX_CACHED_FILES: usize = 256;
-/// A file is binary if it has a NUL within this many bytes of its start, as in git.
+/// A file is binary if its first bytes have more NULs than a slip would leave in a text.
 const BINARY_PROBE_BYTES: usize = 8000;
+const MAX_STRAY_NULS: usize = 2;
 
 /// Some files without the ignored ones, and without their secrets.
 pub(crate) struct VisibleFiles {
@@ -78,10 +79,11 @@ impl VisibleFiles {
         let path = path.to_owned();
         let policy = self.policy.clone();
         let redacting = tokio::task::spawn_blocking(move || {
-            let mut text = decode_text(&bytes).text;
-            if text.bytes().take(BINARY_PROBE_BYTES).any(|byte| byte == 0) {
+            let text = decode_text(&bytes).text;
+            if text.bytes().take(BINARY_PROBE_BYTES).filter(|&byte| byte == 0).count() > MAX_STRAY_NULS {
                 return None;
             }
+            let mut text = text.replace('\0', "\u{fffd}");
             redact_files(vec![(&path, &mut text)], Vec::new(), &policy);
             Some(text.into())
         });

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use precedent_analysis::{Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile};
 use precedent_context::semantic::{self, LspResults};
+use precedent_diff::Hunk;
 use precedent_domain::{Error, ErrorKind, Excerpt, Finding, ReviewBuilder, check_range};
 
 use super::effort_request::EffortRequest;
@@ -61,6 +62,8 @@ pub struct AnalysedChange {
     pub(super) early_findings: Vec<Finding>,
     /// The hunks that the models are to read, most important first.
     pub(super) excerpts: Vec<Excerpt>,
+    /// The hunks of deleted files, by file, which are read only at `standard` and `deep`.
+    pub(super) deleted_hunks: Vec<(usize, Hunk)>,
     /// The hunks that models have read in an earlier review, each with its findings.
     pub(super) carried: Vec<(Excerpt, Vec<Finding>)>,
     pub(super) lsp_results: LspResults,
@@ -132,6 +135,7 @@ impl Engine {
             draft: builder,
             findings,
             excerpts,
+            deleted_hunks,
             sources,
             passages,
             commit_messages,
@@ -166,6 +170,7 @@ impl Engine {
             builder,
             early_findings: findings,
             excerpts,
+            deleted_hunks,
             carried: Vec::new(),
             lsp_results,
             effort,

@@ -26,8 +26,8 @@ const OPENING_TIME_SHARE: f64 = 0.25;
 /// The question under which the answer cache keeps a passed trial.
 const TRIAL_IDENTITY: &str = "tool trial v1";
 
-const CHOSEN_METHOD: &str =
-    "A prompt, a method or a focus is chosen. `standard` runs without those, or if asked for by name.";
+const CHOSEN_METHOD: &str = "A method or a focus is chosen, as by `--semantic`, `review.prompt`, `review.two_passes` or \
+    `review.strict_pruning`. `standard` runs without those, or if asked for by name.";
 const SMALL_WINDOW: &str = "`standard` needs a window of 32K tokens or more, which the model's server must report, \
     or `generation.context_tokens` must give.";
 const NO_TOOLS: &str = "`standard` needs a model that calls tools, on a server that has tool calling turned on.";

@@ -46,13 +46,21 @@ use crate::tracker::CallTracker;
 impl Engine {
     /// Reviews a change that [`Engine::analyse`] has prepared. The review's status says how far it got.
     pub async fn review(&self, context: &RequestContext, change: AnalysedChange, on_event: OnEvent<'_>) -> Review {
-        let AnalysedChange { mut builder, early_findings, mut excerpts, mut carried, lsp_results, effort, details } =
-            change;
+        let AnalysedChange {
+            mut builder,
+            early_findings,
+            mut excerpts,
+            deleted_hunks,
+            mut carried,
+            lsp_results,
+            effort,
+            details,
+        } = change;
         let calls = CallTracker::for_review(context, self.ports.metrics.clone());
         let run = ReviewRun::new(self, context, &calls, details, on_event);
         run.announce_findings(&early_findings);
 
-        let has_hunks = !excerpts.is_empty() || !carried.is_empty();
+        let has_hunks = !excerpts.is_empty() || !carried.is_empty() || !deleted_hunks.is_empty();
         let choice = if has_hunks {
             effort::choose(&run, effort, &mut builder).await
         } else {
@@ -61,6 +69,7 @@ impl Engine {
         if let Choice::Investigate(_) = choice {
             // An unchanged hunk may now break other code. The answer cache spares the groups for which nothing differs.
             excerpts.extend(carried.drain(..).map(|(excerpt, _)| excerpt));
+            excerpts.extend(deleted_hunks.into_iter().map(|(file, hunk)| builder.add_pending_of_skipped(file, hunk)));
         }
         let plan = plan::plan(&run, excerpts, !carried.is_empty(), &mut builder).await;
         let sources = ContextSources::open(&run, &plan, lsp_results, &mut builder).await;

@@ -12,7 +12,7 @@ use precedent_domain::{
 };
 use precedent_prompt::{ToolRequest, numbered_diff, tool_result};
 use precedent_review::{lines_to_search, locate_quote};
-use precedent_snapshot::{KnownFiles, SnapshotReader};
+use precedent_snapshot::{KnownFiles, SnapshotReader, screen_answer};
 
 use super::analyse::ChangeDetails;
 use super::run::ReviewRun;
@@ -89,12 +89,10 @@ impl Toolbox {
     async fn ask(&self, run: &ReviewRun<'_>, query: &SnapshotQuery) -> Result<SnapshotAnswer, Error> {
         let answering = run.calls.step(Stage::Snapshot, self.snapshot.answer(query));
         let mut answer = answering.await?.inspect_err(|error| drop(self.failure.set(error.message.clone())))?;
-        answer.passages.retain(|passage| !self.hides(&passage.path));
         let texts = answer.passages.iter_mut().map(|passage| (passage.path.as_str(), &mut passage.text));
         redact_files(texts.collect(), answer.remarks.iter_mut().collect(), &self.policy);
-        for passage in &mut answer.passages {
-            passage.text = run.change.redactor.seal(std::mem::take(&mut passage.text)).into();
-        }
+        let redact = |text| run.change.redactor.seal(text).into();
+        let mut answer = screen_answer(query, answer, |path| self.hides(path), redact);
         if !self.has_repository {
             answer.remarks.insert(0, "Only the changed files are known here, and not the whole repository.".to_owned());
         }

@@ -159,3 +159,51 @@ async fn no_conversation_sees_a_secret_or_an_ignored_file_whatever_the_client_se
     }
     assert!(!format!("{review:?}").contains(TOKEN));
 }
+
+#[tokio::test]
+async fn a_search_cannot_guess_at_the_changes_own_secret_or_at_a_file_that_it_hides() {
+    fn guesser(conversation: &Conversation) -> Script {
+        let search = |pattern| ("search", json!({"pattern": pattern}));
+        let guesses = ["Zq8xK2m", "Zq8xK2n", "plan=1", "plan=2", "connect"].map(search);
+        match turns_taken(conversation) {
+            0 => Script::Call([&guesses[..], &[("read_file", json!({"path": "moved.go"}))]].concat()),
+            _ => Script::Answer(json!({"issues": []}).to_string()),
+        }
+    }
+    let renaming = "diff --git a/private/old.go b/moved.go\nsimilarity index 100%\nrename from private/old.go\nrename to moved.go\n";
+    let change = Change {
+        base_files: vec![(".precedentignore".to_owned(), b"private/\n".to_vec())],
+        ..bare_diff(adding("load.py", 5, "password = \"Zq8xK2mPv9Lw4Rt7\"") + renaming)
+    };
+    let files = repository(&[("use.py", "connect(\"Zq8xK2mPv9Lw4Rt7\")"), ("moved.go", "plan=1")]);
+    let harness = Harness::with_model(talking(guesser));
+    harness.review_in(files, change, Effort::Standard).await;
+
+    let told = text_of(&harness.take_turns(Role::Finder)[1]);
+    assert_eq!(told.matches("No line matches.").count(), 4, "{told}");
+    assert!(told.contains("connect(\"<redacted>\")") && told.contains("There is no such path."), "{told}");
+}
+
+#[tokio::test]
+async fn a_deleted_file_is_read_for_the_callers_that_it_leaves_behind() {
+    let deletion = |path: &str, text: &str| {
+        let lines: String = text.lines().map(|line| format!("-{line}\n")).collect();
+        let count = text.lines().count();
+        format!(
+            "diff --git a/{path} b/{path}\ndeleted file mode 100644\n--- a/{path}\n+++ /dev/null\n@@ -1,{count} +0,0 @@\n{lines}"
+        )
+    };
+    let source = format!("package app\n\nconst token = \"{TOKEN}\"\n\n{BAD_CODE}");
+    let change = || bare_diff(deletion("gone.go", &source) + &deletion("large.go", &"call()\n".repeat(20_000)));
+    let harness = Harness::with_model(talking(careful_reader));
+    let review = harness.review_in(repository(&[("main.go", CALLER)]), change(), Effort::Auto).await;
+
+    let [finding] = &review.findings[..] else { panic!("{review:?}") };
+    assert_eq!((finding.path.as_str(), finding.line, &finding.suggestion), ("gone.go", 5, &None));
+    assert_eq!(finding.evidence[0].path, "main.go");
+    assert_eq!(Vec::from_iter(review.files.iter().map(|file| file.reason.as_deref())), [None, Some("deleted")]);
+    assert!(harness.take_turns(Role::Finder).iter().all(|turn| !text_of(turn).contains(TOKEN)));
+
+    let quick = harness.review(change()).await;
+    assert!(quick.findings.is_empty() && harness.take_hunk_prompts().is_empty());
+}

@@ -37,13 +37,13 @@ async fn auto_is_quick_without_all_that_standard_needs_and_says_what_is_missing(
 async fn auto_is_quick_if_a_method_is_chosen() {
     let settings = vec![("review.prompt", "simple")];
     let harness = Setup { settings, model: talking(careful_reader), ..Setup::default() }.start();
-    assert_is_quick(&harness.review_at(Effort::Auto).await, "a method");
+    assert_is_quick(&harness.review_at(Effort::Auto).await, "A method");
 
     let harness = Harness::with_model(talking(careful_reader));
     let options = ReviewOptions { method: Some(MethodOverrides::default()), ..ReviewOptions::default() };
     let mut change = harness.engine.analyse(bad_change_from_checkout(), options, &|| false).unwrap();
     change.set_snapshot(Ok(repository(&[])));
-    assert_is_quick(&harness.engine.review(&context("app"), change, &|_| {}).await, "a method");
+    assert_is_quick(&harness.engine.review(&context("app"), change, &|_| {}).await, "A method");
 }
 
 #[tokio::test]

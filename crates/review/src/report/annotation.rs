@@ -9,7 +9,7 @@ use precedent_text::inline;
 pub(super) const INCOMPLETE_RULE_ID: &str = "incomplete-review";
 
 /// What every format says of a finding whose verification has not succeeded.
-pub(super) const UNVERIFIED: &str = "this suspicion could not be checked against the repository.";
+pub(super) const UNVERIFIED: &str = "this suspicion was neither refuted nor fully borne out by the repository.";
 
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {

@@ -22,9 +22,12 @@ fn hunk_lines(hunk: &Explanation) -> Vec<String> {
 }
 
 fn pass_lines(pass: &PassReport) -> Vec<String> {
-    let pieces = count(pass.context.len(), "piece");
+    let read = match pass.tool_calls.len() {
+        0 => format!("{} of context", count(pass.context.len(), "piece")),
+        calls => count(calls, "tool call"),
+    };
     let cached = if pass.cached { ", answered from the cache" } else { "" };
-    let mut lines = vec![format!("  {} pass: {pieces} of context{cached}", inline(&pass.name))];
+    let mut lines = vec![format!("  {} pass: {read}{cached}", inline(&pass.name))];
     lines.extend(pass.tool_calls.iter().map(|call| format!("    {}", labelled(DIM, "read", call))));
     for snippet in &pass.context {
         let title = format!("{} ({})", snippet.title, snippet.location());

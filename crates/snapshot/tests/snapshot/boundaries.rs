@@ -83,7 +83,7 @@ async fn no_hook_filter_or_attribute_has_any_effect() {
 #[tokio::test]
 async fn a_pattern_that_makes_other_engines_backtrack_gets_its_answer() {
     let fixture = Fixture::committed("head -c 5000 /dev/zero | tr '\\0' a > a.txt", "").await;
-    assert_eq!(fixture.search("(a+)+b", "").await, "No line matches.");
+    assert_has(&fixture.search("(a+)+b", "").await, "No line matches.");
     assert_has(&fixture.search(r"(a*)*\1b", "").await, "plain text");
     assert_has(&fixture.search(&"a".repeat(2000), "").await, "at most 1000 bytes");
 }

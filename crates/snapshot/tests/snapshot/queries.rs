@@ -59,7 +59,7 @@ async fn a_search_can_be_limited_and_takes_a_broken_pattern_for_text() {
     assert_eq!(fixture.search(r"(?i)OPEN\(\w", "a").await, "a/one.c:1 open(x)\na/two.h:1 open(x)");
     assert_eq!(fixture.search(r"\w+\(", "*.c").await, "a/one.c:1 open(x)\nab/three.c:1 open(x)");
     assert_has(&fixture.search("open(", "ab").await, "plain text.\nab/three.c:1");
-    assert_eq!(fixture.search("--close", "").await, "No line matches.");
+    assert_has(&fixture.search("--close", "").await, "No line matches.");
 }
 
 #[tokio::test]
@@ -100,4 +100,19 @@ async fn the_working_trees_edits_are_the_head_also_in_a_sparse_checkout() {
         assert_has(&fixture.read("gone.txt").await, "no such path");
         assert_has(&fixture.read_lines("gone.txt", Revision::Base, 1, 1).await, "word old");
     }
+}
+
+#[tokio::test]
+async fn a_branchs_commits_are_history_for_a_working_tree_that_has_not_edited_the_file_since() {
+    let change = "echo b | tee kept.txt edited.txt; git commit -qam Branch; echo c > edited.txt";
+    let fixture =
+        Fixture::uncommitted("echo a | tee kept.txt edited.txt", change, &["kept.txt", "edited.txt"], &[]).await;
+    assert_has(&fixture.history("kept.txt", Revision::Head, 1).await, "Branch");
+    assert_has(&fixture.history("edited.txt", Revision::Head, 1).await, "no history yet");
+}
+
+#[tokio::test]
+async fn a_stray_nul_hides_no_caller() {
+    let fixture = Fixture::committed(r"printf '// \0\nload();\n' > a.c; printf '\0\0\0load' > a.bin", "").await;
+    assert_eq!(fixture.search("load", "").await, "a.c:2 load();");
 }
