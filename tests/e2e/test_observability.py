@@ -17,7 +17,8 @@ from lab import ROLES, ROOT, Lab, eventually, free_port, http, run
 from mock_forge import TOKEN
 from mock_gitlab import GitLab
 from node import Node
-from servers import ScriptedModel, diff_of
+from reader import BASE, CHANGE, read
+from servers import ScriptedModel, answer, diff_of
 
 REPO = "git.example.com/acme/widgets"
 # These panels' series come from NVIDIA's DCGM exporter, the kubelet and vLLM, and not from Precedent.
@@ -38,7 +39,7 @@ def system(tmp_path_factory):
     with Lab(tmp_path_factory.mktemp("observability")) as lab:
         jaeger = Jaeger(lab)
         model = ScriptedModel()
-        forge = GitLab(lab, {"a.go": ""})
+        forge = GitLab(lab, BASE)
         named = {"name": "gitlab"}
         values = {"gitlab": {"url": forge.settings["gitlab__url"], "tokenSecret": named, "webhookSecret": named}}
         objects = render(lab, SMALL, MONITORED, model.values(lab), values, {"traces": {"url": jaeger.otlp}})
@@ -57,10 +58,13 @@ def system(tmp_path_factory):
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(review, changes))
         forge.gateway = f"http://{node.of('gateway')[0].address}:7325"
-        forge.clone.push("work", {"a.go": "package a\n"})
+        forge.clone.push("work", CHANGE)
         forge.open("work")
-        counted = f"sum(precedent_review_duration_seconds_count) == {len(changes) + 1}"
+        counted = f"sum(precedent_review_duration_seconds_count) == {len(changes) + 2}"
         eventually(lambda: query("sum(precedent_job_attempts_total) == 1"), "Prometheus to count the job", 60)
+        model.answer = read
+        assert node.client("review", f"--pr={forge.link(1)}", "--effort=standard")["findings"][0]["verified"]
+        model.answer = answer
         eventually(lambda: query(counted), "Prometheus to count every review", 60)
         yield SimpleNamespace(lab=lab, node=node, objects=objects, query=query, jaeger=jaeger, model=model)
 

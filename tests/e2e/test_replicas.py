@@ -19,7 +19,7 @@ def model():
 def start(lab, model, replicas):
     values = {
         "generation": {"replicas": replicas},
-        "settings": {"review": {"concurrency": 6, "summary": False, "two_passes": False}},
+        "settings": {"review": {"concurrency": 6, "summary": False, "merge": False, "two_passes": False}},
     }
     return Node(lab, [*render(lab, SMALL, model.values(lab), values), auth_secret()]).start()
 
