@@ -55,6 +55,9 @@ class Reader(BaseHTTPRequestHandler):
     times: list[tuple[str, float, float]]
     last: tuple[str, float, float] | None = None
 
+    def do_GET(self) -> None:
+        self.wfile.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+
     def do_POST(self) -> None:
         arrived = time.perf_counter()
         self.rfile.read(int(self.headers["content-length"]))
