@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench_analysis import measure, prepare
+from comparison import git
 from rounds import Bench, Row, timed
 
 CALLS_PER_TOOL = 20
@@ -24,10 +25,6 @@ class Call(NamedTuple):
     tool: str
     arguments: dict[str, str]
     peer: list[str]
-
-
-def git(folder: Path, *args: str) -> str:
-    return subprocess.run(["git", *args], cwd=folder, capture_output=True, text=True, errors="replace").stdout
 
 
 def draw_calls(folder: Path) -> list[Call]:

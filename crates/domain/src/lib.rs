@@ -53,7 +53,7 @@ pub use history::{
     prose,
 };
 pub use hunk_outcome::HunkOutcome;
-pub use limits::{MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_code, short_line};
+pub use limits::{MAX_DESCRIPTION_BYTES, MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_code, short_line};
 pub use precedent::Precedent;
 pub use problem::{Problem, Stage};
 pub use repo::{InvalidRepo, Repo};

@@ -10,6 +10,9 @@ pub const MAX_EXCERPT_LINES: usize = 80;
 /// A longer line is data or minified code, so a model sees only its start and is never asked to rewrite it.
 pub const MAX_LINE_CHARS: usize = 400;
 
+/// The size of the largest description of a change that a gateway takes.
+pub const MAX_DESCRIPTION_BYTES: usize = 1 << 20;
+
 /// Joins `text` into one line, and cuts that to `max_chars` characters.
 pub fn short_line(text: &str, max_chars: usize) -> String {
     abbreviate(&one_line(text), max_chars)

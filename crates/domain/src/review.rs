@@ -129,10 +129,15 @@ impl Review {
         self.explanation.iter().flat_map(|hunk| &hunk.candidates)
     }
 
+    /// Returns the best ranked critical finding, which is the one that the teaser and the summary name.
+    pub fn first_critical(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.severity == Severity::Critical)
+    }
+
     /// Writes the teaser and the summary from the other fields. The findings must be in their final order.
     pub(crate) fn write_summary(&mut self) {
         self.teaser = self.status_sentence();
-        if let Some(worst) = self.findings.iter().find(|finding| finding.severity == Severity::Critical) {
+        if let Some(worst) = self.first_critical() {
             self.teaser += &format!(" {}", critical_sentence(worst));
         }
         self.summary = self.teaser.clone();

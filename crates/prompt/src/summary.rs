@@ -1,6 +1,6 @@
 //! Asks a model what a change does.
 
-use precedent_domain::{Finding, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS, Review, Severity, short_line};
+use precedent_domain::{Finding, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS, Review, short_line};
 use precedent_text::fence;
 use serde_json::json;
 
@@ -19,7 +19,7 @@ impl Prompt {
     ///
     /// The prompt has no line numbers, so that a cached answer still serves when lines move.
     pub fn summary(review: &Review, commit_messages: &[String]) -> Self {
-        let outcome = match review.findings.iter().find(|finding| finding.severity == Severity::Critical) {
+        let outcome = match review.first_critical() {
             Some(first) => review.summary.replace(&first.location(), &location_without_line(first)),
             None => review.summary.clone(),
         };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use precedent_analysis::{Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile};
 use precedent_context::semantic::{self, LspResults};
 use precedent_diff::Hunk;
-use precedent_domain::{Error, ErrorKind, Excerpt, Finding, ReviewBuilder, check_range};
+use precedent_domain::{Error, ErrorKind, Excerpt, Finding, MAX_DESCRIPTION_BYTES, ReviewBuilder, check_range};
 
 use super::effort_request::EffortRequest;
 use super::method::{Method, MethodOverrides};
@@ -19,7 +19,6 @@ use crate::ports::Snapshot;
 
 const MAX_COMMIT_ID_BYTES: usize = 256;
 const MAX_TITLE_BYTES: usize = 4 << 10;
-const MAX_DESCRIPTION_BYTES: usize = 1 << 20;
 const MAX_COMMITS: usize = 10_000;
 const MAX_PASSAGES: usize = 100_000;
 const MAX_LOOKUP_POSITIONS: usize = 10_000;

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use precedent_domain::MAX_DESCRIPTION_BYTES;
 use precedent_git::Repository;
 use precedent_proto::v1::{Effort, ReviewRequest};
 use precedent_settings::Settings;
@@ -12,9 +13,6 @@ use precedent_text::{Decoded, decode_text};
 use super::progress::ReviewProgress;
 use crate::exit::Failure;
 use crate::{args, checkout, input};
-
-/// The size of the largest description that a gateway takes.
-const MAX_DESCRIPTION_BYTES: usize = 1 << 20;
 
 /// Returns the request and, if the review may read the checkout, the snapshot that serves it.
 pub(super) async fn build(
