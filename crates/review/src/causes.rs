@@ -32,10 +32,10 @@ pub fn group_by_cause(findings: &[&Finding], proposed: &[Vec<usize>]) -> Vec<Vec
     groups
 }
 
-/// Whether two findings in the same words are one. If each has a patch, then each line has a fault of its own.
+/// Whether two findings in the same words are one. A patch mends only its own line, so a finding with one stands apart.
 fn is_repetition(first: &Finding, second: &Finding) -> bool {
-    let are_mended_apart = first.suggestion.is_some() && second.suggestion.is_some();
-    !are_mended_apart && !differ_in_one_part(&first.message, &second.message)
+    let has_patch = first.suggestion.is_some() || second.suggestion.is_some();
+    !has_patch && !differ_in_one_part(&first.message, &second.message)
 }
 
 #[cfg(test)]
@@ -72,6 +72,14 @@ mod tests {
     fn equal_messages_are_one_unless_each_has_its_own_patch() {
         assert_eq!(groups(&[RACE, LEAK, RACE], false, &[]), [[0, 2]]);
         assert!(groups(&[RACE, LEAK, RACE], true, &[]).is_empty());
+    }
+
+    #[test]
+    fn a_finding_that_has_lost_its_patch_does_not_take_those_of_others() {
+        let unpatched = Finding::from_rule("", Severity::Warning, RACE.to_owned(), "a.go", 1, "a");
+        let patch = Suggestion { line: 1, end_line: 1, text: "b".into(), original: "a".into() };
+        let patched = Finding { suggestion: Some(patch), ..unpatched.clone() };
+        assert!(group_by_cause(&[&unpatched, &patched, &patched], &[]).is_empty());
     }
 
     #[test]
