@@ -63,6 +63,19 @@ def test_a_changed_contract_gets_one_comment_that_links_to_the_unchanged_caller(
     assert "no findings" in summary(forge, 1)
 
 
+def test_a_pull_request_that_undoes_a_fix_gets_a_comment_that_cites_the_commit(lab):
+    forge, gateway, _ = start(lab)
+    guarded = CALLER.replace("\tprint", '\tif name == "" {\n\t\treturn\n\t}\n\tprint')
+    forge.clone.push("main", {"cmd/show all.go": guarded}, "--message=Fixes #7")
+    forge.clone.push("work", {"cmd/show all.go": CALLER})
+    gateway.after(lambda: forge.open("work"))
+
+    [comment] = forge.inline(1)
+    assert "undone-fix" in comment["body"] and f"commit {forge.clone.head('main')[:12]}" in comment["body"]
+    assert gateway.metric("precedent_rule_findings_total", "undone-fix") == 1
+    assert forge.complaints == []
+
+
 def test_a_pull_request_from_a_fork_is_read_by_its_address(lab):
     forge, gateway, _ = start(lab, GiteaForge)
     gitea = forge.gitea

@@ -3,12 +3,10 @@
 //! A machine-made file is known by its name, by a generator's notice near its top, by very long lines, or by an
 //! attribute in `.gitattributes`. An attribute overrules every guess, both ways.
 
-use std::sync::LazyLock;
-
 use precedent_diff::{Change, Content, FileChange};
 use precedent_domain::SkipReason;
-use regex::Regex;
 
+use crate::patterns::patterns;
 use crate::policy::{Attribute, Policy};
 use crate::side::Side;
 use crate::versions::FullText;
@@ -29,13 +27,6 @@ const HEADER_LINES: usize = 30;
 /// The average length of a line above which code is taken to be minified.
 const MINIFIED_LINE_BYTES: usize = 500;
 const MINIFIABLE_EXTENSIONS: [&str; 5] = [".js", ".mjs", ".css", ".json", ".svg"];
-
-/// Declares regular expressions that are compiled on first use, each from the literals that follow its name.
-macro_rules! patterns {
-    ($($name:ident = $($part:literal)+;)*) => {$(
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(concat!($($part),+)).expect("the pattern is valid"));
-    )*};
-}
 
 patterns! {
     LOCK_FILE = r"(?:\.lock|\.lockb|\.lockfile|[-.]lock\.(?:json|yaml|hcl)|(?:^|/)(?:go\.sum|go\.work\.sum"

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use precedent_platform::grpc;
 use precedent_proto::MAX_MESSAGE_BYTES;
+use precedent_proto::v1::checkout_service_client::CheckoutServiceClient;
 use precedent_proto::v1::gateway_service_client::GatewayServiceClient;
 use precedent_settings::{CHECK_TIMEOUT, Check, Secret, Settings};
 use precedent_telemetry::traces;
@@ -69,6 +70,11 @@ impl GatewayClient {
     ) -> Result<R, Status> {
         let mut client = Rpc::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES);
         rpc(&mut client, self.request(message)).await.map(Response::into_inner)
+    }
+
+    /// Returns the client of the calls that are about the caller's checkout.
+    pub(crate) fn checkout_service(&self) -> CheckoutServiceClient<Channel> {
+        CheckoutServiceClient::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     pub(crate) fn channel(&self) -> Channel {

@@ -49,7 +49,7 @@ pub(crate) fn apply_patch(path: &Path, original: &[u8], patch: &Suggestion) -> R
 }
 
 /// Returns `original` with the patch applied, or `None` if it lacks the patch's lines or cannot be encoded back.
-fn patched(original: &[u8], patch: &Suggestion) -> Option<Vec<u8>> {
+pub(crate) fn patched(original: &[u8], patch: &Suggestion) -> Option<Vec<u8>> {
     let text = to_ascii_compatible(original);
     if encode_like(original, &text) != original {
         return None;

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use precedent_text::invalid_bytes_note;
+use precedent_text::{Decoded, decode_text, invalid_bytes_note};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::exit::Failure;
@@ -16,6 +16,22 @@ pub(crate) const STDIN: &str = "-";
 pub(crate) async fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>, Failure> {
     let bytes = if path == STDIN { read_stdin(limit).await } else { read_file(path, limit).await };
     bytes.map_err(|error| Failure::usage(format!("cannot read {}: {error}", display_name(path))))
+}
+
+/// Returns the text of a file or of standard input. One of over `limit` bytes is refused, as too large for `what`.
+pub(crate) async fn read_text(path: &Path, limit: usize, what: &str) -> Result<String, Failure> {
+    let Some(bytes) = read(path, limit).await? else {
+        return Err(Failure::usage(format!(
+            "{} is over the limit of {} MiB for {what}",
+            display_name(path),
+            limit >> 20
+        )));
+    };
+    let Decoded { text, had_invalid_bytes } = decode_text(&bytes);
+    if had_invalid_bytes {
+        note_invalid_bytes(path);
+    }
+    Ok(text)
 }
 
 /// Returns the name by which messages refer to an input.

@@ -2,7 +2,7 @@
 //!
 //! [`args`] parses the command line, and [`commands`] has one module for each command. A command calls the gateway
 //! through [`client`], and prints through [`output`]. The work that several commands share lives in [`checkout`],
-//! [`history`], [`repair`] and [`evaluation`].
+//! [`history`], [`repair`], [`proving`] and [`evaluation`].
 
 mod args;
 mod checkout;
@@ -14,6 +14,7 @@ mod files;
 mod history;
 mod input;
 mod output;
+mod proving;
 mod repair;
 mod review_call;
 #[cfg(feature = "server")]

@@ -4,25 +4,40 @@ use std::sync::Arc;
 
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future, stream};
-use precedent_proto::MAX_MESSAGE_BYTES;
-use precedent_proto::v1::checkout_service_client::CheckoutServiceClient;
 use precedent_proto::v1::{
-    self, ReviewCheckoutRequest, ReviewRequest, StreamReviewRequest, StreamReviewResponse, review_checkout_request,
-    review_checkout_response,
+    self, Effort, ReviewCheckoutRequest, ReviewRequest, StreamReviewRequest, StreamReviewResponse,
+    review_checkout_request, review_checkout_response,
 };
+use precedent_settings::Settings;
 use precedent_snapshot::SnapshotReader;
 use precedent_wire::snapshot::{decode_query, encode_answer};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status};
 
+use crate::args;
 use crate::client::{GatewayClient, Rpc};
 use crate::exit::Failure;
 
 /// The number of queries that are worked on at once. Each may run git.
 const CONCURRENT_QUERIES: usize = 8;
 
+pub(crate) const NO_RESULT: &str = "the gateway ended the review without a result";
+
 pub(crate) type Events = BoxStream<'static, Result<StreamReviewResponse, Status>>;
+
+/// Returns the effort for a request: the one that the user has `named`, or else the client's own setting.
+///
+/// Without either, the gateway's setting holds.
+pub(crate) fn effort(named: Option<args::Effort>, settings: &Settings) -> Effort {
+    match (named, settings.review.effort) {
+        (Some(args::Effort::Auto), _) => Effort::Auto,
+        (Some(args::Effort::Quick), _) | (None, precedent_settings::Effort::Quick) => Effort::Quick,
+        (Some(args::Effort::Standard), _) | (None, precedent_settings::Effort::Standard) => Effort::Standard,
+        (Some(args::Effort::Deep), _) | (None, precedent_settings::Effort::Deep) => Effort::Deep,
+        (None, precedent_settings::Effort::Auto) => Effort::Unspecified,
+    }
+}
 
 /// Sends the request, and returns the review's events. A gateway that is too old for a snapshot reviews without it.
 pub(crate) async fn start(
@@ -51,8 +66,7 @@ async fn start_with_snapshot(
     let messages = stream::iter([first]).chain(answers.buffer_unordered(CONCURRENT_QUERIES));
     let messages = messages.map(|message| ReviewCheckoutRequest { message: Some(message) }).boxed();
 
-    let mut client = CheckoutServiceClient::new(gateway.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let responses = client.review_checkout(gateway.request(messages)).await?.into_inner();
+    let responses = gateway.checkout_service().review_checkout(gateway.request(messages)).await?.into_inner();
     let events = responses.try_filter_map(move |response| {
         future::ok(match response.message {
             Some(review_checkout_response::Message::Event(event)) => Some(event),

@@ -24,6 +24,8 @@ pub enum UnreadableAnswer {
     NoVerdict,
     #[error("the model's refutation gives no reasoning")]
     NoReasoning,
+    #[error("the model's answer holds no test")]
+    NoTest,
 }
 
 /// Returns the top-level JSON objects in `answer`, and ignores the text around them.

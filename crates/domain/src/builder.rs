@@ -35,6 +35,7 @@ pub struct ReviewBuilder {
 #[derive(Debug, Default)]
 struct Losses {
     held_back: usize,
+    repeats_of_linters: usize,
     left_out: usize,
     incomplete: usize,
     unusable_revisions: Vec<String>,
@@ -139,6 +140,7 @@ impl ReviewBuilder {
         self.pending[excerpt.file] -= 1;
         self.any_read |= outcome.read;
         self.losses.held_back += outcome.held_back;
+        self.losses.repeats_of_linters += outcome.repeats_of_linters;
         self.losses.left_out += outcome.left_out;
         self.losses.incomplete += outcome.incomplete;
         self.losses.unusable_revisions.extend(outcome.unusable_revisions);
@@ -204,7 +206,7 @@ impl ReviewBuilder {
 
     fn note_dropped_candidates(&mut self) {
         let off_diff = self.review.verdicts().filter(|verdict| verdict.has_fate(Fate::OffDiff)).count();
-        let Losses { held_back, left_out, incomplete, unusable_revisions, hunks_with_full_lists } =
+        let Losses { held_back, repeats_of_linters, left_out, incomplete, unusable_revisions, hunks_with_full_lists } =
             std::mem::take(&mut self.losses);
         if incomplete > 0 {
             self.add_note(format!("Dropped {} whose line or message could not be read.", count(incomplete, "comment")));
@@ -224,6 +226,9 @@ impl ReviewBuilder {
         }
         if off_diff > 0 {
             self.add_note(format!("Dropped {} on lines that the diff does not change.", count(off_diff, "comment")));
+        }
+        if repeats_of_linters > 0 {
+            self.add_note(format!("Dropped {} that a linter has already made.", count(repeats_of_linters, "comment")));
         }
         if held_back > 0 {
             let findings = count(held_back, "finding");

@@ -3,8 +3,8 @@
 use precedent_text::abbreviate;
 
 use crate::{
-    Anchor, Category, Citation, Excerpt, Fate, Finding, MAX_LINE_CHARS, Pass, Severity, Side, Source, Suggestion,
-    Verdict, Verification, fingerprint,
+    Anchor, Category, Citation, Excerpt, Fate, Finding, MAX_LINE_CHARS, Pass, Severity, Source, Suggestion, Verdict,
+    Verification, fingerprint,
 };
 
 /// A problem that a model has raised on an excerpt. It becomes a [`Finding`] if it leads to an edit.
@@ -55,15 +55,11 @@ impl Candidate {
     /// Makes the finding that reports this candidate. `excerpt` is the one that it was raised on.
     pub fn into_finding(self, excerpt: &Excerpt, suggestion: Option<Suggestion>) -> Finding {
         let code = excerpt.code_at(self.anchor);
-        let side = match self.anchor {
-            Anchor::Added(_) => Side::New,
-            Anchor::Removed(_) => Side::Old,
-        };
         Finding {
             path: excerpt.path.clone(),
             line: self.anchor.number(),
             end_line: self.anchor.number(),
-            side,
+            side: self.anchor.side(),
             near_line: excerpt.line_near(self.anchor).map(|line| line.0),
             source: Source::Model,
             rule_id: None,
@@ -79,6 +75,7 @@ impl Candidate {
             verification: self.support.verification,
             evidence: self.support.evidence,
             other_places: self.support.other_places,
+            proof: None,
         }
     }
 }

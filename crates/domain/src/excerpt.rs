@@ -5,7 +5,7 @@ use std::ops::Range;
 use precedent_diff::{Hunk, Line, LinePosition, NewLine, OldLine, trim_bom_and_cr};
 
 use crate::limits::is_too_long;
-use crate::{Finding, Window};
+use crate::{Finding, Side, Window};
 
 /// The most lines in a [`Window`], which a refiner writes out again for each candidate. Writing is the slowest work
 /// of a review.
@@ -28,10 +28,26 @@ pub enum Anchor {
 }
 
 impl Anchor {
+    /// Returns the anchor of the line at `place`, unless that is unchanged.
+    pub fn at(place: LinePosition) -> Option<Self> {
+        match place {
+            LinePosition::Added(number) => Some(Self::Added(number)),
+            LinePosition::Removed(number) => Some(Self::Removed(number)),
+            LinePosition::Context(..) => None,
+        }
+    }
+
     /// Returns the line's number on its own side of the diff.
     pub fn number(self) -> u32 {
         match self {
             Self::Added(NewLine(number)) | Self::Removed(OldLine(number)) => number,
+        }
+    }
+
+    pub fn side(self) -> Side {
+        match self {
+            Self::Added(_) => Side::New,
+            Self::Removed(_) => Side::Old,
         }
     }
 
@@ -80,17 +96,18 @@ impl Excerpt {
     pub fn anchors(&self) -> Vec<Anchor> {
         let mut changed = Vec::new();
         for line in self.hunk.lines() {
-            let anchor = match line.place {
-                LinePosition::Added(number) => Anchor::Added(number),
-                LinePosition::Removed(number) => Anchor::Removed(number),
-                LinePosition::Context(..) => continue,
-            };
+            let Some(anchor) = Anchor::at(line.place) else { continue };
             let is_blank = line.text.trim().is_empty();
             let is_removed = matches!(anchor, Anchor::Removed(_));
             changed.push(((is_blank, is_removed), anchor));
         }
         let best_rank = changed.iter().map(|(rank, _)| *rank).min();
         changed.into_iter().filter(|(rank, _)| Some(*rank) == best_rank).map(|(_, anchor)| anchor).collect()
+    }
+
+    /// Returns every added and removed line, whether or not a model's finding can sit on it.
+    pub(crate) fn changed_places(&self) -> impl Iterator<Item = Anchor> {
+        self.hunk.lines().filter_map(|line| Anchor::at(line.place))
     }
 
     /// Returns the anchor that has this line number, if there is one.

@@ -76,7 +76,7 @@ pub enum Fate {
     Kept,
     /// The refiner's revision changes nothing.
     Unchanged,
-    /// The candidate repeats another, or has the same cause.
+    /// The candidate repeats another or a linter's result, or has the same cause as another.
     Duplicate,
     /// The candidate is under the repository's `min_severity`.
     BelowSeverity,

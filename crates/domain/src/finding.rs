@@ -6,7 +6,7 @@ use precedent_text::{abbreviate, one_line};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::{Citation, MAX_LINE_CHARS, Precedent, Revision, Severity, Suggestion, Verification};
+use crate::{Citation, MAX_LINE_CHARS, Precedent, Proof, Revision, Severity, Suggestion, Verification};
 
 /// A problem that a review reports.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -52,6 +52,9 @@ pub struct Finding {
     pub evidence: Vec<Citation>,
     /// The other lines on which the same cause shows.
     pub other_places: Vec<Citation>,
+    /// The test that has reproduced the problem. Only the client that ran it has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 /// The version of a changed file in which a line number counts.
@@ -102,6 +105,7 @@ impl Finding {
             verification: Verification::NotTried,
             evidence: Vec::new(),
             other_places: Vec::new(),
+            proof: None,
         }
     }
 
@@ -144,13 +148,15 @@ impl Finding {
         self.verification == Verification::Unverified
     }
 
-    /// Takes in a finding that has the same cause, so that neither its place nor its severity is lost.
+    /// Takes in a finding that has the same cause, so that its place, its severity and any fix that it cites are not lost.
     pub fn absorb(&mut self, other: Self) {
         self.severity = self.severity.max(other.severity);
-        let Self { path, line, end_line, side, code, message, other_places, precedents, .. } = other;
-        if self.precedents.is_empty() {
-            self.precedents = precedents;
+        if self.source == Source::Rule && self.path == other.path {
+            self.suggestion = self.suggestion.take().or(other.suggestion);
         }
+        let Self { path, line, end_line, side, code, message, other_places, precedents, .. } = other;
+        let takes_all = self.precedents.is_empty();
+        self.precedents.extend(precedents.into_iter().filter(|precedent| takes_all || precedent.is_commit()));
         let revision = side.revision();
         let place = Citation { path, line, end_line, revision, why: message, code, url: String::new() };
         for place in [place].into_iter().chain(other_places) {

@@ -16,6 +16,8 @@ pub struct HunkOutcome {
     pub loss: Option<FailureReason>,
     /// The number of findings that the team's feedback has held back.
     pub held_back: usize,
+    /// The number of findings that only repeated a linter.
+    pub repeats_of_linters: usize,
     /// The number of candidates and findings that were past a limit for one excerpt.
     pub left_out: usize,
     /// The number of issues that had no line or no message.

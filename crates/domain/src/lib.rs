@@ -23,8 +23,10 @@ pub mod fixtures;
 mod history;
 mod hunk_outcome;
 mod limits;
+mod lint_result;
 mod precedent;
 mod problem;
+mod proof;
 mod repo;
 mod repo_pattern;
 mod review;
@@ -33,6 +35,7 @@ mod snapshot;
 mod snippet;
 mod suggestion;
 mod summary;
+mod undone_fix;
 mod window;
 
 pub use answer::{UnreadableAnswer, json_objects, nested_json_objects};
@@ -53,9 +56,11 @@ pub use history::{
     prose,
 };
 pub use hunk_outcome::HunkOutcome;
-pub use limits::{MAX_DESCRIPTION_BYTES, MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_code, short_line};
+pub use limits::{MAX_DESCRIPTION_BYTES, MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_code, short_id, short_line};
+pub use lint_result::LintResult;
 pub use precedent::Precedent;
 pub use problem::{Problem, Stage};
+pub use proof::Proof;
 pub use repo::{InvalidRepo, Repo};
 pub use repo_pattern::RepoPattern;
 pub use review::{Review, StageUsage, Status};
@@ -64,6 +69,7 @@ pub use snapshot::{FilePassage, SnapshotAnswer, SnapshotQuery};
 pub use snippet::{Snippet, SnippetKind};
 pub use suggestion::Suggestion;
 pub use summary::{ChangeSummary, MAX_SUMMARY_CHARS, MAX_TEASER_CHARS};
+pub use undone_fix::UndoneFix;
 pub use window::Window;
 
 /// The text that stands in place of a secret after redaction.

@@ -18,6 +18,11 @@ pub fn short_line(text: &str, max_chars: usize) -> String {
     abbreviate(&one_line(text), max_chars)
 }
 
+/// Returns the first twelve digits of a commit's id, which tell it from any other even in a large repository.
+pub fn short_id(id: &str) -> String {
+    id.chars().take_while(char::is_ascii_hexdigit).take(12).collect()
+}
+
 /// Cuts a line of code that is too long. Its runs of white space go first, so that padding cannot push code out of sight.
 pub fn short_code(code: &str) -> String {
     if !is_too_long(code) {

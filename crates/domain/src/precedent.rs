@@ -1,14 +1,14 @@
-//! A past review comment, as a finding cites it.
+//! A past review comment or a past bug fix, as a finding cites it.
 
 use precedent_text::abbreviate;
 use serde::Serialize;
 
-use crate::{Fix, Outcome, ReviewComment};
+use crate::{Fix, Outcome, ReviewComment, short_id};
 
 /// The most characters of a past comment that a result quotes.
 const MAX_COMMENT_CHARS: usize = 1000;
 
-/// A past review comment that made a similar point on similar code.
+/// A past review comment that made a similar point on similar code, or a commit that fixed the same bug.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Precedent {
     /// The comment's address on its forge.
@@ -28,6 +28,9 @@ pub struct Precedent {
     /// The change that followed the comment, if it is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
+    /// The id of the commit, if the precedent is a bug fix. `comment` is then its message.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub commit: String,
 }
 
 impl Precedent {
@@ -42,11 +45,19 @@ impl Precedent {
             outcome: first.outcome,
             fix: first.fix,
             repo,
+            commit: String::new(),
         }
+    }
+
+    pub fn is_commit(&self) -> bool {
+        !self.commit.is_empty()
     }
 
     /// Returns a phrase for reports, such as "75% similar; the code was then changed".
     pub fn similarity_and_outcome(&self) -> String {
+        if self.is_commit() {
+            return format!("commit {}", short_id(&self.commit));
+        }
         let percent = 100.0 * self.similarity;
         match self.outcome.description() {
             Some(outcome) => format!("{percent:.0}% similar; {outcome}"),

@@ -43,9 +43,12 @@ pub enum SnippetKind {
     Similar,
     /// Arbitrary code, which is the baseline for measuring the other kinds.
     Random,
+    /// What a linter or a rule has already said about the hunk. It has the best claim of all.
+    Reported,
 }
 
 impl SnippetKind {
+    /// The kinds that a review looks for by itself.
     pub const ALL: [Self; 5] = [Self::Precedent, Self::Neighbouring, Self::Semantic, Self::Similar, Self::Random];
 
     /// Returns the name that results and metrics use.
@@ -56,6 +59,7 @@ impl SnippetKind {
     fn default_title(self) -> &'static str {
         match self {
             Self::Precedent => "A past comment",
+            Self::Reported => "Already reported",
             Self::Neighbouring => "The code around the hunk",
             Self::Similar => "Similar code in this change's files",
             Self::Semantic | Self::Random => "Other code",
@@ -90,6 +94,10 @@ impl Snippet {
         lines.extend(first.outcome.description().map(|outcome| detail("Outcome", outcome)));
         lines.extend(fix.map(|fix| detail("It became", &fix.new)));
         Self::new(SnippetKind::Precedent, String::new(), &first.path, 0..0, lines.join("\n"))
+    }
+
+    pub fn is_of_kind(&self, kind: SnippetKind) -> bool {
+        self.kind == kind.name()
     }
 
     /// Returns roughly how many bytes the snippet adds to a prompt.

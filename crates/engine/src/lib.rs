@@ -1,4 +1,4 @@
-//! The review engine: it reviews a change, turns a comment into a patch, and repairs a bug.
+//! The review engine: it reviews a change, writes a test for a finding, turns a comment into a patch, and repairs a bug.
 //!
 //! Start at [`Engine::review`], which reads as the steps of a review. The engine knows no transport and no database.
 //! It reaches models, the team's history, the answer cache and metrics through the traits in [`Ports`], which the
@@ -15,6 +15,7 @@ mod metrics;
 mod model_client;
 mod panics;
 mod ports;
+mod prove;
 mod refine;
 mod request_context;
 mod review;
@@ -26,12 +27,13 @@ pub use engine::Engine;
 pub use fairness::{FairSemaphore, Permit};
 pub use fix::{FixRequest, FixResult};
 pub use input::{FileContent, LineRange, read_policy, redacted_input_error};
-pub use metrics::{FixOutcome, Measurement, Metrics, QUEUE_STEP, UNKNOWN_TOOL, timed_step};
+pub use metrics::{FixOutcome, Measurement, Metrics, ProofOutcome, QUEUE_STEP, UNKNOWN_TOOL, timed_step};
 pub use panics::catch_panic;
 pub use ports::{
     AnswerCache, Conversation, Generation, Message, Model, ModelPrompt, Ports, PrecedentSource, Revision, Snapshot,
     TeamHistory, ThreadScope, TokenCounts, Tool, ToolCall, Turn,
 };
+pub use prove::{FailureRequest, ProofAnswer, TestRequest};
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};
 pub use review::{AnalysedChange, Change, Event, MethodOverrides, OnEvent, ReviewOptions};

@@ -36,6 +36,7 @@ pub enum Measurement<'a> {
     /// This many different secrets have been taken out of a change.
     RedactedSecrets(usize),
     FixAttempt(FixOutcome),
+    ProofStep(ProofOutcome),
     /// A finder or a verifier has taken a turn that the cache did not have.
     Turn {
         effort: Effort,
@@ -57,6 +58,20 @@ pub enum FixOutcome {
     Withheld,
     /// The request asked only for a ranking of the files.
     Located,
+}
+
+/// How one of the generator's steps in reproducing a finding has ended. The names label a metric.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum ProofOutcome {
+    /// The model wrote a test.
+    Written,
+    /// The model gave no test that passed the checks.
+    Withheld,
+    /// A test has failed for its finding's reason.
+    Confirmed,
+    /// A test has failed for another reason.
+    Rejected,
 }
 
 /// Runs one step of a review in a span of its own, and records how long it took.

@@ -8,6 +8,7 @@ use precedent_domain::{Error, ErrorKind, Stage};
 use precedent_prompt::Prompt;
 use precedent_text::estimate_tokens;
 use tokio::sync::OnceCell;
+use tokio::task::block_in_place;
 
 use crate::ports::{Conversation, Model, ModelPrompt, Revision, TokenCounts, Turn};
 use crate::tracker::{CallTracker, CallUsage, Reply};
@@ -16,6 +17,9 @@ use crate::tracker::{CallTracker, CallUsage, Reply};
 pub(crate) const RETRY_TOKENS: u32 = 64;
 /// The window that is assumed if the generator cannot be asked. It is the least that the manual asks of a model.
 const ASSUMED_WINDOW: u32 = 8192;
+/// The number of bytes for each token of the window that a prompt is first given.
+const FIRST_BYTES_PER_TOKEN: usize = 4;
+const MAX_TRIES_TO_FIT: usize = 8;
 
 pub(crate) struct ModelClient<'a> {
     model: &'a dyn Model,
@@ -81,6 +85,26 @@ impl<'a> ModelClient<'a> {
     /// Returns one prompt's size in tokens.
     pub(crate) async fn prompt_size(&self, prompt: &Prompt) -> u32 {
         self.count_tokens(std::slice::from_ref(prompt)).await.sizes[0]
+    }
+
+    /// Gives `make_prompt` ever fewer bytes, until its prompt and the answer fit the window together.
+    ///
+    /// Whatever else `make_prompt` returns with that prompt is passed on.
+    pub(crate) async fn fit_prompt<T>(&self, make_prompt: impl Fn(usize) -> (Prompt, T)) -> Result<(Prompt, T), Error> {
+        let window = self.window().await.usable;
+        let mut max_bytes = window as usize * FIRST_BYTES_PER_TOKEN;
+        for _ in 0..MAX_TRIES_TO_FIT {
+            let (prompt, extra) = block_in_place(|| make_prompt(max_bytes));
+            let free_tokens = window.saturating_sub(prompt.max_tokens + RETRY_TOKENS) as usize;
+            let prompt_tokens = self.prompt_size(&prompt).await as usize;
+            if prompt_tokens <= free_tokens {
+                return Ok((prompt, extra));
+            }
+            // The next try aims 5% below what would just fit.
+            max_bytes = max_bytes.min(prompt.input.len()) * free_tokens / prompt_tokens * 19 / 20;
+        }
+        let message = "the model's window is too small; raise `generation.context_tokens`";
+        Err(Error::at(Stage::Budget, ErrorKind::FailedPrecondition, message))
     }
 
     pub(crate) async fn generate(&self, prompt: Prompt) -> Result<Reply<String>, Error> {

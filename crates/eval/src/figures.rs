@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use crate::judgement::Correctness;
 use crate::scoring::{Attempt, ScoredRow};
 use crate::statistics::{ratio, wilson_interval};
 
@@ -35,6 +36,17 @@ pub(crate) struct Figures {
     /// The share of all rows that have an exact match or, on pull requests, the recall.
     pub(crate) success: f64,
     pub(crate) success_interval: [f64; 2],
+    /// The share of the people's points that a judge has found in the attempts. The judge's figures are absent without one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) judged_recall: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) judged_recall_interval: Option<[f64; 2]>,
+    /// The share of the attempts that make one of those points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) judged_precision: Option<f64>,
+    /// The number of attempts that the judge holds to be wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) wrong_findings: Option<usize>,
 }
 
 impl Figures {
@@ -71,6 +83,27 @@ impl Figures {
             recall: has_labels.then(|| ratio(hits, trials)),
             success: ratio(hits, trials),
             success_interval: wilson_interval(hits, trials),
+            ..Self::from_judgements(rows, cutoff)
+        }
+    }
+
+    /// Returns only the judge's figures, over the rows that it has read.
+    fn from_judgements(rows: &[&ScoredRow], cutoff: usize) -> Self {
+        let judged: Vec<_> = rows.iter().filter(|row| row.is_judged).collect();
+        if judged.is_empty() {
+            return Self::default();
+        }
+        let points: Vec<_> = judged.iter().flat_map(|row| row.judged_successes(cutoff)).collect();
+        let made = points.iter().filter(|&&is_made| is_made).count();
+        let judgements: Vec<_> =
+            judged.iter().flat_map(|row| row.top(cutoff)).flat_map(|attempt| &attempt.judgement).collect();
+        let on_point = judgements.iter().filter(|judgement| judgement.point.is_some()).count();
+        Self {
+            judged_recall: Some(ratio(made, points.len())),
+            judged_recall_interval: Some(wilson_interval(made, points.len())),
+            judged_precision: (!judgements.is_empty()).then(|| ratio(on_point, judgements.len())),
+            wrong_findings: Some(judgements.iter().filter(|judgement| judgement.verdict == Correctness::Wrong).count()),
+            ..Self::default()
         }
     }
 }

@@ -4,7 +4,7 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use precedent_text::inline;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const TEMPLATE: &str = include_str!("../templates/report.html");
 /// The shares at which a plot's axis may end below 1. Each divides evenly into the axis's five steps.
@@ -54,7 +54,7 @@ impl Table {
     }
 
     /// Lays the table out as text. The first column is aligned left, and the others right.
-    fn text_lines(&self) -> Vec<String> {
+    pub(crate) fn text_lines(&self) -> Vec<String> {
         let mut lines = vec![String::new(); self.0.len()];
         for column in 0..self.0[0].len() {
             let width = self.0.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
@@ -85,12 +85,14 @@ impl Page {
         let plotted = self.series.iter().flat_map(|series| series.by_cutoff.iter().chain(&series.interval));
         let highest = plotted.copied().fold(0.0, f64::max);
         let scale = AXIS_ENDS.into_iter().find(|&end| highest <= end).unwrap_or(1.0);
-        let values = json!({"page": self, "scale": scale});
-        // The extension of the template's name turns escaping on.
-        Environment::new()
-            .render_named_str("report.html", TEMPLATE, Serde(&values))
-            .expect("a test renders the template")
+        render_html(TEMPLATE, &json!({"page": self, "scale": scale}))
     }
+}
+
+/// Renders a page's template, in which every value is escaped.
+pub(crate) fn render_html(template: &str, values: &Value) -> String {
+    // The extension of the template's name turns escaping on.
+    Environment::new().render_named_str("report.html", template, Serde(values)).expect("a test renders each template")
 }
 
 pub(crate) fn percent(share: f64) -> String {

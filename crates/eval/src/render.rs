@@ -9,7 +9,7 @@ use crate::report::{Report, Summary};
 /// A column's heading, and the function that writes its cell if the figures have one.
 type Column = (&'static str, fn(&Figures) -> Option<String>);
 
-const COLUMNS: [Column; 11] = [
+const COLUMNS: [Column; 14] = [
     ("cut-off", |figures| Some(figures.cutoff.clone())),
     ("candidates", |figures| Some(format!("{:.1}", figures.candidates))),
     ("exact", |figures| Some(figures.exact_match?.to_string())),
@@ -18,6 +18,9 @@ const COLUMNS: [Column; 11] = [
     ("RefineEM", |figures| figures.refine_em.map(percent)),
     ("precision", |figures| figures.precision.map(percent)),
     ("recall", |figures| figures.recall.map(percent)),
+    ("judged precision", |figures| figures.judged_precision.map(percent)),
+    ("judged recall", |figures| figures.judged_recall.map(percent)),
+    ("wrong", |figures| Some(figures.wrong_findings?.to_string())),
     ("RefineBLEU", |figures| Some(format!("{:.2}", figures.refine_bleu?))),
     ("ReviewBLEU", |figures| Some(format!("{:.2}", figures.review_bleu?))),
     ("BERTScore", |figures| Some(format!("{:.3}", figures.bert_score?))),

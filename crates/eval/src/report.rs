@@ -8,10 +8,14 @@ use serde::Serialize;
 
 use crate::figures::{Figures, NO_CUTOFF, cutoff_name};
 use crate::run::ConfigurationRun;
+use crate::scoring::ScoredRow;
 use crate::statistics::Disagreements;
 
 const REVIEW_CUTOFFS: [usize; 4] = [1, 3, 5, NO_CUTOFF];
 const MAX_LISTED_PROBLEMS: usize = 5;
+
+/// A way to tell which of a row's cases are got right within a cut-off.
+type Successes = fn(&ScoredRow, usize) -> Vec<bool>;
 
 /// The result of evaluating some configurations on labelled rows.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -71,8 +75,15 @@ impl Report {
 
         let mut comparisons = Vec::new();
         for &other in configurations.iter().skip(1) {
-            comparisons
-                .extend(cutoffs.iter().map(|&cutoff| Comparison::new(other, configurations[0], numbers, cutoff)));
+            let compare =
+                |cutoff, successes: Successes| Comparison::new(other, configurations[0], numbers, cutoff, successes);
+            comparisons.extend(cutoffs.iter().map(|&cutoff| compare(cutoff, ScoredRow::successes)));
+            if other.1.rows.values().any(|row| row.is_judged) {
+                comparisons.push(Comparison {
+                    cutoff: "judged".to_owned(),
+                    ..compare(NO_CUTOFF, ScoredRow::judged_successes)
+                });
+            }
         }
         Self {
             task: task.to_owned(),
@@ -110,10 +121,11 @@ impl Comparison {
         (baseline_name, baseline): (&str, &ConfigurationRun),
         numbers: &[usize],
         cutoff: usize,
+        successes: Successes,
     ) -> Self {
         let shared_rows = numbers.iter().filter_map(|number| run.rows.get(number).zip(baseline.rows.get(number)));
         let outcomes = shared_rows
-            .flat_map(|(row, baseline_row)| row.successes(cutoff).into_iter().zip(baseline_row.successes(cutoff)));
+            .flat_map(|(row, baseline_row)| successes(row, cutoff).into_iter().zip(successes(baseline_row, cutoff)));
         let disagreements = Disagreements::count(outcomes);
         Self {
             name: name.to_owned(),
@@ -130,7 +142,7 @@ impl Comparison {
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::scoring::{Attempt, ScoredRow};
+    use crate::scoring::Attempt;
 
     /// Builds a run from a word for each row and a letter for each attempt: `x` is exact, `-` is not, and `.` is none.
     pub(crate) fn run(rows: &str) -> ConfigurationRun {

@@ -72,6 +72,18 @@ impl Row {
         self.diff.is_some() && self.comments.is_some()
     }
 
+    /// Returns what people said: the comment on the row's hunk, or each accepted comment with its place.
+    pub fn points(&self) -> Vec<String> {
+        if self.hunk().is_some() {
+            return self.comment.iter().cloned().collect();
+        }
+        self.comments
+            .iter()
+            .flatten()
+            .map(|label| format!("{}:{}\n{}", label.path, label.to_line, label.note))
+            .collect()
+    }
+
     /// Returns the row's path, or else a made-up one whose extension tells the language.
     pub fn path(&self) -> String {
         if let Some(path) = &self.path {

@@ -1,7 +1,7 @@
 //! Scoring what one configuration made of one row.
 //!
 //! A revision is compared with the person's own. A comment on a pull request matches an accepted comment by its place
-//! alone, so it need not make the same point.
+//! alone, so it need not make the same point. Only a judge can say whether it does.
 
 use precedent_diff::NewLine;
 use precedent_domain::{Suggestion, Window};
@@ -10,6 +10,7 @@ use precedent_syntax::adds_syntax_error;
 use serde::{Deserialize, Serialize};
 
 use crate::bleu::bleu;
+use crate::judgement::{JudgedFinding, Judgement};
 use crate::rows::{Label, Row};
 
 /// The number of lines by which a finding may miss a label's lines and still be about them.
@@ -26,6 +27,9 @@ pub struct ScoredRow {
     pub attempts: Vec<Attempt>,
     /// The failure that spoiled the row, if there was one. The next run tries such a row again.
     pub problem: Option<String>,
+    /// Whether a judge has read the attempts.
+    #[serde(default)]
+    pub is_judged: bool,
 }
 
 /// One comment or one revision, with the scores that its row can give.
@@ -50,18 +54,26 @@ pub struct Attempt {
     pub bert_score: Option<f64>,
     /// The index of the accepted comment that this comment matches.
     pub label: Option<usize>,
+    /// What a judge has said of the comment. Its point is the index of an accepted comment, or 0 for a hunk's own.
+    pub judgement: Option<Judgement>,
 }
 
 impl ScoredRow {
     pub fn new(row: &Row, attempts: Vec<Attempt>, problem: Option<String>) -> Self {
         let is_scored_by_labels = row.is_pull_request() && row.hunk().is_none();
         let labels = if is_scored_by_labels { row.comments.as_ref().map(Vec::len) } else { None };
-        Self { id: row.id(), labels, attempts, problem }
+        Self { id: row.id(), labels, attempts, problem, is_judged: false }
     }
 
     /// Returns the first `cutoff` attempts.
     pub(crate) fn top(&self, cutoff: usize) -> &[Attempt] {
         &self.attempts[..cutoff.min(self.attempts.len())]
+    }
+
+    /// Returns whether the judge has found each of the people's points among the first `cutoff` attempts.
+    pub(crate) fn judged_successes(&self, cutoff: usize) -> Vec<bool> {
+        let is_made = |point| self.top(cutoff).iter().any(|attempt| attempt.point() == Some(point));
+        (0..self.labels.unwrap_or(1)).map(is_made).collect()
     }
 
     /// Returns whether each label is found within `cutoff` or, for a row without labels, whether any attempt is exact.
@@ -132,11 +144,28 @@ impl Attempt {
         attempts
     }
 
+    /// Returns the index of the person's point that the judge has found in this comment.
+    pub(crate) fn point(&self) -> Option<usize> {
+        self.judgement.as_ref()?.point
+    }
+
     /// Returns the person's comment that this one should resemble.
     pub fn reference<'a>(&self, row: &'a Row) -> Option<&'a str> {
         match self.label {
             Some(index) => Some(&row.comments.as_ref()?.get(index)?.note),
             None => row.hunk().and(row.comment.as_deref()),
+        }
+    }
+}
+
+impl From<&Attempt> for JudgedFinding {
+    fn from(attempt: &Attempt) -> Self {
+        let (path, line) = attempt.place.rsplit_once(':').unwrap_or_default();
+        Self {
+            path: path.to_owned(),
+            line: line.parse().unwrap_or(0),
+            message: attempt.message.clone(),
+            ..Self::default()
         }
     }
 }

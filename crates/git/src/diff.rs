@@ -4,7 +4,7 @@ use crate::error::Error;
 use crate::repository::Repository;
 
 /// Git's default diff options, spelled out wherever a setting or an attribute could change them.
-const DIFF_OPTIONS: [&str; 9] = [
+pub(crate) const DIFF_OPTIONS: [&str; 9] = [
     "--patch",
     "--unified=3",
     "--find-renames",

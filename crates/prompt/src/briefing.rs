@@ -2,13 +2,13 @@
 //!
 //! The parts go from the most shared to the least, so that a server's prefix cache serves the next conversation.
 
-use precedent_domain::{Excerpt, FileOutcome, FileReport, MAX_LINE_CHARS, short_line};
+use precedent_domain::{Excerpt, FileOutcome, FileReport, MAX_LINE_CHARS, Snippet, SnippetKind, short_line};
 use precedent_text::{abbreviate, fence};
 use serde_json::{Value, json};
 
 use crate::listing::numbered_diff;
 use crate::prompt::Prompt;
-use crate::template::render;
+use crate::template::{fenced, render};
 
 const MAX_DESCRIPTION_CHARS: usize = 4000;
 /// The most characters of all the commit messages together.
@@ -68,14 +68,24 @@ impl Briefing<'_> {
         });
         let values = json!({
             "title": short_line(self.title, MAX_LINE_CHARS),
-            "description": {"fence": fence(&description), "text": description},
-            "commits": {"fence": fence(&commits), "text": commits},
+            "description": fenced(&description),
+            "commits": fenced(&commits),
             "files": self.changed_files.iter().take(MAX_LISTED_FILES).map(file_line).collect::<Value>(),
             "unlisted_files": self.changed_files.len().saturating_sub(MAX_LISTED_FILES),
             "diffs": diffs.collect::<Value>(),
         });
         render(include_str!("../prompts/change.j2"), &values)
     }
+}
+
+/// Returns a task's `precedents`, and the results that tools have already `reported`, each with its file.
+pub(crate) fn context_values(context: &[Snippet]) -> Value {
+    let (reported, precedents): (Vec<_>, Vec<_>) =
+        context.iter().partition(|snippet| snippet.is_of_kind(SnippetKind::Reported));
+    json!({
+        "precedents": precedents.iter().map(|precedent| precedent.text.as_str()).collect::<Value>(),
+        "reported": reported.iter().map(|result| format!("In {}, {}", result.location(), result.text)).collect::<Value>(),
+    })
 }
 
 fn file_line(file: &FileReport) -> String {

@@ -3,7 +3,7 @@
 use precedent_domain::{Category, MAX_LINE_CHARS, Snippet};
 use serde_json::json;
 
-use crate::briefing::Briefing;
+use crate::briefing::{Briefing, context_values};
 use crate::issue_list::MAX_ISSUE_TOKENS;
 use crate::prompt::Prompt;
 use crate::schema::list_schema;
@@ -30,14 +30,14 @@ impl Lens {
 
 impl Prompt {
     /// Asks for the suspicions about the briefing's excerpts, in an answer that fits into `answer_tokens` if it can.
-    pub fn finder(briefing: Briefing<'_>, precedents: &[Snippet], lens: Lens, answer_tokens: usize) -> Self {
+    pub fn finder(briefing: Briefing<'_>, context: &[Snippet], lens: Lens, answer_tokens: usize) -> Self {
         let max_issues = (answer_tokens / MAX_SUSPICION_TOKENS).clamp(1, MAX_SUSPICIONS);
         let categories = Category::CHECKLIST.map(|(category, meaning)| [category.name(), meaning]);
         let values = json!({"categories": categories, "max_issues": max_issues});
         let instructions = render(include_str!("../prompts/finder_instructions.j2"), &values);
 
-        let precedents: Vec<_> = precedents.iter().map(|precedent| &precedent.text).collect();
-        let values = json!({"precedents": precedents, "lens": <&str>::from(lens)});
+        let mut values = context_values(context);
+        values["lens"] = <&str>::from(lens).into();
         let task = render(include_str!("../prompts/finder_task.j2"), &values);
 
         let mut paths: Vec<_> = briefing.excerpts.iter().map(|excerpt| &excerpt.path).collect();

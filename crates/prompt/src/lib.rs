@@ -7,6 +7,8 @@
 //! | [`Prompt::verifier`] starts one that tries to refute a suspicion. | [`read_ruling`] |
 //! | [`tools`] are what those conversations may call. | [`read_tool_call`] |
 //! | [`Prompt::same_cause`] asks which findings have one cause. | [`read_same_cause`] |
+//! | [`Prompt::test_for`] asks for a test that shows a finding. | [`read_test`] |
+//! | [`Prompt::failure_check`] asks why that test has failed. | [`read_failure_check`] |
 //! | [`Prompt::rerank`] asks for the order of candidates. | [`rerank()`] |
 //! | [`Prompt::summary`] asks what a change does. | [`ChangeSummary::parse`](precedent_domain::ChangeSummary::parse) |
 //! | [`revision_comment`] asks the refiner to address a candidate. | the crate `precedent-patch` |
@@ -22,6 +24,7 @@ mod issue_list;
 mod issue_reader;
 mod listing;
 mod prompt;
+mod proof;
 mod rerank;
 mod revision;
 mod same_cause;
@@ -38,11 +41,12 @@ pub use issue_list::{PromptOptions, PromptStyle};
 pub use issue_reader::{IssueList, read_issue_list};
 pub use listing::numbered_diff;
 pub use prompt::Prompt;
+pub use proof::{TestTask, WrittenTest, read_failure_check, read_test};
 pub use rerank::rerank;
 pub use revision::revision_comment;
 pub use same_cause::read_same_cause;
 pub use schema::closed_object;
 pub use suspicions::{Suspicion, SuspicionList, read_suspicions};
-pub use template::render;
+pub use template::{fenced, render};
 pub use tools::{ToolDefinition, ToolRequest, read_tool_call, tool_names, tool_result, tools};
 pub use verifier::{Ruling, read_ruling};

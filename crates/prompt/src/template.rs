@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
-use serde_json::Value;
+use precedent_text::fence;
+use serde_json::{Value, json};
 
 thread_local! {
     /// The templates that this thread has compiled, each under the address of its source.
@@ -27,6 +28,11 @@ pub fn render(template: &'static str, values: &Value) -> String {
     });
     let text = rendered.expect("each template is rendered by a snapshot test");
     text.trim_end().to_owned()
+}
+
+/// Returns `text` without white space at its end, and a `fence` for a code block that it cannot close.
+pub fn fenced(text: &str) -> Value {
+    json!({"fence": fence(text), "text": text.trim_end()})
 }
 
 fn new_environment() -> Environment<'static> {

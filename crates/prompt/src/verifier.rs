@@ -6,7 +6,7 @@ use precedent_domain::{
 use precedent_text::fence;
 use serde_json::{Value, json};
 
-use crate::briefing::Briefing;
+use crate::briefing::{Briefing, context_values};
 use crate::issue_reader::{LINE_KEYS, field, read_lines, read_text};
 use crate::prompt::Prompt;
 use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS, closed_object};
@@ -35,12 +35,14 @@ pub struct Ruling {
 
 impl Prompt {
     /// Asks for a ruling on `candidate`, which is on the file at `path`.
-    pub fn verifier(briefing: Briefing<'_>, precedents: &[Snippet], path: &str, candidate: &Candidate) -> Self {
+    pub fn verifier(briefing: Briefing<'_>, context: &[Snippet], path: &str, candidate: &Candidate) -> Self {
         let instructions =
             render(include_str!("../prompts/verifier_instructions.j2"), &json!({"max_quotes": MAX_QUOTES}));
         let message = format!("{}\n{}", candidate.message, candidate.check).trim_end().to_owned();
+        let context = context_values(context);
         let values = json!({
-            "precedents": precedents.iter().map(|precedent| precedent.text.as_str()).collect::<Value>(),
+            "precedents": context["precedents"],
+            "reported": context["reported"],
             "removed": matches!(candidate.anchor, Anchor::Removed(_)),
             "line": candidate.anchor.number(),
             "path": short_line(path, MAX_LINE_CHARS),

@@ -3,8 +3,9 @@
 //! A newer gateway may send or store values that this program does not know. Each is read as the cautious choice.
 
 use precedent_domain::{
-    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem,
-    Review, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, Verdict, Verification,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, LintResult, PassReport, Precedent,
+    Problem, Review, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, UndoneFix, Verdict,
+    Verification,
 };
 use precedent_proto::v1;
 
@@ -121,7 +122,7 @@ fn severity(severity: v1::Severity) -> Option<Severity> {
 /// Decodes a finding. An unknown severity is read as critical.
 pub fn finding(finding: v1::Finding) -> Finding {
     Finding {
-        side: if finding.side() == v1::Side::Old { Side::Old } else { Side::New },
+        side: side(finding.side()),
         source: if finding.source() == v1::FindingSource::Rule { Source::Rule } else { Source::Model },
         severity: severity(finding.severity()).unwrap_or(Severity::Critical),
         verification: match finding.verification() {
@@ -144,6 +145,7 @@ pub fn finding(finding: v1::Finding) -> Finding {
         precedents: finding.precedents.into_iter().map(precedent).collect(),
         evidence: finding.evidence.into_iter().map(citation).collect(),
         other_places: finding.other_places.into_iter().map(citation).collect(),
+        proof: None,
     }
 }
 
@@ -153,6 +155,10 @@ fn citation(citation: v1::Citation) -> Citation {
     Citation { path, line, end_line, revision, why, code, url }
 }
 
+fn side(side: v1::Side) -> Side {
+    if side == v1::Side::Old { Side::Old } else { Side::New }
+}
+
 pub(crate) fn revision(side: v1::Side) -> Revision {
     if side == v1::Side::Old { Revision::Base } else { Revision::Head }
 }
@@ -160,8 +166,20 @@ pub(crate) fn revision(side: v1::Side) -> Revision {
 /// Decodes a past comment that a finding cites.
 pub fn precedent(precedent: v1::Precedent) -> Precedent {
     let outcome = precedent.outcome().into();
-    let v1::Precedent { url, path, comment, similarity, repo, code, fix, .. } = precedent;
-    Precedent { url, path, comment, similarity, repo, code, outcome, fix: fix.map(Into::into) }
+    let v1::Precedent { url, path, comment, similarity, repo, code, fix, commit, .. } = precedent;
+    Precedent { url, path, comment, similarity, repo, code, outcome, fix: fix.map(Into::into), commit }
+}
+
+pub fn undone_fix(undone: v1::UndoneFix) -> UndoneFix {
+    let side = side(undone.side());
+    let v1::UndoneFix { path, line, near_line, code, commit, message, edit, .. } = undone;
+    let near_line = (near_line > 0).then_some(near_line);
+    UndoneFix { path, line, side, near_line, code, commit, message, edit: edit.unwrap_or_default().into() }
+}
+
+pub fn lint_result(v1::LintResult { lines, tool, rule, message }: v1::LintResult) -> LintResult {
+    let v1::LineRange { path, line, end_line } = lines.unwrap_or_default();
+    LintResult { path, line, end_line, side: Side::New, tool, rule, message }
 }
 
 fn non_empty(text: String) -> Option<String> {

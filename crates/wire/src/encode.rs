@@ -1,8 +1,9 @@
 //! Converts a review and its parts to the API's messages.
 
 use precedent_domain::{
-    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, PassReport, Precedent, Problem,
-    Review, Revision, Severity, Snippet, Source, StageUsage, Status, Suggestion, Verdict, Verification,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, LintResult, PassReport, Precedent,
+    Problem, Review, Revision, Severity, Snippet, Source, StageUsage, Status, Suggestion, UndoneFix, Verdict,
+    Verification,
 };
 use precedent_proto::v1;
 
@@ -155,10 +156,23 @@ pub(crate) fn side(revision: Revision) -> v1::Side {
 }
 
 /// Encodes a past comment that a finding cites.
-pub fn precedent(Precedent { url, path, comment, similarity, repo, code, outcome, fix }: Precedent) -> v1::Precedent {
+pub fn precedent(precedent: Precedent) -> v1::Precedent {
+    let Precedent { url, path, comment, similarity, repo, code, outcome, fix, commit } = precedent;
     let outcome = v1::ThreadOutcome::from(outcome).into();
     let fix = fix.map(Into::into);
-    v1::Precedent { url, path, comment, similarity, repo, code, outcome, fix }
+    v1::Precedent { url, path, comment, similarity, repo, code, outcome, fix, commit }
+}
+
+pub fn undone_fix(
+    UndoneFix { path, line, side: file_side, near_line, code, commit, message, edit }: UndoneFix,
+) -> v1::UndoneFix {
+    let side = side(file_side.revision()).into();
+    let near_line = near_line.unwrap_or_default();
+    v1::UndoneFix { path, line, side, near_line, code, commit, message, edit: Some(edit.into()) }
+}
+
+pub fn lint_result(LintResult { path, line, end_line, tool, rule, message, .. }: LintResult) -> v1::LintResult {
+    v1::LintResult { lines: Some(v1::LineRange { path, line, end_line }), tool, rule, message }
 }
 
 fn severity(severity: Severity) -> v1::Severity {

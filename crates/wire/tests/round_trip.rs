@@ -23,6 +23,7 @@ fn fix() -> Fix {
 
 fn precedent(outcome: Outcome) -> Precedent {
     Precedent {
+        commit: "1234abc".into(),
         url: "https://git.example.com/acme/lib/pull/7#r1".into(),
         path: "past.go".into(),
         comment: "Check the error.".into(),
@@ -36,6 +37,7 @@ fn precedent(outcome: Outcome) -> Precedent {
 
 fn finding(side: Side, source: Source, severity: Severity) -> Finding {
     Finding {
+        proof: None,
         path: "a.go".into(),
         line: 3,
         end_line: 4,

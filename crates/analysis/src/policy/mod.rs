@@ -124,6 +124,11 @@ impl Policy {
         self.ignored.matches(path)
     }
 
+    /// Returns the whole ignore list, from both of its files, as the content of a `.precedentignore`.
+    pub fn ignore_list(&self) -> String {
+        self.ignored.lines().map(|pattern| format!("{pattern}\n")).collect()
+    }
+
     /// Returns whether the base revision's `.gitattributes` mark the file as `binary` or `-diff`.
     pub fn marks_binary(&self, path: &str) -> bool {
         self.attribute(path, Attribute::Binary) == Some(true)
@@ -140,7 +145,7 @@ impl Policy {
     }
 
     /// Returns whether the rule is turned off for the whole repository, or for this file.
-    pub(crate) fn disables(&self, rule_id: &str, path: &str) -> bool {
+    pub fn disables(&self, rule_id: &str, path: &str) -> bool {
         let lists_rule = |ids: &[String]| ids.iter().any(|id| id.eq_ignore_ascii_case(rule_id));
         lists_rule(&self.disabled_rules)
             || self.paths.iter().any(|settings| lists_rule(&settings.disabled_rules) && settings.paths.matches(path))

@@ -57,6 +57,7 @@ pub(super) async fn fetch_change(
         base_commits: without_merges(base_commits),
         files: files.into_iter().map(|(path, head)| (path, FileVersions { base: None, head: Some(head) })).collect(),
         base_files,
+        undone_fixes: Vec::new(),
     };
     let mut change = run.deps.reviewer.analyse(change, options).await?;
 

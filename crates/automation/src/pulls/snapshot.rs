@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use precedent_analysis::Policy;
-use precedent_domain::{Error, Review, Revision, SnapshotAnswer, SnapshotQuery};
-use precedent_engine::Snapshot;
+use precedent_domain::{Error, Review, Revision, SnapshotAnswer, SnapshotQuery, UndoneFix};
+use precedent_engine::{Snapshot, run_blocking};
 use precedent_forge::{Project, PullRequest};
-use precedent_snapshot::{GitFiles, Head, SnapshotReader};
+use precedent_snapshot::{GitFiles, Head, SnapshotReader, undone_fixes};
 use tokio::sync::OnceCell;
 
 use crate::git_cache::{CachedRepository, GitCache};
@@ -27,7 +27,7 @@ pub(super) struct PullSnapshot {
 struct Opened {
     reader: SnapshotReader,
     merge_base: String,
-    _repository: CachedRepository,
+    cached: CachedRepository,
 }
 
 impl PullSnapshot {
@@ -46,7 +46,7 @@ impl PullSnapshot {
             let merge_base = self.project.changes().merge_base(&self.pull_request).await?;
             let cached = self.cache.fetch(&self.project, &[head, &merge_base]).await?;
             let files = GitFiles::new(cached.repository.clone(), merge_base.clone(), Head::Commit(head.clone())).await;
-            Ok(Opened { reader: SnapshotReader::new(files, self.policy.clone()), merge_base, _repository: cached })
+            Ok(Opened { reader: SnapshotReader::new(files, self.policy.clone()), merge_base, cached })
         };
         self.opened.get_or_try_init(open).await
     }
@@ -60,6 +60,17 @@ impl Snapshot for PullSnapshot {
 
     async fn answer(&self, query: &SnapshotQuery) -> Result<SnapshotAnswer, Error> {
         self.opened().await?.reader.answer(query).await
+    }
+
+    async fn undone_fixes(&self) -> Result<Vec<UndoneFix>, String> {
+        let Some(Opened { cached, merge_base, .. }) = self.opened.get() else { return Ok(Vec::new()) };
+        let diff = cached
+            .repository
+            .diff(merge_base, Some(&self.pull_request.head))
+            .await
+            .map_err(|error| error.to_string())?;
+        let change = run_blocking(move || precedent_diff::parse(&diff)).await.map_err(|error| error.to_string())?;
+        undone_fixes(&cached.repository, merge_base, &change).await
     }
 }
 

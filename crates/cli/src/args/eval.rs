@@ -8,10 +8,13 @@ use precedent_domain::Repo;
 use precedent_settings::TimeSpan;
 
 use super::configuration::Configuration;
+use super::escaped::EvalEscaped;
 use super::shared::{ClientOptions, CommonOptions};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Eval {
+    /// Find the bugs that your team merged and fixed later, and see how many a review would have caught
+    Escaped(EvalEscaped),
     /// Score revisions of code against those that people made for the same comments
     Refine(EvalRefine),
     /// Score reviews of labelled hunks or pull requests
@@ -27,6 +30,7 @@ pub(crate) enum Eval {
 impl Eval {
     pub(super) fn client_options(&self) -> &ClientOptions {
         let report = match self {
+            Self::Escaped(escaped) => return &escaped.common.client,
             Self::Refine(refine) => &refine.options.report,
             Self::Review(review) => &review.options.report,
             Self::History(history) => &history.report,

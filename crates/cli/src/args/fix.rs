@@ -29,6 +29,9 @@ pub(crate) struct Fix {
     /// The time limit for each run of the test
     #[arg(long, value_name = "DURATION", default_value = "5m")]
     pub(crate) test_timeout: TimeSpan,
+    /// Give the test only the environment variables that say where tools are, and any NAMES [default: all but Precedent's]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, requires = "test")]
+    pub(crate) allow_env: Option<Vec<String>>,
     /// Try at most this many patches
     #[arg(long, value_name = "N", default_value = "3", value_parser = value_parser!(u8).range(1..=10))]
     pub(crate) attempts: u8,

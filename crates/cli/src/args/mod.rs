@@ -3,6 +3,7 @@
 mod command;
 mod configuration;
 mod doctor;
+mod escaped;
 mod eval;
 mod feedback;
 mod fix;
@@ -17,6 +18,7 @@ mod shared;
 pub(crate) use command::{Args, Command};
 pub(crate) use configuration::Configuration;
 pub(crate) use doctor::Doctor;
+pub(crate) use escaped::{Contender, EvalEscaped};
 pub(crate) use eval::{Eval, EvalHistory, EvalLocate, EvalOptions, EvalRefine, EvalRepair, EvalReview, ReportOptions};
 pub(crate) use feedback::{Decision, Feedback};
 pub(crate) use fix::Fix;

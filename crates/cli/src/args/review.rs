@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use clap::builder::NonEmptyStringValueParser;
 use precedent_domain::Repo;
+use precedent_settings::TimeSpan;
 
 use super::shared::{ClientOptions, SettingFlag};
 
@@ -42,6 +44,19 @@ pub(crate) struct Review {
     /// A file that says what the change is for, or standard input if FILE is -
     #[arg(long, value_name = "FILE")]
     pub(crate) description: Option<PathBuf>,
+    /// A linter's results as SARIF or rdjson, which the model takes as evidence and does not repeat. The flag may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "id")]
+    pub(crate) lint_results: Vec<PathBuf>,
+    /// Have the model write a test for each verified defect, and run it with this shell command, in a scratch copy. This
+    /// runs a model's code with your rights
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["diff", "pr", "id", "no_model"], value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) prove: Option<String>,
+    /// The time limit for each run of that command
+    #[arg(long, value_name = "DURATION", default_value = "5m", requires = "prove")]
+    pub(crate) test_timeout: TimeSpan,
+    /// The environment variables that the command gets, besides those that say where tools are
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "prove")]
+    pub(crate) allow_env: Vec<String>,
     /// Do not download, load or call any model
     #[arg(long)]
     pub(crate) no_model: bool,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use precedent_analysis::{Policy, PolicyError};
 use precedent_domain::BaseFile;
 use precedent_git::{ByteBudget, Lookup, Repository};
 use precedent_proto::v1;
@@ -16,6 +17,11 @@ const MAX_SENT_SET_BYTES: usize = 16 << 20;
 /// Returns the budget for one set of files that is sent along with a diff.
 pub(super) fn upload_budget() -> ByteBudget {
     ByteBudget::new(MAX_SENT_FILE_BYTES, MAX_SENT_SET_BYTES)
+}
+
+/// Reads the policy in the base files of a request.
+pub(crate) fn read_policy(files: &[v1::BaseFile]) -> Result<Policy, PolicyError> {
+    Policy::read(&files.iter().map(|file| (file.path.clone(), file.content.clone())).collect::<Vec<_>>())
 }
 
 /// Returns the settings and guidance that the revision `base` has for the files at `paths`.

@@ -1,16 +1,18 @@
 //! Builds the request to review a range of commits, or the working tree.
 //!
 //! Besides the diff, the request has the change's commits, both versions of each changed file, and the base revision's
-//! latest commits, settings and guidance. The files are only context: one that is over a limit is still reviewed.
+//! latest commits, settings and guidance, and the past fixes that the change undoes.
+//! The files are only context: one that is over a limit is still reviewed.
 
-use precedent_analysis::Policy;
 use precedent_diff::{Change, ChangeSet, Content, FileChange};
+use precedent_domain::UndoneFix;
 use precedent_git::{ChangeRange, Commit, Repository};
 use precedent_proto::v1::{self, FileVersions, ReviewRequest};
-use precedent_snapshot::Head;
+use precedent_snapshot::{Head, undone_fixes};
 use precedent_text::{abbreviate, count};
+use precedent_wire::encode;
 
-use super::base_files::{add_newer_policy, base_files, upload_budget};
+use super::base_files::{add_newer_policy, base_files, read_policy, upload_budget};
 use crate::exit::Failure;
 
 /// The most commits of the change that are sent.
@@ -54,6 +56,8 @@ pub(crate) async fn review_request(
         Some(last_commit) => checkout.commits(Some(&base), last_commit, MAX_COMMITS).await?,
         None => Vec::new(),
     };
+    let undone = undone_fixes(checkout, &base, &change).await;
+    let undone = undone.inspect_err(|cause| notes.push(UndoneFix::failure_note(cause))).unwrap_or_default();
 
     let mut head = last_commit.clone().unwrap_or_default();
     if end_commit.is_none() {
@@ -73,6 +77,7 @@ pub(crate) async fn review_request(
         files,
         base_files,
         base_commits: base_commits.into_iter().map(encode_commit).collect(),
+        undone_fixes: undone.into_iter().map(encode::undone_fix).collect(),
         ..ReviewRequest::default()
     };
     Ok((request, end_commit.map_or_else(|| working_tree(&change), |id| Head::Commit(id.to_owned()))))
@@ -147,9 +152,8 @@ async fn text_taken_for_binary<'a>(
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let base_files: Vec<_> = base_files.iter().map(|file| (file.path.clone(), file.content.clone())).collect();
     // A policy that cannot be read excuses nothing, and the gateway reports it.
-    if let Ok(policy) = Policy::read(&base_files) {
+    if let Ok(policy) = read_policy(base_files) {
         files.retain(|file| !policy.marks_binary(&file.path));
     }
     files.truncate(MAX_VERSIONED_FILES);

@@ -6,8 +6,8 @@ mod naming;
 mod semantic;
 mod snapshot;
 
-pub(crate) use base_files::{default_branch_files, note_on_unopened_checkout};
+pub(crate) use base_files::{default_branch_files, note_on_unopened_checkout, read_policy};
 pub(crate) use change::review_request;
-pub(crate) use naming::{current_repo_name, open_clone, repo_name, repo_or_current};
+pub(crate) use naming::{current_folder, current_repo_name, open_clone, repo_name, repo_or_current};
 pub(crate) use semantic::add_semantic_context;
 pub(crate) use snapshot::snapshot;

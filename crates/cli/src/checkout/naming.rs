@@ -1,6 +1,6 @@
 //! Finds the name of a checkout's repository, and the checkout that has a given name.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use precedent_domain::Repo;
 use precedent_git::Repository;
@@ -45,6 +45,13 @@ pub(crate) async fn repo_or_current(named: Option<Repo>) -> Result<Repo, Failure
         Some(repo) => Ok(repo),
         None => current_repo_name().await.ok_or_else(|| Failure::usage("this is not a git checkout; give --repo")),
     }
+}
+
+/// Returns the path from the checkout's root to the current folder.
+pub(crate) fn current_folder(checkout: &Repository) -> Result<PathBuf, Failure> {
+    let root = checkout.root().canonicalize().map_err(Failure::usage)?;
+    let current = std::env::current_dir().map_err(Failure::usage)?;
+    Ok(current.strip_prefix(root).map(Path::to_owned).unwrap_or_default())
 }
 
 /// Opens the clone of `repo`, which is an `OWNER/NAME`, in a folder of clones.

@@ -1,9 +1,10 @@
 //! The snapshot from which the client answers a gateway's questions about the checkout.
 
-use precedent_analysis::Policy;
 use precedent_git::Repository;
 use precedent_proto::v1::ReviewRequest;
 use precedent_snapshot::{GitFiles, Head, SnapshotReader};
+
+use super::base_files::read_policy;
 
 /// Returns the snapshot of the change in `request`, which ends at `head`.
 ///
@@ -14,8 +15,7 @@ pub(crate) async fn snapshot(
     head: Head,
     notes: &mut Vec<String>,
 ) -> Option<SnapshotReader> {
-    let base_files: Vec<_> = request.base_files.iter().map(|file| (file.path.clone(), file.content.clone())).collect();
-    let Ok(policy) = Policy::read(&base_files) else {
+    let Ok(policy) = read_policy(&request.base_files) else {
         notes
             .push("The model was not shown the repository, because the base revision's settings are not valid.".into());
         return None;

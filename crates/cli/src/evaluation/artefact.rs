@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
-use precedent_domain::Repo;
+use precedent_domain::{Repo, Review};
 use precedent_eval::ConfigurationRun;
 use precedent_platform::terminal;
 use precedent_settings::Settings;
@@ -30,6 +30,12 @@ const MAX_UNANSWERED_ROWS: usize = 8;
 
 /// The names of the models that answered, by stage.
 pub(super) type ModelsByStage = BTreeMap<String, String>;
+
+/// Returns the models that have had a part in `review`.
+pub(super) fn models_by_stage(review: &Review) -> ModelsByStage {
+    let with_model = review.usage.iter().filter(|(_, usage)| !usage.model.is_empty());
+    with_model.map(|(stage, usage)| (stage.clone(), usage.model.clone())).collect()
+}
 
 /// Everything that an evaluation's results depend on.
 pub(crate) struct Setup<'a> {

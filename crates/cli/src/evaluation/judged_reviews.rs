@@ -10,7 +10,7 @@ use precedent_eval::backtest::{BacktestReport, JudgeTrial};
 use precedent_platform::terminal::{self, ProgressBar};
 use precedent_proto::v1::{ForgetHistoryRequest, GetSyncStateRequest, Method, ReviewRequest};
 
-use super::local_models::Judge;
+use super::judge::Judge;
 use crate::client::{GatewayClient, Rpc};
 use crate::exit::Failure;
 use crate::history::{Upload, stored_repos};

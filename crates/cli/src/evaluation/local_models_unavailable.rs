@@ -2,26 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use precedent_eval::backtest::{Embeddings, JudgeTrial};
+use precedent_eval::backtest::Embeddings;
 use precedent_settings::Settings;
 
 use crate::exit::Failure;
 
-pub(crate) struct Judge {
-    pub(super) name: String,
-}
+pub(super) struct LocalGenerator;
 
-impl Judge {
-    pub(crate) fn new(_: &Settings) -> Result<Self, Failure> {
+impl LocalGenerator {
+    pub(super) fn new(_: &Settings) -> Result<Self, Failure> {
         Err(unavailable("a judge"))
     }
 
-    pub(super) fn check_independent_of(&self, _: &str) -> Result<(), Failure> {
-        Err(unavailable("a judge"))
-    }
-
-    pub(super) async fn finds_match(&self, _: &JudgeTrial, _: &[String]) -> Result<bool, Failure> {
-        Err(unavailable("a judge"))
+    pub(super) async fn generate(&self, _: precedent_prompt::Prompt) -> Result<String, String> {
+        Err(unavailable("a judge").message)
     }
 }
 

@@ -7,9 +7,11 @@ pub(crate) mod artefact;
 pub(crate) mod backtest;
 pub(crate) mod configurations;
 mod embedding;
+pub(crate) mod escaped;
+pub(crate) mod judge;
 pub(crate) mod judged_reviews;
 #[cfg_attr(not(feature = "server"), path = "local_models_unavailable.rs")]
-pub(crate) mod local_models;
+mod local_models;
 pub(crate) mod locating;
 pub(crate) mod repair_runner;
 pub(crate) mod row_runner;

@@ -18,7 +18,7 @@ use super::locating::sources_before_fix;
 use crate::client::GatewayClient;
 use crate::exit::Failure;
 use crate::files;
-use crate::repair::{Attempt, Outcome, Repair, SourceSet, TestRunner, Workspace, total_usage};
+use crate::repair::{Attempt, Environment, Outcome, Repair, SourceSet, TestRunner, Workspace, total_usage};
 
 const TEST_FILE: &str = "test.txt";
 /// The command that runs a program and then its test. It limits memory, because a wrong program may loop and fill it.
@@ -92,6 +92,8 @@ impl RepairRunner<'_> {
             command: TEST_COMMAND,
             folder: Path::new(""),
             timeout: self.test_timeout,
+            environment: Environment::Inherited,
+            kept_bytes: TestRunner::SHOWN_BYTES,
         };
         let sources = match self.checkouts {
             Some(clones) if !bug.is_program() => sources_before_fix(bug, clones).await?,

@@ -5,15 +5,17 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
+use precedent_analysis::Policy;
 use precedent_domain::{Fate, Repo, Review, Status};
-use precedent_eval::{Attempt, Row, ScoredRow};
+use precedent_eval::{Attempt, JudgedFinding, Row, ScoredRow, ShownChange};
 use precedent_proto::v1::{CompareTextsRequest, LineRange, RefineRequest, ReviewRequest};
 use precedent_settings::Settings;
 use precedent_wire::decode;
 use tonic::Code;
 
-use super::artefact::{Artefact, ModelsByStage, RowResult};
+use super::artefact::{Artefact, ModelsByStage, RowResult, models_by_stage};
 use super::configurations;
+use super::judge::Judge;
 use crate::args::Configuration;
 use crate::checkout;
 use crate::client::{GatewayClient, Rpc};
@@ -48,9 +50,16 @@ impl Task {
     }
 
     /// Returns the rows that have no sound result for this task yet.
-    pub(crate) fn pending_rows<'r>(self, rows: &'r [Row], artefact: &mut Artefact<ScoredRow>) -> Vec<&'r Row> {
+    pub(crate) fn pending_rows<'r>(
+        self,
+        rows: &'r [Row],
+        has_judge: bool,
+        artefact: &mut Artefact<ScoredRow>,
+    ) -> Vec<&'r Row> {
         let done = &artefact.cases(self.name()).rows;
-        rows.iter().filter(|row| done.get(&row.number).is_none_or(|case| case.problem.is_some())).collect()
+        let is_judged = has_judge && !matches!(self, Self::Refine | Self::Review(Configuration::Human));
+        let is_unsound = |case: &ScoredRow| case.problem.is_some() || (is_judged && !case.is_judged);
+        rows.iter().filter(|row| done.get(&row.number).is_none_or(is_unsound)).collect()
     }
 }
 
@@ -62,6 +71,8 @@ pub(crate) struct RowOptions<'a> {
     /// The folder of clones that gives each row its whole change.
     pub(crate) checkouts: Option<&'a Path>,
     pub(crate) concurrency: usize,
+    /// The model that says whether a review's comments make the points that people made.
+    pub(crate) judge: Option<&'a Judge>,
 }
 
 pub(crate) struct RowRunner<'a> {
@@ -80,6 +91,7 @@ struct RowAnswer {
     /// The reason why the row should be tried again, if there is one.
     problem: Option<String>,
     models: ModelsByStage,
+    is_judged: bool,
 }
 
 impl<'a> RowRunner<'a> {
@@ -107,12 +119,12 @@ impl<'a> RowRunner<'a> {
 
     async fn run_row(&self, task: Task, row: &Row) -> RowResult<ScoredRow> {
         let gateway = self.gateway.with_new_deadline();
-        let RowAnswer { attempts, problem, models } = gateway
+        let RowAnswer { attempts, problem, models, is_judged } = gateway
             .within_deadline(self.answer(&gateway, task, row))
             .await
             .unwrap_or_else(|failure| RowAnswer { problem: Some(failure.message), ..RowAnswer::default() });
         let has_failed = problem.is_some();
-        let case = ScoredRow::new(row, attempts, problem);
+        let case = ScoredRow { is_judged, ..ScoredRow::new(row, attempts, problem) };
         RowResult { configuration: task.name(), row_number: row.number, case, models, has_failed }
     }
 
@@ -147,7 +159,7 @@ impl<'a> RowRunner<'a> {
                 let patch = response.suggestion.map(decode::suggestion);
                 let attempts = vec![Attempt::from_revision(row, &response.revision, patch.as_ref())];
                 let models = response.usage.map(|usage| ("refinement".to_owned(), usage.model)).into_iter().collect();
-                Ok(RowAnswer { attempts, problem: None, models })
+                Ok(RowAnswer { attempts, models, ..RowAnswer::default() })
             }
             // The model's answer could not be used, or the row is past a limit. Either is a miss, and would be again.
             Err(status) if matches!(status.code(), Code::Aborted | Code::InvalidArgument) => {
@@ -168,6 +180,7 @@ impl<'a> RowRunner<'a> {
             Some(clones) => self.change_from_clone(clones, row, configuration).await?,
             None => ReviewRequest { diff: row.diff().map(String::into_bytes), ..ReviewRequest::default() },
         };
+        let base_files = change.base_files.clone();
         let request = ReviewRequest {
             repo: self.repo(),
             method: Some(configurations::method(configuration)),
@@ -182,14 +195,20 @@ impl<'a> RowRunner<'a> {
             _ => attempts_from_candidates(row, &review),
         };
 
-        let stages_with_model = review.usage.into_iter().filter(|(_, usage)| !usage.model.is_empty());
-        let mut models: ModelsByStage = stages_with_model.map(|(stage, usage)| (stage, usage.model)).collect();
+        let mut models = models_by_stage(&review);
         if let Some(encoder) = self.add_bert_scores(gateway, row, &mut attempts).await {
             models.insert("BERTScore".to_owned(), encoder);
         }
         let problem = review.problems.first().filter(|_| review.status != Status::Complete);
-        let problem = problem.map(|problem| format!("{}: {}", problem.stage, problem.message));
-        Ok(RowAnswer { attempts, problem, models })
+        let mut problem = problem.map(|problem| format!("{}: {}", problem.stage, problem.message));
+        let mut is_judged = false;
+        if let Some(judge) = self.options.judge.filter(|_| problem.is_none()) {
+            let policy = checkout::read_policy(&base_files).map_err(Failure::usage)?;
+            problem = judge_attempts(judge, row, &policy, &mut attempts).await.err().map(|failure| failure.message);
+            is_judged = problem.is_none();
+            models.insert("judgement".to_owned(), judge.name.clone());
+        }
+        Ok(RowAnswer { attempts, problem, models, is_judged })
     }
 
     /// Reads the whole change that the row is part of. If the row is one hunk, the review is focused on it.
@@ -250,6 +269,18 @@ impl<'a> RowRunner<'a> {
     fn repo(&self) -> String {
         self.options.repo.map_or(DEFAULT_REPO.to_owned(), Repo::to_string)
     }
+}
+
+/// Has the judge compare each attempt with what people said about the row.
+async fn judge_attempts(judge: &Judge, row: &Row, policy: &Policy, attempts: &mut [Attempt]) -> Result<(), Failure> {
+    let change = ShownChange::new("", row.diff().unwrap_or_default().as_bytes(), policy);
+    let points: Vec<_> = row.points().iter().map(|point| ShownChange::new(point, b"", policy)).collect();
+    let mut findings: Vec<_> = attempts.iter().map(JudgedFinding::from).collect();
+    judge.judge(&change, &points, &mut findings).await?;
+    for (attempt, finding) in attempts.iter_mut().zip(findings) {
+        attempt.judgement = finding.judgement;
+    }
+    Ok(())
 }
 
 /// Scores the review's findings on files. Rules read the whole change, so theirs count only within the row's hunk.

@@ -12,11 +12,10 @@ use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdout, Command};
 
+use super::environment::Environment;
 use super::workspace::Workspace;
 use crate::exit::Failure;
 
-/// The number of bytes that are kept from the end of a test's output.
-const OUTPUT_TAIL_BYTES: usize = 6000;
 /// The number of bytes that are read from a test at a time.
 const READ_BUFFER_BYTES: usize = 64 << 10;
 /// The time allowed for output that is still on its way when the test has ended.
@@ -30,6 +29,9 @@ pub(crate) struct TestRunner<'a> {
     /// The folder in which the command runs, relative to the workspace's root.
     pub(crate) folder: &'a Path,
     pub(crate) timeout: Duration,
+    pub(crate) environment: Environment<'a>,
+    /// The number of bytes that are kept from the end of the output.
+    pub(crate) kept_bytes: usize,
 }
 
 /// The result of one run of the test.
@@ -38,9 +40,13 @@ pub(crate) struct TestRun {
     pub(crate) failure_output: Option<String>,
     /// Whether the shell could not find or execute the command.
     pub(crate) could_not_start: bool,
+    pub(crate) has_timed_out: bool,
 }
 
 impl TestRunner<'_> {
+    /// The end of the output that a prompt has room for.
+    pub(crate) const SHOWN_BYTES: usize = 6000;
+
     /// Runs the test with the `edited` files, whose paths must have passed [`Workspace::check_writable`].
     pub(crate) async fn run(&self, edited: &[SourceFile]) -> Result<TestRun, Failure> {
         self.run_in_scratch_copy(edited)
@@ -54,7 +60,7 @@ impl TestRunner<'_> {
         let mut output = Vec::new();
         let status = self.wait(child, &mut output).await?;
         if status.is_some_and(|status| status.success()) {
-            return Ok(TestRun { failure_output: None, could_not_start: false });
+            return Ok(TestRun { failure_output: None, could_not_start: false, has_timed_out: false });
         }
 
         // Without the scratch folder's name, paths are the repository's own, and the same failure gives the same text.
@@ -66,11 +72,11 @@ impl TestRunner<'_> {
         let failure_output = format!("{}\n({ending})", output.trim_end()).trim_start().to_owned();
         // A shell exits with 126 if a command is not executable, and with 127 if it is not found.
         let could_not_start = matches!(status.and_then(|status| status.code()), Some(126 | 127));
-        Ok(TestRun { failure_output: Some(failure_output), could_not_start })
+        Ok(TestRun { failure_output: Some(failure_output), could_not_start, has_timed_out: status.is_none() })
     }
 
     fn make_scratch_copy(&self, edited: &[SourceFile]) -> io::Result<TempDir> {
-        let scratch = tempfile::Builder::new().prefix("precedent-fix-").tempdir()?;
+        let scratch = tempfile::Builder::new().prefix("precedent-test-").tempdir()?;
         self.workspace.copy_to(scratch.path())?;
         for file in edited {
             let path = scratch.path().join(&file.path);
@@ -85,7 +91,7 @@ impl TestRunner<'_> {
     fn spawn(&self, folder: &Path) -> io::Result<Child> {
         let mut shell = Command::new("sh");
         for (name, _) in std::env::vars_os() {
-            if name.to_str().is_some_and(is_hidden_from_tests) {
+            if !self.environment.passes(&name.to_string_lossy()) {
                 shell.env_remove(name);
             }
         }
@@ -109,23 +115,18 @@ impl TestRunner<'_> {
         // A test may close its output before it ends, and a process that it started may keep the output open after.
         let status = tokio::select! {
             status = &mut exit => status,
-            () = read_tail(&mut stdout, output) => exit.await,
+            () = read_tail(&mut stdout, output, self.kept_bytes) => exit.await,
         };
         drop(process_group);
-        let _ = tokio::time::timeout(OUTPUT_DRAIN_TIMEOUT, read_tail(&mut stdout, output)).await;
+        let _ = tokio::time::timeout(OUTPUT_DRAIN_TIMEOUT, read_tail(&mut stdout, output, self.kept_bytes)).await;
         status.ok().transpose()
     }
 }
 
-/// Returns whether a variable would give a model's code our tokens, or give git a way back to the user's repository.
-fn is_hidden_from_tests(variable: &str) -> bool {
-    variable.starts_with("PRECEDENT_") || ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "HF_TOKEN"].contains(&variable)
-}
-
 /// Reads `stdout` to its end, and keeps only the last bytes in `tail`. Cancelling this loses no output.
-async fn read_tail(stdout: &mut ChildStdout, tail: &mut Vec<u8>) {
+async fn read_tail(stdout: &mut ChildStdout, tail: &mut Vec<u8>, kept_bytes: usize) {
     while stdout.read_buf(tail).await.is_ok_and(|count| count > 0) {
-        tail.drain(..tail.len().saturating_sub(OUTPUT_TAIL_BYTES));
+        tail.drain(..tail.len().saturating_sub(kept_bytes));
         tail.reserve(READ_BUFFER_BYTES);
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use precedent_git::{Tree, is_behind_symlink};
+use precedent_git::{Repository, Tree, is_behind_symlink};
 use precedent_proto::v1::SourceFile;
 use precedent_repair::{MAX_SOURCE_BYTES, check_path};
 
@@ -19,13 +19,19 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
+    /// Takes the files of a checkout's working tree that git does not ignore.
+    pub(crate) async fn open(checkout: &Repository) -> Result<Self, Failure> {
+        let root = checkout.root().canonicalize().map_err(Failure::usage)?;
+        Ok(Self { root, paths: checkout.working_paths().await? })
+    }
+
     /// Reads the text files that are small enough for a repair.
     pub(crate) fn read(&self) -> Result<SourceSet, Failure> {
         Ok(Tree::from_disk(&self.root, &self.paths, MAX_SOURCE_BYTES)?.into())
     }
 
     /// Checks that a patch may write to `path`. A file that was not read must not exist yet.
-    pub(super) fn check_writable(&self, path: &str, was_read: bool) -> Result<(), String> {
+    pub(crate) fn check_writable(&self, path: &str, was_read: bool) -> Result<(), String> {
         check_path(path).map_err(|refusal| refusal.to_string())?;
         if is_behind_symlink(&self.root, Path::new(path)) {
             return Err(format!("{path} is behind a symbolic link"));

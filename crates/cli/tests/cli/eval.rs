@@ -105,6 +105,22 @@ async fn pull_requests_give_findings_per_change_precision_and_recall() {
 }
 
 #[tokio::test]
+async fn a_judge_matches_findings_by_their_point_and_not_by_their_place() {
+    let (models, mut sandbox) = ModelServer::start().await;
+    let row = |note, line| json!({"diff": diff_of(&["a.go"]), "comments": [{"note": note, "path": "a.go", "from_line": line, "to_line": line}]});
+    write_rows(
+        &sandbox,
+        &[row("Rename this.", 2), row("Rename that.", 2), row("The error is dropped.", 40), row("Why?", 40)],
+    );
+    let args = ["eval", "review", "rows.jsonl", "--format", "json"];
+    let by_place = sandbox.run(&args).await.json(0);
+    assert_eq!([&by_place["recall"], &by_place["judged_recall"]], [&json!(0.5), &Value::Null]);
+
+    let judged = sandbox.set("judge.model", "judge").set("judge.url", &models.url).run(&args).await.json(0);
+    assert_eq!(["recall", "judged_recall", "judged_precision"].map(|field| &judged[field]), [0.5, 0.25, 0.25]);
+}
+
+#[tokio::test]
 async fn a_checkout_gives_a_labelled_hunk_the_rest_of_its_change_as_context() {
     let (models, mut sandbox) = ModelServer::start().await;
     sandbox.write("acme/widgets/.keep", "");

@@ -163,6 +163,19 @@ async fn a_test_that_hangs_is_ended_with_all_that_it_started() {
 }
 
 #[tokio::test]
+async fn an_allowlist_keeps_other_variables_from_the_test() {
+    let (_models, mut sandbox) = buggy_shop(&[]).await;
+    sandbox.env("GITHUB_TOKEN", "token").env("APP_MODE", "mode");
+    for (flags, expected) in
+        [(&[][..], "token mode"), (&["--allow-env"], ""), (&["--allow-env=APP_*,PRECEDENT_PROFILE"], "mode")]
+    {
+        let test = "--test=echo $GITHUB_TOKEN $APP_MODE $PRECEDENT_PROFILE > ~/seen";
+        sandbox.run(&[&["fix", test], flags].concat()).await.assert_refused("the test passes");
+        assert_eq!(std::fs::read_to_string(sandbox.home().join("seen")).unwrap().trim(), expected);
+    }
+}
+
+#[tokio::test]
 async fn files_are_located_without_a_model_from_text_as_people_save_it() {
     let (models, mut sandbox) = buggy_shop(&[]).await;
     let trace = "\u{feff}\x1b[31mTraceback\x1b[0m\r\n  File \"/srv/shop/tax.py\", line 2, in rate\r\n\0";

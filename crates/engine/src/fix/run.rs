@@ -1,21 +1,15 @@
-//! What the steps of one attempt at a repair share: the generator, and fitting prompts into its window.
+//! What the steps of one attempt at a repair share: the generator, and the notes for the result.
 
 use std::sync::Arc;
 
 use precedent_analysis::Redactor;
-use precedent_domain::{Error, ErrorKind, Repo, Stage};
+use precedent_domain::{Error, ErrorKind, Repo};
 use precedent_prompt::Prompt;
 use precedent_repair::{RepairTask, Selection, SourceFile};
-use tokio::task::block_in_place;
 
 use crate::cached_model::CachedModel;
 use crate::engine::Engine;
-use crate::model_client::RETRY_TOKENS;
 use crate::tracker::CallTracker;
-
-/// The number of bytes for each token of the window that a prompt is first given.
-const FIRST_BYTES_PER_TOKEN: usize = 4;
-const MAX_TRIES_TO_FIT: usize = 8;
 
 /// One attempt at a repair, in progress.
 pub(super) struct FixRun<'a> {
@@ -63,7 +57,7 @@ impl<'a> FixRun<'a> {
         make_prompt: impl Fn(usize) -> Prompt,
         parse: impl Fn(&str) -> Result<Vec<T>, &'static str>,
     ) -> Result<Vec<T>, Error> {
-        let (prompt, ()) = self.fit_prompt(|max_bytes| (make_prompt(max_bytes), ())).await?;
+        let (prompt, ()) = self.model.uncached.fit_prompt(|max_bytes| (make_prompt(max_bytes), ())).await?;
         match self.model.generate(prompt, parse).await {
             Err(error) if error.kind == ErrorKind::BadAnswer => {
                 self.notes.push(format!("The model chose no {what}: {}.", error.message));
@@ -71,24 +65,5 @@ impl<'a> FixRun<'a> {
             }
             answer => answer,
         }
-    }
-
-    /// Gives `make_prompt` ever fewer bytes, until its prompt and the answer fit the window together.
-    ///
-    /// Whatever else `make_prompt` returns with that prompt is passed on.
-    pub(super) async fn fit_prompt<T>(&self, make_prompt: impl Fn(usize) -> (Prompt, T)) -> Result<(Prompt, T), Error> {
-        let mut max_bytes = self.window as usize * FIRST_BYTES_PER_TOKEN;
-        for _ in 0..MAX_TRIES_TO_FIT {
-            let (prompt, extra) = block_in_place(|| make_prompt(max_bytes));
-            let free_tokens = self.window.saturating_sub(prompt.max_tokens + RETRY_TOKENS) as usize;
-            let prompt_tokens = self.model.uncached.prompt_size(&prompt).await as usize;
-            if prompt_tokens <= free_tokens {
-                return Ok((prompt, extra));
-            }
-            // The next try aims 5% below what would just fit.
-            max_bytes = max_bytes.min(prompt.input.len()) * free_tokens / prompt_tokens * 19 / 20;
-        }
-        let message = "the model's window is too small; raise `generation.context_tokens`";
-        Err(Error::at(Stage::Budget, ErrorKind::FailedPrecondition, message))
     }
 }

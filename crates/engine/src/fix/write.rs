@@ -24,7 +24,7 @@ pub(super) async fn write_patch(
         let (prompt, is_truncated) = request.task().patch_prompt(selection, max_bytes);
         (Prompt { max_tokens, ..prompt }, is_truncated)
     };
-    let (prompt, is_truncated) = run.fit_prompt(make_prompt).await?;
+    let (prompt, is_truncated) = run.model.uncached.fit_prompt(make_prompt).await?;
     if is_truncated {
         run.notes.push("The least relevant code did not fit the model's window.".to_owned());
     }

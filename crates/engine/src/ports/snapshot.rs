@@ -1,7 +1,7 @@
 //! The port to the repository that a change is made in.
 
 use async_trait::async_trait;
-use precedent_domain::{Error, SnapshotAnswer, SnapshotQuery};
+use precedent_domain::{Error, SnapshotAnswer, SnapshotQuery, UndoneFix};
 use precedent_snapshot::SnapshotReader;
 
 /// A read-only view of one repository at a change's base and head. Unlike the other ports, each review has its own.
@@ -14,6 +14,11 @@ pub trait Snapshot: Send + Sync {
 
     /// Answers a query. The engine applies the ignore list and the redaction to the answer once more.
     async fn answer(&self, query: &SnapshotQuery) -> Result<SnapshotAnswer, Error>;
+
+    /// Returns the past fixes that the change undoes, unless its request had them. The error is the cause of a failure.
+    async fn undone_fixes(&self) -> Result<Vec<UndoneFix>, String> {
+        Ok(Vec::new())
+    }
 }
 
 #[async_trait]

@@ -2,13 +2,17 @@
 //!
 //! This step consumes the request's text. Nothing that it returns holds a secret that the rules know.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use precedent_analysis::{Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile};
+use precedent_analysis::{
+    Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile, redact_files,
+};
 use precedent_context::semantic::{self, LspResults};
 use precedent_diff::Hunk;
-use precedent_domain::{Error, ErrorKind, Excerpt, Finding, MAX_DESCRIPTION_BYTES, ReviewBuilder, check_range};
+use precedent_domain::{
+    Error, ErrorKind, Excerpt, Finding, LintResult, MAX_DESCRIPTION_BYTES, ReviewBuilder, UndoneFix, check_range,
+};
 
 use super::effort_request::EffortRequest;
 use super::method::{Method, MethodOverrides};
@@ -36,6 +40,7 @@ pub struct Change {
     /// The whole versions of changed files, by the paths that the diff gives.
     pub files: HashMap<String, FileVersions>,
     pub base_files: Vec<FileContent>,
+    pub undone_fixes: Vec<UndoneFix>,
 }
 
 /// How a caller wants a change to be reviewed. The API's `ReviewRequest` documents each field.
@@ -50,6 +55,7 @@ pub struct ReviewOptions {
     pub method: Option<MethodOverrides>,
     /// What the caller's language servers know about the names in the change.
     pub lsp_results: LspResults,
+    pub lint_results: Vec<LintResult>,
     /// Whether the findings may be posted on a pull request, where anyone who can read that sees their precedents.
     pub may_be_posted: bool,
 }
@@ -66,6 +72,10 @@ pub struct AnalysedChange {
     /// The hunks that models have read in an earlier review, each with its findings.
     pub(super) carried: Vec<(Excerpt, Vec<Finding>)>,
     pub(super) lsp_results: LspResults,
+    /// The linters' results, without their secrets.
+    pub(super) lint_results: Vec<LintResult>,
+    /// The undone fixes as the caller sent them. They are redacted when they become findings.
+    pub(super) undone_fixes: Vec<UndoneFix>,
     pub(super) effort: EffortRequest,
     pub(super) details: ChangeDetails,
 }
@@ -102,15 +112,26 @@ impl Engine {
         options: ReviewOptions,
         is_cancelled: IsCancelled<'_>,
     ) -> Result<AnalysedChange, Error> {
-        let ReviewOptions { effort, no_model, no_cache, explain, focus, method, mut lsp_results, may_be_posted } =
-            options;
+        let ReviewOptions {
+            effort,
+            no_model,
+            no_cache,
+            explain,
+            focus,
+            method,
+            mut lsp_results,
+            mut lint_results,
+            may_be_posted,
+        } = options;
         change.check_limits()?;
         check_lsp_limits(&lsp_results)?;
+        check_range("the number of lint_results", lint_results.len(), 0..=LintResult::MAX_PER_REQUEST)?;
         let supplied_context = change.supplied_context();
         let chooses_method = focus.is_some() || method.is_some() || !lsp_results.lookups.is_empty();
         let effort = EffortRequest::new(&self.settings, effort, chooses_method);
 
-        let Change { diff, head, title, description, commits, base_commits, files, base_files, .. } = change;
+        let Change { diff, head, title, description, commits, base_commits, files, base_files, undone_fixes, .. } =
+            change;
         let parsed = precedent_diff::parse(&diff).map_err(redacted_input_error)?;
         drop(diff);
         let focus = focus.map(|lines| lines.validate("focus")).transpose()?;
@@ -146,6 +167,12 @@ impl Engine {
         for (passage, redacted_text) in lsp_results.passages.iter_mut().zip(passages) {
             passage.text = redacted_text;
         }
+        let readable: HashSet<_> = sources.iter().map(|source| &source.path).collect();
+        lint_results.retain(|result| readable.contains(&result.path));
+        redact_files(Vec::new(), lint_results.iter_mut().map(|result| &mut result.message).collect(), &policy);
+        for result in &mut lint_results {
+            result.message = redactor.seal(std::mem::take(&mut result.message)).into();
+        }
         self.ports.metrics.record(Measurement::RedactedSecrets(secrets));
 
         let [title, description] = prose.try_into().unwrap_or_default();
@@ -172,6 +199,8 @@ impl Engine {
             deleted_hunks,
             carried: Vec::new(),
             lsp_results,
+            lint_results,
+            undone_fixes,
             effort,
             details,
         })
@@ -222,6 +251,11 @@ impl Change {
         check_range("the size of title", self.title.len(), 0..=MAX_TITLE_BYTES)?;
         check_range("the size of description", self.description.len(), 0..=MAX_DESCRIPTION_BYTES)?;
         check_range("the number of commits", self.commits.len().max(self.base_commits.len()), 0..=MAX_COMMITS)?;
+        check_range("the number of undone_fixes", self.undone_fixes.len(), 0..=UndoneFix::MAX_PER_REVIEW)?;
+        for undone in &self.undone_fixes {
+            check_range("the size of an undone fix's commit", undone.commit.len(), 1..=MAX_COMMIT_ID_BYTES)?;
+            check_range("the size of an undone fix", undone.size(), 0..=UndoneFix::MAX_BYTES)?;
+        }
         check_base_files(&self.base_files)
     }
 

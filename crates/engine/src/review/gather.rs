@@ -1,6 +1,6 @@
 //! Finding a hunk's context, and keeping as much of it as fits.
 //!
-//! Past threads come first, and then the code that [`ContextIndex`] finds. Hunks draw on what the plan has left of the
+//! What tools have already reported comes first, then past threads, and then the code that [`ContextIndex`] finds. Hunks draw on what the plan has left of the
 //! budget in the order in which they start, so the most important ones get their context.
 
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use precedent_text::count;
 
 use super::budget::TokenBudget;
 use super::plan::{HunkTask, Plan, note_hunks};
+use super::reported::Reported;
 use super::run::ReviewRun;
 use crate::metrics::Measurement;
 use crate::ports::{TeamHistory, ThreadScope};
@@ -23,6 +24,7 @@ const MAX_BYTES_PER_TOKEN: usize = 8;
 /// Where one review's context comes from, and how much more of it the review can afford.
 pub(super) struct ContextSources<'a> {
     pub(super) history: Option<Box<dyn TeamHistory + 'a>>,
+    pub(super) reported: Reported,
     code_index: Option<Arc<ContextIndex>>,
     /// What the plan has left of `review.max_tokens`.
     pub(super) budget: TokenBudget,
@@ -38,12 +40,14 @@ impl<'a> ContextSources<'a> {
         run: &ReviewRun<'a>,
         plan: &Plan,
         lsp_results: LspResults,
+        reported: Reported,
         builder: &mut ReviewBuilder,
     ) -> Self {
         let history = if plan.uses_models { open_history(run, builder).await } else { None };
         let code_index = if plan.tasks.is_empty() { None } else { index_code(run, lsp_results, builder).await };
         Self {
             history,
+            reported,
             code_index,
             budget: TokenBudget::new(plan.spare_tokens),
             hunks_trimmed: AtomicUsize::new(0),
@@ -53,7 +57,8 @@ impl<'a> ContextSources<'a> {
 
     /// Returns the context that a hunk's prompt is to have, most useful first.
     pub(super) async fn gather(&self, run: &ReviewRun<'_>, task: &HunkTask, outcome: &mut HunkOutcome) -> Vec<Snippet> {
-        let mut snippets = self.recall(run, &task.excerpt, outcome).await;
+        let mut snippets = self.reported.snippets(&task.excerpt);
+        snippets.extend(self.recall(run, &task.excerpt, outcome).await);
         if let Some(index) = self.code_index.clone() {
             let excerpt = task.excerpt.clone();
             // The search fails only at the deadline, which the next step reports.

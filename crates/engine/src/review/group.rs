@@ -7,9 +7,12 @@ use super::gather::ContextSources;
 use super::investigation::Investigation;
 use super::plan::HunkTask;
 use super::run::ReviewRun;
+use crate::metrics::Measurement;
 
 /// The most past threads that a group's prompts show.
 const MAX_PRECEDENTS: usize = 6;
+/// The most results of linters that they show.
+const MAX_REPORTED: usize = 30;
 
 pub(super) struct Group<'a> {
     pub(super) run: &'a ReviewRun<'a>,
@@ -18,7 +21,8 @@ pub(super) struct Group<'a> {
     /// The excerpt of each task. Those of one file are next to each other.
     pub(super) excerpts: Vec<&'a Excerpt>,
     pub(super) guidance: Vec<Guidance>,
-    pub(super) precedents: Vec<Snippet>,
+    /// The team's past threads, and then what tools have already reported.
+    pub(super) context: Vec<Snippet>,
 }
 
 impl<'a> Group<'a> {
@@ -39,14 +43,18 @@ impl<'a> Group<'a> {
         }
         // Each excerpt's best thread comes before any excerpt's second.
         ranked.sort_by_key(|&(rank, _)| rank);
-        let mut precedents = Vec::new();
+        let mut context = Vec::new();
         for (_, snippet) in ranked {
-            if precedents.len() < MAX_PRECEDENTS && !precedents.contains(&snippet) {
-                precedents.push(snippet);
+            if context.len() < MAX_PRECEDENTS && !context.contains(&snippet) {
+                context.push(snippet);
             }
         }
+        for snippet in excerpts.iter().flat_map(|excerpt| sources.reported.snippets(excerpt)).take(MAX_REPORTED) {
+            run.engine.ports.metrics.record(Measurement::Snippet { kind: &snippet.kind });
+            context.push(snippet);
+        }
         let guidance = investigation.guidance(&run.change, &excerpts);
-        (Self { run, investigation, tasks, excerpts, guidance, precedents }, outcomes)
+        (Self { run, investigation, tasks, excerpts, guidance, context }, outcomes)
     }
 
     /// Returns the paths of the group's files.

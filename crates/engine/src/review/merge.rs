@@ -1,6 +1,6 @@
 //! Making one finding of those that have one cause, whichever pass, hunk or file they come from.
 
-use precedent_domain::{Fate, Finding, HunkOutcome, ReviewBuilder, Source};
+use precedent_domain::{Fate, Finding, HunkOutcome, ReviewBuilder, Source, UndoneFix};
 use precedent_prompt::{Prompt, Suspicion, read_same_cause};
 use precedent_review::group_by_cause;
 
@@ -12,13 +12,18 @@ const MAX_COMPARED: usize = 60;
 /// The tokens of the window that one finding may need, in the prompt and in the answer.
 const TOKENS_PER_FINDING: usize = 350;
 
-/// Merges the findings that the models have made in the whole change.
+/// Merges the findings that the models have made in the whole change, with each other and with those on undone fixes.
 pub(super) async fn merge_findings(run: &ReviewRun<'_>, builder: &mut ReviewBuilder) {
     let findings = builder.findings_mut();
     findings.sort_by(Finding::cmp_by_rank);
-    let (indices, by_models): (Vec<_>, Vec<_>) =
-        findings.iter().enumerate().filter(|(_, finding)| finding.source == Source::Model).unzip();
-    let (groups, failure) = find_causes(run, &by_models).await;
+    let is_by_model = |finding: &Finding| finding.source == Source::Model;
+    if !findings.iter().any(is_by_model) {
+        return;
+    }
+    let may_repeat = |finding: &Finding| is_by_model(finding) || finding.kind() == UndoneFix::RULE_ID;
+    let (indices, compared): (Vec<_>, Vec<_>) =
+        findings.iter().enumerate().filter(|(_, finding)| may_repeat(finding)).unzip();
+    let (groups, failure) = find_causes(run, &compared).await;
     let groups = groups.into_iter().map(|group| group.into_iter().map(|member| indices[member]).collect());
     builder.merge_findings(groups.collect());
     if let Some(cause) = failure {

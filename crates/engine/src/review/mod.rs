@@ -22,9 +22,11 @@ mod hunks;
 mod investigation;
 mod merge;
 mod method;
+mod past_fixes;
 mod patch;
 mod plan;
 mod report;
+mod reported;
 mod run;
 mod suspect;
 mod toolbox;
@@ -36,7 +38,8 @@ use effort::Choice;
 pub use event::{Event, OnEvent};
 use gather::ContextSources;
 pub use method::MethodOverrides;
-use precedent_domain::{Effort, Review};
+use precedent_domain::{Effort, LintResult, Review};
+use reported::Reported;
 use run::ReviewRun;
 
 use crate::engine::Engine;
@@ -53,6 +56,8 @@ impl Engine {
             deleted_hunks,
             mut carried,
             lsp_results,
+            lint_results,
+            undone_fixes,
             effort,
             details,
         } = change;
@@ -71,8 +76,10 @@ impl Engine {
             excerpts.extend(carried.drain(..).map(|(excerpt, _)| excerpt));
             excerpts.extend(deleted_hunks.into_iter().map(|(file, hunk)| builder.add_pending_of_skipped(file, hunk)));
         }
+        let undone = past_fixes::report_undone_fixes(&run, undone_fixes, &choice, &mut builder).await;
+        let reported = Reported::new(undone.iter().map(LintResult::from_finding).chain(lint_results));
         let plan = plan::plan(&run, excerpts, !carried.is_empty(), &mut builder).await;
-        let sources = ContextSources::open(&run, &plan, lsp_results, &mut builder).await;
+        let sources = ContextSources::open(&run, &plan, lsp_results, reported, &mut builder).await;
 
         // Both ways find, verify if they can, patch and weigh. `review_hunk` and `review_group` show the steps.
         let effort = match &choice {

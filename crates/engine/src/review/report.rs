@@ -87,7 +87,8 @@ fn kinds_of_context(run: &ReviewRun<'_>, sources: &ContextSources<'_>, review: &
         let passes = review.explanation.iter().flat_map(|explanation| &explanation.passes);
         passes.flat_map(|pass| &pass.context).any(|snippet| snippet.kind == kind.name())
     };
-    let shown = SnippetKind::ALL.into_iter().filter(|&kind| kind != SnippetKind::Precedent && was_shown(kind));
+    let all_kinds = SnippetKind::ALL.into_iter().chain([SnippetKind::Reported]);
+    let shown = all_kinds.filter(|&kind| kind != SnippetKind::Precedent && was_shown(kind));
     kinds.extend(shown.map(SnippetKind::name));
     kinds.into_iter().map(str::to_owned).collect()
 }

@@ -22,7 +22,7 @@ impl Finders {
         let briefing = investigation.briefing(&run.change, &group.guidance, &group.excerpts);
         let mut prompts = Vec::new();
         for &lens in lenses {
-            let prompt = Prompt::finder(briefing, &group.precedents, lens, investigation.window as usize / 4);
+            let prompt = Prompt::finder(briefing, &group.context, lens, investigation.window as usize / 4);
             let tokens = measure(run, &prompt).await;
             prompts.push((prompt, tokens));
         }
@@ -62,7 +62,7 @@ impl Finders {
                 let name = report.name.clone();
                 outcome.explanation.passes.push(PassReport { name, cached: report.cached, ..PassReport::default() });
             }
-            outcomes[0].explanation.passes.push(PassReport { context: group.precedents.clone(), ..report });
+            outcomes[0].explanation.passes.push(PassReport { context: group.context.clone(), ..report });
             match answer {
                 Ok(list) => {
                     outcomes.iter_mut().for_each(|outcome| outcome.read = true);

@@ -44,6 +44,10 @@ impl Toolbox {
         }
     }
 
+    pub(super) fn snapshot(&self) -> &dyn Snapshot {
+        &*self.snapshot
+    }
+
     pub(super) fn has_repository(&self) -> bool {
         self.has_repository
     }

@@ -65,7 +65,7 @@ async fn run_verifier(
     let path = &group.excerpts[*excerpt].path;
     let in_file: Vec<_> = group.excerpts.iter().copied().filter(|other| other.path == *path).collect();
     let briefing = investigation.briefing(&run.change, &group.guidance, &in_file);
-    let prompt = Prompt::verifier(briefing, &group.precedents, path, candidate);
+    let prompt = Prompt::verifier(briefing, &group.context, path, candidate);
     let tokens = measure(run, &prompt).await;
 
     // A verifier that cannot afford one turn with tools could only guess, so that much is tried for first.

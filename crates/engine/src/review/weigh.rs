@@ -20,6 +20,7 @@ pub(super) async fn weigh_findings(
     excerpt: &Excerpt,
     outcome: &mut HunkOutcome,
 ) {
+    sources.reported.drop_repeats(excerpt, outcome);
     let mut all_evidence = Vec::new();
     for finding in &mut outcome.findings {
         let evidence = match &sources.history {
@@ -34,7 +35,9 @@ pub(super) async fn weigh_findings(
 /// Gives the rules' findings their precedents. They stand without any, so a timeout here is not recorded.
 pub(super) async fn cite_rule_findings(run: &ReviewRun<'_>, sources: &ContextSources<'_>, builder: &mut ReviewBuilder) {
     let Some(history) = &sources.history else { return };
-    let is_citable = |finding: &&mut Finding| finding.source == Source::Rule && !finding.code.is_empty();
+    let is_citable = |finding: &&mut Finding| {
+        finding.source == Source::Rule && !finding.code.is_empty() && finding.precedents.is_empty()
+    };
     let findings: Vec<_> = builder.findings_mut().iter_mut().filter(is_citable).take(MAX_CITED_RULE_FINDINGS).collect();
     for finding in findings {
         let code = finding.code.clone();

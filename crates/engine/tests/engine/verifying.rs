@@ -70,7 +70,7 @@ async fn a_suspicion_whose_quotes_stay_wrong_is_kept_as_unverified_and_ranked_la
 
     assert_eq!(review.status, Status::Complete);
     assert_eq!(review.findings[0].kind(), "world-writable");
-    assert_eq!((review.omitted_findings, review.findings[0].severity), (1, Severity::Warning));
+    assert_eq!((review.omitted_findings, review.findings[0].severity), (2, Severity::Warning));
     assert_eq!(harness.take_turns(Role::Verifier).len(), 4, "each of two suspicions gets two tries");
 }
 

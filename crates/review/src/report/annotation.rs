@@ -11,6 +11,9 @@ pub(super) const INCOMPLETE_RULE_ID: &str = "incomplete-review";
 /// What every format says of a finding whose verification has not succeeded.
 pub(super) const UNVERIFIED: &str = "this suspicion was neither refuted nor fully borne out by the repository.";
 
+/// What every format says of a finding that has a proof, after the test's path.
+pub(super) const REPRODUCED: &str = "fails for this reason, and passes with the patch.";
+
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {
     pub(super) finding: &'a Finding,
@@ -101,6 +104,8 @@ impl Annotation<'_> {
         if self.finding.is_unverified() {
             lines.push(format!("Unverified: {UNVERIFIED}"));
         }
+        lines
+            .extend(self.finding.proof.iter().map(|proof| format!("Reproduced: the test {} {REPRODUCED}", proof.path)));
         let cite = |label: &str, citation: &Citation| {
             format!("{label}: {} {} {}", citation.location(), citation.why, citation.url).trim_end().to_owned()
         };

@@ -8,7 +8,7 @@ use precedent_domain::{
 use precedent_text::abbreviate;
 use precedent_text::markdown::{code_block, code_span, link, text};
 
-use super::annotation::{UNVERIFIED, effort_sentence};
+use super::annotation::{REPRODUCED, UNVERIFIED, effort_sentence};
 use super::changes::{ChangedRun, changed_runs};
 
 /// The most files that are named as not reviewed.
@@ -89,6 +89,10 @@ pub(super) fn finding_block(finding: &Finding) -> String {
     }
     parts.push(comment_block(finding));
     parts.extend(finding.suggestion.as_ref().map(patch_block));
+    if let Some(proof) = &finding.proof {
+        parts.push(format!("**Reproduced:** the test {} {REPRODUCED}", code_span(&proof.path)));
+        parts.push(diff_block("", &proof.code_lines().collect::<Vec<_>>().join("\n")));
+    }
     parts.join(BLOCK_SEPARATOR)
 }
 

@@ -56,6 +56,7 @@ mod tests {
         let revised = "\tf, err := open()\n\tif err == nil {\n\t\tdefer f.Close()\n\t}\n}".to_owned();
         let mut findings = prune(&excerpts[0], vec![(candidate, Some(revised))]);
         findings[0].precedents.push(Precedent {
+            commit: String::new(),
             url: "https://git.example.com/acme/widgets/pull/7#r1".into(),
             path: "c.go".into(),
             comment: "Check the error\nbefore the defer.".into(),

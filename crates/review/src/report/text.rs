@@ -2,11 +2,11 @@
 
 use anstyle::Style;
 use precedent_domain::{
-    Citation, FileOutcome, Finding, Precedent, Review, Severity, Side, Status, Suggestion, short_line,
+    Citation, FileOutcome, Finding, Precedent, Proof, Review, Severity, Side, Status, Suggestion, short_line,
 };
 use precedent_text::{count, inline, printable};
 
-use super::annotation::{UNVERIFIED, effort_sentence};
+use super::annotation::{REPRODUCED, UNVERIFIED, effort_sentence};
 use super::changes::{ChangedRun, changed_runs};
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, labelled, paint};
 
@@ -115,6 +115,7 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
     if let Some(suggestion) = &finding.suggestion {
         lines.extend(patch_lines(suggestion, gutter_width));
     }
+    lines.extend(finding.proof.iter().flat_map(proof_lines));
     for precedent in &finding.precedents {
         lines.push(format!("  {}", precedent_line(precedent)));
         lines.extend(fix_lines(precedent).iter().map(|line| format!("  {line}")));
@@ -129,6 +130,12 @@ fn citation_lines(label: &str, citation: &Citation) -> Vec<String> {
     let code = citation.code.lines().zip(citation.line..).take(MAX_QUOTED_LINES);
     let code = code.map(|(code, number)| code_line(gutter_width, DIM, Some(number), '│', code));
     [labelled(DIM, label, &heading)].into_iter().chain(code).map(|line| format!("  {line}")).collect()
+}
+
+fn proof_lines(proof: &Proof) -> Vec<String> {
+    let heading = labelled(GREEN, "reproduced", &format!("the test {} {REPRODUCED}", proof.path));
+    let code = proof.code_lines().map(|line| code_line(0, DIM, None, '+', line));
+    [format!("  {heading}")].into_iter().chain(code).collect()
 }
 
 fn precedent_line(precedent: &Precedent) -> String {

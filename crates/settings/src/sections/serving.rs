@@ -118,7 +118,7 @@ impl Default for GitCache {
             max_size: MemorySize::from_mebibytes(4096),
             max_fetch_size: MemorySize::from_mebibytes(1024),
             fetch_timeout: TimeSpan(Duration::from_mins(3)),
-            depth: nonzero_u16(50),
+            depth: nonzero_u16(1000),
         }
     }
 }

@@ -1,4 +1,6 @@
 //! `CheckoutService`: a review whose stream also carries questions about the caller's checkout, and the answers.
+//!
+//! The service also has the two calls by which a caller reproduces a finding in that checkout.
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::client_snapshot::ClientSnapshot;
+use super::proofs;
 use super::reviews::AcceptedReview;
 use super::stack::{Call, Limits, Stack};
 use crate::access::Permission;
@@ -50,6 +53,20 @@ impl CheckoutService for CheckoutApi {
         let request = Request::from_parts(metadata, extensions, change);
         let handler = |call, change| review(call, change, messages);
         self.stack.serve(request, Permission::Review, Limits::AdmissionAndRate, handler).await
+    }
+
+    async fn write_test(
+        &self,
+        request: Request<v1::WriteTestRequest>,
+    ) -> Result<Response<v1::WriteTestResponse>, Status> {
+        self.stack.serve(request, Permission::Review, Limits::AdmissionAndRate, proofs::write_test).await
+    }
+
+    async fn check_failure(
+        &self,
+        request: Request<v1::CheckFailureRequest>,
+    ) -> Result<Response<v1::CheckFailureResponse>, Status> {
+        self.stack.serve(request, Permission::Review, Limits::AdmissionAndRate, proofs::check_failure).await
     }
 }
 

@@ -7,6 +7,7 @@ use precedent_engine::{Change, FileContent, LineRange, MethodOverrides, ReviewOp
 use precedent_prompt::PromptStyle;
 use precedent_proto::v1;
 use precedent_settings::Effort;
+use precedent_wire::decode;
 
 /// Takes the options out of a request, which are the same for a diff and for a pull request.
 pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOptions {
@@ -18,6 +19,7 @@ pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOpti
         focus: request.focus.take().map(line_range),
         method: request.method.map(method_overrides),
         lsp_results: lsp_results(request.semantic_context.take().unwrap_or_default()),
+        lint_results: std::mem::take(&mut request.lint_results).into_iter().map(decode::lint_result).collect(),
         may_be_posted: request.post,
     }
 }
@@ -34,6 +36,7 @@ pub(super) fn change(request: v1::ReviewRequest) -> Result<Change, Error> {
         base_commits: base_commits.into_iter().map(commit).collect(),
         files: files.into_iter().map(|file| (file.path, FileVersions { base: file.base, head: file.head })).collect(),
         base_files: base_files(request.base_files),
+        undone_fixes: request.undone_fixes.into_iter().map(decode::undone_fix).collect(),
     })
 }
 

@@ -13,6 +13,7 @@ mod decode;
 mod edits;
 mod history;
 mod jobs;
+mod proofs;
 mod receive;
 mod reviews;
 mod stack;

@@ -45,6 +45,8 @@ macro_rules! names_no_repo {
 has_repo_field!(
     v1::RefineRequest,
     v1::FixRequest,
+    v1::WriteTestRequest,
+    v1::CheckFailureRequest,
     v1::ImportHistoryRequest,
     v1::GetSyncStateRequest,
     v1::MarkSyncedRequest,

@@ -22,6 +22,7 @@ impl Metrics for EngineMetrics {
             Measurement::Snippet { kind } => METRICS.snippets.with_label_values(&[kind]).inc(),
             Measurement::RedactedSecrets(secrets) => METRICS.redacted_secrets.inc_by(secrets as u64),
             Measurement::FixAttempt(outcome) => METRICS.fix_attempts.with_label_values(&[<&str>::from(outcome)]).inc(),
+            Measurement::ProofStep(outcome) => METRICS.proof_steps.with_label_values(&[<&str>::from(outcome)]).inc(),
             Measurement::Turn { effort, role } => METRICS.turns.with_label_values(&[effort.name(), role.name()]).inc(),
             Measurement::ToolCall { effort, tool } => {
                 METRICS.tool_calls.with_label_values(&[effort.name(), tool]).inc()

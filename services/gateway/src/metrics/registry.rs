@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use precedent_domain::{Effort, Exclusion, Fate, Pass, Severity, SnippetKind, Stage};
-use precedent_engine::{FixOutcome, QUEUE_STEP, UNKNOWN_TOOL};
+use precedent_engine::{FixOutcome, ProofOutcome, QUEUE_STEP, UNKNOWN_TOOL};
 use precedent_forge::ForgeKind;
 use precedent_prompt::tool_names;
 use precedent_store::Feedback;
@@ -46,6 +46,7 @@ pub(crate) struct GatewayMetrics {
     pub(super) cache_lookups: IntCounterVec,
     pub(super) snippets: IntCounterVec,
     pub(super) fix_attempts: IntCounterVec,
+    pub(super) proof_steps: IntCounterVec,
     pub(super) hunks_pending: IntGauge,
     pub(super) review_duration: HistogramVec,
     pub(super) first_finding: Histogram,
@@ -97,6 +98,7 @@ impl GatewayMetrics {
             ),
             snippets: counter("precedent_context_snippets_total", "Pieces of context in prompts.", &["kind"]),
             fix_attempts: counter("precedent_fix_attempts_total", "Attempts at repairing a bug.", &["outcome"]),
+            proof_steps: counter("precedent_proof_steps_total", "Steps in reproducing findings.", &["outcome"]),
             hunks_pending: single_gauge("precedent_hunks_pending", "Hunks of running reviews that are not finished."),
             review_duration: seconds(
                 "precedent_review_duration_seconds",
@@ -154,11 +156,12 @@ impl GatewayMetrics {
         create(&self.lost_calls, SERVICE_STAGES.map(Stage::name));
         create(&self.findings, Severity::ALL.map(Severity::name));
         create(&self.candidates, <Fate as strum::VariantArray>::VARIANTS.iter().map(|fate| fate.name()));
-        create(&self.snippets, SnippetKind::ALL.map(SnippetKind::name));
+        create(&self.snippets, SnippetKind::ALL.into_iter().chain([SnippetKind::Reported]).map(SnippetKind::name));
         create(&self.history_comments, ["added", "updated", "unchanged", "deleted"]);
         create(&self.history_comments, <Exclusion as strum::VariantArray>::VARIANTS.iter().map(|reason| reason.name()));
         create(&self.feedback, Feedback::VARIANTS.iter().copied());
         create(&self.fix_attempts, FixOutcome::VARIANTS.iter().copied());
+        create(&self.proof_steps, ProofOutcome::VARIANTS.iter().copied());
         create(&self.rule_findings, [TEAM_RULE]);
         create(&self.files, [REVIEWED]);
 

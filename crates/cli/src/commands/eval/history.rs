@@ -12,7 +12,7 @@ use precedent_text::count;
 use super::shared::print_report;
 use crate::args::EvalHistory;
 use crate::client::GatewayClient;
-use crate::evaluation::local_models::Judge;
+use crate::evaluation::judge::Judge;
 use crate::evaluation::{backtest, judged_reviews};
 use crate::exit::{Exit, Failure};
 use crate::history::{CheckoutPolicy, read_comments};
@@ -22,7 +22,7 @@ pub(super) async fn run(args: &EvalHistory, settings: &Settings) -> Result<Exit,
     let file = input::display_name(&args.file);
     let backtest = plan(screen(read_comments(&args.file).await?).await?, &file, args.limit.get())?;
     // The judge is set up first, so that a mistake in its settings shows before the long work.
-    let judge = args.judge.map(|_| Judge::new(settings)).transpose()?;
+    let judge = args.judge.map(|_| Judge::independent(settings)).transpose()?;
     let gateway = GatewayClient::new(settings)?;
 
     let mut report = backtest::run(&gateway, &backtest, &file, settings).await?;

@@ -1,5 +1,6 @@
 //! `precedent eval`, which measures the models and the method. The runners are in [`crate::evaluation`].
 
+mod escaped;
 mod history;
 mod locate;
 mod repair;
@@ -13,6 +14,7 @@ use crate::exit::{Exit, Failure};
 
 pub(crate) async fn run(command: Eval, settings: &Settings) -> Result<Exit, Failure> {
     match &command {
+        Eval::Escaped(args) => escaped::run(args, settings).await,
         Eval::Refine(args) => rows::refine(args, settings).await,
         Eval::Review(args) => rows::review(args, settings).await,
         Eval::History(args) => history::run(args, settings).await,

@@ -10,6 +10,7 @@ use super::shared::{Dataset, apply_limit, close_artefact, open_artefact, print_r
 use crate::args::{EvalOptions, EvalRefine, EvalReview};
 use crate::evaluation::artefact::Artefact;
 use crate::evaluation::configurations;
+use crate::evaluation::judge::Judge;
 use crate::evaluation::row_runner::{REFINER_NAME, RowOptions, RowRunner, Task};
 use crate::exit::{Exit, Failure};
 use crate::{input, output};
@@ -17,7 +18,7 @@ use crate::{input, output};
 pub(super) async fn refine(args: &EvalRefine, settings: &Settings) -> Result<Exit, Failure> {
     let Dataset { bytes, rows } = read_rows(&args.options).await?;
     let selection = select(rows, &REVISIONS, &args.options)?;
-    let mut evaluation = Evaluation::open("refine", &bytes, selection, None, &args.options, settings)?;
+    let mut evaluation = Evaluation::open("refine", &bytes, selection, None, None, &args.options, settings)?;
     for name in &args.stored {
         evaluation.score_stored_answers(name)?;
     }
@@ -34,7 +35,20 @@ pub(super) async fn review(args: &EvalReview, settings: &Settings) -> Result<Exi
     let checkouts = args.checkouts.as_deref();
     selection.notes.extend(configurations::check(&args.configurations, &selection.rows, checkouts.is_some())?);
 
-    let mut evaluation = Evaluation::open("review", &bytes, selection, checkouts, &args.options, settings)?;
+    // The figures that need no judge are worth having even if it cannot be set up.
+    let judge = Judge::configured(settings).unwrap_or_else(|failure| {
+        selection.notes.push(format!("Nothing was judged: {}.", failure.message));
+        None
+    });
+    selection.notes.extend(judge.as_ref().and_then(|judge| judge.caveat(settings.generation.model.iter())));
+    if settings.judge.model.is_none() && selection.rows.iter().all(|row| row.hunk().is_none()) {
+        selection
+            .notes
+            .push("Findings are matched by their place alone. Set `judge.model` to match them by meaning.".to_owned());
+    }
+
+    let mut evaluation =
+        Evaluation::open("review", &bytes, selection, checkouts, judge.as_ref(), &args.options, settings)?;
     let tasks: Vec<Task> = args.configurations.iter().copied().map(Task::Review).collect();
     evaluation.run(&tasks, settings).await?;
     evaluation.report()
@@ -92,6 +106,7 @@ struct Evaluation<'a> {
     subcommand: &'static str,
     options: &'a EvalOptions,
     checkouts: Option<&'a Path>,
+    judge: Option<&'a Judge>,
     rows: Vec<Row>,
     notes: Vec<String>,
     artefact: Artefact<ScoredRow>,
@@ -105,11 +120,12 @@ impl<'a> Evaluation<'a> {
         data: &[u8],
         Selection { rows, notes }: Selection,
         checkouts: Option<&'a Path>,
+        judge: Option<&'a Judge>,
         options: &'a EvalOptions,
         settings: &Settings,
     ) -> Result<Self, Failure> {
         let artefact = open_artefact(subcommand, data, format!("{checkouts:?}"), options, settings)?;
-        Ok(Self { subcommand, options, checkouts, rows, notes, artefact, compared: Vec::new() })
+        Ok(Self { subcommand, options, checkouts, judge, rows, notes, artefact, compared: Vec::new() })
     }
 
     /// Scores the answers that the rows have under `name`. A row without one counts as a miss.
@@ -137,11 +153,12 @@ impl<'a> Evaluation<'a> {
             repo: self.options.repo.as_ref(),
             no_cache: self.options.no_cache,
             checkouts: self.checkouts,
+            judge: self.judge,
             concurrency: self.options.concurrency.get().into(),
         };
         let runner = RowRunner::new(settings, options)?;
         for &task in tasks {
-            let pending = task.pending_rows(&self.rows, &mut self.artefact);
+            let pending = task.pending_rows(&self.rows, self.judge.is_some(), &mut self.artefact);
             let name = task.name();
             let to_do = count(pending.len(), "row");
             let done = self.rows.len() - pending.len();

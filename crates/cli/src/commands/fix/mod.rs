@@ -14,7 +14,7 @@ use precedent_settings::Settings;
 use crate::args::Fix;
 use crate::client::GatewayClient;
 use crate::exit::{Exit, Failure};
-use crate::repair::{Repair, TestRunner, Workspace};
+use crate::repair::{Environment, Repair, TestRunner, Workspace};
 use crate::{checkout, output};
 
 pub(crate) async fn run(args: Fix, settings: &Settings) -> Result<Exit, Failure> {
@@ -29,8 +29,7 @@ async fn fix(args: &Fix, gateway: &GatewayClient) -> Result<Exit, Failure> {
         None => String::new(),
     };
     let checkout = Repository::open(Path::new(".")).await?;
-    let root = checkout.root().canonicalize().map_err(Failure::usage)?;
-    let workspace = Workspace { root, paths: checkout.working_paths().await? };
+    let workspace = Workspace::open(&checkout).await?;
     let sources = tokio::task::block_in_place(|| workspace.read())?;
 
     let mut locations: Vec<LineRange> =
@@ -40,11 +39,15 @@ async fn fix(args: &Fix, gateway: &GatewayClient) -> Result<Exit, Failure> {
         locations.push(location::locate_finding(&finding, &sources)?);
         problem = format!("{}\n{}\n\n{problem}", finding.message, finding.check);
     }
-    let current_dir = std::env::current_dir().map_err(Failure::usage)?;
-    let folder = current_dir.strip_prefix(&workspace.root).unwrap_or(Path::new(""));
-    let timeout = args.test_timeout.0;
-    let test_runner =
-        args.test.as_deref().map(|command| TestRunner { workspace: &workspace, command, folder, timeout });
+    let folder = checkout::current_folder(&checkout)?;
+    let test_runner = args.test.as_deref().map(|command| TestRunner {
+        workspace: &workspace,
+        command,
+        folder: &folder,
+        timeout: args.test_timeout.0,
+        environment: args.allow_env.as_deref().map_or(Environment::Inherited, Environment::Allowed),
+        kept_bytes: TestRunner::SHOWN_BYTES,
+    });
     if let Some(test_runner) = &test_runner {
         problem += &problem::from_failing_test(test_runner).await?;
     }

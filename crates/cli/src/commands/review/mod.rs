@@ -1,5 +1,6 @@
 //! `precedent review`, which reviews a change or shows a stored review.
 
+mod lint_results;
 mod progress;
 mod request;
 mod stream;
@@ -14,13 +15,17 @@ use progress::ReviewProgress;
 use crate::args::{self, ReportFormat};
 use crate::client::{GatewayClient, Rpc};
 use crate::exit::{Exit, Failure};
-use crate::output;
+use crate::{output, proving};
 
 pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit, Failure> {
     let gateway = GatewayClient::new(settings)?;
     let mut progress = ReviewProgress::default();
     let outcome = gateway.within_deadline(obtain_review(&gateway, &args, settings, &mut progress)).await;
+    let base_files = std::mem::take(&mut progress.base_files);
     let mut review = progress.into_review(outcome)?;
+    if let Some(command) = &args.prove {
+        proving::prove(&gateway, command, &args, base_files, &mut review).await;
+    }
     // Whoever names a repository expects its history, and may have mistyped the name.
     if args.repo.is_some() && lacks_history(&review, settings) {
         review.notes.push(format!("No history has been imported for {}.", review.repo));
@@ -41,6 +46,7 @@ async fn obtain_review(
         return Ok(decode::review(stored.review.unwrap_or_default()));
     }
     let (request, snapshot) = request::build(args, settings, progress).await?;
+    progress.base_files.clone_from(&request.base_files);
     stream::run(gateway, request, snapshot, progress).await
 }
 

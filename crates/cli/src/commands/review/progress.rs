@@ -1,6 +1,7 @@
 //! Collects what is known of a review before its result comes, so that a lost result does not lose it all.
 
 use precedent_domain::{Finding, Problem, Review, Stage};
+use precedent_proto::v1::BaseFile;
 
 use crate::exit::{Exit, Failure};
 
@@ -9,6 +10,8 @@ pub(super) struct ReviewProgress {
     pub(super) id: String,
     pub(super) repo: String,
     pub(super) head: String,
+    /// The settings and guidance that the request had, which `--prove` sends again.
+    pub(super) base_files: Vec<BaseFile>,
     /// The provisional findings that the gateway has streamed.
     pub(super) findings: Vec<Finding>,
     /// The client's own notes, such as those on untracked files.

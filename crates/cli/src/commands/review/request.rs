@@ -8,11 +8,11 @@ use precedent_git::Repository;
 use precedent_proto::v1::{Effort, ReviewRequest};
 use precedent_settings::Settings;
 use precedent_snapshot::SnapshotReader;
-use precedent_text::{Decoded, decode_text};
 
+use super::lint_results;
 use super::progress::ReviewProgress;
 use crate::exit::Failure;
-use crate::{args, checkout, input};
+use crate::{args, checkout, input, review_call};
 
 /// Returns the request and, if the review may read the checkout, the snapshot that serves it.
 pub(super) async fn build(
@@ -20,7 +20,11 @@ pub(super) async fn build(
     settings: &Settings,
     progress: &mut ReviewProgress,
 ) -> Result<(ReviewRequest, Option<SnapshotReader>), Failure> {
-    let description = description(args).await?;
+    check_standard_input(args)?;
+    let description = match &args.description {
+        Some(path) => input::read_text(path, MAX_DESCRIPTION_BYTES, "a description").await?,
+        None => String::new(),
+    };
     let (request, snapshot) = match args.pr.as_deref().map(str::trim) {
         Some("") => return Err(Failure::usage("--pr needs a pull request's address")),
         Some(url) => {
@@ -29,9 +33,10 @@ pub(super) async fn build(
         None => for_local_change(args, settings, progress).await?,
     };
     let request = ReviewRequest {
-        effort: effort(args, settings).into(),
+        effort: review_call::effort(args.effort, settings).into(),
         title: args.title.clone().unwrap_or_default(),
         description,
+        lint_results: lint_results::read(&args.lint_results, request.diff.as_deref(), &mut progress.notes).await?,
         no_model: args.no_model,
         explain: args.explain,
         no_cache: args.no_cache,
@@ -40,33 +45,12 @@ pub(super) async fn build(
     Ok((request, snapshot))
 }
 
-/// Returns the flag's effort, or else the client's own setting. Without either, the gateway's setting holds.
-fn effort(args: &args::Review, settings: &Settings) -> Effort {
-    match (args.effort, settings.review.effort) {
-        (Some(args::Effort::Auto), _) => Effort::Auto,
-        (Some(args::Effort::Quick), _) | (None, precedent_settings::Effort::Quick) => Effort::Quick,
-        (Some(args::Effort::Standard), _) | (None, precedent_settings::Effort::Standard) => Effort::Standard,
-        (Some(args::Effort::Deep), _) | (None, precedent_settings::Effort::Deep) => Effort::Deep,
-        (None, precedent_settings::Effort::Auto) => Effort::Unspecified,
+fn check_standard_input(args: &args::Review) -> Result<(), Failure> {
+    let files = args.diff.iter().chain(&args.description).chain(&args.lint_results);
+    if files.filter(|path| *path == input::STDIN).count() > 1 {
+        return Err(Failure::usage("only one of --diff, --description and --lint-results can be standard input"));
     }
-}
-
-async fn description(args: &args::Review) -> Result<String, Failure> {
-    let Some(path) = &args.description else { return Ok(String::new()) };
-    if path == input::STDIN && args.diff == args.description {
-        return Err(Failure::usage("--diff and --description cannot both be standard input"));
-    }
-    let Some(bytes) = input::read(path, MAX_DESCRIPTION_BYTES).await? else {
-        return Err(Failure::usage(format!(
-            "{} is over the limit of 1 MiB for a description",
-            input::display_name(path)
-        )));
-    };
-    let Decoded { text, had_invalid_bytes } = decode_text(&bytes);
-    if had_invalid_bytes {
-        input::note_invalid_bytes(path);
-    }
-    Ok(text)
+    Ok(())
 }
 
 async fn for_local_change(
@@ -83,7 +67,7 @@ async fn for_local_change(
             let notes = &mut progress.notes;
             let (request, head) =
                 checkout::review_request(checkout, args.base.as_deref(), args.head.as_deref(), notes).await?;
-            if !args.no_model && effort(args, settings) != Effort::Quick {
+            if !args.no_model && review_call::effort(args.effort, settings) != Effort::Quick {
                 snapshot = checkout::snapshot(checkout, &request, head, notes).await;
             }
             request

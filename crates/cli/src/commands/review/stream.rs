@@ -57,7 +57,7 @@ pub(super) async fn run(
             None => {}
         }
     }
-    Err(Failure::failed("the gateway ended the review without a result"))
+    Err(Failure::failed(review_call::NO_RESULT))
 }
 
 /// Moves the bar on. Where none can be drawn, what the model reads gets a line of its own.

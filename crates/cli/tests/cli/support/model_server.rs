@@ -119,6 +119,13 @@ impl ModelServer {
                 return Some(json!({level: first_choice}).to_string());
             }
         }
+        if properties.get("culprit").is_some() {
+            let kind = if prompt.contains("only wording") { "typo" } else { "bug" };
+            return Some(json!({"kind": kind, "culprit": u8::from(!prompt.contains("unrelated"))}).to_string());
+        }
+        if let Some(findings) = properties["findings"]["maxItems"].as_u64() {
+            return Some(judgements(prompt, findings));
+        }
         if request["model"] == "judge" {
             return Some(json!({"same_point": prompt.contains("- Do not ignore")}).to_string());
         }
@@ -180,6 +187,15 @@ async fn complete(State(server): State<Arc<ModelServer>>, Json(request): Json<Va
     } else {
         completion(&answer, "stop")
     }
+}
+
+/// Takes each finding for the first known point if that speaks of an error, and for wrong if there is no known point.
+fn judgements(prompt: &str, findings: u64) -> String {
+    let point = prompt.split_once("Known point 1:").and_then(|(_, rest)| rest.split("Finding 1").next());
+    let verdict = if point.is_some() { "right" } else { "wrong" };
+    let point = u8::from(point.is_some_and(|point| point.contains("error")));
+    let entries = (1..=findings).map(|number| json!({"number": number, "point": point, "verdict": verdict}));
+    json!({"findings": Value::from_iter(entries)}).to_string()
 }
 
 /// Lists the root folder in a conversation's first turn, and finds nothing wrong in its second.

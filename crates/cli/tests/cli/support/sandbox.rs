@@ -84,6 +84,18 @@ impl Sandbox {
         output.stdout.trim().to_owned()
     }
 
+    /// Writes `files`, commits all that has changed, and returns the commit's id. The first call makes the repository.
+    pub(crate) async fn commit(&self, message: &str, files: &[(&str, &str)]) -> String {
+        for (name, content) in files {
+            self.write(name, content);
+        }
+        let message = message.replace('\'', r"'\''");
+        self.shell(&format!(
+            "test -e .git || git init -qb main; git add -A; git commit -qm '{message}'; git rev-parse HEAD"
+        ))
+        .await
+    }
+
     /// Starts `precedent` with these arguments.
     pub(crate) fn spawn(&self, args: &[&str]) -> Child {
         self.command(env!("CARGO_BIN_EXE_precedent"), args).spawn().unwrap()
