@@ -18,6 +18,8 @@ inputs:
     description: A file for the report. Without one, markdown goes to the job's summary, and the rest to its log.
   fail-on:
     description: Fail the job on a finding that is this serious or more (critical, warning or info).
+  lint-results:
+    description: Files in the checkout with linters' results as SARIF or rdjson, one on each line.
   timeout:
     description: How long the review may take.
     default: 20m
@@ -36,6 +38,7 @@ runs:
         FORMAT: ${{ inputs.format }}
         OUTPUT: ${{ inputs.output }}
         FAIL_ON: ${{ inputs.fail-on }}
+        LINT_RESULTS: ${{ inputs.lint-results }}
         TIMEOUT: ${{ inputs.timeout }}
         # For a pull request, GITHUB_SHA is a merge commit, whose lines are not those of the branch.
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}

@@ -322,7 +322,7 @@ data:
     auth.tokens_file = "/etc/precedent/auth/tokens.toml"
     data_dir = "/var/lib/precedent"
     gateway.listen = "0.0.0.0:7320"
-    git_cache.depth = 50
+    git_cache.depth = 1000
     git_cache.dir = "/var/cache/precedent-git"
     git_cache.enabled = "true"
     git_cache.fetch_timeout = "180s"
@@ -659,7 +659,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: fef538e5cb70025ce63e44a46617a0beaeb2aec3668714e44cdb8fc50d95540d
+        checksum/config: b6c4a2cbacf3d51dfde6db5bfe06bc8cc614c3a4242ecf6f04e0a04801a8b08e
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -112,7 +112,8 @@ gitCache:
   maxSize: 4Gi
   maxFetchSize: 1Gi
   fetchTimeoutSeconds: 180
-  depth: 50
+  # The commits that are fetched, among which past fixes are sought.
+  depth: 1000
   # The emptyDir's limit, past which the pod is evicted. Leave room above `maxSize` for the fetches under way, and for
   # repositories that are being read. Empty for no limit.
   volume: {sizeLimit: 12Gi}

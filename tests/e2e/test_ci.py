@@ -85,6 +85,13 @@ def test_the_action_annotates_the_branchs_own_line(job):
     assert "::error" in job.action(event, code=3, token="not-the-right-token")
 
 
+def test_the_action_passes_on_each_file_of_lint_results(job):
+    event = {"event_name": "push", "event.before": job.fork, "sha": job.head}
+    (job.cwd / "a b.sarif").write_text('{"runs": []}')
+    assert "line=6," in job.action(event, **{"lint-results": "a b.sarif\n\n"})
+    job.action(event, code=2, **{"lint-results": "a b.sarif\nmissing.sarif"})
+
+
 def test_the_action_reviews_a_push_whatever_came_before(job):
     for before in (job.fork, "0" * 40):
         assert "line=6," in job.action({"event_name": "push", "event.before": before, "sha": job.head})

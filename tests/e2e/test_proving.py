@@ -127,7 +127,7 @@ def test_the_command_must_pass_first_in_a_copy_without_git_and_without_other_var
 
 def test_a_head_that_is_not_checked_out_is_tested_by_the_client_of_a_gateway(lab):
     shop = Shop(lab, "python", python_test(PYTHON_CHECK))
-    gateway = Gateway(lab, shop.url, review__two_passes=True, generation__context_tokens=32768)
+    gateway = Gateway(lab, shop.url, review__two_passes=True, webhooks__listen="", generation__context_tokens=32768)
     shop.env = environment({})
     shop.clone.git("switch", "main")
     assert "proof" in shop.review("--head=work", f"--server={gateway.address}")[0]
