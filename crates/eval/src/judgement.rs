@@ -66,6 +66,7 @@ impl From<&Finding> for JudgedFinding {
 impl JudgedFinding {
     pub(crate) fn makes_a_point(&self) -> bool {
         self.judgement.as_ref().is_some_and(|judgement| judgement.point.is_some())
+            && !self.is_judged(Correctness::Wrong)
     }
 
     pub(crate) fn is_judged(&self, verdict: Correctness) -> bool {

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::patterns::patterns;
 
+/// The length of the shortest word that ties a revert to a fix.
+const MIN_SHARED_WORD_BYTES: usize = 4;
+
 patterns! {
     COMMIT_ID = r"(?i-u)\b[0-9a-f]{7,64}\b";
     FIX = r"(?i-u)\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|prevents?|avoids?|guards?|wrong|incorrect(?:ly)?|broken)\b";
@@ -11,7 +14,7 @@ patterns! {
     FIX_TRAILER = r"(?im-u)^[ \t]*(?:fix(?:e[sd])?|bug)\b:?[ \t]+[[:graph:]]*[0-9]";
     /// These faults are bugs even in a subject that also speaks of the build.
     FAULT = r"(?i-u)\b(?:crash(?:e[sd]|ing)?|leak(?:s|ed|ing)?|race|deadlocks?|hangs?|regression|(?:over|under)flows?|panics?"
-        r"|segfaults?|corrupt(?:s|ed|ion)?|use[- ]after[- ]free|double[- ]free|off[- ]by[- ]one|out[- ]of[- ]bounds|cve-[0-9]+|vulnerability)\b";
+        r"|segfaults?|corrupt(?:s|ed|ion)?|use[- ]after[- ]free|double[- ]free|off[- ]by[- ]one|out[- ]of[- ]bounds|cve-[0-9]+|vulnerability|data loss)\b";
     FAILURE = r"(?i-u)\b(?:br(?:eaks?|eaking|eakage|oke|oken)|fail(?:s|ed|ing|ures?)?|bugs?|errors?|wrong|incorrect(?:ly)?)\b";
     CHORE = r"(?i-u)\b(?:typos?|spelling|grammar|docs?|docstrings?|documentation|builds?|compil(?:e|er|es|ing|ation)|warnings?"
         r"|lint(?:er|ers|ing)?|flake8|clippy|mypy|typing|(?:code|coding) style|cosmetics?|ci|cmake|meson|makefile|merge conflicts?)\b";
@@ -20,15 +23,24 @@ patterns! {
     FEATURE_TYPE = r"(?i-u)^(?:feat|refactor|perf|chore)(?:\([[:ascii:]]*\))?!?:";
     CHANGE_OF_MIND = r"(?i-u)\b(?:decided|on (?:second thoughts?|reflection)|change(?:d| of) (?:my |our )?minds?|prefer(?:s|red)?"
         r"|(?:no longer|not|n't) (?:needed|need|wanted|want|necessary|useful|worth|required)|unnecessary|obsolete|postponed?)\b";
-    REVERT = r"(?i-u)\b(?:revert(?:s|ed|ing)?|undo(?:es|ne)?|back(?:s|ed)? out|roll(?:s|ed)? ?back)\b";
+    /// A sentence that says what the change does, as opposed to "a revert button" or "can be reverted".
+    REVERT_STATEMENT = r"(?im-u)(?:^[ \t*-]*|[.:][ \t]+)(?:(?:this|it|we)[ \t]+(?:(?:change|commit|pr|mr|patch)[ \t]+)?)?(?:(?:partially|partly|also)[ \t]+)?"
+        r"(?:revert(?:s|ed|ing)?|undo(?:es)?|backs? out|rolls? ?back)\b";
     REVERT_LINE = r"(?i-u)\breverts?\s+(?:commit\s+)?([0-9a-f]{7,64})\b";
     /// This is the subject that `git revert` writes.
     QUOTED_REVERT = r#"(?m)^Revert ""#;
     CULPRIT_TRAILER = r"(?im)^[ \t]*(?:fix(?:e[sd])?(?::|[ \t]+(?:commit[ \t]+)?(?-u:[0-9a-f]{7}))"
         r"|(?:regressed|introduced|broken|caused)[- ](?:by|in):|regression[- ](?:of|from):).*";
-    CAUSE = r"(?i-u)\b(?:introduc(?:ed|es)|caused|since|regress(?:ed|ion)|oversight|missed|forgot(?:ten)?|accidentally|fix(?:e[sd])?)\b";
+    CAUSE = r"(?i-u)\b(?:caused|regress(?:ed|ion)|oversight|missed|forgot(?:ten)?|accidentally|fix(?:e[sd])?)\b";
+    /// These words blame a commit only in a message that speaks of some failure.
+    ORIGIN = r"(?i-u)\b(?:introduc(?:ed|es)|since)\b";
     /// These words name a commit for another reason than to blame it.
-    REFERENCE = r"(?i-u)\b(?:cherry[- ]picked|backport(?:ed)?|see|similar(?:ly)?|same as|as in|like|refs?|based on|upstream)\b";
+    REFERENCE = r"(?i-u)\b(?:cherry[- ]picked|backport(?:ed)?|see|similar(?:ly)?|same as|as in|like|refs?|based on|builds? on|upstream"
+        r"|unrelated|not[\s*_]+(?:caused|introduced|related))\b|^\s*(?:re)?us(?:e|es|ing)\s";
+    /// A forge's revert, or a sentence that blames a pull request by its number. `Fixes #12` names an issue instead.
+    BLAMED_PULL_REQUEST = r"(?i-u)\b(?:(reverts)\s+[\w./-]*|(?:introduced|caused|regress(?:ed|ion)|broken?)\s+(?:in|by|from|since)\s+(?:pr\s*)?)(#[0-9]+)\b";
+    /// The subject that a forge gives the commit which lands a pull request.
+    LANDED_PULL_REQUEST = r"(?-u)^Merge pull request (#[0-9]+) |\((#[0-9]+)\)\s*$";
 }
 
 /// The way in which a fix points to the commit that brought its bug. An earlier variant is the more trustworthy.
@@ -70,9 +82,13 @@ pub fn named_commits(text: &str) -> impl Iterator<Item = &str> {
     COMMIT_ID.find_iter(text).map(|id| id.as_str())
 }
 
-/// Returns the words that may be the ids of the commits that the message blames, the most trustworthy first.
+/// Returns the words that may name what the message blames, the most trustworthy first: ids of commits, and pull requests as `#12`.
 pub fn named_culprits(message: &str) -> Vec<(Attribution, &str)> {
     let mut culprits = Vec::new();
+    for blamed in BLAMED_PULL_REQUEST.captures_iter(message) {
+        let attribution = if blamed.get(1).is_some() { Attribution::Revert } else { Attribution::Message };
+        culprits.extend(blamed.get(2).map(|number| (attribution, number.as_str())));
+    }
     if !COMMIT_ID.is_match(message) {
         return culprits;
     }
@@ -83,21 +99,40 @@ pub fn named_culprits(message: &str) -> Vec<(Attribution, &str)> {
         culprits.extend(revert.get(1).map(|id| (Attribution::Revert, id.as_str())));
     }
     for sentence in message.split("\n\n").flat_map(|paragraph| paragraph.split(". ")) {
-        let blames = [&CAUSE, &FAULT, &FAILURE].iter().any(|words| words.is_match(sentence)) || is_bug_fix(message);
+        let blames = [&CAUSE, &FAULT, &FAILURE].iter().any(|words| words.is_match(sentence))
+            || (ORIGIN.is_match(sentence) && (FAULT.is_match(message) || FAILURE.is_match(message)))
+            || is_bug_fix(message);
         if blames && !REFERENCE.is_match(sentence) {
             culprits.extend(named_commits(sentence).map(|id| (Attribution::Message, id)));
         }
     }
+    culprits.sort_by_key(|&(attribution, _)| attribution);
     culprits
 }
 
-/// Whether an author's `text` shows that they undo this fix on purpose: it names the fix, or reverts without naming another.
-pub fn declares_revert(text: &str, fix_id: &str, fix_message: &str) -> bool {
+/// Returns the pull request, as `#12`, that a commit with this message has landed.
+pub fn landed_pull_request(message: &str) -> Option<&str> {
+    let numbers = LANDED_PULL_REQUEST.captures(subject(message))?;
+    numbers.get(1).or(numbers.get(2)).map(|number| number.as_str())
+}
+
+/// Whether an author's `text` shows that they undo this fix on purpose.
+///
+/// It must name the fix, or say that it reverts something without naming another commit. Unless it
+/// `describes_whole_change`, as one commit of several does not, it must then also share a word with the fix's subject.
+pub fn declares_revert(text: &str, describes_whole_change: bool, fix_id: &str, fix_message: &str) -> bool {
     if named_commits(text).any(|id| fix_id.starts_with(&id.to_lowercase())) {
         return true;
     }
-    let names_its_target = REVERT_LINE.is_match(text) || QUOTED_REVERT.is_match(text);
-    if names_its_target { text.contains(subject(fix_message)) } else { REVERT.is_match(text) }
+    let fix_subject = subject(fix_message);
+    if REVERT_LINE.is_match(text) || QUOTED_REVERT.is_match(text) {
+        return text.contains(fix_subject);
+    }
+    let text_in_lower_case = text.to_lowercase();
+    let mut words =
+        fix_subject.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() >= MIN_SHARED_WORD_BYTES);
+    let shares_word = words.any(|word| text_in_lower_case.contains(&word.to_lowercase()));
+    REVERT_STATEMENT.is_match(text) && (describes_whole_change || shares_word)
 }
 
 #[cfg(test)]
@@ -138,17 +173,48 @@ mod tests {
         assert_eq!(first("Revert \"Add it\"\n\nThis reverts commit 1234abc."), named(Attribution::Revert));
         assert_eq!(first("Check it\n\nThis has been broken since\n1234abc."), named(Attribution::Message));
         assert_eq!(first("Fix it\n\n(cherry picked from commit 1234abc)"), None);
-        assert_eq!(first("Use the helper from 1234abc"), None);
+        for mention in [
+            "Use the helper from 1234abc",
+            "Add a median\n\nIt calls the helper introduced in 1234abc.",
+            "Fix a crash\n\nUse the helper introduced in 1234abc.",
+            "Fix a crash\n\nThis was not caused by 1234abc.",
+        ] {
+            assert_eq!(first(mention), None, "{mention}");
+        }
+    }
+
+    #[test]
+    fn a_pull_request_is_blamed_by_its_number() {
+        let revert = "Revert \"Take one (#7)\" (#8)\n\nReverts acme/app#7";
+        assert_eq!(named_culprits(revert), [(Attribution::Revert, "#7")]);
+        assert_eq!(named_culprits("Check it\n\nRegression introduced in #4. Fixes #9"), [(Attribution::Message, "#4")]);
+        assert_eq!(landed_pull_request(revert), Some("#8"));
+        assert_eq!(landed_pull_request("Merge pull request #4 from acme/check"), Some("#4"));
     }
 
     #[test]
     fn only_a_revert_that_may_be_of_this_fix_is_declared() {
-        let declares = |text| declares_revert(text, "1234abcdef", "Fix the total\n\nIt was wrong.");
-        for text in ["1234ABC is not needed now", "Revert \"Fix the total\"", "Revert the check"] {
+        let declares = |text| declares_revert(text, true, "1234abcdef", "Fix the total\n\nIt was wrong.");
+        for text in [
+            "1234ABC is not needed now",
+            "Revert \"Fix the total\"",
+            "cart: revert the check",
+            "It is slow. This undoes the check.",
+        ] {
             assert!(declares(text), "{text}");
         }
-        for text in ["Simplify the total", "Revert \"Add a flag\"", "This reverts commit 9999abc."] {
+        for text in [
+            "Simplify the total",
+            "Revert \"Add a flag\"",
+            "This reverts commit 9999abc.",
+            "Add a revert button",
+            "This does not revert anything",
+            "- [ ] This change can be reverted safely",
+        ] {
             assert!(!declares(text), "{text}");
         }
+        let declares_in_part = |text| declares_revert(text, false, "1234abcdef", "Fix the total");
+        assert!(declares_in_part("Revert the check of the total"));
+        assert!(!declares_in_part("Revert an accidental edit"));
     }
 }

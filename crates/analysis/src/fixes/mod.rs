@@ -5,5 +5,7 @@ mod message;
 mod undone;
 
 pub use edits::{CodeLine, Edit, edits};
-pub use message::{Attribution, declares_revert, is_bug_fix, is_no_bug_fix, named_commits, named_culprits};
+pub use message::{
+    Attribution, declares_revert, is_bug_fix, is_no_bug_fix, landed_pull_request, named_commits, named_culprits,
+};
 pub use undone::{PastFix, find_undone_fixes, may_hold_fix};

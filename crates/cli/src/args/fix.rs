@@ -7,7 +7,7 @@ use precedent_domain::Repo;
 use precedent_repair::Recipe;
 use precedent_settings::TimeSpan;
 
-use super::shared::CommonOptions;
+use super::shared::{CommonOptions, variable_name};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Fix {
@@ -30,7 +30,7 @@ pub(crate) struct Fix {
     #[arg(long, value_name = "DURATION", default_value = "5m")]
     pub(crate) test_timeout: TimeSpan,
     /// Give the test only the environment variables that say where tools are, and any NAMES [default: all but Precedent's]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, requires = "test")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, requires = "test", value_parser = variable_name)]
     pub(crate) allow_env: Option<Vec<String>>,
     /// Try at most this many patches
     #[arg(long, value_name = "N", default_value = "3", value_parser = value_parser!(u8).range(1..=10))]

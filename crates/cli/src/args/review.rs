@@ -7,7 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use precedent_domain::Repo;
 use precedent_settings::TimeSpan;
 
-use super::shared::{ClientOptions, SettingFlag};
+use super::shared::{ClientOptions, SettingFlag, variable_name};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Review {
@@ -55,7 +55,7 @@ pub(crate) struct Review {
     #[arg(long, value_name = "DURATION", default_value = "5m", requires = "prove")]
     pub(crate) test_timeout: TimeSpan,
     /// The environment variables that the command gets, besides those that say where tools are
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "prove")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "prove", value_parser = variable_name)]
     pub(crate) allow_env: Vec<String>,
     /// Do not download, load or call any model
     #[arg(long)]

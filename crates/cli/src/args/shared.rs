@@ -66,3 +66,12 @@ pub(crate) enum Format {
     Text,
     Json,
 }
+
+/// Reads the name of an environment variable.
+pub(super) fn variable_name(name: &str) -> Result<String, &'static str> {
+    if name.contains('=') {
+        Err("give only the name, and set the variable before the command")
+    } else {
+        Ok(name.to_owned())
+    }
+}

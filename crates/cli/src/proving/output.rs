@@ -5,9 +5,12 @@ use anstream::adapter::strip_str;
 use crate::repair::TestRunner;
 
 /// What the tools of Go, Python, Rust, JavaScript, the JVM, .NET, C and C++ print when a test cannot be built or loaded.
-const BUILD_FAILURES: [&str; 17] = [
+const BUILD_FAILURES: [&str; 22] = [
     "[build failed]",
     "[setup failed]",
+    "vet: ",
+    ": undefined: ",
+    "cannot import name",
     "ERROR collecting",
     "during collection",
     "Failed to import test module",
@@ -17,12 +20,14 @@ const BUILD_FAILURES: [&str; 17] = [
     "Cannot find module",
     "error TS",
     "COMPILATION ERROR",
+    "cannot find symbol",
     "Compilation failed",
     "error CS",
     "errors generated.",
     "error generated.",
     "compilation terminated.",
     "undefined reference to",
+    "ld returned",
 ];
 /// The words with which test runners start to describe a failure.
 const FAILURE_WORDS: [&str; 5] = ["FAIL", "panic", "Error", "error", "Traceback"];
@@ -54,6 +59,13 @@ pub(super) fn excerpt(output: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_that_needs_a_name_from_the_patch_has_not_run() {
+        assert!(is_build_failure("vet: ./sum_test.go:3:30: undefined: Zero\n(exit status: 1)"));
+        assert!(is_build_failure("E   ImportError: cannot import name 'ZERO' from 'stats'"));
+        assert!(!is_build_failure("--- FAIL: TestSum\n    got -1"));
+    }
 
     #[test]
     fn a_failure_among_many_passes_is_kept() {

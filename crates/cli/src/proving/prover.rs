@@ -73,7 +73,11 @@ impl<'a> Prover<'a> {
             return Ok(());
         }
         output::print_message("Checking that the command passes in a scratch copy");
-        if let Some(output) = self.runner.run(&[]).await?.failure_output {
+        let run = self.runner.run(&[]).await?;
+        if run.has_timed_out {
+            return Err(Failure::failed("the command does not end within --test-timeout, even without any new test"));
+        }
+        if let Some(output) = run.failure_output {
             return Err(Failure::failed(format!(
                 "the command fails without any new test, in a copy that lacks .git, ignored files and the variables \
                  that --allow-env does not name: {}",
@@ -109,6 +113,9 @@ impl<'a> Prover<'a> {
             let response = response.map_err(|status| self.gateway.to_failure(&status))?.into_inner();
             self.count(response.usage);
             let Some(test) = response.test else { return Ok(Err(response.withheld)) };
+            if request.files.iter().any(|file| file.path == test.path) {
+                return Ok(Err(format!("its test must be a new file, and would replace {}", test.path)));
+            }
             if let Err(cause) = self.runner.workspace.check_writable(&test.path, false) {
                 return Ok(Err(format!("its test cannot be added, because {cause}")));
             }
@@ -119,6 +126,10 @@ impl<'a> Prover<'a> {
             };
             if run.has_timed_out {
                 return Ok(Err("its test did not end within --test-timeout".to_owned()));
+            }
+            // The last line is the exit status.
+            if output.lines().count() == 1 {
+                return Ok(Err("the command failed without printing why".to_owned()));
             }
             let shown = excerpt(&self.redact(&output));
             if !is_build_failure(&output) {

@@ -37,9 +37,10 @@ pub(super) async fn report_undone_fixes(
 
 fn is_excused(run: &ReviewRun<'_>, undone: &UndoneFix) -> bool {
     let change = &run.change;
-    let mut authors_words = change.commit_messages.iter().chain([&change.title, &change.description]);
+    let declares = |text, is_whole| declares_revert(text, is_whole, &undone.commit, &undone.message);
     change.policy.disables(UndoneFix::RULE_ID, &undone.path)
-        || authors_words.any(|text| declares_revert(text, &undone.commit, &undone.message))
+        || change.commit_messages.iter().any(|message| declares(message, change.commit_messages.len() == 1))
+        || [&change.title, &change.description].into_iter().any(|text| declares(text, true))
 }
 
 fn redacted_finding(run: &ReviewRun<'_>, mut undone: UndoneFix) -> Option<Finding> {

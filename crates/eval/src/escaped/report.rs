@@ -112,7 +112,7 @@ impl EscapedReport {
             .enumerate()
             .map(|(index, (name, run))| Summary::new(name, run, &rows, index))
             .collect();
-        let comparisons = (1..summaries.len()).map(|index| Comparison::new(&summaries, &rows, index)).collect();
+        let comparisons = (1..summaries.len()).filter_map(|index| Comparison::new(&summaries, &rows, index)).collect();
         Self {
             task: "escaped",
             source,
@@ -181,18 +181,19 @@ impl Summary {
 }
 
 impl Comparison {
-    /// Compares the configuration at `index` with the first, on the bugs that both have done.
-    fn new(summaries: &[Summary], rows: &[ReportedRow], index: usize) -> Self {
-        let outcomes =
-            rows.iter().filter_map(|row| Some((row.finished(index)?.has_caught(), row.finished(0)?.has_caught())));
-        let disagreements = Disagreements::count(outcomes);
-        Self {
+    /// Compares the configuration at `index` with the first, on the bugs that both have done, if there are any.
+    fn new(summaries: &[Summary], rows: &[ReportedRow], index: usize) -> Option<Self> {
+        let bugs = rows.iter().filter(|row| !row.is_control());
+        let outcomes: Vec<_> =
+            bugs.filter_map(|row| Some((row.finished(index)?.has_caught(), row.finished(0)?.has_caught()))).collect();
+        let disagreements = Disagreements::count(outcomes.iter().copied());
+        (!outcomes.is_empty()).then(|| Self {
             name: summaries[index].name.clone(),
             baseline: summaries[0].name.clone(),
             wins: disagreements.wins,
             losses: disagreements.losses,
             p_value: disagreements.mcnemar(),
-        }
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use precedent_analysis::fixes::Attribution;
 use precedent_domain::short_id;
 use precedent_text::{abbreviate, inline};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use crate::data_file::{self, DataError, DataFile};
@@ -136,10 +137,26 @@ struct Entry {
     rows: Option<Vec<EscapedRow>>,
     #[serde(flatten)]
     row: EscapedRow,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+impl Entry {
+    /// Returns a field that is likely a misspelt `golden`, without which a bug would pass for a control.
+    fn misspelt_fixes(&self) -> Option<&String> {
+        let lists_fixes = |value: &Value| !value[0]["fix"].is_null() || !value[0]["comment"].is_null();
+        let field = self.unknown.iter().find(|(_, value)| lists_fixes(value)).map(|(name, _)| name);
+        field.filter(|_| self.row.is_control())
+    }
 }
 
 pub fn parse_escaped_rows(bytes: &[u8]) -> Result<DataFile<EscapedRow>, DataError> {
     let DataFile { rows: entries, had_invalid_bytes } = data_file::parse::<Entry>(bytes)?;
+    if let Some((number, field)) =
+        (1..).zip(&entries).find_map(|(number, entry)| Some((number, entry.misspelt_fixes()?)))
+    {
+        return Err(DataError::Row(number, format!("its fixes are under {field:?}, and belong under `golden`")));
+    }
     let rows: Vec<_> = entries.into_iter().flat_map(|entry| entry.rows.unwrap_or_else(|| vec![entry.row])).collect();
     for (number, row) in (1..).zip(&rows) {
         row.check().map_err(|cause| DataError::Row(number, cause.to_owned()))?;
@@ -165,6 +182,7 @@ mod tests {
             (r#"{"base": "a"}"#, "no `head`"),
             (r#"{"head": "b", "set": "Escaped"}"#, "has no fix"),
             (r#"{"head": "b", "golden": [{}]}"#, "neither `fix` nor `comment`"),
+            (r#"{"head": "b", "goldn": [{"fix": "c"}]}"#, "belong under `golden`"),
             (r#"{"head": "b", "row_version": 2}"#, "a newer version"),
         ] {
             let error = parse_escaped_rows(format!("{{\"head\": \"a\"}}\n{row}").as_bytes()).unwrap_err().to_string();

@@ -17,7 +17,7 @@ const MIN_REPEAT_SIMILARITY: f32 = 0.5;
 /// The reason why a file of results cannot be used. The message follows the file's name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum LintError {
-    #[error("its JSON is broken or cut off at line {0}")]
+    #[error("it is not JSON, or is cut off, at line {0}; ask the linter for SARIF or rdjson")]
     Syntax(usize),
     #[error("it is JSON, but neither SARIF nor rdjson; ask the linter for one of those")]
     Format,

@@ -3,7 +3,7 @@
 //! A report is a list of blocks, which blank lines separate.
 
 use precedent_domain::{
-    Citation, FileOutcome, FileReport, Finding, Precedent, Problem, Review, Side, Suggestion, short_line,
+    Citation, FileOutcome, FileReport, Finding, Precedent, Problem, Proof, Review, Side, Suggestion, short_line,
 };
 use precedent_text::abbreviate;
 use precedent_text::markdown::{code_block, code_span, link, text};
@@ -90,10 +90,14 @@ pub(super) fn finding_block(finding: &Finding) -> String {
     parts.push(comment_block(finding));
     parts.extend(finding.suggestion.as_ref().map(patch_block));
     if let Some(proof) = &finding.proof {
-        parts.push(format!("**Reproduced:** the test {} {REPRODUCED}", code_span(&proof.path)));
+        parts.push(proof_sentence(proof));
         parts.push(diff_block("", &proof.code_lines().collect::<Vec<_>>().join("\n")));
     }
     parts.join(BLOCK_SEPARATOR)
+}
+
+pub(super) fn proof_sentence(proof: &Proof) -> String {
+    format!("**Reproduced:** the test {} {REPRODUCED}", code_span(&proof.path))
 }
 
 /// Returns a finding's message, its check, its evidence, its other places and its precedents, without its location or its patch.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::annotation::{Annotation, INCOMPLETE_RULE_ID, annotations, incomplete_notice};
 use super::json::log_safe_json;
-use super::markdown::comment_block;
+use super::markdown::{comment_block, proof_sentence};
 
 /// Writes the review as reviewdog's diagnostics. A review that is not complete starts with an error that says so.
 pub fn rdjson(review: &Review) -> String {
@@ -29,8 +29,9 @@ fn diagnostic(annotation: &Annotation<'_>) -> Value {
     let range = |first: u32, last: u32| json!({"start": {"line": first}, "end": {"line": last}});
     let suggestions =
         finding.suggestion.iter().map(|patch| json!({"range": range(patch.line, patch.end_line), "text": patch.text}));
+    let proof = finding.proof.as_ref().map(|proof| format!("\n\n{}", proof_sentence(proof)));
     json!({
-        "message": annotation.preface() + &comment_block(finding),
+        "message": annotation.preface() + &comment_block(finding) + &proof.unwrap_or_default(),
         "location": {"path": annotation.path, "range": range(annotation.line, annotation.end_line)},
         "severity": match finding.severity {
             Severity::Critical => "ERROR",

@@ -55,7 +55,8 @@ pub(super) async fn run(args: &EvalEscaped, settings: &Settings) -> Result<Exit,
         None => backtest.print_rows(&saved_rows, &notes),
         Some(_) if rows.is_empty() => {
             output::print_notes(&notes);
-            Err(Failure::usage(format!("{} gives no escaped bug: {NO_BUGS}", backtest.source_name)))
+            let cause = if notes.is_empty() { NO_BUGS } else { "see the notes above, and docs/backtest.md" };
+            Err(Failure::usage(format!("{} gives no escaped bug: {cause}", backtest.source_name)))
         }
         Some(judge) => {
             backtest.save_rows(&saved_rows)?;

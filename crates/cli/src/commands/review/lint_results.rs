@@ -28,6 +28,9 @@ pub(super) async fn read(
     for file in files {
         let name = input::display_name(file);
         let text = input::read_text(file, MAX_LINT_BYTES, "lint results").await?;
+        if text.trim().is_empty() {
+            notes.push(format!("{name} is empty, so its linter has found nothing or has failed."));
+        }
         let parsed =
             parse_lint_results(&text).map_err(|cause| Failure::usage(format!("cannot use {name}: {cause}")))?;
 

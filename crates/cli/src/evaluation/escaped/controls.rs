@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use precedent_analysis::fixes::named_commits;
+use precedent_analysis::fixes::{landed_pull_request, named_commits, named_culprits};
 use precedent_eval::escaped::EscapedRow;
 use precedent_git::{ChangeFilter, LogEntry};
 
@@ -29,9 +29,12 @@ pub(super) async fn choose_controls(
 ) -> Result<Vec<EscapedRow>, Failure> {
     let names = log.iter().flat_map(|commit| named_commits(&commit.message));
     let named: HashSet<_> = names.map(|name| name[..SHORT_ID_CHARS].to_lowercase()).collect();
+    let blamed: HashSet<_> =
+        log.iter().flat_map(|commit| named_culprits(&commit.message)).map(|(_, name)| name).collect();
     let is_clean = |commit: &&LogEntry| {
         let is_suspected = suspected.contains(&commit.id) || named.contains(&commit.id[..SHORT_ID_CHARS]);
-        commit.parents.len() == 1 && !is_suspected && !may_be_fix(commit)
+        let is_blamed = landed_pull_request(&commit.message).is_some_and(|number| blamed.contains(number));
+        commit.parents.len() == 1 && !is_suspected && !is_blamed && !may_be_fix(commit)
     };
     let mut clean: Vec<_> = log.iter().filter(is_clean).collect();
     clean.sort_by_key(|commit| commit.time);

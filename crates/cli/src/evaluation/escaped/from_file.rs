@@ -84,8 +84,10 @@ async fn resolve(source: &Source, row: EscapedRow) -> Result<EscapedRow, Failure
     let head = head.trim();
     let names: Vec<_> = golden.iter().map(|fix| fix.fix.trim()).filter(|name| !name.is_empty()).chain([head]).collect();
     let commits = source.repository.find_commits(&names).await?;
-    let missing =
-        |name: &str| Failure::usage(format!("{} has no commit {name:?}; fetch it, or give --checkouts", source.name));
+    let of_repo = if repo.is_empty() { String::new() } else { format!(" of {repo}") };
+    let missing = |name: &str| {
+        Failure::usage(format!("{} has no commit {name:?}{of_repo}; fetch it, or give --checkouts", source.name))
+    };
     let commit = commits.get(head).ok_or_else(|| missing(head))?;
     let base = Some(base.trim()).filter(|base| !base.is_empty()).or(commit.parents.first().map(String::as_str));
     let base = base.ok_or_else(|| Failure::usage("its `head` has no parent in this clone, so it needs a `base`"))?;
@@ -96,6 +98,9 @@ async fn resolve(source: &Source, row: EscapedRow) -> Result<EscapedRow, Failure
 
     for fix in &mut golden {
         match commits.get(fix.fix.trim()) {
+            Some(later) if later.time <= commit.time && source.repository.is_ancestor(&later.id, &commit.id).await => {
+                return Err(Failure::usage("its `fix` does not come after its `head`"));
+            }
             Some(later) => {
                 fix.fix.clone_from(&later.id);
                 fix.fix_date = date(later);

@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
+use precedent_analysis::fixes::landed_pull_request;
 use precedent_git::LogEntry;
 
 pub(super) struct History<'a> {
     by_id: HashMap<&'a str, &'a LogEntry>,
     /// For each commit, the one on the main line that brought it. That is the commit itself, or a merge.
     landings: HashMap<&'a str, &'a str>,
+    /// The commit that has landed each pull request, which is written as `#12`.
+    pull_requests: HashMap<&'a str, &'a LogEntry>,
 }
 
 impl<'a> History<'a> {
@@ -27,11 +30,16 @@ impl<'a> History<'a> {
                 }
             }
         }
-        Self { by_id, landings }
+        let pull_requests = log.iter().filter_map(|commit| Some((landed_pull_request(&commit.message)?, commit)));
+        Self { by_id, landings, pull_requests: pull_requests.collect() }
     }
 
     pub(super) fn get(&self, id: &str) -> Option<&'a LogEntry> {
         self.by_id.get(id).copied()
+    }
+
+    pub(super) fn landing_of(&self, pull_request: &str) -> Option<&'a LogEntry> {
+        self.pull_requests.get(pull_request).copied()
     }
 
     /// Whether one merge has brought both commits. A bug that was fixed before its branch was merged has never escaped.

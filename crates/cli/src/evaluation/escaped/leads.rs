@@ -82,7 +82,9 @@ async fn named_leads(
 ) -> Vec<Lead> {
     let mut leads = Vec::<Lead>::new();
     for (found_by, name) in named_culprits(&fix.message) {
-        let Some(culprit) = named.get(name).filter(|culprit| culprit.id != fix.id) else { continue };
+        let Some(culprit) = named.get(name).or(history.landing_of(name)).filter(|culprit| culprit.id != fix.id) else {
+            continue;
+        };
         let is_wanted = leads.iter().all(|lead| lead.found_by == found_by && lead.candidates[0].id != culprit.id);
         // A commit that the clone has but the history lacks was rebased, or is on another branch.
         if is_wanted

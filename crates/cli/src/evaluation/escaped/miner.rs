@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use precedent_analysis::fixes::{is_no_bug_fix, named_culprits};
 use precedent_eval::escaped::EscapedRow;
 use precedent_git::{ChangeFilter, FileStat, LogEntry};
 use precedent_text::count;
@@ -51,7 +52,10 @@ pub(crate) async fn mine(
     mut confirmer: Option<&mut Confirmer<'_>>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<SourcedRow>, Failure> {
-    let log = source.repository.log("HEAD", options.commits.saturating_add(OLDER_COMMITS)).await?;
+    let Some(head) = source.repository.find_commits(&["HEAD"]).await?.remove("HEAD") else {
+        return Err(Failure::usage("this branch has no commits yet"));
+    };
+    let log = source.repository.log(&head.id, options.commits.saturating_add(OLDER_COMMITS)).await?;
     let searched: Vec<_> = log.iter().take(options.commits).filter(|commit| commit.time >= options.since).collect();
     let fixes: Vec<_> = searched.iter().copied().filter(|commit| may_be_fix(commit)).collect();
     output::print_message(&format!(
@@ -80,7 +84,12 @@ pub(crate) async fn mine(
         miner.take(leads.drain(..needed).collect(), confirmer.as_deref_mut()).await?;
     }
 
-    let Miner { bugs, suspected, left_out, .. } = miner;
+    let Miner { bugs, suspected, mut left_out, .. } = miner;
+    let is_chore = |commit: &&&LogEntry| is_no_bug_fix(&commit.message) && !named_culprits(&commit.message).is_empty();
+    let chores = searched.iter().filter(is_chore).count();
+    if chores > 0 {
+        left_out.insert("whose message names a culprit, but tells of a typo, the build or a change of mind", chores);
+    }
     notes.extend(left_out.iter().map(|(reason, &fixes)| left_out_note(fixes, reason)));
     let sizes: Vec<_> = bugs.iter().map(|(row, time)| (*time, row.changed_lines)).collect();
     let controls = choose_controls(source, &log, &sizes, &suspected, options.max_lines).await?;
@@ -98,9 +107,9 @@ impl Miner<'_> {
         let rulings = match confirmer {
             Some(confirmer) if !leads.is_empty() => {
                 output::print_message(&format!(
-                    "Found {}; asking the judge about {} more",
-                    count(self.bugs.len(), "bug"),
-                    leads.len()
+                    "Asking the judge about {}; {} confirmed so far",
+                    count(leads.len(), "candidate"),
+                    count(self.bugs.len(), "bug")
                 ));
                 confirmer.confirm(&self.questions(&leads).await?).await?
             }
