@@ -81,7 +81,11 @@ async fn typos_build_repairs_changes_of_mind_and_bugs_that_were_never_merged_are
 
     let mined = sandbox.run(&MINE).await.json(0);
     assert_eq!(mined["rows"], json!([]));
-    assert_eq!(mined["notes"], json!(["Left out 1 fix whose bug was merged in the same branch."]));
+    let notes = [
+        "Left out 1 fix whose bug was merged in the same branch.",
+        "Left out 3 fixes whose message names a culprit, but tells of a typo, the build or a change of mind.",
+    ];
+    assert_eq!(mined["notes"], json!(notes));
     sandbox.run(&RUN).await.assert_refused("gives no escaped bug");
 }
 

@@ -16,7 +16,8 @@ async fn a_subfolder_opens_the_whole_repository() {
 async fn a_failed_command_is_named_with_gits_own_message() {
     let fixture = Fixture::new("mkdir broken && echo 'gitdir: nowhere' > broken/.git");
     let message = Repository::open(&fixture.path("broken")).await.unwrap_err().to_string();
-    assert!(message.starts_with("git rev-parse: not a git repository"), "{message}");
+    // The wording differs between versions of git.
+    assert!(message.starts_with("git rev-parse: ") && message.contains("repository"), "{message}");
 }
 
 #[tokio::test]
