@@ -320,6 +320,9 @@ metadata:
 data:
   config.toml: |
     auth.tokens_file = "/etc/precedent/auth/tokens.toml"
+    catch_up.enabled = "true"
+    catch_up.interval = "15m"
+    catch_up.max_age = "7d"
     data_dir = "/var/lib/precedent"
     gateway.listen = "0.0.0.0:7320"
     git_cache.depth = 1000
@@ -330,6 +333,8 @@ data:
     git_cache.max_size = "4Gi"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
+    pull_requests.commit_status = "off"
+    pull_requests.max_answers = "5"
     serve.drain_timeout = "300s"
     services.embedding = "http://precedent-embedding.precedent.svc:7321"
     services.generation = "http://precedent-generation.precedent.svc:7323"
@@ -659,7 +664,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: b6c4a2cbacf3d51dfde6db5bfe06bc8cc614c3a4242ecf6f04e0a04801a8b08e
+        checksum/config: c91c5a9da7ecff94df9a15bca69b0497d2740a5ef84b7f153bd9f5ea33ffc5de
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -7,8 +7,8 @@ permissions:
 
 jobs:
   review:
-    # A fork's pull request gets no secrets.
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # The pull request of a fork, or of Dependabot, gets no secrets.
+    if: github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]'
     # A runner that can reach the gateway.
     runs-on: self-hosted
     steps:

@@ -81,6 +81,10 @@ models:
 # `url` is for one that is not at github.com or gitlab.com. A `webhookSecret` turns on that forge's webhook.
 github:
   url: ""
+  # The root of the REST API, if that is not where GitHub usually has it.
+  apiUrl: ""
+  # The logins of bots that the forge does not mark as such.
+  bots: []
   tokenSecret: {name: "", key: token}
   webhookSecret: {name: "", key: webhook-secret}
   # In place of a token. Give the id with --set-string.
@@ -88,10 +92,12 @@ github:
   appKeySecret: {name: "", key: private-key.pem}
 gitlab:
   url: ""
+  bots: []
   tokenSecret: {name: "", key: token}
   webhookSecret: {name: "", key: webhook-secret}
 gitea:
   url: ""
+  bots: []
   tokenSecret: {name: "", key: token}
   webhookSecret: {name: "", key: webhook-secret}
 
@@ -104,6 +110,24 @@ webhooks:
   installationUrlSecret: {name: "", key: url}
   # For /webhooks on the Service that ends in -webhooks, which speaks plain HTTP. GitHub sends up to 25 MB.
   ingress: {enabled: false, className: "", host: "", tlsSecret: "", annotations: {}}
+
+pullRequests:
+  # The least severity of an open finding that fails the commit status `precedent`: critical, warning or info.
+  # With "off", no status is set.
+  commitStatus: "off"
+  # Whether the thread of a mended finding is resolved, where the forge allows that.
+  resolveMended: false
+  # The most answers in one thread. With 0, nobody is answered.
+  maxAnswers: 5
+
+# The search for pull requests whose webhooks were missed.
+catchUp:
+  enabled: true
+  intervalMinutes: 15
+  # A pull request that has been left alone for longer is not caught up on.
+  maxAgeDays: 7
+  # The URLs of repositories to look at, besides those that have sent a webhook.
+  repos: []
 
 # Each gateway's own copies of the repositories whose pull requests it reviews. They are raw source, in an emptyDir.
 gitCache:
@@ -125,6 +149,8 @@ mattermost:
   commandTokenSecret: {name: "", key: command-token}
   # Each channel's id, or "*", with the repositories that it may see, as in {"*": [github.com/acme/*]}.
   channels: {}
+  # The same, for the repositories of which a channel's questions may read every file, and not only the changed ones.
+  askChannels: {}
 
 # A CronJob that runs `precedent history sync`. It also takes nodeSelector, tolerations, podLabels and env.
 sync:

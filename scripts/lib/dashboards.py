@@ -125,7 +125,7 @@ def with_delivery(page: Dashboard) -> Dashboard:
         "posted": "3600 * " + over("rate", "precedent_posted_findings_total", where='outcome="inline"'),
         "{{feedback}}": "3600 * " + over("rate", "precedent_feedback_total", "feedback"),
     }
-    acted_on = "Per hour. Thumbs, applied patches, resolved threads and `precedent feedback` all count."
+    acted_on = "Per hour. Thumbs, mends, objections, resolved threads and `precedent feedback` all count."
     page.with_panel(graph("Findings acted on", acted_on, "short", findings))
     for title, description, metric, label in [
         ("Webhooks per hour", "`rejected` mostly means a wrong secret.", "precedent_webhooks_total", "outcome"),
@@ -142,6 +142,13 @@ def with_delivery(page: Dashboard) -> Dashboard:
             "outcome",
         ),
         ("Chat messages per hour", "A `change` is declined.", "precedent_chat_messages_total", "kind"),
+        ("Replies per hour", "Answers, withdrawals and closing lines.", "precedent_replies_total", "kind"),
+        (
+            "Jobs from catching up, per hour",
+            "A `review` means a missed webhook.",
+            "precedent_catch_up_jobs_total",
+            "kind",
+        ),
     ]:
         page.with_panel(hourly(title, description, metric, label))
     return page

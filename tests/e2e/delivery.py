@@ -10,6 +10,8 @@ from servers import MESSAGE, ScriptedModel, answer
 SECRET = "a-secret-for-webhooks"
 FAULT = "\tfile, _ := os.Open({})"
 MARK = "<!-- precedent v1 "
+ANSWER = "If a < b, the file is nil.\n\n/close @all"
+GAP = "The file is never closed."
 
 
 def go(*bodies):
@@ -17,6 +19,29 @@ def go(*bodies):
     return "package a\n" + "".join(
         f"\nfunc f{at}() {{\n\ta()\n{body}\n\tb()\n}}\n\n// 1\n// 2\n// 3\n" for at, body in enumerate(bodies)
     )
+
+
+def reply(prompt):
+    """Quotes the first faulty line and one that is not there, and gives in to anyone who speaks of a false positive."""
+    words = prompt.split("The developer now writes:")[1]
+    quotes = [
+        {"path": path, "revision": "head", "line": int(line), "code": code, "why": "It drops the error."}
+        for path, line, code in re.findall(r"^File: (.*)\n(?s:.*?)^ *(\d+) \+ (.*, _ :=.*)", prompt, re.M)[:1]
+    ]
+    quotes += [quote | {"code": "invented()", "why": "It is made up."} for quote in quotes]
+    if "false positive" in words:
+        return {"stance": "objects", "finding": "withdrawn", "answer": "You are right.", "evidence": []}
+    stance = "agrees" if "Wrap" in words else "objects" if "never fails" in words else "asks"
+    return {"stance": stance, "finding": "stands", "answer": ANSWER, "evidence": quotes}
+
+
+def recheck(prompt):
+    edits = prompt.split("The finding was on")[1]
+    return {"state": "mended" if re.search(r"^-.*, _ :=", edits, re.M) else "open", "evidence": []}
+
+
+def gaps(prompt):
+    return {"missing": [GAP] if "and close it" in prompt else []}
 
 
 class Model(ScriptedModel):
@@ -30,9 +55,11 @@ class Model(ScriptedModel):
     def review(self, request):
         if "response_format" not in request and ", _ :=" not in str(request).split("Review comment:")[0]:
             return answer(request).replace("\tb()", "\tcheck()\n\tb()")
-        if "issues" not in request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get(
-            "properties", {}
-        ):
+        fields = request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+        for field, write in [("answer", reply), ("state", recheck), ("missing", gaps)]:
+            if field in fields:
+                return json.dumps(write(request["messages"][1]["content"]))
+        if "issues" not in fields:
             return answer(request)
         lines = re.findall(
             r"^ *(\d+) [+-] .*, _ :=", request["messages"][1]["content"].split("Context follows")[0], re.M
@@ -71,6 +98,10 @@ class Gateway:
     def start(self):
         self.process = self.lab.start(self.name, BINARY, "serve", "all", env=self.env)
         self.lab.wait_for(self.name, lambda: self.metric("precedent_ready"))
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0
 
     def metric(self, name, *labels):
         lines = http(f"http://{self.metrics}/metrics").splitlines()
@@ -167,6 +198,14 @@ def places(forge, number):
     return sorted(
         (comment["path"], comment["line"]) for comment in forge.inline(number) if MARK + '{"finding"' in comment["body"]
     )
+
+
+def replies(forge, number, kind):
+    """Returns the text of each of the bot's replies of one kind, on lines or not."""
+    comments = forge.inline(number) + forge.remarks(number)
+    return [
+        comment["body"] for comment in comments if re.search(MARK + rf'{{"reply":{{"kind":{{?"{kind}"', comment["body"])
+    ]
 
 
 def until_summary(forge, number, words):

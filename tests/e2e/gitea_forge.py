@@ -9,6 +9,7 @@ import uuid
 
 from delivery import SECRET, Clone
 from gitea import Gitea
+from lab import eventually
 from relay import Relay
 
 
@@ -22,6 +23,10 @@ class GiteaForge:
         self.gitea = gitea = Gitea(lab, ["author", "reviewer", "stranger", "precedent"])
         self.api = Relay(lab, gitea.url)
         self.hooks = Relay(lab)
+        routes = (
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{gitea.url}/swagger.v1.json").read()
+        )
+        self.can_resolve = b"/pulls/comments/{id}/resolve" in routes
         gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
         gitea.repo("author", "PUT", "collaborators/stranger", permission="read")
         self.clone = Clone(lab, files, lambda branch: gitea.push(self.clone, branch))
@@ -34,18 +39,39 @@ class GiteaForge:
             "gitea__webhook_secret": SECRET,
         }
 
-    def new_token(self, name):
+    def new_token(self, name, scopes="all"):
         return self.gitea.admin(
-            "generate-access-token", "--username=precedent", f"--token-name={name}", "--raw"
+            "generate-access-token", "--username=precedent", f"--token-name={name}", f"--scopes={scopes}", "--raw"
         ).split()[-1]
 
     def link(self, number):
         return f"{self.api.url}/author/widgets/pulls/{number}"
 
-    def open(self, branch, is_draft=False):
-        return self.gitea.repo("author", "POST", "pulls", head=branch, base="main", title="WIP: " * is_draft + "Read")[
+    def open(self, branch, is_draft=False, description=""):
+        title = "WIP: " * is_draft + "Read"
+        return self.gitea.repo("author", "POST", "pulls", head=branch, base="main", title=title, body=description)[
             "number"
         ]
+
+    def add_issue(self, title, body):
+        return self.gitea.repo("author", "POST", "issues", title=title, body=body)["number"]
+
+    def miss(self, action):
+        """Does something whose one webhook is lost."""
+        lost = []
+        intercept = self.hooks.intercept
+        self.hooks.intercept = lambda call, _: (lost.append(call), (502, b"", {}))[1]
+        result = action()
+        eventually(lambda: lost, "the webhook")
+        self.hooks.intercept = intercept
+        return result
+
+    def own_status(self, branch):
+        statuses = self.gitea.repo("author", "GET", f"commits/{self.clone.head(branch)}/status")["statuses"]
+        return next((status["status"] for status in statuses or [] if status["context"] == "precedent"), None)
+
+    def is_resolved(self, number, comment):
+        return any(other["resolver"] for other in self.inline(number) if other["id"] == comment["id"])
 
     def mark_ready(self, number):
         self.gitea.repo("author", "PATCH", f"pulls/{number}", title="Read")

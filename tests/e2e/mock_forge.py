@@ -15,14 +15,20 @@ from delivery import Clone
 from relay import Call, Relay, serve_calls
 
 BOT = "precedent"
-WRITERS = ["author", "reviewer", "precedent"]
+# The forge knows that `helper` is a bot, though its name does not say so.
+OTHER_BOT = "helper"
+WRITERS = ["author", "reviewer", "precedent", OTHER_BOT]
 TOKEN = "a-token-for-the-forge"
 
 
 class Refusal(Exception):
-    def __init__(self, status, message):
+    """An error answer. One that a client could not have foreseen is `is_fair`, and so no complaint."""
+
+    def __init__(self, status, message, is_fair=False, **fields):
         self.status = status
         self.message = message
+        self.is_fair = is_fair or status in (404, 406)
+        self.body = {"message": message, **fields}
 
 
 def require(condition, status, message):
@@ -40,6 +46,10 @@ def route(method, pattern):
     return decorate
 
 
+def now():
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def outside_code(body):
     return re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)", "", body, flags=re.S)
 
@@ -53,6 +63,8 @@ class MockForge:
     def __init__(self, lab, files):
         self.pulls = {}
         self.statuses = {}
+        self.own_statuses = {}
+        self.issues = {}
         self.deliveries = []
         self.complaints = []
         self.ids = itertools.count(1001)
@@ -71,12 +83,16 @@ class MockForge:
             with self.lock:
                 self.admit(request)
                 status, body = self.dispatch(request)
+                self.check_answer(request, body)
         except Refusal as refusal:
             status = refusal.status
-            body = {"message": refusal.message}
-            if status not in (404, 406):
+            body = refusal.body
+            if not refusal.is_fair:
                 self.complaints.append(f"{call.method} {call.path}: {status} {refusal.message}")
         return status, body if isinstance(body, bytes) else json.dumps(body).encode(), request.headers
+
+    def check_answer(self, request, body):
+        """Complains of an answer that the real forge would not give."""
 
     def serve_git(self, call, url):
         """Answers git through its own HTTP backend, for a caller whose password is a token of the API."""
@@ -122,11 +138,44 @@ class MockForge:
         require(number in self.pulls, 404, "Not Found")
         return self.pulls[number]
 
-    def open(self, branch, is_draft=False):
+    def open(self, branch, is_draft=False, description=""):
         number = len(self.pulls) + 1
-        self.pulls[number] = SimpleNamespace(number=number, branch=branch, is_draft=is_draft, remarks=[], inline=[])
-        self.follow(self.pulls[number], "opened")
+        pull = SimpleNamespace(number=number, branch=branch, is_draft=is_draft, description=description)
+        vars(pull).update(remarks=[], inline=[], heads=[], created_at=now())
+        self.pulls[number] = pull
+        self.follow(pull, "opened")
         return number
+
+    def add_issue(self, title, body, is_confidential=False):
+        number = 500 + len(self.issues)
+        self.issues[number] = SimpleNamespace(title=title, body=body, is_confidential=is_confidential)
+        return number
+
+    def issue(self, number):
+        require(number in self.issues, 404, "Not Found")
+        return self.issues[number]
+
+    def latest_first(self):
+        """Returns each pull request with the time of its last push or comment."""
+        times = {
+            number: max(pull.heads[-1][1], *(comment["at"] for comment in pull.remarks + pull.inline), "")
+            for number, pull in self.pulls.items()
+        }
+        return [(self.pulls[number], times[number]) for number in sorted(times, key=times.get, reverse=True)]
+
+    def miss(self, action):
+        """Does something whose webhook is lost."""
+        gateway, self.gateway = self.gateway, None
+        result = action()
+        self.gateway = gateway
+        return result
+
+    def own_status(self, branch):
+        """Returns the state of the bot's commit status, in GitHub's words."""
+        return self.own_statuses.get(self.clone.head(branch))
+
+    def is_resolved(self, _, comment):
+        return bool(comment["resolver"])
 
     def pushed(self, branch):
         for pull in self.pulls.values():
@@ -144,7 +193,12 @@ class MockForge:
             pull.base = self.clone.git("merge-base", pull.start, pull.head).strip()
             pull.diff = self.clone.git("diff", "--find-renames", pull.base, pull.head)
             pull.files = changed_files(pull.diff)
+            pull.heads.append((pull.head, now()))
+            self.move_comments(pull)
         self.announce(pull, event)
+
+    def move_comments(self, pull):
+        """Does to the comments on lines what the forge does at a push."""
 
     def deliver(self, path, headers, body):
         self.deliveries.append(Call("POST", path, {"content-type": "application/json", **headers}, body))
@@ -171,12 +225,16 @@ class MockForge:
             return self.clone.git("ls-tree", "--name-only", f"{commit}:{path}").splitlines()
         return self.clone.git("cat-file", "blob", f"{commit}:{path}").encode(errors="surrogateescape")
 
+    def tree(self, *arguments):
+        """Returns the mode, the id and the name of each entry that `git ls-tree` lists."""
+        rows = (line.split("\t") for line in self.clone.git("ls-tree", *arguments, code=None).splitlines())
+        return [(details.split()[0], details.split()[2], name) for details, name in rows]
+
     def comment(self, into, user, body, **more):
         if user == BOT and re.search(r"(^|\s)@\w|!\[|^/[a-z]", outside_code(body), re.M | re.I):
             self.complaints.append(f"this would notify someone, load an image or run a command: {body}")
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         into.append(
-            {"id": next(self.ids), "author": user, "body": body, "at": now, "reactions": [], "resolver": None, **more}
+            {"id": next(self.ids), "author": user, "body": body, "at": now(), "reactions": [], "resolver": None, **more}
         )
         return into[-1]
 
@@ -194,6 +252,13 @@ class MockForge:
     def say(self, user, number, body):
         self.comment(self.pulls[number].remarks, user, body)
         self.announce(self.pulls[number], "remark", body)
+
+    def comment_on_line(self, user, number, path, line, body, start=None):
+        pull = self.pulls[number]
+        place = self.place_on_added_line(pull, path, line, start)
+        comment = self.comment(pull.inline, user, body, path=path, line=line, place=place)
+        self.announce(pull, "reply", body)
+        return comment
 
     def reply(self, user, number, to, body):
         place = {key: to[key] for key in ("path", "line", "place")}

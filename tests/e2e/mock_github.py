@@ -11,7 +11,7 @@ import uuid
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from delivery import SECRET
-from mock_forge import BOT, WRITERS, MockForge, require, route
+from mock_forge import BOT, OTHER_BOT, WRITERS, MockForge, Refusal, require, route
 from openapi import Description
 
 API = "/api/v3"
@@ -30,19 +30,30 @@ DESCRIPTION = os.environ.get("PRECEDENT_TEST_GITHUB_OPENAPI")
 
 
 def user(name):
-    return {"login": f"{name}[bot]", "type": "Bot"} if name == BOT else {"login": name, "type": "User"}
+    if name == BOT:
+        return {"login": f"{name}[bot]", "type": "Bot"}
+    return {"login": name, "type": "Bot" if name == OTHER_BOT else "User"}
+
+
+def has_patch(file):
+    return 0 < len(file.patch) < 20_000
 
 
 class GitHub(MockForge):
     name = "127.0.0.1/acme/widgets"
     git_path = "/acme/widgets.git"
     fence = "```suggestion\n"
+    can_resolve = True
 
     def __init__(self, lab, files):
         super().__init__(lab, files)
         self.key = rsa.generate_private_key(65537, 2048)
         self.tokens = set()
         self.reviews = []
+        self.has_pending_review = False
+        self.permissions = {"pull_requests": "write", "contents": "write", "issues": "read", "statuses": "write"}
+        self.permissions["checks"] = "read"
+        self.events = ["pull_request", "issue_comment", "pull_request_review_comment", "pull_request_review_thread"]
         self.description = DESCRIPTION and Description(DESCRIPTION)
         pem = self.key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
@@ -89,9 +100,17 @@ class GitHub(MockForge):
         is_current = claims["iat"] < time.time() < claims["exp"] < time.time() + 600
         require(head["alg"] == "RS256" and str(claims["iss"]) == APP and is_current, 401, "a bad JWT")
 
+    def check_answer(self, request, body):
+        if self.description and request.path.startswith(API) and not isinstance(body, bytes):
+            self.complaints += self.description.answer_faults(request.call.method, request.path.removeprefix(API), body)
+
+    def need(self, permission, *levels):
+        if self.permissions.get(permission) not in levels:
+            raise Refusal(403, "Resource not accessible by integration", is_fair=True)
+
     @route("GET", f"{API}/app")
     def app(self, _):
-        return {"slug": BOT}
+        return {"slug": BOT, "permissions": self.permissions, "events": self.events}
 
     @route("GET", f"{REPO}/installation")
     def installation(self, _):
@@ -112,25 +131,62 @@ class GitHub(MockForge):
         return {
             "state": "open",
             "title": "Read",
-            "body": None,
+            "body": pull.description or None,
             "draft": pull.is_draft,
             "head": {"sha": pull.head},
-            "base": {"sha": pull.start},
+            "base": {"sha": pull.start, "ref": "main"},
             "user": user("author"),
             "html_url": self.link(number),
             "changed_files": len(pull.files),
             "requested_reviewers": [user("reviewer")],
         }
 
+    @route("GET", f"{REPO}/pulls")
+    def open_pulls(self, request):
+        order = {"state": "open", "sort": "updated", "direction": "desc"}
+        require(order.items() <= request.query.items(), 422, "the stand-in knows only one order")
+        rows = [
+            {"number": pull.number, "draft": pull.is_draft, "head": {"sha": pull.head}}
+            | {"created_at": pull.created_at, "updated_at": updated_at}
+            for pull, updated_at in self.latest_first()
+        ]
+        return self.paged(request, rows)
+
+    @route("GET", f"{REPO}/issues/#")
+    def get_issue(self, _, number):
+        if number in self.pulls:
+            return {"title": "Read", "body": None, "pull_request": {}}
+        return {"title": self.issue(number).title, "body": self.issue(number).body}
+
+    @route("GET", f"{REPO}/branches/main")
+    def branch(self, _):
+        return {"commit": {"sha": self.clone.head("main")}}
+
+    @route("GET", f"{REPO}/git/trees/([^/]+)")
+    def get_tree(self, request, tree):
+        entries = self.tree(*["-r"] * ("recursive" in request.query), tree)
+        return {"tree": [{"path": name, "mode": mode, "sha": id} for mode, id, name in entries], "truncated": False}
+
+    @route("POST", rf"{REPO}/statuses/(\w+)")
+    def set_own_status(self, request, commit):
+        self.need("statuses", "write")
+        status = request.json
+        require(status["state"] in ("error", "failure", "pending", "success"), 422, "there is no such state")
+        require(len(status["description"]) <= 140, 422, "the description is too long")
+        self.own_statuses[commit] = status["state"]
+        return {}
+
     @route("GET", f"{REPO}/pulls/#/files")
     def files(self, request, number):
+        ids = {name: id for _, id, name in self.tree("-r", self.pull(number).head)}
+
         def row(file):
             kinds = {"new file": "added", "deleted file": "removed", "rename from": "renamed"}
             status = next((name for sign, name in kinds.items() if sign in file.header), "modified")
-            row = {"filename": file.new, "status": status} | (
+            row = {"filename": file.new, "status": status, "sha": ids.get(file.new, "0" * 40)} | (
                 {"previous_filename": file.old} if status == "renamed" else {}
             )
-            return row | ({"patch": file.patch.removesuffix("\n")} if 0 < len(file.patch) < 20_000 else {})
+            return row | ({"patch": file.patch.removesuffix("\n")} if has_patch(file) else {})
 
         return self.paged(request, [row(file) for file in self.pull(number).files])
 
@@ -155,15 +211,17 @@ class GitHub(MockForge):
     def contents(self, request, path):
         content = self.content(request.query["ref"], path)
         if isinstance(content, list):
-            return [{"name": name, "type": "file"} for name in content]
+            return [{"name": name, "type": "file"} for name in content[:1000]]
         return content if "raw" in request.call.headers["accept"] else {"content": base64.b64encode(content).decode()}
 
     @route("GET", rf"{REPO}/commits/(\w+)/status")
-    def status(self, *_):
-        return {"statuses": []}
+    def status(self, _, commit):
+        own = self.own_statuses.get(commit)
+        return {"statuses": [{"context": "precedent", "state": own}] if own else []}
 
     @route("GET", rf"{REPO}/commits/(\w+)/check-runs")
     def check_runs(self, _, commit):
+        self.need("checks", "read")
         return {
             "check_runs": [{"name": self.statuses[commit], "conclusion": "failure"}] if commit in self.statuses else []
         }
@@ -211,6 +269,9 @@ class GitHub(MockForge):
     def add_review(self, request, number):
         pull = self.pull(number)
         review = request.json
+        if self.has_pending_review:
+            errors = ["User can only have one pending review per pull request"]
+            raise Refusal(422, "Unprocessable Entity", is_fair=True, errors=errors)
         require(
             review.get("event") == "COMMENT" and review.get("commit_id") == pull.head,
             422,
@@ -232,7 +293,9 @@ class GitHub(MockForge):
     def place(self, pull, comment):
         side = ["LEFT", "RIGHT"].index(comment["side"])
         line = comment["line"]
-        hunks = [hunk for file in pull.files if file.new == comment["path"] for hunk in file.hunks]
+        files = [file for file in pull.files if file.new == comment["path"]]
+        require(all(map(has_patch, files)), 422, "path diff too large")
+        hunks = [hunk for file in files for hunk in file.hunks]
         start = comment.get("start_line")
         numbers_by_hunk = [[row[side] for row in hunk] for hunk in hunks]
         numbers = next((numbers for numbers in numbers_by_hunk if line in numbers), None)
@@ -249,16 +312,21 @@ class GitHub(MockForge):
             "original_line": line,
             "original_start_line": start,
             "original_commit_id": pull.head,
+            "side": comment["side"],
+            "start_side": comment.get("start_side"),
         }
+
+    def place_on_added_line(self, pull, path, line, start):
+        first = {"start_line": start, "start_side": "RIGHT"} if start else {}
+        return self.place(pull, {"path": path, "line": line, "side": "RIGHT", **first})
 
     @route("GET", f"{REPO}/pulls/#/comments")
     def list_inline(self, request, number):
         def row(comment):
             own = {
                 "path": comment["path"],
-                "in_reply_to_id": comment.get("root"),
                 "reactions": {"total_count": len(comment["reactions"])},
-            }
+            } | ({"in_reply_to_id": comment["root"]} if "root" in comment else {})
             return (
                 self.row(comment)
                 | comment["place"]
@@ -283,10 +351,12 @@ class GitHub(MockForge):
 
     @route("POST", "/api/graphql")
     def threads(self, request):
-        require(request.json["query"].startswith("query"), 403, "a mutation")
+        if request.json["query"].startswith("mutation"):
+            return self.resolve_thread(request.json)
         number = request.json["variables"]["number"]
         nodes = [
             {
+                "id": f"PRRT_{comment['id']}",
                 "isResolved": bool(comment["resolver"]),
                 "resolvedBy": comment["resolver"] and user(comment["resolver"]),
                 "comments": {"nodes": [{"url": f"{self.link(number)}#discussion_r{comment['id']}"}]},
@@ -299,3 +369,11 @@ class GitHub(MockForge):
                 "repository": {"pullRequest": {"reviewThreads": {"pageInfo": {"hasNextPage": False}, "nodes": nodes}}}
             }
         }
+
+    def resolve_thread(self, mutation):
+        require("resolveReviewThread(input: {threadId: $thread})" in mutation["query"], 403, "another mutation")
+        if self.permissions["contents"] != "write":
+            return {"data": {"resolveReviewThread": None}, "errors": [{"type": "FORBIDDEN"}]}
+        wanted = int(mutation["variables"]["thread"].removeprefix("PRRT_"))
+        self.find([comment for pull in self.pulls.values() for comment in pull.inline], wanted)["resolver"] = BOT
+        return {"data": {"resolveReviewThread": {"thread": {"isResolved": True}}}}

@@ -1,11 +1,12 @@
 """A strict stand-in for a GitLab under a sub-path, with the project in a subgroup."""
 
+import difflib
 import json
 import re
 import uuid
 
 from delivery import SECRET
-from mock_forge import BOT, TOKEN, WRITERS, MockForge, require, route
+from mock_forge import BOT, OTHER_BOT, TOKEN, WRITERS, MockForge, Refusal, require, route
 
 API = "/lab/api/v4"
 PROJECT = f"{API}/projects/acme%2Ftools%2Fwidgets"
@@ -23,9 +24,12 @@ class GitLab(MockForge):
     name = "127.0.0.1/lab/acme/tools/widgets"
     git_path = "/lab/acme/tools/widgets.git"
     fence = "```suggestion:-0+0\n"
+    can_resolve = True
 
     def __init__(self, lab, files):
         super().__init__(lab, files)
+        self.version = (18, 4)
+        self.scopes = ["api"]
         self.settings = {"gitlab__url": f"{self.api.url}/lab", "gitlab__token": TOKEN, "gitlab__webhook_secret": SECRET}
 
     def link(self, number):
@@ -64,6 +68,62 @@ class GitLab(MockForge):
     def account(self, _):
         return {"username": BOT}
 
+    @route("GET", f"{API}/version")
+    def server_version(self, _):
+        return {"version": "{}.{}.0-ee".format(*self.version)}
+
+    @route("GET", f"{API}/personal_access_tokens/self")
+    def own_token(self, _):
+        return {"scopes": self.scopes}
+
+    @route("GET", f"{API}/projects")
+    def own_projects(self, _):
+        return [{"path_with_namespace": "acme/tools/widgets"}]
+
+    @route("GET", PROJECT)
+    def project(self, _):
+        return {"visibility": "internal", "issues_access_level": "enabled"}
+
+    @route("GET", f"{API}/users/#")
+    def one_user(self, _, number):
+        return {"username": USERS[number - 1], "bot": USERS[number - 1] in (BOT, OTHER_BOT)}
+
+    @route("GET", f"{PROJECT}/issues/#")
+    def get_issue(self, _, number):
+        issue = self.issue(number)
+        return {"title": issue.title, "description": issue.body, "confidential": issue.is_confidential}
+
+    @route("GET", f"{PROJECT}/repository/branches/main")
+    def branch(self, _):
+        return {"commit": {"id": self.clone.head("main")}}
+
+    @route("GET", f"{PROJECT}/merge_requests")
+    def open_requests(self, request):
+        order = {"state": "opened", "order_by": "updated_at", "sort": "desc"}
+        require(order.items() <= request.query.items(), 400, "the stand-in knows only one order")
+        rows = [
+            {"iid": pull.number, "draft": pull.is_draft, "sha": pull.head}
+            | {"created_at": pull.created_at, "updated_at": updated_at}
+            for pull, updated_at in self.latest_first()
+        ]
+        return self.paged(request, rows)
+
+    @route("POST", rf"{PROJECT}/statuses/(\w+)")
+    def set_own_status(self, request, commit):
+        states = {"pending": "pending", "success": "success", "failed": "failure"}
+        require(request.json["state"] in states, 400, "state does not have a valid value")
+        require("ref" in request.json or "pipeline_id" in request.json, 400, "the pipeline would be a guess")
+        state = states[request.json["state"]]
+        if state == "pending" == self.own_statuses.get(commit):
+            raise Refusal(400, "Cannot transition status via :enqueue from :pending", is_fair=True)
+        self.own_statuses[commit] = state
+        return {}
+
+    @route("GET", f"{REQUEST}/versions")
+    def versions(self, request, number):
+        heads = reversed(self.pull(number).heads)
+        return self.paged(request, [{"head_commit_sha": head, "created_at": at} for head, at in heads])
+
     @route("GET", f"{API}/users")
     def users(self, request):
         return [{"id": USERS.index(request.query["username"]) + 1}]
@@ -75,6 +135,28 @@ class GitLab(MockForge):
     def refs(self, pull):
         return {"base_sha": pull.base, "start_sha": pull.start, "head_sha": pull.head}
 
+    def move_comments(self, pull):
+        """Moves each thread whose line is unchanged to the new head. Its `line_range` keeps the old numbers."""
+        for comment in pull.inline:
+            position = comment["place"]
+            if line := position.get("new_line"):
+                before, after = (
+                    self.clone.git("show", f"{commit}:{position['new_path']}", code=None).splitlines()
+                    for commit in (position["head_sha"], pull.head)
+                )
+                for old, new, size in difflib.SequenceMatcher(None, before, after, False).get_matching_blocks():
+                    if old < line <= old + size:
+                        comment["place"] = position | self.refs(pull) | {"new_line": line - old + new}
+
+    def place_on_added_line(self, pull, path, line, start):
+        line_range = start and {"start": {"new_line": start}, "end": {"new_line": line}}
+        return self.refs(pull) | {"old_path": path, "new_path": path, "new_line": line, "line_range": line_range}
+
+    def apply_suggestion(self, user, number, comment, files):
+        """Commits `files` as the comment's suggestion, which also resolves its thread."""
+        comment.update(is_applied=True, resolver=user)
+        self.clone.push(self.pulls[number].branch, files)
+
     @route("GET", REQUEST)
     def get_request(self, _, number):
         """Returns a merge request. Just after a push, its diff has not been worked out."""
@@ -84,7 +166,9 @@ class GitLab(MockForge):
         return {
             "state": "opened",
             "title": "Read",
-            "description": None,
+            "description": pull.description or None,
+            "source_branch": pull.branch,
+            "target_branch": "main",
             "draft": pull.is_draft,
             "sha": pull.head,
             "diff_refs": refs,
@@ -96,6 +180,8 @@ class GitLab(MockForge):
 
     @route("GET", f"{REQUEST}/diffs")
     def diffs(self, request, number):
+        require(self.version >= (15, 7), 404, "404 Not Found")
+
         def row(file):
             signs = {"new_file": "new file", "deleted_file": "deleted file", "renamed_file": "rename from"}
             patch = re.sub("[\udc80-\udcff]", "\ufffd", file.patch)
@@ -105,12 +191,16 @@ class GitLab(MockForge):
                 "new_path": file.new,
                 "a_mode": "100644",
                 "b_mode": "100644",
-                "too_large": False,
+                "diff": "" if is_collapsed else patch,
             }
-            own |= {"collapsed": is_collapsed, "diff": "" if is_collapsed else patch}
+            if self.version >= (18, 4):
+                own |= {"collapsed": is_collapsed, "too_large": False}
             return own | {name: sign in file.header for name, sign in signs.items()}
 
-        return self.paged(request, [row(file) for file in self.pull(number).files])
+        page = self.paged(request, [row(file) for file in self.pull(number).files])
+        if self.version == (17, 11):
+            request.headers.clear()
+        return page
 
     def commit_rows(self, revisions):
         return [{"id": id, "message": message} for id, message in self.commits(revisions)]
@@ -128,10 +218,11 @@ class GitLab(MockForge):
         return self.content(request.query["ref"], path)
 
     @route("GET", f"{PROJECT}/repository/tree")
-    def tree(self, request):
-        return self.paged(
-            request, [{"name": name} for name in self.content(request.query["ref"], request.query.get("path", ""))]
-        )
+    def get_tree(self, request):
+        commit = "main" if request.query["ref"] == "HEAD" else request.query["ref"]
+        entries = self.tree(f"{commit}:{request.query.get('path', '')}")
+        require(entries, 404, "404 Tree Not Found")
+        return self.paged(request, [{"name": name, "mode": mode, "id": id} for mode, id, name in entries])
 
     @route("GET", f"{REQUEST}/reviewers")
     def reviewers(self, *_):
@@ -147,6 +238,7 @@ class GitLab(MockForge):
         }
         return row | {
             "position": comment.get("place"),
+            "suggestions": [{"applied": True}] if comment.get("is_applied") else [],
             "resolved": bool(comment["resolver"]),
             "resolved_by": {"username": comment["resolver"]},
         }
@@ -206,7 +298,17 @@ class GitLab(MockForge):
 
     @route("POST", f"{REQUEST}/discussions/d#/notes")
     def add_reply(self, request, number, wanted):
-        return self.row(self.reply(BOT, number, self.find(self.pull(number).inline, wanted), request.json["body"]))
+        pull = self.pull(number)
+        first = self.find(pull.inline + pull.remarks, wanted)
+        if "place" in first:
+            return self.row(self.reply(BOT, number, first, request.json["body"]))
+        return self.row(self.comment(pull.remarks, BOT, request.json["body"], root=wanted))
+
+    @route("PUT", f"{REQUEST}/discussions/d#")
+    def resolve_thread(self, request, number, wanted):
+        require(request.json == {"resolved": True}, 400, "resolved is missing")
+        self.find(self.pull(number).inline, wanted)["resolver"] = BOT
+        return {}
 
     @route("GET", f"{REQUEST}/notes/#/award_emoji")
     def emoji(self, request, number, wanted):

@@ -30,6 +30,7 @@ class Mattermost:
         self.posts = []
         self.listeners = []
         self.hooks = {}
+        self.expired_hooks = set()
         self.complaints = []
         self.planned_failures = []
         chat = self
@@ -48,7 +49,7 @@ class Mattermost:
                 if mishap == 429:
                     return self.send(429, b"limit exceeded", {"retry-after": 1})
                 status, answer = chat.answer(self.command, path, body)
-                if status >= 400:
+                if status >= 400 and path.split("/")[-1] not in chat.expired_hooks:
                     chat.complaints.append((path, answer))
                 self.send(mishap or status, json.dumps(answer).encode())
 
@@ -66,6 +67,8 @@ class Mattermost:
         text = body and body.get("message", body.get("text"))
         if text and (len(text) > 16_383 or re.search(r"(^|\s)@\w|!\[", outside_code(text))):
             return 400, "it is too long, would notify someone, or would load an image"
+        if text and re.search(r"\\[<&$%/=:]", outside_code(text)):
+            return 400, "the web app would show a backslash"
         match method, path.split("/")[1:]:
             case "GET", ["api", "v4", "users", "me"]:
                 return 200, {"id": BOT, "username": "precedent"}
@@ -76,12 +79,14 @@ class Mattermost:
             case "GET", ["api", "v4", "channels", channel, "posts"]:
                 return 200, {"posts": {post["id"]: post for post in self.posts if post["channel_id"] == channel}}
             case "POST", ["api", "v4", "posts"]:
-                if not any(
+                if "root_id" in body and not any(
                     (other["id"], other["root_id"], other["channel_id"]) == (body["root_id"], "", body["channel_id"])
                     for other in self.posts
                 ):
                     return 400, "Invalid RootId parameter."
-                return 201, self.say(body["channel_id"], text, body["root_id"], BOT, body["props"])
+                return 201, self.say(body["channel_id"], text, body.get("root_id", ""), BOT, body["props"])
+            case "POST", ["hooks", "commands", hook] if hook in self.expired_hooks:
+                return 404, "Couldn't find the command"
             case "POST", ["hooks", "commands", hook] if len(self.hooks.get(hook, [0] * 5)) < 5:
                 self.hooks[hook].append(body)
                 return 200, "ok"

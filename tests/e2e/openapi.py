@@ -1,4 +1,4 @@
-"""Holds requests against an OpenAPI 3.0 description. It needs the package jsonschema."""
+"""Holds requests and answers against an OpenAPI 3.0 description. It needs the package jsonschema."""
 
 import json
 import re
@@ -53,3 +53,27 @@ class Description:
                 f"no field {name}" for name in body.keys() - schema["properties"].keys()
             ]
         return [f"{method} {path}: {fault}" for fault in faults]
+
+    def answer_faults(self, method, path, body):
+        """Names an answer's fields that are not described, or have another type. It may leave fields out."""
+        if not (operation := self.operation(method, path)):
+            return []
+        success = next(answer for status, answer in operation["responses"].items() if status.startswith("2"))
+        schema = self.resolved(success)["content"]["application/json"]["schema"]
+        return [f"the answer to {method} {path}: {fault}" for fault in self.shape_faults(body, schema, "")]
+
+    def shape_faults(self, value, schema, name):
+        schema = self.resolved(schema)
+        if choices := schema.get("oneOf", schema.get("anyOf", schema.get("allOf"))):
+            return min((self.shape_faults(value, choice, name) for choice in choices), key=len)
+        if value is None:
+            return [] if schema.get("nullable") else [f"{name} is null"]
+        if isinstance(value, list) and "items" in schema:
+            return [fault for item in value for fault in self.shape_faults(item, schema["items"], f"{name}[]")]
+        if not isinstance(value, dict) or "properties" not in schema:
+            return self.errors(value, {key: schema[key] for key in ("type", "enum") if key in schema})
+        faults = []
+        for key, part in value.items():
+            described = schema["properties"].get(key, schema.get("additionalProperties"))
+            faults += self.shape_faults(part, described, f"{name}.{key}") if described else [f"no field {name}.{key}"]
+        return faults

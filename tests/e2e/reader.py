@@ -36,6 +36,9 @@ def read(request):
     if messages[-1]["role"] != "tool":
         return call("find_symbol", name="load")
     use = re.search(r"^(.+)\n(\d+): (.*load\(name\)\.\w+.*)", messages[-1]["content"], re.M)
+    if "The developer now writes" in messages[1]["content"]:
+        evidence = {"path": use[1], "revision": "head", "line": int(use[2]), "code": use[3], "why": "It calls it."}
+        return json.dumps({"answer": "`show` does.", "evidence": [evidence]})
     if "Try to refute it." in messages[1]["content"]:
         evidence = {"path": use[1], "revision": "head", "line": int(use[2]), "code": use[3], "why": "It has no check."}
         old = {"path": "load.go", "revision": "base", "line": 5, "code": "orEmpty(items[name])", "why": "It was safe."}

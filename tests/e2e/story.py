@@ -27,9 +27,9 @@ def tell(forge, gateway, model):
     first = gateway.settle("review", 1)[0]
     said = [("read.go", 5), ("sub dir/größe.go", 3)]
     assert places(forge, number) == said
-    assert all(
-        words in summary(forge, number) for words in ["Review complete: 2 findings", "CI: 1 failed", first["id"]]
-    )
+    assert all(words in summary(forge, number) for words in ["Review complete: 2 findings", first["id"]])
+    assert "CI:" not in summary(forge, number)
+    assert forge.own_status("work") is None
     [comment] = [comment for comment in forge.inline(number) if comment["path"] == "read.go"]
     assert all(
         words in comment["body"] for words in [MESSAGE, "Open no file.", forge.fence, "\tfile, err := os.Open(one)"]
@@ -75,7 +75,7 @@ def tell(forge, gateway, model):
 
     # What people say becomes history and feedback.
     words = "Wrap this error with the name of the file, as everywhere else."
-    gateway.after(lambda: forge.reply("reviewer", number, comment, words), "discussion")
+    gateway.after(lambda: forge.reply("reviewer", number, comment, words), "answer")
     [recalled] = gateway.cli("history", "search", "wrap the error with the file's name", repo)["precedents"]
     assert recalled["comment"] == words
     assert "os.Open(one)" in recalled["code"]

@@ -30,7 +30,7 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     model.prompts.clear()
     forge.clone.push("work", {"read.go": go(ONE, CLEAN, CLEAN)})
     link = forge.link(forge.open("work"))
-    model.message = "Tell @channel that this error is ignored."
+    model.message = "Tell @channel that this error is ignored if a < b && 50% fail."
 
     def said(channel, text, root=None):
         """Posts a message, and returns the post and the bot's one answer to it."""
@@ -62,6 +62,11 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     assert len(model.prompts) == calls
     assert sum("/diffs" in call.path for call in forge.api.calls) == 1
 
+    answer = said(TEAM, "@precedent why does this drop the error?", thread)[1]
+    assert all(words in answer for words in ["from its changed files", "If a `<` b", "read.go#L5"])
+    assert not any("git-upload-pack" in call.path for call in forge.api.calls)
+    assert "has been granted" in said(OTHERS, f"@precedent why does {link} drop the error?")[1]
+
     chat.hang_up()
     eventually(lambda: len(chat.listeners) == 2, "both gateways to listen again")
     forge.clone.push("work", {"read.go": go(ONE, TWO, CLEAN)})
@@ -75,5 +80,11 @@ def test_teasers_reviews_grants_and_the_guard(lab, authority):
     gateway.settle()
     assert at_once.startswith("Reviewing")
     assert [("os.Open(two)" in answer["text"], answer["response_type"]) for answer in later] == [(True, "in_channel")]
+    model.open.clear()
+    chat.command(gateway, TEAM, f"why is {link} slow?")
+    chat.expired_hooks.update(chat.hooks)
+    model.open.set()
+    gateway.settle()
+    assert (chat.posts[-1]["root_id"], "the file is nil" in chat.posts[-1]["message"]) == ("", True)
     assert not any(map(chat.answers, unanswered))
     assert chat.complaints == forge.complaints == forge.api.writes() == []

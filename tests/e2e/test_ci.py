@@ -111,6 +111,11 @@ def test_the_gitlab_job_writes_its_report(job):
     )
     [found] = json.loads((job.cwd / review["artifacts"]["reports"]["codequality"]).read_text())
     assert found["location"]["lines"]["begin"] == 6
+    assert MESSAGE in job.shell("\n".join(review["after_script"]))
+
+    baseline = yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())["review-baseline"]
+    job.shell("\n".join(baseline["script"]))
+    assert json.loads((job.cwd / baseline["artifacts"]["reports"]["codequality"]).read_text()) == []
 
 
 def test_the_gitea_step_fetches_and_reviews(job):
@@ -135,7 +140,7 @@ def test_grpcurl_alone_reviews_and_never_passes_falsely(job):
 
 
 def test_the_workflows_and_the_compose_files_are_valid(lab):
-    run("actionlint", EXAMPLES / "github.yml", EXAMPLES / "gitea.yml")
+    run("actionlint", EXAMPLES / "github.yml", EXAMPLES / "github-sarif.yml", EXAMPLES / "gitea.yml")
     for files in (["compose.yaml"], ["compose.yaml", "compose.gpu.yaml"]):
         flags = [f"--file={ROOT / name}" for name in files]
         config = run("docker-compose", *flags, "config", "--format=json", env={**os.environ, "PRECEDENT_TOKEN": TOKEN})

@@ -7,52 +7,26 @@ import time
 
 import pytest
 import story
-from delivery import FAULT, MARK, Gateway, go, places, start_model, summary, until_summary
+from delivery import FAULT, MARK, go, places, summary, until_summary
 from lab import eventually
 from mock_github import GitHub
-from mock_gitlab import GitLab
+from mocked import both, is_inline, opened
 from relay import Call, Relay
 from story import CLEAN, ONE, TWO
-
-both = pytest.mark.parametrize("kind", [GitHub, GitLab])
-
-
-@pytest.fixture
-def start(lab):
-    forges = []
-
-    def start(kind=GitHub, files=story.BASE, **settings):
-        forges.append(forge := kind(lab, files))
-        model, url = start_model(lab)
-        gateway = Gateway(lab, url, **forge.settings | settings)
-        forge.gateway = gateway.url
-        return forge, gateway, model
-
-    yield start
-    for forge in forges:
-        assert forge.complaints == []
-        if description := getattr(forge, "description", None):
-            print(f"\nvalid: {sorted(description.checked)}\nnot described: {sorted(description.unknown)}")
-
-
-def opened(forge, gateway, files, branch="work"):
-    forge.clone.push(branch, files)
-    return gateway.after(lambda: forge.open(branch))
 
 
 def hang_up(_):
     raise ConnectionResetError
 
 
-def is_inline(call):
-    return call.method == "POST" and call.path.endswith(("reviews", "discussions"))
-
-
 @both
 def test_a_pull_request_from_opening_to_being_cited(start, kind):
     forge, gateway, model = start(kind)
     story.tell(forge, gateway, model)
-    assert "Reviewers: reviewer (requested)" in summary(forge, 1)
+    forge.set_status("work", "lint")
+    said = gateway.cli("review", f"--pr={forge.link(1)}", "--no-model")["summary"]
+    assert "CI: 1 failed" in said
+    assert "Reviewers: reviewer (requested)" in said
 
 
 @both
@@ -202,6 +176,9 @@ def test_an_outage_of_the_model_is_retried_and_an_unusable_answer_is_not(start):
     model.answer = hang_up
     forge.say("reviewer", 1, "/precedent review")
     eventually(lambda: gateway.metric("precedent_job_attempts_total", "retried"), "a try to fail")
+    until_summary(forge, 1, "The review will be tried again.")
+    assert "`generation." not in summary(forge, 1)
+    assert gateway.env["PRECEDENT_GENERATION__URL"].split("/")[2] not in summary(forge, 1)
     model.answer = model.review
     assert gateway.settle("command", 1)[0]["attempts"] > 1
     assert places(forge, 1) == [("read.go", 5)]

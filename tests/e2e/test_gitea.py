@@ -2,11 +2,12 @@
 
 import json
 
+import conversation
 import story
 from chart import SMALL, auth_secret, find, render, secret
 from delivery import SECRET, Gateway, environment, go, places, start_model, summary, until_summary
 from gitea_forge import GiteaForge
-from lab import BINARY, run
+from lab import BINARY, eventually, run
 from node import Node
 
 
@@ -17,6 +18,33 @@ def test_a_pull_request_from_opening_to_being_cited(lab):
     forge.hooks.target = gateway.url
     story.tell(forge, gateway, model)
     assert {review["state"] for review in forge.reviews(1)} == {"COMMENT"}
+
+
+def test_a_finding_an_objection_an_answer_a_mend_and_the_status(lab):
+    forge = GiteaForge(lab, story.BASE)
+    model, url = start_model(lab)
+    gateway = Gateway(lab, url, **forge.settings | conversation.SETTINGS)
+    forge.hooks.target = gateway.url
+    conversation.converse(forge, gateway, model)
+
+
+def test_pull_requests_that_open_while_the_gateway_is_down_are_reviewed_once(lab):
+    forge = GiteaForge(lab, story.BASE)
+    gateway = Gateway(lab, start_model(lab)[1], **forge.settings)
+    forge.hooks.target = gateway.url
+    conversation.catch_up(forge, gateway)
+
+
+def test_doctor_names_the_scopes_that_a_token_lacks(lab):
+    forge = GiteaForge(lab, story.BASE)
+    url = start_model(lab)[1]
+
+    def verdict(name, scopes):
+        gateway = Gateway(lab, url, name, **forge.settings | {"gitea__token": forge.new_token(name, scopes)})
+        return next(check for check in gateway.cli("doctor", code=None)["checks"] if "gitea" in check["subject"])
+
+    assert verdict("enough", "write:repository,write:issue,read:user")["message"].endswith("as precedent")
+    assert verdict("short", "write:repository,read:issue,read:user")["message"].endswith("the scope `write:issue`")
 
 
 def test_an_organisations_teams_may_command_it_as_far_as_they_may_write(lab):
@@ -58,7 +86,11 @@ def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing
     model, url = start_model(lab)
     gitea = {"url": forge.api.url, "tokenSecret": {"name": "gitea"}, "webhookSecret": {"name": "gitea"}}
     secrets = [auth_secret(), secret("gitea", {"token": forge.settings["gitea__token"], "webhook-secret": SECRET})]
-    objects = render(lab, SMALL, model.values(lab), {"gitea": gitea})
+    conversing = {
+        "pullRequests": {"commitStatus": "warning"},
+        "catchUp": {"repos": [f"{forge.api.url}/author/widgets"]},
+    }
+    objects = render(lab, SMALL, model.values(lab), {"gitea": gitea | {"bots": ["lint"]}} | conversing)
     [pod] = Node(lab, [*objects, *secrets]).start().of("gateway")
     [exposed] = find(objects, "Service", "precedent-webhooks")["spec"]["ports"]
     [port] = [port["containerPort"] for port in pod.container["ports"] if port["name"] == exposed["targetPort"]]
@@ -67,6 +99,7 @@ def test_the_chart_takes_webhooks_and_a_ci_job_without_its_store_repeats_nothing
     number = forge.open("work")
     until_summary(forge, number, "Review complete")
     assert places(forge, number) == [("new.go", 15)]
+    eventually(lambda: forge.own_status("work") == "failure", "the commit status")
 
     settings = forge.settings | {"profile": "tiny", "data_dir": lab.folder / "ci", "generation__url": url}
     command = [BINARY, "review", f"--pr={forge.link(number)}/files", "--post", "--format=json"]

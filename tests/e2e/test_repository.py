@@ -185,3 +185,15 @@ def test_a_client_serves_its_shallow_checkout_and_the_gateway_stores_none_of_it(
 
     for metric, value in [("turns_total", 4), ("tool_calls_total", 2), ("effort_duration_seconds_count", 1)]:
         assert gateway.metric(f"precedent_{metric}", '"standard"') == value
+
+
+def test_a_question_is_answered_from_the_checkout_and_from_the_git_cache(lab):
+    forge, gateway, _ = start(lab)
+    opened(forge, gateway)
+    command = [BINARY, "ask", "Who", "calls", "load?", f"--server={gateway.address}"]
+    in_checkout = run(*command, "--base=main", cwd=forge.clone.folder)
+    assert "`show` does.\n\n  evidence: cmd/show all.go:4 It calls it." in in_checkout.stdout
+    assert "Reading" in in_checkout.stderr
+    [cited] = gateway.cli("ask", "Who calls load?", f"--pr={forge.link(1)}")["evidence"]
+    assert cited["url"].endswith(f"/blob/{forge.clone.head('work')}/cmd/show%20all.go#L4")
+    assert "name a pull request with --pr" in run(*command, cwd=lab.folder, code=2).stderr

@@ -1,18 +1,20 @@
 //! The automation as the gateway sees it.
 
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, SystemTime};
 
 use futures::future::OptionFuture;
 use precedent_chat::Message;
-use precedent_domain::{Error, Repo, Review};
-use precedent_engine::{Deadline, Metrics, OnEvent, RequestContext, ReviewOptions};
-use precedent_forge::Forges;
+use precedent_domain::{Answer, Error, Repo, Review};
+use precedent_engine::{Deadline, Metrics, OnEvent, Question, RequestContext, ReviewOptions};
 use precedent_forge::webhook::{Delivery, Event};
+use precedent_forge::{ForgeKind, Forges};
 use precedent_settings::{CHECK_TIMEOUT, Check, Settings};
 use precedent_store::Store;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::catch_up::CatchUp;
 use crate::chat::ChatBot;
 use crate::dependencies::Dependencies;
 use crate::dispatcher::Dispatcher;
@@ -21,13 +23,17 @@ use crate::installation::InstallationHook;
 use crate::jobs::{self, JobQueue};
 use crate::metrics::METRICS;
 use crate::pull_request::PullRequestHandle;
-use crate::pulls::{self, PullRun};
+use crate::pulls::{self, PullRun, Reach};
 use crate::reviewer::Reviewer;
 use crate::task::{POOLS, Task};
+
+/// The longest that a forge takes to send a webhook.
+const MAX_DELIVERY_DELAY: Duration = Duration::from_mins(1);
 
 /// The jobs, the forges and the chat bot of one gateway.
 pub struct Automation {
     dispatcher: Arc<Dispatcher>,
+    catch_up: Option<Arc<CatchUp>>,
 }
 
 /// A caller's request for the review of a pull request.
@@ -50,6 +56,8 @@ pub enum WebhookOutcome {
     },
     /// The event is of a kind that needs no work.
     Ignored,
+    /// The job could not be stored, and is left to the search for missed webhooks.
+    Deferred,
 }
 
 impl Automation {
@@ -68,18 +76,19 @@ impl Automation {
             let cause = "chat needs a forge, such as one with `github.token`";
             return Err(precedent_settings::Error::bad_value("mattermost.url", cause).into());
         }
+        let catch_up = CatchUp::from_settings(settings, &forges)?.map(Arc::new);
         let queue = Arc::new(JobQueue::new(settings, store.clone()));
         let git_cache = GitCache::new(settings).map(Arc::new);
         let deps =
             Dependencies { settings: settings.clone(), store, forges, git_cache, queue, reviewer, review_metrics };
-        Ok(Self { dispatcher: Arc::new(Dispatcher { deps, chat, installation_hook }) })
+        Ok(Self { dispatcher: Arc::new(Dispatcher { deps, chat, installation_hook }), catch_up })
     }
 
     pub fn forges(&self) -> &Forges {
         &self.deps().forges
     }
 
-    /// Runs jobs and listens to chat until `drain` is cancelled. Jobs that are running then are handed back.
+    /// Runs jobs, listens to chat and catches up on missed webhooks, until `drain` is cancelled. Jobs that are running then are handed back.
     pub async fn run(&self, drain: &CancellationToken) {
         // A gateway without a forge would only fail the jobs of the other gateways.
         if self.forges().is_empty() {
@@ -89,7 +98,8 @@ impl Automation {
         let listening = OptionFuture::from(self.dispatcher.chat.as_ref().map(|chat| chat.listen(self.deps())));
         let Dependencies { git_cache, store, .. } = self.deps();
         let forgetting = OptionFuture::from(git_cache.as_ref().map(|cache| cache.keep_forgetting(store)));
-        tokio::join!(working, drain.run_until_cancelled(listening), drain.run_until_cancelled(forgetting));
+        let catching_up = OptionFuture::from(self.catch_up.as_ref().map(|catch_up| catch_up.run(self.deps())));
+        tokio::join!(working, drain.run_until_cancelled(async { tokio::join!(listening, forgetting, catching_up) }));
     }
 
     /// Deletes this gateway's copy of a repository. The other gateways learn from the store that it is forgotten.
@@ -103,17 +113,29 @@ impl Automation {
     /// Turns a verified webhook into a job, and returns once that is on disk.
     pub async fn accept_webhook(&self, delivery: Delivery, deadline: &Deadline) -> Result<WebhookOutcome, Error> {
         let pull_at = |url: &str| PullRequestHandle::from_url(self.forges(), url, deadline);
-        let job = match delivery.event {
-            Event::Changed(url) => Task::Review.to_job(&delivery.id, Some(&pull_at(&url)?)),
-            Event::Discussed(url) => Task::Discussion.to_job(&delivery.id, Some(&pull_at(&url)?)),
+        let (task, pull) = match delivery.event {
+            Event::Changed(url) => (Task::Review, Some(pull_at(&url)?)),
+            Event::Discussed(url) => (Task::Discussion, Some(pull_at(&url)?)),
             Event::Installed(account) if self.dispatcher.installation_hook.is_some() => {
-                Task::Installation { account }.to_job(&delivery.id, None)
+                (Task::Installation { account }, None)
             }
             Event::Installed(_) | Event::Other => return Ok(WebhookOutcome::Ignored),
         };
+        let job = task.to_job(&delivery.id, pull.as_ref());
         let job_id = job.id.clone();
-        let is_new = self.deps().queue.enqueue(job).await?;
-        Ok(if is_new { WebhookOutcome::Queued { job_id } } else { WebhookOutcome::Duplicate { job_id } })
+        let is_new = self.deps().queue.enqueue(job).await;
+
+        if let Some((catch_up, pull)) = self.catch_up.clone().zip(pull) {
+            let since = SystemTime::now() - if is_new.is_err() { MAX_DELIVERY_DELAY } else { Duration::ZERO };
+            // GitLab stops sending webhooks after a few failures, and never sends one again by itself.
+            let is_deferred = is_new.is_err() && pull.project.kind == ForgeKind::GitLab;
+            let store = self.deps().store.clone();
+            tokio::spawn(async move { catch_up.watch(&store, pull.repo(), since).await });
+            if is_deferred {
+                return Ok(WebhookOutcome::Deferred);
+            }
+        }
+        Ok(if is_new? { WebhookOutcome::Queued { job_id } } else { WebhookOutcome::Duplicate { job_id } })
     }
 
     /// Turns a verified slash command into jobs, and returns what its author is told at once.
@@ -135,8 +157,22 @@ impl Automation {
         on_event: OnEvent<'_>,
     ) -> Result<Review, Error> {
         let pull = PullRequestHandle::from_url(self.forges(), &request.url, &context.deadline)?;
-        let run = PullRun { deps: self.deps(), id, pull, context: context.clone() };
+        let run = PullRun { deps: self.deps(), id, pull, context: context.clone(), may_retry: false };
         pulls::review_for_caller(&run, request.options, request.post, on_event).await
+    }
+
+    /// Answers a question about the pull request at `url`, for a caller who waits. Nothing is posted.
+    pub async fn answer(
+        &self,
+        context: &RequestContext,
+        url: &str,
+        question: Question,
+        options: ReviewOptions,
+        on_event: OnEvent<'_>,
+    ) -> Result<Answer, Error> {
+        let pull = PullRequestHandle::from_url(self.forges(), url, &context.deadline)?;
+        let run = PullRun { deps: self.deps(), id: "", pull, context: context.clone(), may_retry: false };
+        Box::pin(pulls::answer_question(&run, question, options, Reach::Repository, on_event)).await
     }
 
     /// Gives a failed job all its attempts again. Returns false if the job had not failed.

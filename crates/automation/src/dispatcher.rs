@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use async_trait::async_trait;
+use precedent_chat::Intent;
 use precedent_domain::{Error, ErrorKind};
 use precedent_engine::{Deadline, RequestContext};
 use precedent_store::Claim;
@@ -32,7 +33,8 @@ impl Dispatcher {
         let pull = PullRequestHandle::from_url(&self.deps.forges, &claim.pull_request, deadline)?;
         let context =
             RequestContext { repo: Some(pull.repo().clone()), caller: String::new(), deadline: deadline.clone() };
-        Ok(PullRun { deps: &self.deps, id: &claim.id, pull, context })
+        let may_retry = claim.attempts < self.deps.settings.jobs.attempts.get().into();
+        Ok(PullRun { deps: &self.deps, id: &claim.id, pull, context, may_retry })
     }
 }
 
@@ -51,9 +53,21 @@ impl JobHandler for Dispatcher {
                 self.deps.store.coalesce_waiting_jobs(claim, SystemTime::now()).await?;
                 pulls::read_discussion(&pull_run()?).await
             }
+            Task::Answer(asked) => pulls::answer_comment(&pull_run()?, &asked).await,
+            Task::Refresh => pulls::refresh_summary(&pull_run()?).await,
+            Task::ChatQuestion { reply_to, question } => {
+                self.chat()?.post_answer(pull_run()?, &reply_to, question).await
+            }
             Task::ChatReview { reply_to, is_full } => self.chat()?.post_review(pull_run()?, &reply_to, is_full).await,
-            Task::ChatAnswer { reply_to, intent, is_addressed } => {
-                self.chat()?.answer_without_link(&self.deps, &claim.id, reply_to, intent, is_addressed).await
+            Task::ChatAnswer { reply_to, intent, is_addressed, question } => {
+                self.chat()?
+                    .answer_without_link(
+                        &self.deps,
+                        &claim.id,
+                        reply_to,
+                        Intent { wish: intent, links: Vec::new(), is_addressed, question },
+                    )
+                    .await
             }
             Task::Installation { account } => match &self.installation_hook {
                 Some(hook) => hook.announce(&account).await,

@@ -5,6 +5,7 @@
 //! crate knows of how a review is made.
 
 mod automation;
+mod catch_up;
 mod chat;
 mod dependencies;
 mod dispatcher;

@@ -1,8 +1,10 @@
-//! The metrics of jobs, posting, chat and the git cache.
+//! The metrics of jobs, posting, catching up, chat and the git cache.
 
 use std::sync::LazyLock;
 
 use precedent_chat::IntentKind;
+use precedent_forge::StatusState;
+use precedent_review::ReplyKind;
 use precedent_store::{AttemptOutcome, JobState};
 use precedent_telemetry::metrics::{
     DURATION_BUCKETS, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, counter, gauge, histogram,
@@ -16,6 +18,10 @@ pub(crate) static METRICS: LazyLock<AutomationMetrics> = LazyLock::new(Automatio
 
 pub(crate) struct AutomationMetrics {
     pub(crate) posted_findings: IntCounterVec,
+    pub(crate) replies: IntCounterVec,
+    pub(crate) commit_statuses: IntCounterVec,
+    pub(crate) sweeps: IntCounterVec,
+    pub(crate) caught_up: IntCounterVec,
     pub(crate) chat_messages: IntCounterVec,
     pub(crate) chat_connected: IntGauge,
     pub(crate) jobs: IntGaugeVec,
@@ -33,6 +39,14 @@ impl AutomationMetrics {
         let seconds_by_kind = |name, help| histogram(name, help, &["kind"], DURATION_BUCKETS);
         let metrics = Self {
             posted_findings: counter("precedent_posted_findings_total", "New findings on pull requests.", &["outcome"]),
+            replies: counter("precedent_replies_total", "Answers and closing lines on pull requests.", &["kind"]),
+            commit_statuses: counter("precedent_commit_statuses_total", "Commit statuses that were set.", &["state"]),
+            sweeps: counter(
+                "precedent_catch_up_sweeps_total",
+                "Looks at a repository for missed webhooks.",
+                &["outcome"],
+            ),
+            caught_up: counter("precedent_catch_up_jobs_total", "Jobs that such a look has queued.", &["kind"]),
             chat_messages: counter("precedent_chat_messages_total", "Chat messages that became jobs.", &["kind"]),
             chat_connected: single_gauge("precedent_chat_connected", "1 while the bot hears Mattermost."),
             jobs: gauge("precedent_jobs", "Jobs in the store, of all gateways.", &["state"]),
@@ -69,6 +83,18 @@ impl AutomationMetrics {
         }
         for outcome in ["fetched", "cached", "failed"] {
             self.git_fetches.with_label_values(&[outcome]);
+        }
+        for kind in ReplyKind::VARIANTS {
+            self.replies.with_label_values(&[kind]);
+        }
+        for state in StatusState::VARIANTS {
+            self.commit_statuses.with_label_values(&[state]);
+        }
+        for outcome in ["complete", "postponed", "failed"] {
+            self.sweeps.with_label_values(&[outcome]);
+        }
+        for task in [Task::Review, Task::Discussion] {
+            self.caught_up.with_label_values(&[task.kind()]);
         }
         for kind in IntentKind::VARIANTS {
             self.chat_messages.with_label_values(&[kind]);

@@ -8,6 +8,7 @@ use precedent_forge::{ForgeKind, Forges, Project, PullRequest};
 use precedent_review::report::Dialect;
 
 /// A pull request's number, and the client for its repository.
+#[derive(Clone)]
 pub(crate) struct PullRequestHandle {
     pub(crate) project: Arc<Project>,
     pub(crate) number: u32,

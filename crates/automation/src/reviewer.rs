@@ -1,9 +1,10 @@
 //! The one trait through which the automation has reviews made, and teaches the reviewer.
 
 use async_trait::async_trait;
-use precedent_domain::{Error, Repo, Review};
+use precedent_domain::{Answer, Error, Repo, Review};
 use precedent_engine::{
-    AnalysedChange, Change, Deadline, FileContent, OnEvent, RefineRequest, Refinement, RequestContext, ReviewOptions,
+    AnalysedChange, Change, Deadline, DiscussedChange, EarlierFinding, FileContent, OnEvent, Question, Recheck,
+    RefineRequest, Refinement, RequestContext, ReviewOptions,
 };
 use precedent_forge::Discussion;
 use precedent_review::ReviewedHunk;
@@ -32,6 +33,23 @@ pub trait Reviewer: Send + Sync {
 
     /// Stores a review. It stands even if it cannot be stored, and then comes back with a note that says so.
     async fn save(&self, context: &RequestContext, review: Review) -> Review;
+
+    /// Answers a person's question about a change.
+    async fn answer(
+        &self,
+        context: &RequestContext,
+        change: DiscussedChange,
+        question: Question,
+        on_event: OnEvent<'_>,
+    ) -> Result<Answer, Error>;
+
+    /// Returns for each of the `findings`, in their order, whether the change has mended it.
+    async fn recheck(
+        &self,
+        context: &RequestContext,
+        change: DiscussedChange,
+        findings: Vec<EarlierFinding>,
+    ) -> Vec<Result<Recheck, Error>>;
 
     /// Turns a person's comment into a patch.
     async fn refine(&self, context: &RequestContext, request: RefineRequest) -> Result<Refinement, Error>;

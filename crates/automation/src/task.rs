@@ -22,8 +22,18 @@ pub(crate) enum Task {
     Review,
     /// Carry out a `/precedent` command.
     Command(Command),
-    /// Take commands, feedback and history from a pull request's comments.
+    /// Take commands, questions, feedback and history from a pull request's comments.
     Discussion,
+    /// Answer a reply to a finding, or a mention.
+    Answer(AskedComment),
+    /// Bring the summary and the commit status up to date with what people have dismissed.
+    Refresh,
+    /// Answer a question about a pull request in chat.
+    ChatQuestion {
+        #[serde(rename = "origin")]
+        reply_to: ReplyTarget,
+        question: String,
+    },
     /// Review a pull request, and answer in chat with the whole review or with one line.
     ChatReview {
         #[serde(rename = "origin")]
@@ -38,6 +48,8 @@ pub(crate) enum Task {
         intent: IntentKind,
         /// Whether the message mentions the bot.
         is_addressed: bool,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        question: String,
     },
     /// Tell the operator that the GitHub App has been installed for an account.
     Installation { account: String },
@@ -51,6 +63,15 @@ pub(crate) struct Command {
     pub(crate) text: String,
     /// The id of the first comment in the command's thread, if that is on lines of code.
     pub(crate) thread: Option<String>,
+}
+
+/// A comment that is to be answered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct AskedComment {
+    pub(crate) id: String,
+    pub(crate) is_on_lines: bool,
+    /// Whether its thread gets no further answer.
+    pub(crate) is_last: bool,
 }
 
 impl Task {
@@ -74,7 +95,9 @@ impl Task {
         let url = pull.map(PullRequestHandle::url).unwrap_or_default();
         let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("{kind} {cause} {url}").as_bytes()).to_string();
         let (lane, pool) = match self {
-            Self::Review | Self::Command(_) | Self::ChatReview { .. } => (url.clone(), MODEL_POOL),
+            Self::Review | Self::Command(_) | Self::Answer(_) | Self::ChatReview { .. } => (url.clone(), MODEL_POOL),
+            Self::Refresh => (url.clone(), QUICK_POOL),
+            Self::ChatQuestion { .. } => (id.clone(), MODEL_POOL),
             Self::Discussion => (format!("{url} discussion"), QUICK_POOL),
             Self::ChatAnswer { .. } | Self::Installation { .. } => (id.clone(), QUICK_POOL),
         };

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::guard::requested_change;
 
 const MAX_LINKS: usize = 3;
+/// The fewest words, a link included, that make a question.
+const MIN_QUESTION_WORDS: usize = 3;
 
 static LINK: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?i)https?://[^\s<>()\[\]"'`|]+/(?:pulls?|merge_requests)/\d+"#));
@@ -32,6 +34,12 @@ static REVIEW_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)\b(?:review|findings|you (?:find|found)|details|thoughts|what do you think|(?:take|have) a look)\b")
 });
 
+/// The start of a message that asks about the code, even if it goes on to speak of a review.
+static QUESTION_START: LazyLock<Regex> = LazyLock::new(|| {
+    let opener = r"hey|hi|ok|okay|so|and|but|please|in|on|about|http|(?:can|could) you";
+    regex(&format!(r"(?i)^\W*(?:(?:{opener})\W+)*(?:why|how|where|which|when|who|is|are|does|explain|ask)\b"))
+});
+
 fn regex(source: &str) -> Regex {
     Regex::new(source).expect("the tests compile it")
 }
@@ -49,6 +57,8 @@ pub enum IntentKind {
     Review,
     /// The message names the bot and asks for nothing that it knows, so it is told how to use the bot.
     Help,
+    /// The message asks the bot something about a pull request.
+    Question,
 }
 
 /// What a message wants of the bot.
@@ -60,6 +70,8 @@ pub struct Intent {
     pub links: Vec<String>,
     /// Whether the message is said to the bot, which must then answer even if it can do nothing.
     pub is_addressed: bool,
+    /// The words of an [`IntentKind::Question`], without links and mentions. For any other kind they are empty.
+    pub question: String,
 }
 
 /// Returns the first three distinct URLs in `text` that look like those of pull requests.
@@ -90,8 +102,13 @@ impl Intent {
             return None;
         }
 
+        let is_question = is_addressed
+            && words.split_whitespace().count() >= MIN_QUESTION_WORDS
+            && (QUESTION_START.is_match(&words) || (!asks_for_review && words.contains('?')));
         let kind = if may_be_for_bot && requested_change(text, is_addressed).is_some() {
             IntentKind::Change
+        } else if is_question {
+            IntentKind::Question
         } else if asks_for_review {
             IntentKind::Review
         } else if links.is_empty() {
@@ -99,7 +116,11 @@ impl Intent {
         } else {
             IntentKind::Teaser
         };
-        Some(Self { wish: kind, links, is_addressed })
+        let mut question = String::new();
+        if kind == IntentKind::Question {
+            question = MENTION.replace_all(&LINK.replace_all(text, "this pull request"), " ").trim().to_owned();
+        }
+        Some(Self { wish: kind, links, is_addressed, question })
     }
 }
 
@@ -129,6 +150,12 @@ mod tests {
             ("Team, could you merge LINK?", Some(IntentKind::Teaser)),
             ("no need for a full review LINK", Some(IntentKind::Teaser)),
             ("full review of LINK/diffs, please", Some(IntentKind::Review)),
+            ("@review-bot why does the review of LINK say that?", Some(IntentKind::Question)),
+            ("@review-bot LINK can `load` return nil?", Some(IntentKind::Question)),
+            ("@review-bot what happens on an empty file?", Some(IntentKind::Question)),
+            ("@review-bot can you review LINK?", Some(IntentKind::Review)),
+            ("@review-bot LINK?", Some(IntentKind::Teaser)),
+            ("why is LINK so large?", Some(IntentKind::Teaser)),
             ("what did you find in the logs?", None),
             ("Team, what did you find?", None),
             ("@lead what did you find?", None),

@@ -91,9 +91,16 @@ impl Mattermost {
                 let post = json!({"channel_id": channel, "root_id": root, "message": message, "props": props});
                 self.send(|| self.api_request(Method::POST, &["posts"]).json(&post)).await?;
             }
-            ReplyTarget::Command { hook, .. } => {
+            ReplyTarget::Command { channel, hook } => {
                 let response = json!({"response_type": "in_channel", "text": message, "skip_slack_parsing": true});
-                self.send(|| self.client.post(self.url.join(["hooks", "commands", hook])).json(&response)).await?;
+                match self.send(|| self.client.post(self.url.join(["hooks", "commands", hook])).json(&response)).await {
+                    // A command's hook lasts for 30 minutes. The bot can post in its place, if it is in the channel.
+                    Err(Error::Refused(_)) if self.has_bot() => {
+                        let post = json!({"channel_id": channel, "message": message, "props": {"precedent_job": key}});
+                        self.send(|| self.api_request(Method::POST, &["posts"]).json(&post)).await?
+                    }
+                    sent => sent?,
+                };
             }
         }
         Ok(())

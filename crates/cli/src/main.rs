@@ -75,6 +75,7 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
         Command::Completions { shell } => commands::help::completions(shell),
         Command::Man { folder } => commands::help::man(&folder),
         Command::Review(review) => until_interrupted(commands::review::run(review, settings)).await,
+        Command::Ask(ask) => until_interrupted(commands::ask::run(ask, settings)).await,
         Command::Refine(refine) => until_interrupted(commands::refine::run(refine, settings)).await,
         Command::Fix(fix) => until_interrupted(commands::fix::run(fix, settings)).await,
         Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,

@@ -59,11 +59,9 @@ async fn start_with_snapshot(
     request: ReviewRequest,
     snapshot: SnapshotReader,
 ) -> Result<Events, Status> {
-    let snapshot = Arc::new(snapshot);
-    let (query_sender, queries) = mpsc::unbounded_channel();
-    let answers = UnboundedReceiverStream::new(queries).map(move |query| answer(snapshot.clone(), query));
+    let (query_sender, answers) = answer_queries(snapshot);
     let first = review_checkout_request::Message::Request(request);
-    let messages = stream::iter([first]).chain(answers.buffer_unordered(CONCURRENT_QUERIES));
+    let messages = stream::iter([first]).chain(answers.map(review_checkout_request::Message::Answer));
     let messages = messages.map(|message| ReviewCheckoutRequest { message: Some(message) }).boxed();
 
     let responses = gateway.checkout_service().review_checkout(gateway.request(messages)).await?.into_inner();
@@ -81,11 +79,21 @@ async fn start_with_snapshot(
     Ok(events.boxed())
 }
 
-async fn answer(snapshot: Arc<SnapshotReader>, query: v1::SnapshotQuery) -> review_checkout_request::Message {
+/// Returns where to put a gateway's queries, and the stream of their answers.
+pub(crate) fn answer_queries(
+    snapshot: SnapshotReader,
+) -> (mpsc::UnboundedSender<v1::SnapshotQuery>, BoxStream<'static, v1::SnapshotAnswer>) {
+    let snapshot = Arc::new(snapshot);
+    let (query_sender, queries) = mpsc::unbounded_channel();
+    let answers = UnboundedReceiverStream::new(queries).map(move |query| answer(snapshot.clone(), query));
+    (query_sender, answers.buffer_unordered(CONCURRENT_QUERIES).boxed())
+}
+
+async fn answer(snapshot: Arc<SnapshotReader>, query: v1::SnapshotQuery) -> v1::SnapshotAnswer {
     let id = query.id;
     let answer = match decode_query(query) {
         Some(query) => snapshot.answer(&query).await.map_err(|error| error.message),
         None => Err("the client is too old for this kind of question".to_owned()),
     };
-    review_checkout_request::Message::Answer(encode_answer(id, answer))
+    encode_answer(id, answer)
 }

@@ -26,6 +26,8 @@ pub enum UnreadableAnswer {
     NoReasoning,
     #[error("the model's answer holds no test")]
     NoTest,
+    #[error("the model's answer holds no reply")]
+    NoReply,
 }
 
 /// Returns the top-level JSON objects in `answer`, and ignores the text around them.

@@ -128,6 +128,16 @@ impl ReviewBuilder {
         self.review.notes.push(note.into());
     }
 
+    /// Adds a remark that is meant for the operator. See [`Review::add_operator_note`].
+    pub fn add_operator_note(&mut self, note: String, public: &str) {
+        self.review.add_operator_note(note, public);
+    }
+
+    /// Notes that something has failed. See [`Review::add_failure_note`].
+    pub fn add_failure_note(&mut self, what_failed: &str, cause: &str) {
+        self.review.add_failure_note(what_failed, cause);
+    }
+
     /// Adds a problem, which keeps the review from being complete. A repeated problem is listed once.
     pub fn add_problem(&mut self, problem: Problem) {
         if self.review.problems.len() < MAX_PROBLEMS && !self.review.problems.contains(&problem) {
@@ -213,7 +223,7 @@ impl ReviewBuilder {
         }
         if let Some(cause) = unusable_revisions.iter().min() {
             let comments = count(unusable_revisions.len(), "comment");
-            self.add_note(format!("The refiner wrote no usable patch for {comments}: {cause}."));
+            self.add_failure_note(&format!("The refiner wrote no usable patch for {comments}"), cause);
         }
         if left_out > 0 {
             self.add_note(format!("Left out {} in hunks that had too many.", count(left_out, "comment")));
@@ -232,9 +242,8 @@ impl ReviewBuilder {
         }
         if held_back > 0 {
             let findings = count(held_back, "finding");
-            self.add_note(format!(
-                "Held back {findings} like those that the team has dismissed. `--explain` shows which."
-            ));
+            let note = format!("Held back {findings} like those that the team has dismissed.");
+            self.add_operator_note(format!("{note} `--explain` shows which."), &note);
         }
     }
 

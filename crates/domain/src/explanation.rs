@@ -66,6 +66,12 @@ pub enum Pass {
     Finder,
     /// A conversation tries to refute one candidate.
     Verifier,
+    /// A conversation answers a person's question.
+    Answer,
+    /// A conversation checks whether an earlier finding has been mended.
+    Recheck,
+    /// A conversation compares the change with the issues that it links.
+    Intent,
 }
 
 /// The decision on a candidate: it is kept as a finding, or dropped for one of these reasons.

@@ -1,6 +1,6 @@
 //! The account that a review gives of each changed file.
 
-use precedent_diff::Change;
+use precedent_diff::{Change, Hunk, LinePosition};
 use serde::Serialize;
 
 /// One changed file, and what the review did with it.
@@ -16,6 +16,9 @@ pub struct FileReport {
     pub added: u32,
     /// The number of removed lines.
     pub removed: u32,
+    /// The number of the first added line, or 0 if there is none. Some readers show nothing on other lines.
+    #[serde(skip)]
+    pub first_added_line: u32,
     pub outcome: FileOutcome,
     /// The name of the [`SkipReason`] or the [`FailureReason`], unless the file was reviewed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,12 +94,17 @@ impl FileReport {
             Change::Copied => FileChange::Copied,
             Change::TypeChanged => FileChange::TypeChanged,
         };
+        let first_added_line = file.hunks.iter().flat_map(Hunk::lines).find_map(|line| match line.place {
+            LinePosition::Added(new) => Some(new.0),
+            LinePosition::Removed(_) | LinePosition::Context(..) => None,
+        });
         Self {
             path: file.path.clone(),
             old_path: file.old_path.clone(),
             change,
             added: file.added() as u32,
             removed: file.removed() as u32,
+            first_added_line: first_added_line.unwrap_or(0),
             outcome: if skip.is_some() { FileOutcome::Skipped } else { FileOutcome::Reviewed },
             reason: skip.map(|reason| reason.name().to_owned()),
         }

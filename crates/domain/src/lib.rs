@@ -22,11 +22,14 @@ mod finding;
 pub mod fixtures;
 mod history;
 mod hunk_outcome;
+mod issue;
 mod limits;
 mod lint_result;
 mod precedent;
 mod problem;
 mod proof;
+mod public;
+mod question;
 mod repo;
 mod repo_pattern;
 mod review;
@@ -52,15 +55,17 @@ pub use explanation::{Explanation, Fate, Pass, PassReport, Verdict};
 pub use file_report::{FailureReason, FileChange, FileOutcome, FileReport, SkipReason};
 pub use finding::{Finding, Side, Source, fingerprint};
 pub use history::{
-    Evidence, Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Standing, Terms, Thread, Topic, parse_command,
-    prose,
+    Evidence, Exclusion, Fix, MARKER_PREFIX, Outcome, ReviewComment, Standing, Terms, Thread, Topic, is_bot_login,
+    mentions, objects, parse_command, prose, starts_with_mention,
 };
 pub use hunk_outcome::HunkOutcome;
+pub use issue::{IssueReport, LinkedIssue};
 pub use limits::{MAX_DESCRIPTION_BYTES, MAX_EXCERPT_LINES, MAX_LINE_CHARS, short_code, short_id, short_line};
 pub use lint_result::LintResult;
 pub use precedent::Precedent;
 pub use problem::{Problem, Stage};
 pub use proof::Proof;
+pub use question::{Answer, MAX_QUESTION_BYTES, Stance};
 pub use repo::{InvalidRepo, Repo};
 pub use repo_pattern::RepoPattern;
 pub use review::{Review, StageUsage, Status};

@@ -12,7 +12,7 @@ pub struct Problem {
 }
 
 /// A part of the system in which a review spends time and can fail.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Stage {
     /// The gateway itself, which answers for the deadline.

@@ -9,7 +9,8 @@ use precedent_text::count;
 use serde::Serialize;
 
 use crate::{
-    ChangeSummary, Effort, Explanation, FileOutcome, FileReport, Finding, Problem, Severity, Verdict, short_line,
+    ChangeSummary, Effort, Explanation, FileOutcome, FileReport, Finding, IssueReport, Problem, Severity, Verdict,
+    short_line,
 };
 
 /// The most characters of a critical finding's message that the teaser quotes.
@@ -51,6 +52,12 @@ pub struct Review {
     pub problems: Vec<Problem>,
     /// Remarks for the reader that do not affect the status.
     pub notes: Vec<String>,
+    /// What a comment says in place of each note that is meant for the operator. See [`Self::for_public`].
+    #[serde(skip)]
+    pub public_notes: BTreeMap<String, String>,
+    /// How the change compares with the issues that its description links.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub issues: Vec<IssueReport>,
     /// The kinds of context that were available, or that some prompt showed.
     pub context: Vec<String>,
     /// The calls and tokens of each stage that was called, by the stage's name.

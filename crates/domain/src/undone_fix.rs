@@ -28,6 +28,8 @@ pub struct UndoneFix {
 }
 
 impl UndoneFix {
+    /// What a note says if the search for undone fixes has failed.
+    pub const NOT_COMPARED: &str = "The change was not compared with past fixes";
     /// The id of the rule whose findings these are.
     pub const RULE_ID: &str = "undone-fix";
     /// The most that one review reports.
@@ -37,7 +39,7 @@ impl UndoneFix {
 
     /// Returns the note for a search of the history that has failed.
     pub fn failure_note(cause: &str) -> String {
-        format!("The change was not compared with past fixes: {cause}.")
+        format!("{}: {cause}.", Self::NOT_COMPARED)
     }
 
     /// Returns the bytes of the code and the message.

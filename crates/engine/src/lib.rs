@@ -1,4 +1,5 @@
-//! The review engine: it reviews a change, writes a test for a finding, turns a comment into a patch, and repairs a bug.
+//! The review engine: it reviews a change, answers questions about it, writes a test for a finding, turns a comment into
+//! a patch, and repairs a bug.
 //!
 //! Start at [`Engine::review`], which reads as the steps of a review. The engine knows no transport and no database.
 //! It reaches models, the team's history, the answer cache and metrics through the traits in [`Ports`], which the
@@ -33,8 +34,11 @@ pub use ports::{
     AnswerCache, Conversation, Generation, Message, Model, ModelPrompt, Ports, PrecedentSource, Revision, Snapshot,
     TeamHistory, ThreadScope, TokenCounts, Tool, ToolCall, Turn,
 };
+pub use precedent_prompt::{EarlierMessage, Place, Question, Recheck};
 pub use prove::{FailureRequest, ProofAnswer, TestRequest};
 pub use refine::{RefineRequest, Refinement};
 pub use request_context::{RequestContext, Tenant};
-pub use review::{AnalysedChange, Change, Event, MethodOverrides, OnEvent, ReviewOptions};
+pub use review::{
+    AnalysedChange, Change, DiscussedChange, EarlierFinding, Event, MethodOverrides, OnEvent, Rechecks, ReviewOptions,
+};
 pub use tracker::{CallScope, CallTracker, CallUsage, Reply, UsageReport};

@@ -37,7 +37,7 @@ pub enum Measurement<'a> {
     RedactedSecrets(usize),
     FixAttempt(FixOutcome),
     ProofStep(ProofOutcome),
-    /// A finder or a verifier has taken a turn that the cache did not have.
+    /// A conversation has taken a turn that the cache did not have.
     Turn {
         effort: Effort,
         role: Pass,

@@ -1,7 +1,7 @@
 //! Recognises the address of a pull request, on any forge.
 
-/// The text that comes before a pull request's number on GitLab, GitHub and Gitea.
-const SEPARATORS: [&str; 3] = ["/-/merge_requests/", "/pull/", "/pulls/"];
+/// The text that comes before a pull request's number on GitLab, in GitLab's older addresses, on GitHub and on Gitea.
+const SEPARATORS: [&str; 4] = ["/-/merge_requests/", "/merge_requests/", "/pull/", "/pulls/"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct PullRequestAddress<'a> {

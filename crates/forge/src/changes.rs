@@ -38,6 +38,11 @@ pub(crate) struct PullRequestDetails {
     pub(crate) is_file_list_cut: bool,
     /// The id of the commit at which the two branches part.
     pub(crate) merge_base: String,
+    pub(crate) target_branch: String,
+    /// The name of the source branch, unless that is in a fork.
+    pub(crate) source_branch: Option<String>,
+    /// The id of the head's CI pipeline, unless that runs in a fork or on a merged result.
+    pub(crate) pipeline_id: Option<u64>,
     /// The status of the head's CI pipeline.
     pub(crate) pipeline_status: Option<String>,
 }
@@ -59,6 +64,8 @@ pub struct Diff {
     pub bytes: Vec<u8>,
     /// The files that the diff names without their hunks, because the forge gives neither those nor the content.
     pub withheld: Vec<String>,
+    /// The files on whose lines the forge takes no comment, because it does not show their diff.
+    pub without_comments: Vec<String>,
     /// Whether the forge's list of files stops short, so that some changed files are not even named.
     pub is_cut: bool,
 }
@@ -73,6 +80,9 @@ pub struct Revision {
 
 /// The name that stands for the last commit of the default branch, wherever a commit is asked for.
 pub(crate) const DEFAULT_BRANCH: &str = "HEAD";
+
+/// Git's mode for a symbolic link.
+pub(crate) const LINK_MODE: &str = "120000";
 
 /// A file, a link or a folder within a folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -93,6 +103,11 @@ pub trait Changes: Send + Sync {
     /// Returns the id of the commit at which the two branches part, from which the diff starts.
     async fn merge_base(&self, pull: &PullRequest) -> Result<String, Error> {
         Ok(pull.details.merge_base.clone())
+    }
+
+    /// Returns the id of the target branch's latest commit. [`PullRequest::base`] may be as old as the last push.
+    async fn target_tip(&self, pull: &PullRequest) -> Result<String, Error> {
+        Ok(pull.base.clone())
     }
 
     /// Lists a pull request's commits, oldest first.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
 use precedent_diff::LinePosition;
-use precedent_domain::ReviewComment;
+use precedent_domain::{MARKER_PREFIX, ReviewComment};
 
 use crate::changes::PullRequest;
 use crate::error::Error;
@@ -43,6 +43,7 @@ pub struct GeneralComment {
 }
 
 /// A comment on some lines of a file at one commit.
+#[derive(Clone)]
 pub struct LineComment {
     pub comment: ReviewComment,
     /// The id of the commit that the comment was made on.
@@ -57,7 +58,7 @@ pub struct LineComment {
 }
 
 /// What a forge said about a comment and its client needs again later. Each forge fills only the fields it uses.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct LineCommentDetails {
     /// The id that a reply is addressed to, where threads have ids of their own.
     pub(crate) thread_id: Option<String>,
@@ -69,6 +70,40 @@ pub(crate) struct LineCommentDetails {
     pub(crate) reaction_count: Option<u64>,
     /// Whether the forge says that the author has never had a part in the repository.
     pub(crate) is_marked_as_outsiders: bool,
+    pub(crate) is_applied: bool,
+    /// Whether the comment starts on a removed line and ends on an added one.
+    pub(crate) spans_both_sides: bool,
+    pub(crate) origin: Origin,
+}
+
+/// Where a comment was first written. GitLab moves a comment to the new head at each push that leaves its line alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Origin {
+    #[default]
+    Here,
+    /// The comment was written on another commit, and on this line there if that is known.
+    Earlier {
+        commit: String,
+        line: Option<u32>,
+    },
+    Unknown,
+}
+
+impl LineComment {
+    /// Returns whether the forge says that someone has applied the comment's suggestion.
+    pub fn is_applied(&self) -> bool {
+        self.details.is_applied
+    }
+
+    /// Returns whether a suggestion in this thread would replace exactly [`Self::lines`].
+    pub fn takes_suggestions(&self) -> bool {
+        self.marker != '-' && !self.details.spans_both_sides
+    }
+
+    /// Returns whether the comment is known to have been written where it now is. See `Project::trace_back`.
+    pub fn is_at_origin(&self) -> bool {
+        self.details.origin == Origin::Here
+    }
 }
 
 /// A comment that is yet to be posted on lines of the diff.
@@ -134,6 +169,16 @@ pub trait Comments: Send + Sync {
     /// Posts a reply in the thread whose first comment is `thread`.
     async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error>;
 
+    /// Answers the general comment `id`: in its thread, where such comments have threads.
+    async fn reply_to_remark(&self, number: u32, _id: &str, body: &str) -> Result<(), Error> {
+        self.add_remark(number, body).await.map(drop)
+    }
+
+    /// Marks a thread as resolved. Returns false if the forge has no way to do that.
+    async fn resolve(&self, _number: u32, _thread: &LineComment) -> Result<bool, Error> {
+        Ok(false)
+    }
+
     /// Lists the thumbs up and down on a line comment.
     async fn reactions(&self, number: u32, comment: &LineComment) -> Result<Vec<Reaction>, Error>;
 
@@ -141,12 +186,17 @@ pub trait Comments: Send + Sync {
     async fn resolvers(&self, number: u32, comments: &[LineComment]) -> Result<HashMap<String, String>, Error>;
 }
 
+/// Returns the text of a review that has nothing to say besides its comments.
+pub(crate) fn invisible_heading() -> String {
+    format!("{MARKER_PREFIX} -->")
+}
+
 /// Returns whether the forge found fault with the line comments that it was sent. Any other failure stays an error.
 pub(crate) fn were_refused<T>(result: Result<T, Error>) -> Result<bool, Error> {
     match result {
         Ok(_) => Ok(false),
         Err(Error::Refused(400 | 422, cause)) => {
-            tracing::warn!(cause, "inline comments were refused, and go into the summary");
+            tracing::warn!(cause, "the forge refused a comment on a line; such findings go into the summary");
             Ok(true)
         }
         Err(error) => Err(error),

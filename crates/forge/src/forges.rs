@@ -7,7 +7,7 @@ use precedent_settings::{Check, HttpUrl, Settings};
 use tokio::time::Instant;
 
 use crate::address::PullRequestAddress;
-use crate::comments::Account;
+use crate::diagnosis::check_site;
 use crate::error::Error;
 use crate::kind::ForgeKind;
 use crate::project::Project;
@@ -76,10 +76,10 @@ impl Forges {
         Ok((self.project(address.repo_url, deadline)?, address.number))
     }
 
-    /// Checks that each forge that has a credential accepts it.
+    /// Checks that each forge that has a credential is new enough, accepts it, and allows it what the settings need.
     pub async fn check(&self, deadline: Instant) -> Vec<Check> {
         let sites = self.0.iter().filter(|site| site.has_credential());
-        let mut checks = futures::future::join_all(sites.map(|site| check_credential(site, deadline))).await;
+        let mut checks = futures::future::join_all(sites.map(|site| check_site(site, deadline))).await;
         for Site { kind, repo_prefix, .. } in self.0.iter().filter(|site| site.repo_prefix != site.url_prefix) {
             let advice = "give that name to tokens, and to `--repo` in its checkouts";
             let message =
@@ -115,17 +115,6 @@ fn separate_names(sites: &mut [Site]) {
 /// Returns the URL's port, unless that is its scheme's default.
 fn explicit_port(url: &HttpUrl) -> Option<u16> {
     url.join([]).port()
-}
-
-async fn check_credential(site: &Site, deadline: Instant) -> Check {
-    let subject = site.kind.name();
-    let account = async { site.connect(Vec::new(), deadline)?.account().await };
-    match tokio::time::timeout_at(deadline, account).await {
-        Ok(Ok(Account::Login(login))) => Check::passed(subject, format!("{} as {login}", site.url)),
-        Ok(Ok(Account::SomeBot)) => Check::passed(subject, format!("{} as an app", site.url)),
-        Ok(Err(error)) => Check::failed(subject, error),
-        Err(_) => Check::failed(subject, format!("{} did not answer", site.url)),
-    }
 }
 
 #[cfg(test)]
@@ -175,6 +164,30 @@ mod tests {
         assert_eq!(number(" https://example.com:8443/git/acme/pulls/pulls/12/files#diff-3"), Some(12));
         assert_eq!(number("https://example.com:8443/git/acme/widgets/issues/12"), None);
         assert_eq!(number("https://github.com/acme/widgets/pull/12"), None, "it has no token");
+    }
+
+    #[test]
+    fn a_merge_requests_older_address_names_the_same_one() {
+        let forges = Forges::with_public(&settings(&[])).unwrap();
+        let (project, number) = forges.pull_request("gitlab.com/a/b/c/merge_requests/7/diffs", Instant::now()).unwrap();
+        assert_eq!(project.pull_request_url(number), "https://gitlab.com/a/b/c/-/merge_requests/7");
+    }
+
+    #[test]
+    fn each_kind_of_github_has_its_api_in_its_own_place() {
+        for (url, api_url, expected) in [
+            ("https://github.com", None, "https://api.github.com "),
+            ("https://acme.ghe.com", None, "https://api.acme.ghe.com "),
+            ("https://git.example.com", None, "https://git.example.com api/v3"),
+            ("https://git.example.com", Some("https://proxy.example.com/api/v3/"), "https://proxy.example.com api/v3"),
+            ("https://git.example.com", Some("https://api.example.com"), "https://api.example.com "),
+        ] {
+            let keys =
+                Vec::from_iter(api_url.map(|api| ("github.api_url", api)).into_iter().chain([("github.url", url)]));
+            let forges = Forges::configured(&settings(&keys)).unwrap();
+            let api = forges.project(&format!("{url}/a/b"), Instant::now()).unwrap().api;
+            assert_eq!(format!("{} {}", api.base, api.prefix.join("/")), expected);
+        }
     }
 
     #[tokio::test]

@@ -75,4 +75,9 @@ pub(crate) trait History {
 
     /// Asks what the person with this login may do in the repository.
     async fn access(&self, login: &str) -> Result<Access, Error>;
+
+    /// Asks whether an account is a bot's, on a forge whose comments do not say.
+    async fn is_bot(&self, _login: &str) -> Result<bool, Error> {
+        Ok(false)
+    }
 }

@@ -1,8 +1,8 @@
 //! Reads pull requests on GitHub, GitLab and Gitea, comments on them, and receives their webhooks.
 //!
 //! [`Forges`] holds the forges that the settings name, and turns an address into a [`Project`]: one repository on one
-//! forge. A project offers two traits. [`Changes`] can only read, and [`Comments`] can only comment, so nothing here can
-//! merge, approve, close or push, whatever the credential allows.
+//! forge. A project offers two traits. [`Changes`] can only read, and [`Comments`] can only comment and resolve a thread.
+//! A project also sets one commit status. So nothing here can merge, approve, close or push, whatever the credential allows.
 //!
 //! # Adding a forge
 //!
@@ -16,6 +16,9 @@
 //! | `changes.rs` | `impl Changes`, to read a pull request |
 //! | `comments.rs` | `impl Comments`, to comment on it |
 //! | `history.rs` | `impl History`, to list past review comments |
+//! | `listings.rs` | `impl Listings`, to list open pull requests and read issues |
+//! | `statuses.rs` | `impl Statuses`, to set the commit status |
+//! | `setup.rs` | `impl Setup`, to ask for the server's version and the credential's permissions |
 //! | `webhook.rs` | A `WebhookSpec`, which verifies a delivery and says what it means |
 //!
 //! Then add a variant to [`ForgeKind`] and to [`ForgeKind::ALL`], and a section to `precedent_settings::Settings`. The
@@ -30,6 +33,7 @@ mod api;
 mod changes;
 mod comments;
 mod compat;
+mod diagnosis;
 mod error;
 pub mod export;
 mod forge;
@@ -41,11 +45,14 @@ mod gitlab;
 mod history;
 mod json;
 mod kind;
+mod listings;
 mod patches;
 mod project;
 mod registry;
 mod row;
+mod setup;
 mod site;
+mod statuses;
 #[cfg(test)]
 mod test_support;
 pub mod webhook;
@@ -58,6 +65,8 @@ pub use error::Error;
 pub use forges::Forges;
 pub use history::{Discussion, SyncState};
 pub use kind::ForgeKind;
+pub use listings::{OpenPullRequest, OpenPullRequests};
 pub use project::{BaseFiles, Project};
 pub use registry::has_webhook_secret;
 pub use row::to_export_row;
+pub use statuses::StatusState;

@@ -107,8 +107,14 @@ fn compare(old: &[u8], new: &[u8]) -> String {
 }
 
 impl FilePatch {
-    fn is_withheld(&self) -> bool {
+    pub(crate) fn is_withheld(&self) -> bool {
         matches!(self.hunks, Hunks::Withheld)
+    }
+
+    /// Returns both paths of a renamed file whose hunks are missing, which may be because it has none.
+    pub(crate) fn unexplained_rename(&self) -> Option<(&str, &str)> {
+        let paths = self.old_path.as_deref().zip(self.new_path.as_deref());
+        paths.filter(|(old, new)| old != new && self.is_withheld())
     }
 
     fn to_git_format(&self) -> String {

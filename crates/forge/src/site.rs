@@ -9,10 +9,11 @@ use tokio::time::Instant;
 
 use crate::api::{Api, Credential};
 use crate::error::Error;
-use crate::forge::{Forge, ForgeSpec};
+use crate::forge::ForgeSpec;
 use crate::kind::ForgeKind;
 use crate::project::{KnownAccess, Project};
 use crate::registry;
+use crate::setup::Needs;
 
 pub(crate) struct Site {
     pub(crate) kind: ForgeKind,
@@ -23,6 +24,11 @@ pub(crate) struct Site {
     pub(crate) url_prefix: String,
     /// The text that the names of its repositories start with. It is `url_prefix`, unless another forge has that too.
     pub(crate) repo_prefix: String,
+    /// The root of the API, if that is not at the usual path below `url`.
+    api_url: Option<HttpUrl>,
+    pub(crate) needs: Needs,
+    /// The logins that the settings call bots, in lower case.
+    bots: Vec<String>,
     credential: Credential,
     tls: Tls,
     /// The HTTP client, which is built on first use.
@@ -52,9 +58,14 @@ impl Site {
 
         let Some(url) = url else { return Ok(None) };
         let Some(repo_prefix) = repo_prefix(&url) else { return Ok(None) };
+        let bots =
+            section.bots.as_deref().unwrap_or_default().split([',', ' ', '\n']).filter(|login| !login.is_empty());
         Ok(Some(Self {
             kind,
             spec,
+            api_url: (spec.api_url)(settings, &url),
+            needs: Needs::new(settings, section.webhook_secret.is_some()),
+            bots: bots.map(|login| login.trim().trim_start_matches('@').to_lowercase()).collect(),
             url,
             webhook_secret: section.webhook_secret.clone(),
             url_prefix: repo_prefix.clone(),
@@ -101,19 +112,15 @@ impl Site {
             url: format!("{}/{path}", self.url),
             forge: (self.spec.client)(api.clone()),
             api,
-            known_access: KnownAccess::default(),
+            known_access: KnownAccess::new(self.bots.clone()),
         })
     }
 
-    /// Returns the forge's client for the repository at `repo` in its API. No request is sent yet.
-    pub(crate) fn connect(&self, repo: Vec<String>, deadline: Instant) -> Result<Box<dyn Forge>, Error> {
-        self.api(repo, deadline).map(self.spec.client)
-    }
-
-    fn api(&self, repo: Vec<String>, deadline: Instant) -> Result<Api, Error> {
-        let (base, prefix) = match self.spec.public_api_url {
-            Some(api_url) if self.is_public_instance() => (api_url.parse().map_err(Error::Usage)?, [].as_slice()),
-            _ => (self.url.clone(), self.spec.api_prefix),
+    /// Returns the forge's API for the repository at `repo` in it. No request is sent yet.
+    pub(crate) fn api(&self, repo: Vec<String>, deadline: Instant) -> Result<Api, Error> {
+        let (base, prefix) = match &self.api_url {
+            Some(api_url) => self.split_api_url(api_url),
+            None => (self.url.clone(), self.spec.api_prefix),
         };
         let client = self.client.get_or_init(|| precedent_http::client(&base, &self.tls));
         let client = client.clone().map_err(Error::Usage)?;
@@ -121,9 +128,11 @@ impl Site {
         Ok(Api { kind: self.kind, client, base, prefix, repo, credential, deadline })
     }
 
-    fn is_public_instance(&self) -> bool {
-        let public_prefix = self.spec.public_url.and_then(|url| repo_prefix(&url.parse().ok()?));
-        public_prefix.is_some_and(|prefix| prefix == self.url_prefix)
+    /// Takes the usual prefix off the root of an API if it ends in that, because GraphQL's address is beside it.
+    fn split_api_url(&self, api_url: &HttpUrl) -> (HttpUrl, &'static [&'static str]) {
+        let prefix = self.spec.api_prefix;
+        let base = api_url.to_string().strip_suffix(&format!("/{}", prefix.join("/"))).and_then(|url| url.parse().ok());
+        base.map_or((api_url.clone(), &[]), |base| (base, prefix))
     }
 }
 

@@ -50,6 +50,15 @@ impl<'a> FileVersions<'a> {
         (Outcome::Changed, self.fix(&commented, first_edit, last_edit))
     }
 
+    /// Returns the number that a line of the later version has in the earlier one, unless an edit has written it.
+    pub fn earlier_line(&self, line: u32) -> Option<u32> {
+        let index = (line as usize).checked_sub(1).filter(|&index| index < self.new.len())?;
+        let edit_above = self.edits.iter().rfind(|edit| edit.new_range().start <= index);
+        let Some(edit) = edit_above else { return Some(line) };
+        let below_edit = index.checked_sub(edit.new_range().end)?;
+        Some((edit.old_range().end + below_edit + 1) as u32)
+    }
+
     /// Returns the indices of the commented lines in the old version.
     fn locate(&self, lines: RangeInclusive<u32>, last: &str) -> Option<Range<usize>> {
         let matches = (1..).zip(&self.old).filter(|(_, line)| line.trim() == last.trim()).map(|(number, _)| number);
@@ -84,6 +93,13 @@ mod tests {
         let (outcome, fix) = FileVersions::new(&commented, &merged).outcome(lines, last);
         let fix = fix.map(|Fix { old, new }| format!("{old}>{new}").replace('\n', ""));
         (outcome, fix.unwrap_or_default())
+    }
+
+    #[test]
+    fn a_line_is_traced_back_past_the_edits_above_it() {
+        let versions = FileVersions::new("a\nb\nc\nd\n", "x\ny\na\nc\nD\n");
+        let earlier: Vec<_> = (0..=6).map(|line| versions.earlier_line(line)).collect();
+        assert_eq!(earlier, [None, None, None, Some(1), Some(3), None, None]);
     }
 
     #[test]

@@ -2,7 +2,9 @@
 //!
 //! The parts go from the most shared to the least, so that a server's prefix cache serves the next conversation.
 
-use precedent_domain::{Excerpt, FileOutcome, FileReport, MAX_LINE_CHARS, Snippet, SnippetKind, short_line};
+use precedent_domain::{
+    Excerpt, FileOutcome, FileReport, LinkedIssue, MAX_LINE_CHARS, Snippet, SnippetKind, short_line,
+};
 use precedent_text::{abbreviate, fence};
 use serde_json::{Value, json};
 
@@ -20,6 +22,8 @@ const MAX_LISTED_FILES: usize = 100;
 pub struct Briefing<'a> {
     pub title: &'a str,
     pub description: &'a str,
+    /// The issues that the description links.
+    pub issues: &'a [LinkedIssue],
     /// The change's commit messages, the oldest first.
     pub commit_messages: &'a [String],
     /// Every changed file that a model may know of.
@@ -58,9 +62,11 @@ impl Briefing<'_> {
     }
 
     fn change_section(self) -> String {
-        let paragraphs: Vec<_> =
-            self.description.trim().split(['\r', '\n']).filter(|line| !line.trim().is_empty()).collect();
-        let description = abbreviate(&paragraphs.join("\n"), MAX_DESCRIPTION_CHARS);
+        let description = condensed(self.description);
+        let issues = self.issues.iter().map(|LinkedIssue { number, title, body, .. }| {
+            let text = condensed(&format!("{title}\n{body}"));
+            json!({"number": number, "fence": fence(&text), "text": text})
+        });
         let commits = abbreviate(self.commit_messages.join("\n---\n").trim(), MAX_COMMIT_CHARS);
         let diffs = self.excerpts.chunk_by(|one, next| one.path == next.path).map(|excerpts| {
             let diff = numbered_diff(excerpts.iter().map(|excerpt| &excerpt.hunk));
@@ -69,6 +75,7 @@ impl Briefing<'_> {
         let values = json!({
             "title": short_line(self.title, MAX_LINE_CHARS),
             "description": fenced(&description),
+            "issues": issues.collect::<Value>(),
             "commits": fenced(&commits),
             "files": self.changed_files.iter().take(MAX_LISTED_FILES).map(file_line).collect::<Value>(),
             "unlisted_files": self.changed_files.len().saturating_sub(MAX_LISTED_FILES),
@@ -76,6 +83,12 @@ impl Briefing<'_> {
         });
         render(include_str!("../prompts/change.j2"), &values)
     }
+}
+
+/// Returns the start of a description, without its blank lines.
+fn condensed(description: &str) -> String {
+    let paragraphs: Vec<_> = description.trim().split(['\r', '\n']).filter(|line| !line.trim().is_empty()).collect();
+    abbreviate(&paragraphs.join("\n"), MAX_DESCRIPTION_CHARS)
 }
 
 /// Returns a task's `precedents`, and the results that tools have already `reported`, each with its file.

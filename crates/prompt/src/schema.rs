@@ -7,6 +7,16 @@ use serde_json::{Value, json};
 pub(crate) const MAX_MESSAGE_CHARS: usize = 400;
 /// The most characters that a model is asked to write for an issue's check.
 pub(crate) const MAX_CHECK_CHARS: usize = 160;
+/// The most characters that a model is asked to write before it gives a verdict.
+pub(crate) const MAX_REASONING_CHARS: usize = 700;
+
+pub(crate) fn text_schema(max_chars: usize) -> Value {
+    json!({"type": "string", "maxLength": max_chars})
+}
+
+pub(crate) fn word_schema(words: &[&str]) -> Value {
+    json!({"type": "string", "enum": words})
+}
 
 /// Returns the schema of an object that has all of these `properties` and no others.
 pub fn closed_object(properties: Value) -> Value {

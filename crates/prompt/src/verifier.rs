@@ -1,25 +1,20 @@
 //! Starts a conversation that tries to refute one suspicion, and reads its answer.
 
 use precedent_domain::{
-    Anchor, Candidate, Citation, MAX_LINE_CHARS, Revision, Snippet, UnreadableAnswer, json_objects, short_line,
+    Anchor, Candidate, Citation, MAX_LINE_CHARS, Snippet, UnreadableAnswer, json_objects, short_line,
 };
 use precedent_text::fence;
 use serde_json::{Value, json};
 
 use crate::briefing::{Briefing, context_values};
-use crate::issue_reader::{LINE_KEYS, field, read_lines, read_text};
+use crate::evidence::{MAX_EVIDENCE_CHARS, MAX_QUOTES, evidence_schema, read_evidence, word};
+use crate::issue_reader::{field, read_text};
 use crate::prompt::Prompt;
-use crate::schema::{MAX_CHECK_CHARS, MAX_MESSAGE_CHARS, closed_object};
-use crate::suspicions::{CODE_KEYS, PATH_KEYS};
+use crate::schema::{MAX_MESSAGE_CHARS, MAX_REASONING_CHARS, closed_object, text_schema, word_schema};
 use crate::template::render;
 
-const MAX_QUOTES: usize = 4;
-/// The most quotes that are taken from a model that gives more than it was asked for.
-const MAX_TAKEN_QUOTES: usize = 8;
-const MAX_REASONING_CHARS: usize = 700;
 /// The tokens of the longest answer: its texts at two characters a token, and the JSON around them.
-const MAX_ANSWER_TOKENS: usize =
-    (MAX_REASONING_CHARS + MAX_MESSAGE_CHARS + MAX_QUOTES * (MAX_LINE_CHARS + MAX_CHECK_CHARS + 150)) / 2 + 60;
+const MAX_ANSWER_TOKENS: usize = (MAX_REASONING_CHARS + MAX_MESSAGE_CHARS + MAX_EVIDENCE_CHARS) / 2 + 60;
 
 /// What a verifier has made of a suspicion.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -56,21 +51,12 @@ impl Prompt {
 
 /// A model writes the properties in their order, so it reasons before it rules.
 fn ruling_schema() -> Value {
-    let text = |max_chars: usize| json!({"type": "string", "maxLength": max_chars});
-    let one_of = |words: [&str; 2]| json!({"type": "string", "enum": words});
-    let quote = closed_object(json!({
-        "path": text(MAX_CHECK_CHARS),
-        "revision": one_of(["head", "base"]),
-        "line": {"type": "integer"},
-        "code": text(MAX_LINE_CHARS),
-        "why": text(MAX_CHECK_CHARS),
-    }));
     closed_object(json!({
-        "reasoning": text(MAX_REASONING_CHARS),
-        "verdict": one_of(["confirmed", "refuted"]),
-        "evidence": {"type": "array", "maxItems": MAX_QUOTES, "items": quote},
-        "mend": one_of(["here", "elsewhere"]),
-        "corrected_message": text(MAX_MESSAGE_CHARS),
+        "reasoning": text_schema(MAX_REASONING_CHARS),
+        "verdict": word_schema(&["confirmed", "refuted"]),
+        "evidence": evidence_schema(),
+        "mend": word_schema(&["here", "elsewhere"]),
+        "corrected_message": text_schema(MAX_MESSAGE_CHARS),
     }))
 }
 
@@ -87,12 +73,11 @@ pub fn read_ruling(answer: &str) -> Result<Ruling, UnreadableAnswer> {
     if is_refuted && reasoning.is_empty() {
         return Err(UnreadableAnswer::NoReasoning);
     }
-    let quotes = field(ruling, &["evidence"]).as_array().into_iter().flatten();
     let corrected_message = read_text(field(ruling, &["corrected_message"]), MAX_MESSAGE_CHARS);
     Ok(Ruling {
         is_refuted,
         reasoning,
-        quotes: quotes.take(MAX_TAKEN_QUOTES).map(read_quote).collect(),
+        quotes: read_evidence(ruling),
         is_mended_elsewhere: word(ruling, "mend") == "elsewhere",
         corrected_message: Some(corrected_message).filter(|text| is_message(text)).unwrap_or_default(),
     })
@@ -101,24 +86,6 @@ pub fn read_ruling(answer: &str) -> Result<Ruling, UnreadableAnswer> {
 /// Whether a text is a sentence of the model's own, and not a way to say "none" or an echo of the instructions.
 fn is_message(text: &str) -> bool {
     text.split_whitespace().count() > 4 && !text.to_lowercase().starts_with("empty,")
-}
-
-fn read_quote(quote: &Value) -> Citation {
-    let text = |keys| field(quote, keys).as_str().unwrap_or_default();
-    let line = read_lines(field(quote, LINE_KEYS), 0).map_or(0, |lines| *lines.start());
-    Citation {
-        path: short_line(text(PATH_KEYS).trim_start_matches("./"), MAX_LINE_CHARS),
-        line,
-        end_line: line,
-        revision: if word(quote, "revision") == "base" { Revision::Base } else { Revision::Head },
-        why: short_line(text(&["why", "reason"]), MAX_MESSAGE_CHARS),
-        code: text(CODE_KEYS).to_owned(),
-        url: String::new(),
-    }
-}
-
-fn word(object: &Value, key: &str) -> String {
-    field(object, &[key]).as_str().unwrap_or_default().trim().trim_end_matches('.').to_lowercase()
 }
 
 #[cfg(test)]

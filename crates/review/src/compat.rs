@@ -75,10 +75,11 @@ impl CommentMarker {
 pub(crate) mod report {
     use precedent_diff::FileChange;
     use precedent_domain::{Finding, Review, Suggestion};
+    use precedent_text::markdown::text;
 
     use crate::report::{
-        Dialect, InlineComment, heading_comment, inline_comment, progress_comment, refinement_comment, stopped_comment,
-        summary_comment,
+        Dialect, InlineComment, ListedFinding, Summary, heading_comment, inline_comment, progress_comment,
+        refinement_comment, stopped_comment, summary_comment,
     };
 
     #[deprecated(note = "renamed to `InlineComment`")]
@@ -96,7 +97,7 @@ pub(crate) mod report {
 
     #[deprecated(note = "renamed to `progress_comment`")]
     pub fn progress(head: &str, state: &str, ci_status: &str, findings: &[Finding]) -> String {
-        progress_comment(head, state, ci_status, findings)
+        progress_comment(head, &format!("{state}. {}", text(ci_status.trim_end_matches('.'))), findings)
     }
 
     #[deprecated(note = "renamed to `refinement_comment`")]
@@ -111,6 +112,9 @@ pub(crate) mod report {
 
     #[deprecated(note = "renamed to `summary_comment`")]
     pub fn summary(review: &Review, ci_status: &str, in_full: &[&Finding]) -> String {
-        summary_comment(review, ci_status, in_full)
+        let others = review.findings.iter().filter(|finding| !in_full.contains(finding));
+        let listed: Vec<_> = others.map(ListedFinding::new).collect();
+        let review = Review { summary: format!("{} {ci_status}", review.summary), ..review.clone() };
+        summary_comment(Summary { review: &review, listed: &listed, in_full, will_retry: false })
     }
 }

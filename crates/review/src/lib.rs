@@ -26,6 +26,6 @@ pub use compat::*;
 pub use groups::group_excerpts;
 pub use incremental::{HunkSplit, ReviewedHunk, split_reviewed};
 pub use lint::{LintError, MAX_LINT_BYTES, parse_lint_results, repeats_lint_result};
-pub use marker::{CommentMarker, PostedFinding, not_yet_posted};
+pub use marker::{CommentMarker, PostedFinding, PostedReply, ReplyKind, find_again, not_yet_posted};
 pub use prune::Pruner;
 pub use quotes::{lines_to_search, locate_quote};

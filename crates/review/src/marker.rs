@@ -29,6 +29,44 @@ pub enum CommentMarker {
     Finding(PostedFinding),
     /// The comment answers the command whose job has this id.
     Answer(String),
+    /// The comment answers a person, or says what has become of a finding.
+    Reply(PostedReply),
+}
+
+/// What a reply of ours answers, and what it settles. Markers keep it under these field names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PostedReply {
+    pub kind: ReplyKind,
+    /// The id of the job that has posted the reply.
+    pub job: String,
+    /// The id of the thread's first comment, if the reply belongs to a thread on lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<String>,
+    /// The id of the comment that is answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// The findings that the reply is about, if it stands outside their threads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fingerprints: Vec<String>,
+}
+
+/// What a reply means for the finding that it is about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ReplyKind {
+    /// The person has only asked.
+    Answered,
+    /// The person has agreed with the finding, and added advice.
+    Supported,
+    /// The person has objected, and the finding stands.
+    Objected,
+    /// The finding is wrong.
+    Withdrawn,
+    /// The person has dismissed the finding by a command.
+    Dismissed,
+    /// The commit with this id has mended the finding.
+    Mended(String),
 }
 
 /// The identity of a finding that has been posted. Markers and the store keep it under these field names.
@@ -46,6 +84,9 @@ pub struct PostedFinding {
     /// The number of lines that the finding's patch writes, and their digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     patch: Option<(usize, String)>,
+    /// The id of the reviewed commit, in which `line` counts. GitLab forgets it when it moves a comment.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    commit: String,
 }
 
 impl CommentMarker {
@@ -55,6 +96,20 @@ impl CommentMarker {
         let content = last_line.strip_prefix(MARKER_PREFIX)?.strip_suffix("-->")?;
         let json = content.trim().strip_prefix(VERSION)?;
         serde_json::from_str(json).ok()
+    }
+}
+
+impl PostedReply {
+    /// Starts the marker of a reply that stands outside any thread.
+    pub fn new(kind: ReplyKind, job: &str) -> Self {
+        Self { kind, job: job.to_owned(), thread: None, to: None, fingerprints: Vec::new() }
+    }
+}
+
+impl ReplyKind {
+    /// Returns whether the reply shows that someone has spoken against the finding.
+    pub fn counts_against(&self) -> bool {
+        matches!(self, Self::Objected | Self::Withdrawn | Self::Dismissed)
     }
 }
 
@@ -76,7 +131,18 @@ impl PostedFinding {
             line: finding.line,
             fingerprint: finding.fingerprint.clone(),
             patch: patch_lines.filter(|lines| !lines.is_empty()).map(|lines| (lines.len(), digest(&lines))),
+            commit: review.head.chars().filter(char::is_ascii_alphanumeric).collect(),
         }
+    }
+
+    /// Returns the number that the finding's line had when it was posted.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// Returns the reviewed commit and the finding's line there, unless the marker is too old to have the commit.
+    pub fn origin(&self) -> Option<(&str, u32)> {
+        (!self.commit.is_empty()).then_some((&self.commit, self.line))
     }
 
     /// Returns whether a file has gained the lines of the finding's patch since it was `commented` on.
@@ -136,6 +202,40 @@ pub fn not_yet_posted<'a>(review: &'a Review, posted: &BTreeSet<PostedFinding>) 
     };
     let new = review.findings.iter().zip(&current).filter(|(_, identity)| is_new(identity));
     new.map(|(finding, _)| finding).filter(|finding| !was_posted_elsewhere(finding)).collect()
+}
+
+/// Returns for each of the `posted` findings the index of the finding in `review` that makes it again, if one does.
+///
+/// A line of the review belongs to one comment at most, so that mending one of two equal lines closes one thread.
+pub fn find_again(review: &Review, posted: &[&PostedFinding]) -> Vec<Option<usize>> {
+    let mut lines = BTreeMap::<_, Vec<_>>::new();
+    for (index, finding) in review.findings.iter().enumerate() {
+        let PostedFinding { subject: own_subject, file, line, .. } = PostedFinding::new(review, finding);
+        lines.entry(own_subject).or_default().push((index, file, line));
+        for place in &finding.other_places {
+            let entry = lines.entry(subject("", place.revision, &place.code));
+            entry.or_default().push((index, digest(&[&place.path]), place.line));
+        }
+    }
+
+    let changed_files: HashSet<_> = review.files.iter().map(|file| digest(&[&file.path])).collect();
+    let mut pairs = Vec::new();
+    for (comment, old) in posted.iter().enumerate() {
+        let may_be_renamed = !changed_files.contains(&old.file);
+        let possible = lines.get(&old.subject).into_iter().flatten();
+        let possible = possible.filter(|(_, file, _)| may_be_renamed || *file == old.file);
+        pairs.extend(possible.map(|line| ((line.1 != old.file, line.2.abs_diff(old.line)), comment, line)));
+    }
+    pairs.sort();
+
+    let mut found = vec![None; posted.len()];
+    let mut taken = HashSet::new();
+    for (_, comment, line) in pairs {
+        if found[comment].is_none() && taken.insert(line) {
+            found[comment] = Some(line.0);
+        }
+    }
+    found
 }
 
 fn subject(rule_id: &str, revision: Revision, code: &str) -> String {

@@ -153,6 +153,7 @@ impl Store {
             "DELETE FROM findings WHERE repo = $1",
             "DELETE FROM reviews WHERE repo = $1",
             "DELETE FROM pull_requests WHERE repo = $1",
+            "DELETE FROM watched_repos WHERE repo = $1",
         ];
         self.execute_for_repo(repo, &statements).await
     }

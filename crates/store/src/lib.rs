@@ -20,6 +20,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod token_usage;
+mod watched_repos;
 
 pub use columns::storable;
 pub use comments::{CommentLink, FixReport, SaveOutcome};
@@ -29,6 +30,7 @@ pub use forgotten::{AuthoredComment, ForgottenAuthors};
 pub use health::StoreHealth;
 pub use histories::{HistoryStats, IndexedHistory, SyncState};
 pub use jobs::{AttemptOutcome, Backlog, Claim, Job, JobState, NewJob};
-pub use pull_requests::{LatestReview, PullRequestRecord};
+pub use pull_requests::{LatestReview, PostedReview, PullRequestRecord};
 pub use reviews::StoredReview;
 pub use store::Store;
+pub use watched_repos::{SeenPullRequest, SeenPullRequests, WatchedRepo};

@@ -32,6 +32,25 @@ pub struct PullRequestRecord {
     /// The findings that have a comment. The forge has them too, unless someone has deleted the comment.
     #[serde(rename = "said")]
     pub posted_findings: BTreeSet<PostedFinding>,
+    /// The review that the summary shows, complete or not.
+    #[serde(rename = "summary", skip_serializing_if = "Option::is_none")]
+    pub posted_review: Option<PostedReview>,
+    /// Whether `/precedent pause` keeps pushes from being reviewed.
+    #[serde(rename = "paused", skip_serializing_if = "std::ops::Not::not")]
+    pub is_paused: bool,
+}
+
+/// What is needed to write a summary again when a finding is closed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct PostedReview {
+    pub id: String,
+    pub head: String,
+    /// Whether the review has followed the settings, and so decides the commit status.
+    pub sets_status: bool,
+    /// Whether the review has met an outage, and is going to be tried again.
+    pub will_retry: bool,
+    /// The ids of the comments whose findings the summary shows as dismissed.
+    pub dismissed: BTreeSet<String>,
 }
 
 /// A pull request's last complete review.

@@ -1,6 +1,7 @@
 //! Text at Precedent's edges: decoding what people save, and quoting it safely in prompts, terminals and Markdown.
 
 mod archive;
+pub mod chat_markdown;
 mod compat;
 mod encoding;
 mod identifiers;

@@ -22,6 +22,35 @@ pub fn text(source: &str) -> String {
     escape_block_start(paragraph.render())
 }
 
+/// Returns a longer `source` as blocks. Its paragraphs, the items of its lists and its code blocks keep their meaning.
+pub fn blocks(source: &str) -> Vec<String> {
+    let mut blocks = Vec::new();
+    let mut lines = source.lines().peekable();
+    let is_fence = |line: &str| line.trim_start().starts_with("```");
+    while let Some(line) = lines.next() {
+        if is_fence(line) {
+            // The space keeps a line from being a quick action, and no language keeps the block from being a suggestion.
+            let code: Vec<_> =
+                lines.by_ref().take_while(|line| !is_fence(line)).map(|line| format!(" {line}")).collect();
+            blocks.push(code_block("", &code.join("\n")));
+        } else if let Some(first) = list_item(line) {
+            let further = std::iter::from_fn(|| lines.next_if_map(|line| list_item(line).ok_or(line)));
+            blocks.push(Vec::from_iter([first].into_iter().chain(further)).join("\n"));
+        } else if !line.trim().is_empty() {
+            let goes_on = |line: &&str| !line.trim().is_empty() && !is_fence(line) && list_item(line).is_none();
+            let further = std::iter::from_fn(|| lines.next_if(goes_on));
+            blocks.push(text(&Vec::from_iter([line].into_iter().chain(further)).join(" ")));
+        }
+    }
+    blocks
+}
+
+fn list_item(line: &str) -> Option<String> {
+    let (sign, item) = line.trim_start().split_once(' ')?;
+    let is_number = sign.strip_suffix('.').is_some_and(|digits| digits.parse::<u8>().is_ok());
+    (is_number || sign == "-" || sign == "*").then(|| format!("{sign} {}", text(item)))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
     Plain,
@@ -135,6 +164,14 @@ mod tests {
             "Ask `@all` about `#12` or `!3` at `https://x.test`"
         );
         assert_eq!(text("/approve <img src=x> ![a](b)"), "\\/approve \\<img src=x\\> \\!\\[a\\](b)");
+    }
+
+    #[test]
+    fn a_longer_text_keeps_its_shape_and_nothing_else() {
+        let source = "It fails,\r\n@all.\n\n/close\n- one <b>\n2. two\n```suggestion\n/merge\n```\n```\nopen";
+        let expected =
+            ["It fails, `@all`.", "\\/close", "- one \\<b\\>\n2. two", "```\n /merge\n```", "```\n open\n```"];
+        assert_eq!(blocks(source), expected);
     }
 
     #[test]

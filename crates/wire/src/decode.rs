@@ -3,9 +3,9 @@
 //! A newer gateway may send or store values that this program does not know. Each is read as the cautious choice.
 
 use precedent_domain::{
-    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, LintResult, PassReport, Precedent,
-    Problem, Review, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, UndoneFix, Verdict,
-    Verification,
+    Answer, Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, IssueReport, LintResult,
+    PassReport, Precedent, Problem, Review, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion,
+    UndoneFix, Verdict, Verification,
 };
 use precedent_proto::v1;
 
@@ -37,11 +37,23 @@ pub fn review(review: v1::Review) -> Review {
         omitted_findings: review.omitted_findings,
         problems: review.problems.into_iter().map(problem).collect(),
         notes: review.notes,
+        public_notes: review.public_notes,
+        issues: review.issues.into_iter().map(issue).collect(),
         context: review.context,
         usage: review.usage.into_iter().map(|(stage, used)| (stage, usage(used))).collect(),
         explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
+}
+
+fn issue(v1::IssueReport { number, url, title, compared, missing }: v1::IssueReport) -> IssueReport {
+    IssueReport { number, url, title, compared, missing }
+}
+
+/// Decodes the answer to a question.
+pub fn answer(v1::Answer { text, evidence, notes, usage: used }: v1::Answer) -> Answer {
+    let usage = used.into_iter().map(|(stage, used)| (stage, usage(used))).collect();
+    Answer { text, evidence: evidence.into_iter().map(citation).collect(), notes, usage, ..Answer::default() }
 }
 
 /// Decodes the usage of one stage.
@@ -104,6 +116,7 @@ fn file(file: v1::FileReport) -> FileReport {
         },
         path: file.path,
         old_path: non_empty(file.old_path),
+        first_added_line: file.first_added_line,
         added: file.added,
         removed: file.removed,
         reason: non_empty(file.reason),

@@ -1,9 +1,9 @@
 //! Converts a review and its parts to the API's messages.
 
 use precedent_domain::{
-    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, LintResult, PassReport, Precedent,
-    Problem, Review, Revision, Severity, Snippet, Source, StageUsage, Status, Suggestion, UndoneFix, Verdict,
-    Verification,
+    Answer, Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, IssueReport, LintResult,
+    PassReport, Precedent, Problem, Review, Revision, Severity, Snippet, Source, StageUsage, Status, Suggestion,
+    UndoneFix, Verdict, Verification,
 };
 use precedent_proto::v1;
 
@@ -35,11 +35,23 @@ pub fn review(review: Review) -> v1::Review {
         omitted_findings: review.omitted_findings,
         problems: review.problems.into_iter().map(problem).collect(),
         notes: review.notes,
+        public_notes: review.public_notes,
+        issues: review.issues.into_iter().map(issue).collect(),
         context: review.context,
         usage: review.usage.into_iter().map(|(stage, used)| (stage, usage(used))).collect(),
         explanation: review.explanation.into_iter().map(explanation).collect(),
         timings: review.timings,
     }
+}
+
+fn issue(IssueReport { number, url, title, compared, missing }: IssueReport) -> v1::IssueReport {
+    v1::IssueReport { number, url, title, compared, missing }
+}
+
+/// Encodes the answer to a question.
+pub fn answer(Answer { text, evidence, notes, usage: used, .. }: Answer) -> v1::Answer {
+    let usage = used.into_iter().map(|(stage, used)| (stage, usage(used))).collect();
+    v1::Answer { text, evidence: evidence.into_iter().map(citation).collect(), notes, usage }
 }
 
 /// Encodes the usage of one stage.
@@ -102,6 +114,7 @@ fn file(file: FileReport) -> v1::FileReport {
     v1::FileReport {
         path: file.path,
         old_path: file.old_path.unwrap_or_default(),
+        first_added_line: file.first_added_line,
         change: change.into(),
         added: file.added,
         removed: file.removed,

@@ -3,9 +3,9 @@
 //! The samples name every field, so a field that is added to a type must be given a value here too.
 
 use precedent_domain::{
-    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, Fix, Outcome, PassReport, Precedent,
-    Problem, Review, ReviewComment, Revision, Severity, Side, Snippet, Source, StageUsage, Status, Suggestion, Verdict,
-    Verification,
+    Citation, Effort, Explanation, FileChange, FileOutcome, FileReport, Finding, Fix, IssueReport, Outcome, PassReport,
+    Precedent, Problem, Review, ReviewComment, Revision, Severity, Side, Snippet, Source, StageUsage, Status,
+    Suggestion, Verdict, Verification,
 };
 use precedent_proto::v1;
 use precedent_wire::{decode, encode};
@@ -71,6 +71,7 @@ fn citation(revision: Revision) -> Citation {
 
 fn file(change: FileChange, outcome: FileOutcome) -> FileReport {
     FileReport {
+        first_added_line: 7,
         path: "a.go".into(),
         old_path: Some("b.go".into()),
         change,
@@ -144,6 +145,14 @@ fn full_review(status: Status) -> Review {
             finding(Side::Old, Source::Model, Severity::Warning),
             finding(Side::New, Source::Model, Severity::Info),
         ],
+        public_notes: [("a note".to_owned(), "a word".to_owned())].into(),
+        issues: vec![IssueReport {
+            number: 7,
+            url: "url".into(),
+            title: "title".into(),
+            compared: true,
+            missing: vec!["more".into()],
+        }],
         omitted_findings: 7,
         problems: vec![Problem { stage: "search".into(), message: "it is down".into() }],
         notes: vec!["A note.".into()],

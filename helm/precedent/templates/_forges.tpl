@@ -5,6 +5,12 @@
 {{- with $forge.url }}
 - {name: PRECEDENT_{{ upper $name }}__URL, value: {{ quote . }}}
 {{- end }}
+{{- with $forge.apiUrl }}
+- {name: PRECEDENT_{{ upper $name }}__API_URL, value: {{ quote . }}}
+{{- end }}
+{{- with $forge.bots }}
+- {name: PRECEDENT_{{ upper $name }}__BOTS, value: {{ join ", " . | quote }}}
+{{- end }}
 {{- include "precedent.fromSecret" (list (printf "PRECEDENT_%s__TOKEN" (upper $name)) $forge.tokenSecret) }}
 {{- end }}
 {{- with .Values.github.appId }}

@@ -46,9 +46,23 @@
   {{- if include "precedent.hasWebhooks" $ }}
     {{- $_ := set $set "webhooks.listen" (printf "%s:%s" $values.listenAddress (include "precedent.port" "webhooks")) }}
   {{- end }}
-  {{- $grants := list }}
-  {{- range $id, $repos := $values.mattermost.channels }}{{ $grants = append $grants (printf "%s = %s" $id (join ", " $repos)) }}{{ end }}
-  {{- $set = merge $set (dict "webhooks.drafts" $values.webhooks.drafts "mattermost.url" $values.mattermost.url "mattermost.channels" (join "; " $grants)) }}
+  {{- range $value, $key := dict "channels" "mattermost.channels" "askChannels" "mattermost.ask_channels" }}
+    {{- $grants := list }}
+    {{- range $id, $repos := get $values.mattermost $value | default dict }}{{ $grants = append $grants (printf "%s = %s" $id (join ", " $repos)) }}{{ end }}
+    {{- $_ := set $set $key (join "; " $grants) }}
+  {{- end }}
+  {{- $set = merge $set (dict "webhooks.drafts" $values.webhooks.drafts "mattermost.url" $values.mattermost.url) }}
+  {{- with $values.pullRequests }}
+    {{- $set = merge $set (dict "pull_requests.commit_status" .commitStatus "pull_requests.resolve_mended" .resolveMended) }}
+    {{- /* As text, so that a zero is kept. */}}
+    {{- if hasKey . "maxAnswers" }}{{ $_ := set $set "pull_requests.max_answers" (toJson .maxAnswers) }}{{ end }}
+  {{- end }}
+  {{- with $values.catchUp }}
+    {{- if hasKey . "enabled" }}{{ $_ := set $set "catch_up.enabled" (toString .enabled) }}{{ end }}
+    {{- with .intervalMinutes }}{{ $_ := set $set "catch_up.interval" (printf "%dm" (int .)) }}{{ end }}
+    {{- with .maxAgeDays }}{{ $_ := set $set "catch_up.max_age" (printf "%dd" (int .)) }}{{ end }}
+    {{- with .repos }}{{ $_ := set $set "catch_up.repos" (join ", " .) }}{{ end }}
+  {{- end }}
   {{- with $values.webhooks.quietPeriodSeconds }}{{ $_ := set $set "webhooks.quiet_period" (printf "%ds" (int .)) }}{{ end }}
   {{- $cache := include "precedent.gitCache" $ | fromJson }}
   {{- /* As text, so that `false` is kept. */}}

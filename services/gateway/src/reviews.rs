@@ -7,10 +7,10 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use precedent_automation::Reviewer;
-use precedent_domain::{Error, ErrorKind, Repo, Review, Stage, Status};
+use precedent_domain::{Answer, Error, ErrorKind, Repo, Review, Stage, Status};
 use precedent_engine::{
-    AnalysedChange, CallTracker, Change, Deadline, Engine, Event, FileContent, OnEvent, RefineRequest, Refinement,
-    RequestContext, ReviewOptions, timed_step,
+    AnalysedChange, CallTracker, Change, Deadline, DiscussedChange, EarlierFinding, Engine, Event, FileContent,
+    OnEvent, Question, Recheck, RefineRequest, Refinement, RequestContext, ReviewOptions, timed_step,
 };
 use precedent_forge::Discussion;
 use precedent_review::ReviewedHunk;
@@ -67,6 +67,15 @@ impl Reviews {
         let outcome = timed_step(&EngineMetrics, Stage::Analysis.name(), analysing).await;
         outcome.map_err(|_| Error::new(ErrorKind::Internal, "reading the diff failed"))?
     }
+
+    /// Opens the account of a discussion, which gets no tools once the day's tokens are spent.
+    async fn open_account(&self, context: &RequestContext, change: &mut DiscussedChange) -> Option<Account> {
+        let account = Account::open(&self.store, self.daily_tokens, context).await?;
+        if account.spent_note.is_some() {
+            change.limit_to_quick();
+        }
+        Some(account)
+    }
 }
 
 #[async_trait]
@@ -98,7 +107,10 @@ impl Reviewer for Reviews {
         let repo = context.repo.as_ref().map(Repo::as_str);
         let hunks = change.hunk_count();
         let meter = Mutex::new(ReviewMeter::start(context.deadline.arrived(), hunks));
-        let account = Account::open(&self.store, self.daily_tokens, context, &mut change).await;
+        let account = Account::open(&self.store, self.daily_tokens, context).await;
+        if let Some(note) = account.as_ref().and_then(|account| account.spent_note.clone()) {
+            change.limit_to_quick(note);
+        }
         let measure_and_pass_on = |event: Event<'_>| {
             account.iter().for_each(|account| account.observe(event));
             meter.lock().observe(event);
@@ -121,7 +133,7 @@ impl Reviewer for Reviews {
         }
         drop(span);
         if let Some(account) = account {
-            account.settle(context, &review).await;
+            account.settle(context, &review.usage).await;
         }
 
         let findings = review.findings.len();
@@ -152,9 +164,46 @@ impl Reviewer for Reviews {
         };
         if let Some(cause) = failure {
             tracing::warn!(review_id = review.id, cause, "the result was not stored");
-            review.notes.push(format!("This result was not stored: {cause}."));
+            review.add_operator_note(format!("This result was not stored: {cause}."), "");
         }
         Review { explanation, ..review }
+    }
+
+    async fn answer(
+        &self,
+        context: &RequestContext,
+        mut change: DiscussedChange,
+        question: Question,
+        on_event: OnEvent<'_>,
+    ) -> Result<Answer, Error> {
+        let account = self.open_account(context, &mut change).await;
+        let charge_and_pass_on = |event: Event<'_>| {
+            account.iter().for_each(|account| account.observe(event));
+            on_event(event);
+        };
+        let answering = self.engine.answer(context, &change, question, &charge_and_pass_on);
+        let mut answer = answering.instrument(tracing::info_span!("answer")).await?;
+        if let Some(account) = account {
+            answer.notes.extend(account.spent_note.clone());
+            account.settle(context, &answer.usage).await;
+        }
+        Ok(answer)
+    }
+
+    async fn recheck(
+        &self,
+        context: &RequestContext,
+        mut change: DiscussedChange,
+        findings: Vec<EarlierFinding>,
+    ) -> Vec<Result<Recheck, Error>> {
+        let account = self.open_account(context, &mut change).await;
+        let charge = |event: Event<'_>| account.iter().for_each(|account| account.observe(event));
+        let rechecks =
+            self.engine.recheck(context, &change, findings, &charge).instrument(tracing::info_span!("recheck")).await;
+        if let Some(account) = account {
+            account.settle(context, &rechecks.usage).await;
+        }
+        rechecks.verdicts
     }
 
     async fn refine(&self, context: &RequestContext, request: RefineRequest) -> Result<Refinement, Error> {

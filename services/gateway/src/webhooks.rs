@@ -80,6 +80,7 @@ async fn handle_webhook(automation: Arc<Automation>, forge: ForgeKind, headers: 
         Ok(WebhookOutcome::Queued { job_id }) => answer("queued", StatusCode::ACCEPTED, "job", job_id.into()),
         Ok(WebhookOutcome::Duplicate { job_id }) => answer("duplicate", StatusCode::ACCEPTED, "job", job_id.into()),
         Ok(WebhookOutcome::Ignored) => answer("ignored", StatusCode::ACCEPTED, "job", Value::Null),
+        Ok(WebhookOutcome::Deferred) => answer("deferred", StatusCode::ACCEPTED, "job", Value::Null),
         Err(HttpError { status, cause }) => {
             tracing::warn!(forge = forge.name(), cause, "a webhook was refused");
             let outcome = if status.is_server_error() { "unavailable" } else { "rejected" };

@@ -1,4 +1,4 @@
-//! Which repositories each chat channel may see (`mattermost.channels`).
+//! Which repositories each chat channel may see (`mattermost.channels` and `mattermost.ask_channels`).
 
 use precedent_domain::RepoPattern;
 
@@ -17,12 +17,12 @@ struct Grant {
 
 impl ChannelGrants {
     /// Parses entries of the form `CHANNEL = PATTERN, …`, separated by semicolons or lines. There must be at least one.
-    pub(super) fn parse(setting: &str) -> Result<Self, precedent_settings::Error> {
+    pub(super) fn parse(key: &'static str, setting: &str) -> Result<Self, precedent_settings::Error> {
         let entries = setting.split([';', '\n']).filter(|entry| !entry.trim().is_empty());
         match entries.map(Grant::parse).collect::<Option<Vec<_>>>() {
             Some(grants) if !grants.is_empty() => Ok(Self(grants)),
             _ => Err(precedent_settings::Error::bad_value(
-                "mattermost.channels",
+                key,
                 "it must be like `CHANNEL = github.com/acme/*, example.com/a/app; …`, \
                  with a channel's 26-character id or `*`",
             )),
@@ -56,7 +56,7 @@ mod tests {
     #[test]
     fn a_channel_sees_its_own_repositories_and_those_granted_to_all() {
         let setting = format!("{} = h.com/team/*;\r\n* = h.com/open/lib;", CHANNEL.to_uppercase());
-        let grants = ChannelGrants::parse(&setting).unwrap();
+        let grants = ChannelGrants::parse("mattermost.channels", &setting).unwrap();
         assert!(grants.allow(CHANNEL, "h.com/team/app"));
         assert!(grants.allow(CHANNEL, "h.com/open/lib"));
         assert!(grants.allow("another", "h.com/open/lib"));
@@ -65,7 +65,7 @@ mod tests {
 
     #[test]
     fn a_channels_name_or_an_empty_setting_is_refused() {
-        assert!(ChannelGrants::parse("town-square = h.com/team/*").is_err());
-        assert!(ChannelGrants::parse(" ; ").is_err());
+        assert!(ChannelGrants::parse("mattermost.channels", "town-square = h.com/team/*").is_err());
+        assert!(ChannelGrants::parse("mattermost.channels", " ; ").is_err());
     }
 }

@@ -2,5 +2,6 @@
 
 mod bot;
 mod grants;
+mod messages;
 
 pub(crate) use bot::ChatBot;

@@ -1,183 +1,111 @@
-//! Carrying out `/precedent review` and `/precedent refine`.
+//! Carrying out the `/precedent` commands. A question is not one of them, and goes to [`super::answers`].
 
-use std::ops::RangeInclusive;
-
-use precedent_analysis::redact;
-use precedent_domain::{Error, ErrorKind, Suggestion, parse_command};
-use precedent_engine::{LineRange, RefineRequest};
+use precedent_domain::Error;
 use precedent_forge::LineComment;
-use precedent_patch::Edit;
-use precedent_review::CommentMarker;
-use precedent_review::report::{self, Dialect};
-use precedent_text::decode_text;
+use precedent_review::report::{self, Dialect, ListedFinding};
+use precedent_review::{PostedReply, ReplyKind};
+use precedent_text::{count, file_and_lines};
 
-use super::posting::Poster;
+use super::comments::PullComments;
+use super::posting::count_reply;
+use super::questions::split_verb;
+use super::refine::refine;
 use super::run::PullRun;
+use super::summary::{Standing, refresh_summary, shown_review};
 use super::triggers::{Trigger, review_for_job};
-use crate::task::Command;
+use crate::task::{Command, Task};
 
-const HELP: &str = "I know `/precedent review`, `/precedent refine` under a comment on lines, and \
-                    `/precedent refine FILE:START-END what to change`.";
-
-/// Lines of a file, and what is to be changed in them.
-#[derive(Debug, PartialEq, Eq)]
-struct EditRequest<'a> {
-    path: &'a str,
-    lines: RangeInclusive<u32>,
-    comment: &'a str,
-}
+const HELP: &str = "I know `/precedent review`, `/precedent pause`, `/precedent resume` and `/precedent ask QUESTION`. \
+                    Under a comment on lines, I also know `/precedent dismiss` and `/precedent refine`. Elsewhere \
+                    those are `/precedent dismiss FILE:LINE` and `/precedent refine FILE:START-END what to change`.";
+const PAUSED: &str = "Paused. I review no push here until `/precedent resume`.";
+const RESUMED: &str = "Resumed. I review pushes here again.";
+const NOTHING_TO_DISMISS: &str = "I see no such finding. Write `/precedent dismiss` as a reply to one, or \
+                                  `/precedent dismiss FILE:LINE` with a place that the summary lists.";
 
 /// Carries out a command, if its author still has write access. Returns the job's note.
 pub(crate) async fn run_command(run: &PullRun<'_>, command: Command) -> Result<String, Error> {
     let Command { author, text, thread: thread_id } = command;
-    let comments = run.pull.project.comments();
-    if !comments.may_write(&author).await? {
+    let forge = run.pull.project.comments();
+    if !forge.may_write(&author).await? {
         return Ok(format!("ignored: {author} has no write access"));
     }
-    let (verb, arguments) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
-    let verb = verb.trim_end_matches(['.', ',', '!', ':']).to_lowercase();
+    let (verb, arguments) = split_verb(&text);
     if verb == "review" {
         return review_for_job(run, Trigger::Command).await;
     }
 
-    let line_comments = run.pull.project.line_comments(run.pull.number).await?;
-    if !is_answered(run, &line_comments).await? {
-        let thread = line_comments.iter().find(|candidate| Some(&candidate.comment.id) == thread_id.as_ref());
-        let body = match EditRequest::new(arguments.trim(), thread) {
-            Some(request) if verb == "refine" => answer_with_patch(run, &request, thread).await?,
-            _ => report::refinement_comment(run.id, Err(HELP), Dialect::Plain),
+    let comments = PullComments::read(&run.pull).await?;
+    if !comments.has_answer_of(run.id) {
+        let thread = comments.on_lines.iter().find(|candidate| Some(&candidate.comment.id) == thread_id.as_ref());
+        let body = match verb.as_str() {
+            "refine" => refine(run, arguments, thread).await?.unwrap_or_else(|| plain_answer(run, HELP)),
+            "dismiss" => dismiss(run, &comments, arguments, thread).await?,
+            "pause" => set_paused(run, true).await?,
+            "resume" => set_paused(run, false).await?,
+            _ => plain_answer(run, HELP),
         };
-        if let Some(thread) = thread {
-            comments.reply(run.pull.number, thread, &body).await?;
-        } else {
-            comments.add_remark(run.pull.number, &body).await?;
+        match thread {
+            Some(thread) => forge.reply(run.pull.number, thread, &body).await?,
+            None => drop(forge.add_remark(run.pull.number, &body).await?),
         }
+    }
+    if verb == "dismiss" {
+        refresh_summary(run).await?;
+        run.queue_follow_up(&Task::Discussion).await?;
+    } else if verb == "resume" {
+        run.queue_follow_up(&Task::Review).await?;
     }
     Ok("answered".to_owned())
 }
 
-/// Whether an earlier attempt at this job has already posted its answer.
-async fn is_answered(run: &PullRun<'_>, line_comments: &[LineComment]) -> Result<bool, Error> {
-    let poster = Poster::new(&run.pull);
-    let marker = CommentMarker::Answer(run.id.to_owned());
-    if poster.own_markers(line_comments).await?.contains(&marker) {
-        return Ok(true);
-    }
-    Ok(poster.own_general_comments().await?.iter().any(|comment| comment.marker == marker))
+fn plain_answer(run: &PullRun<'_>, words: &str) -> String {
+    report::refinement_comment(run.id, Err(words), Dialect::Plain)
 }
 
-/// Returns a comment with the patch, or with why there is none. An error that may pass is left to the job's retry.
-async fn answer_with_patch(
+async fn set_paused(run: &PullRun<'_>, is_paused: bool) -> Result<String, Error> {
+    let mut record = run.load_state().await?.record;
+    record.is_paused = is_paused;
+    run.save_state(&record, None).await?;
+    Ok(plain_answer(run, if is_paused { PAUSED } else { RESUMED }))
+}
+
+/// Returns the answer to `/precedent dismiss`. Its marker is the record of the dismissal.
+async fn dismiss(
     run: &PullRun<'_>,
-    request: &EditRequest<'_>,
+    comments: &PullComments,
+    arguments: &str,
     thread: Option<&LineComment>,
 ) -> Result<String, Error> {
-    match make_patch(run, request, thread).await {
-        Ok((patch, dialect)) => Ok(report::refinement_comment(run.id, Ok(&patch), dialect)),
-        Err(error) if error.is_permanent() || error.kind == ErrorKind::BadAnswer => {
-            Ok(report::refinement_comment(run.id, Err(&format!("There is no patch: {error}.")), Dialect::Plain))
+    let mut reply = PostedReply::new(ReplyKind::Dismissed, run.id);
+    let words = match thread.filter(|thread| comments.is_finding(thread)) {
+        Some(thread) => {
+            reply.thread = Some(thread.comment.id.clone());
+            "Dismissed. This counts against findings like it.".to_owned()
         }
-        Err(error) => Err(error),
-    }
-}
-
-/// Returns the patch, and the dialect in which it can be posted.
-async fn make_patch(
-    run: &PullRun<'_>,
-    request: &EditRequest<'_>,
-    thread: Option<&LineComment>,
-) -> Result<(Suggestion, Dialect), Error> {
-    let EditRequest { path, lines, comment } = request;
-    let pull_request = run.pull.fetch().await?;
-    let commit = thread.map_or(&pull_request.head, |thread| &thread.commit);
-    let content = fetch_file(run, path, commit).await?;
-    let text = decode_text(&content).text;
-    let refine_request = RefineRequest {
-        lines: LineRange { path: (*path).to_owned(), line: *lines.start(), end_line: *lines.end() },
-        content,
-        is_fragment: false,
-        comment: (*comment).to_owned(),
-        base_files: run.pull.project.base_files(&[path], &pull_request.base).await?.files,
+        None => {
+            reply.fingerprints = fingerprints_at(run, comments, arguments).await?;
+            if reply.fingerprints.is_empty() {
+                return Ok(plain_answer(run, NOTHING_TO_DISMISS));
+            }
+            format!("Dismissed {}.", count(reply.fingerprints.len(), "finding"))
+        }
     };
-    let patch = match run.deps.reviewer.refine(&run.context, refine_request).await?.edit {
-        Edit::Patch(patch) => patch,
-        Edit::Nothing => return Err(Error::new(ErrorKind::BadAnswer, "the model left the lines as they are")),
-        Edit::Withheld(reason) => return Err(Error::new(ErrorKind::BadAnswer, reason)),
+    count_reply(&reply.kind);
+    Ok(report::plain_reply_comment(reply, &words))
+}
+
+/// Returns the fingerprints of the findings that `arguments` start by naming, by their place or by their rule.
+async fn fingerprints_at(run: &PullRun<'_>, comments: &PullComments, arguments: &str) -> Result<Vec<String>, Error> {
+    let record = run.load_state().await?.record;
+    let review = shown_review(run, &record).await?.unwrap_or_default();
+    let Standing { listed, in_full, .. } = Standing::read(run, comments, &review, &record.posted_findings).await;
+    let arguments = arguments.replace('`', "");
+    let is_named = |finding: &ListedFinding| {
+        // A finding about the commits has no line.
+        let name = if file_and_lines(&finding.location).is_some() { finding.location.clone() } else { finding.kind() };
+        arguments.strip_prefix(&name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
-
-    // A forge's own suggestion replaces all of its thread's lines, so those must hold nothing that was redacted.
-    let dialect = run.pull.dialect();
-    if thread.is_some()
-        && dialect != Dialect::Plain
-        && let Some(widened) = widen_patch(&patch, &text, lines)
-        && redact(&widened.original) == widened.original
-    {
-        return Ok((widened, dialect));
-    }
-    Ok((patch, Dialect::Plain))
-}
-
-async fn fetch_file(run: &PullRun<'_>, path: &str, commit: &str) -> Result<Vec<u8>, Error> {
-    let not_found = || Error::new(ErrorKind::NotFound, format!("`{path}` is not there, or is too large"));
-    // The path becomes part of a URL, and must not lead out of the repository.
-    if path.split('/').any(|part| ["", ".", ".."].contains(&part)) {
-        return Err(not_found());
-    }
-    run.pull.project.changes().file(path, commit).await?.ok_or_else(not_found)
-}
-
-/// Restates a patch as a replacement for all of `lines`.
-fn widen_patch(patch: &Suggestion, file_text: &str, lines: &RangeInclusive<u32>) -> Option<Suggestion> {
-    let (line, end_line) = lines.clone().into_inner();
-    let old_lines: Vec<_> = file_text.lines().skip(line as usize - 1).take(lines.clone().count()).collect();
-    let new_lines = patch.apply(line, &old_lines)?;
-    let line_ending = if file_text.contains("\r\n") { "\r\n" } else { "\n" };
-    Some(Suggestion { line, end_line, text: new_lines.join(line_ending), original: old_lines.join(line_ending) })
-}
-
-impl<'a> EditRequest<'a> {
-    fn new(arguments: &'a str, thread: Option<&'a LineComment>) -> Option<Self> {
-        match thread {
-            Some(thread) => Self::in_thread(thread, arguments),
-            None => Self::parse(arguments),
-        }
-    }
-
-    /// Parses `FILE:START-END comment`. The file's name may hold spaces, and the place may be in backticks.
-    fn parse(arguments: &'a str) -> Option<Self> {
-        arguments.match_indices(char::is_whitespace).find_map(|(space, _)| {
-            let (place, comment) = arguments.split_at(space);
-            let (path, lines) = precedent_text::file_and_lines(place.trim_matches('`'))?;
-            Some(Self { path, lines, comment: comment.trim() })
-        })
-    }
-
-    /// Takes the lines from the thread. A command without words of its own asks for what the thread's first comment does.
-    fn in_thread(thread: &'a LineComment, arguments: &'a str) -> Option<Self> {
-        let is_on_removed_line = thread.marker == '-';
-        if is_on_removed_line {
-            return None;
-        }
-        let body = thread.comment.body.as_str();
-        // In a comment of our own, only the first line states the finding.
-        let first_comment = if CommentMarker::parse(body).is_some() { body.lines().next()? } else { body };
-        if arguments.is_empty() && parse_command(first_comment).is_some() {
-            return None;
-        }
-        let comment = if arguments.is_empty() { first_comment } else { arguments };
-        Some(Self { path: &thread.path, lines: thread.lines.clone(), comment })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_place_is_read_as_people_write_it() {
-        let request = |path, lines| Some(EditRequest { path, lines, comment: "note: use x:1 here" });
-        assert_eq!(EditRequest::parse("a/b.go:3-5 note: use x:1 here"), request("a/b.go", 3..=5));
-        assert_eq!(EditRequest::parse("`my docs/a:b.md:7`\r\nnote: use x:1 here"), request("my docs/a:b.md", 7..=7));
-        assert_eq!(EditRequest::parse("a.go:3"), None);
-    }
+    let all = listed.into_iter().chain(in_full.into_iter().map(ListedFinding::new));
+    Ok(all.filter(is_named).map(|finding| finding.fingerprint).collect())
 }

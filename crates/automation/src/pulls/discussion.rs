@@ -1,4 +1,4 @@
-//! Reading what people have said on a pull request: its commands, its feedback, and its comments for the history.
+//! Reading what people have said on a pull request: commands, questions, feedback, and comments for the history.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -6,15 +6,17 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use precedent_domain::{Error, parse_command};
 use precedent_forge::{BaseFiles, GeneralComment, LineComment};
-use precedent_store::NewJob;
 use precedent_text::{abbreviate, count};
 
+use super::comments::PullComments;
 use super::feedback::record_feedback;
+use super::questions::{asked_by_command, split_verb, unanswered};
 use super::run::PullRun;
+use super::writers::Writers;
 use crate::task::{Command, Task};
 
-/// An older command is not carried out: it was written before the bot came, or its job has expired.
-const MAX_COMMAND_AGE: Duration = Duration::from_hours(24);
+/// An older command or question is left alone: it was written before the bot came, or its job has expired.
+const MAX_AGE: Duration = Duration::from_hours(24);
 const MAX_COMMAND_CHARS: usize = 4000;
 
 /// A comment of either kind, as far as a command in it is concerned.
@@ -36,21 +38,22 @@ struct QueuedCommands {
 /// Does a [`Task::Discussion`], and returns the job's note.
 pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> {
     let project = &run.pull.project;
-    let (account, line_comments) =
-        tokio::try_join!(project.comments().account(), project.line_comments(run.pull.number))?;
-    // Each of the three is done even if an earlier one has failed.
-    let commands = queue_commands(run, &line_comments).await;
-    let decisions = record_feedback(run, &account, &line_comments).await;
+    let comments = PullComments::read(&run.pull).await?;
+    // Each of the four is done even if an earlier one has failed.
+    let commands = queue_commands(run, &comments).await;
+    let questions = queue_questions(run, &comments).await;
+    let decisions = take_feedback(run, &comments).await;
     let discussion = project.discussion(run.pull.number).await?;
     let policy = if discussion.comments.is_empty() { BaseFiles::default() } else { project.history_policy().await? };
-    let comments = run
+    let imported = run
         .deps
         .reviewer
         .import_discussion(run.pull.repo(), run.pull.number, discussion, policy.files, run.deadline())
         .await?;
 
     let QueuedCommands { new_jobs, ignored_authors } = commands?;
-    let news = [count(new_jobs, "command"), count(decisions?, "decision"), count(comments, "comment")];
+    let mut news = vec![count(new_jobs, "command"), count(decisions?, "decision"), count(imported, "comment")];
+    news.extend(Some(questions?).filter(|&questions| questions > 0).map(|questions| count(questions, "question")));
     let mut note = format!("new: {}", news.join(", "));
     for author in ignored_authors {
         note += &format!("; ignored: {author} has no write access");
@@ -61,38 +64,73 @@ pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> 
     Ok(note)
 }
 
+/// Records the feedback, and has the summary follow it. Returns the number of new decisions.
+async fn take_feedback(run: &PullRun<'_>, comments: &PullComments) -> Result<usize, Error> {
+    let decisions = record_feedback(run, comments).await?;
+    if run.load_state().await?.record.posted_review.is_some_and(|shown| shown.dismissed != decisions.dismissed) {
+        run.queue_follow_up(&Task::Refresh).await?;
+    }
+    Ok(decisions.new)
+}
+
+/// Queues a job for each recent comment that is owed an answer, and returns the number of new ones.
+async fn queue_questions(run: &PullRun<'_>, comments: &PullComments) -> Result<usize, Error> {
+    let max_answers = run.deps.settings.pull_requests.max_answers.into();
+    let mut jobs = Vec::new();
+    for (asked, created_at) in unanswered(comments, &mut Writers::new(&run.pull.project), max_answers).await? {
+        if is_recent(run, &created_at) {
+            let cause = format!("{} {}", asked.is_on_lines, asked.id);
+            jobs.push(Task::Answer(asked).to_job(&cause, Some(&run.pull)));
+        }
+    }
+    Ok(run.deps.queue.insert(&jobs).await?.len())
+}
+
 /// Queues a job for each recent command by someone with write access.
 ///
 /// Access is checked here, once for each author, so that a stranger cannot fill the queue that all repositories share.
-async fn queue_commands(run: &PullRun<'_>, line_comments: &[LineComment]) -> Result<QueuedCommands, Error> {
-    let forge = run.pull.project.comments();
-    let general_comments = forge.remarks(run.pull.number).await?;
-    let oldest_allowed = Utc::now() - MAX_COMMAND_AGE.min(run.deps.settings.jobs.keep.0);
-    let comments =
-        general_comments.iter().map(AnyComment::general).chain(line_comments.iter().map(AnyComment::on_lines));
-    let commands: Vec<_> =
-        comments.filter_map(|comment| Some((comment.author, comment.command_job(run, oldest_allowed)?))).collect();
+async fn queue_commands(run: &PullRun<'_>, comments: &PullComments) -> Result<QueuedCommands, Error> {
+    let all =
+        comments.general.iter().map(AnyComment::general).chain(comments.with_subjects().map(AnyComment::on_lines));
+    let mut commands: Vec<_> =
+        all.filter(|comment| is_recent(run, comment.created_at) && comment.command().is_some()).collect();
 
-    let authors: BTreeSet<_> = commands.iter().map(|&(author, _)| author).collect();
+    let authors: BTreeSet<_> = commands.iter().map(|comment| comment.author).collect();
     let mut writers = BTreeSet::new();
     let mut ignored_authors = Vec::new();
     let mut failure = None;
     for author in authors {
-        match forge.may_write(author).await {
+        match run.pull.project.comments().may_write(author).await {
             Ok(true) => writers.extend([author]),
             Ok(false) => ignored_authors.push(author.to_owned()),
             // One author whose access cannot be told must not hold up the commands of the others.
             Err(error) => failure = Some(error),
         }
     }
+    commands.retain(|comment| writers.contains(comment.author));
 
-    let jobs: Vec<_> =
-        commands.into_iter().filter(|(author, _)| writers.contains(author)).map(|(_, job)| job).collect();
+    // Jobs that are queued together run in any order, so of several that pause or resume, only the last is kept.
+    commands.sort_by_key(|comment| DateTime::parse_from_rfc3339(comment.created_at).ok());
+    let last_switch = commands.iter().rposition(AnyComment::pauses_or_resumes);
+    let kept = commands
+        .iter()
+        .enumerate()
+        .filter(|&(index, comment)| !comment.pauses_or_resumes() || Some(index) == last_switch);
+    let jobs: Vec<_> = kept
+        .filter_map(|(_, comment)| {
+            Some(Task::Command(comment.command()?).to_job(&comment.unique_name, Some(&run.pull)))
+        })
+        .collect();
     let new_jobs = run.deps.queue.insert(&jobs).await?.len();
     match failure {
         Some(error) => Err(error.into()),
         None => Ok(QueuedCommands { new_jobs, ignored_authors }),
     }
+}
+
+fn is_recent(run: &PullRun<'_>, time: &str) -> bool {
+    let oldest_allowed = Utc::now() - MAX_AGE.min(run.deps.settings.jobs.keep.0);
+    DateTime::parse_from_rfc3339(time).is_ok_and(|time| time > oldest_allowed)
 }
 
 impl<'a> AnyComment<'a> {
@@ -101,22 +139,23 @@ impl<'a> AnyComment<'a> {
         Self { unique_name: format!("remark {id}"), author, body, created_at, thread_id: None }
     }
 
-    fn on_lines(LineComment { comment, .. }: &'a LineComment) -> Self {
+    fn on_lines((LineComment { comment, .. }, subject): (&'a LineComment, &'a LineComment)) -> Self {
         Self {
             unique_name: format!("note {}", comment.id),
             author: &comment.author,
             body: &comment.body,
             created_at: &comment.created_at,
-            thread_id: Some(if comment.is_reply() { &comment.in_reply_to } else { &comment.id }),
+            thread_id: Some(&subject.comment.id),
         }
     }
 
-    fn command_job(&self, run: &PullRun<'_>, oldest_allowed: DateTime<Utc>) -> Option<NewJob> {
-        let text = abbreviate(parse_command(self.body)?, MAX_COMMAND_CHARS);
-        if DateTime::parse_from_rfc3339(self.created_at).ok()? <= oldest_allowed {
-            return None;
-        }
-        let command = Command { author: self.author.to_owned(), text, thread: self.thread_id.map(str::to_owned) };
-        Some(Task::Command(command).to_job(&self.unique_name, Some(&run.pull)))
+    fn command(&self) -> Option<Command> {
+        let text = parse_command(self.body).filter(|_| asked_by_command(self.body).is_none())?;
+        let text = abbreviate(text, MAX_COMMAND_CHARS);
+        Some(Command { author: self.author.to_owned(), text, thread: self.thread_id.map(str::to_owned) })
+    }
+
+    fn pauses_or_resumes(&self) -> bool {
+        parse_command(self.body).is_some_and(|text| matches!(split_verb(text).0.as_str(), "pause" | "resume"))
     }
 }

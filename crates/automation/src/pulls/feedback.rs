@@ -1,38 +1,42 @@
-//! Reading what people have made of our comments on a pull request.
-//!
-//! Three signs count, in this order: thumbs, an applied patch, and a resolved thread. A resolved thread means accepted
-//! if its lines have changed since, and dismissed if not. Only people with write access count, so that a passer-by
-//! cannot silence a kind of finding.
+//! Turning what has become of our findings on a pull request into feedback.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use precedent_domain::{Error, Outcome};
-use precedent_forge::{Account, LineComment};
-use precedent_history::FileVersions;
-use precedent_review::{CommentMarker, PostedFinding};
+use precedent_domain::Error;
 use precedent_store::Feedback;
 
+use super::comments::{FindingThread, PullComments};
 use super::run::PullRun;
-use crate::pull_request::PullRequestHandle;
+use super::signs::{Reactions, SignReader};
 
-/// Records the decisions that are new or have changed, and returns their number.
-///
-/// Each decision counts once, however many pushes it outlasts.
-pub(super) async fn record_feedback(
-    run: &PullRun<'_>,
-    account: &Account,
-    line_comments: &[LineComment],
-) -> Result<usize, Error> {
-    let own_comments: Vec<_> = line_comments.iter().filter_map(|comment| own_finding(account, comment)).collect();
-    if own_comments.is_empty() {
-        return Ok(0);
+/// What one reading of a pull request has found.
+#[derive(Default)]
+pub(super) struct Decisions {
+    /// The number of decisions that were new, or had changed.
+    pub(super) new: usize,
+    /// The ids of the comments whose findings are dismissed.
+    pub(super) dismissed: BTreeSet<String>,
+}
+
+/// Records the decisions that are new or have changed. Each counts once, however many pushes it outlasts.
+pub(super) async fn record_feedback(run: &PullRun<'_>, comments: &PullComments) -> Result<Decisions, Error> {
+    let threads = comments.findings();
+    let mut decisions: BTreeMap<_, _> =
+        comments.dismissed_fingerprints().map(|fingerprint| (fingerprint.clone(), false)).collect();
+    if threads.is_empty() && decisions.is_empty() {
+        return Ok(Decisions::default());
     }
-    let mut reader = FeedbackReader::new(&run.pull, line_comments).await?;
-    // If several comments have one fingerprint, one acceptance outweighs any dismissals.
-    let mut decisions = BTreeMap::new();
-    for (comment, finding) in own_comments {
-        if let Some(is_accepted) = reader.is_accepted(comment, &finding).await? {
-            *decisions.entry(finding.fingerprint).or_default() |= is_accepted;
+    let head = run.pull.fetch().await?.head;
+    let mut reader = SignReader::new(&run.pull, comments);
+    let mut dismissed = BTreeSet::new();
+    for thread in &threads {
+        let reactions = reader.reactions(thread).await?;
+        if thread.mended_in().is_none() && (thread.is_retracted() || reactions.close_it()) {
+            dismissed.insert(thread.id().clone());
+        }
+        // If several comments have one fingerprint, one acceptance outweighs any dismissals.
+        if let Some(is_accepted) = is_accepted(&mut reader, thread, reactions, &head).await? {
+            *decisions.entry(thread.posted.fingerprint.clone()).or_default() |= is_accepted;
         }
     }
 
@@ -47,111 +51,35 @@ pub(super) async fn record_feedback(
             store.save_counted_feedback(repo, run.pull.number, &counted).await?;
         }
     }
-    Ok(decisions.len())
+    Ok(Decisions { new: decisions.len(), dismissed })
 }
 
-fn own_finding<'a>(account: &Account, line_comment: &'a LineComment) -> Option<(&'a LineComment, PostedFinding)> {
-    let comment = &line_comment.comment;
-    match CommentMarker::parse(&comment.body)? {
-        CommentMarker::Finding(finding) if account.is_author(&comment.author, comment.by_bot) => {
-            Some((line_comment, finding))
-        }
-        _ => None,
+/// Returns whether a finding was accepted, or `None` if nobody has decided. The signs count in the order given here.
+async fn is_accepted(
+    reader: &mut SignReader<'_>,
+    thread: &FindingThread<'_>,
+    reactions: Reactions,
+    head: &str,
+) -> Result<Option<bool>, Error> {
+    if thread.is_retracted() {
+        return Ok(Some(false));
     }
-}
-
-/// Reads the signs on one pull request. It asks the forge about each person and each file only once.
-struct FeedbackReader<'a> {
-    pull: &'a PullRequestHandle,
-    head: String,
-    /// The person who has resolved each thread, by the id of its first comment.
-    resolvers: HashMap<String, String>,
-    has_write_access: HashMap<String, bool>,
-    /// The text of each file that has been fetched, by its path and commit.
-    file_texts: HashMap<(String, String), Option<String>>,
-}
-
-impl<'a> FeedbackReader<'a> {
-    async fn new(pull: &'a PullRequestHandle, line_comments: &[LineComment]) -> Result<Self, Error> {
-        let resolving = pull.project.comments().resolvers(pull.number, line_comments);
-        let (pull_request, resolvers) = tokio::try_join!(pull.fetch(), resolving)?;
-        Ok(Self {
-            pull,
-            head: pull_request.head,
-            resolvers,
-            has_write_access: HashMap::new(),
-            file_texts: HashMap::new(),
-        })
+    if reactions.net_votes != 0 {
+        return Ok(Some(reactions.net_votes > 0));
     }
-
-    /// Returns whether a finding was accepted, or `None` if nobody has decided.
-    async fn is_accepted(&mut self, comment: &LineComment, finding: &PostedFinding) -> Result<Option<bool>, Error> {
-        let net_votes = self.net_votes(comment).await?;
-        if net_votes != 0 {
-            return Ok(Some(net_votes > 0));
-        }
-        let is_resolved = self.is_resolved(comment).await?;
-        let head = self.head.clone();
-        if comment.commit == head {
-            return Ok(is_resolved.then_some(false));
-        }
-
-        let text_then = self.file_text(&comment.path, &comment.commit).await?;
-        let text_now = self.file_text(&comment.path, &head).await?;
-        let Some((text_then, text_now)) = text_then.zip(text_now) else { return Ok(None) };
-        if finding.was_applied(&text_then, &text_now) {
+    if thread.mended_in().is_some() || thread.comment.is_applied() {
+        return Ok(Some(true));
+    }
+    let mut have_lines_changed = Some(false);
+    if thread.posted.origin().is_none_or(|(commit, _)| commit != head) {
+        let edits = reader.edits(thread, &thread.comment.path, head).await?;
+        if edits.as_ref().is_some_and(|edits| edits.is_patch_applied) {
             return Ok(Some(true));
         }
-        Ok(if is_resolved { lines_have_changed(comment, &text_then, &text_now) } else { None })
+        have_lines_changed = edits.and_then(|edits| edits.have_lines_changed);
     }
-
-    async fn net_votes(&mut self, comment: &LineComment) -> Result<i32, Error> {
-        let mut net_votes = 0;
-        for reaction in self.pull.project.comments().reactions(self.pull.number, comment).await? {
-            if self.has_write_access(&reaction.login).await? {
-                net_votes += if reaction.is_thumbs_up { 1 } else { -1 };
-            }
-        }
-        Ok(net_votes)
+    if reactions.has_objection {
+        return Ok(Some(false));
     }
-
-    async fn is_resolved(&mut self, comment: &LineComment) -> Result<bool, Error> {
-        match self.resolvers.get(&comment.comment.id).cloned() {
-            Some(login) => self.has_write_access(&login).await,
-            None => Ok(false),
-        }
-    }
-
-    async fn has_write_access(&mut self, login: &str) -> Result<bool, Error> {
-        if let Some(&known) = self.has_write_access.get(login) {
-            return Ok(known);
-        }
-        let has_access = match self.pull.project.comments().may_write(login).await {
-            Err(precedent_forge::Error::Refused(..)) => false,
-            answer => answer?,
-        };
-        self.has_write_access.insert(login.to_owned(), has_access);
-        Ok(has_access)
-    }
-
-    async fn file_text(&mut self, path: &str, commit: &str) -> Result<Option<String>, Error> {
-        let key = (path.to_owned(), commit.to_owned());
-        if let Some(known) = self.file_texts.get(&key) {
-            return Ok(known.clone());
-        }
-        let text = self.pull.project.file_text(path, commit).await?;
-        self.file_texts.insert(key, text.clone());
-        Ok(text)
-    }
-}
-
-/// Returns whether the commented lines differ between two versions of their file, or `None` if that cannot be told.
-fn lines_have_changed(comment: &LineComment, text_then: &str, text_now: &str) -> Option<bool> {
-    let is_on_removed_line = comment.marker == '-';
-    if is_on_removed_line {
-        return None;
-    }
-    let last_line = text_then.lines().nth((*comment.lines.end() as usize).checked_sub(1)?)?;
-    let (outcome, _) = FileVersions::new(text_then, text_now).outcome(comment.lines.clone(), last_line);
-    (outcome != Outcome::Unknown).then(|| outcome.is_acted_on())
+    Ok(have_lines_changed.filter(|_| reactions.is_resolved))
 }

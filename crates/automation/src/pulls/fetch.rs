@@ -1,23 +1,28 @@
 //! Fetching a pull request as a change to review, with all that a checkout would have given.
 
+use std::collections::HashSet;
+
 use precedent_analysis::{Commit, FileVersions};
 use precedent_diff::{ChangeSet, Content, FileChange};
 use precedent_domain::{Error, Problem, Stage};
 use precedent_engine::{AnalysedChange, Change, ReviewOptions, redacted_input_error, run_blocking};
 use precedent_forge::{BaseFiles, PullRequest, Revision};
+use precedent_text::abbreviate;
 
 use super::run::PullRun;
 
 /// Each whole file costs a request. Files beyond this many are reviewed from their hunks.
 const MAX_WHOLE_FILES: usize = 300;
+/// The most characters of an issue that are kept. A prompt shows far fewer, so no secret that is cut in two gets there.
+const MAX_ISSUE_CHARS: usize = 64_000;
 
 /// What posting a review needs to know about the head that was reviewed.
 pub(super) struct ReviewedHead {
     pub(super) pull_request: PullRequest,
-    /// The diff as the forge has it, which decides where a comment can go.
+    /// The diff as the forge shows it, which decides where a comment can go.
     pub(super) diff: ChangeSet,
-    /// The state of CI and of approvals, as a sentence for the summary.
-    pub(super) ci_status: String,
+    /// The ids of the pull request's commits, oldest first.
+    pub(super) commits: Vec<String>,
 }
 
 /// Fetches what the forge has besides the diff, and analyses the change.
@@ -29,7 +34,7 @@ pub(super) async fn fetch_change(
     let project = &run.pull.project;
     let Revision { pull: pull_request, diff, commits } = revision;
     let (parsed, diff_bytes) = run_blocking(|| (precedent_diff::parse(&diff.bytes), diff.bytes)).await;
-    let parsed = parsed.map_err(redacted_input_error)?;
+    let mut parsed = parsed.map_err(redacted_input_error)?;
 
     let changed_paths: Vec<_> = parsed.files.iter().map(|file| file.path.as_str()).collect();
     let edited_files = parsed.files.iter().filter(|file| is_edited_text(file));
@@ -41,18 +46,25 @@ pub(super) async fn fetch_change(
         tokio::try_join!(
             project.files(edited_paths, &pull_request.head),
             // The settings come from the target branch, so that a pull request cannot change how it is reviewed.
-            project.base_files(&changed_paths, &pull_request.base),
+            async { project.base_files(&changed_paths, &project.settings_commit(&pull_request).await?).await },
             project.changes().base_commits(&pull_request),
-            async { Ok(project.ci_and_review_status(&pull_request).await) },
+            async { Ok(project.linked_issues(&pull_request).await) },
         )
     };
-    let (files, BaseFiles { files: base_files, notes }, base_commits, ci_status) = run.forge_step(fetching).await?;
+    let (files, BaseFiles { files: base_files, notes }, base_commits, issues) = run.forge_step(fetching).await?;
+    let issues_failure = issues.as_ref().err().map(ToString::to_string);
+    let mut issues = issues.unwrap_or_default();
+    for issue in &mut issues {
+        issue.body = abbreviate(&issue.body, MAX_ISSUE_CHARS);
+    }
+    let commit_ids = commits.iter().map(|commit| commit.id.clone()).collect();
     let change = Change {
         diff: diff_bytes,
         base: pull_request.base.clone(),
         head: pull_request.head.clone(),
         title: pull_request.title.clone(),
         description: pull_request.description.clone(),
+        issues,
         commits: without_merges(commits),
         base_commits: without_merges(base_commits),
         files: files.into_iter().map(|(path, head)| (path, FileVersions { base: None, head: Some(head) })).collect(),
@@ -65,6 +77,9 @@ pub(super) async fn fetch_change(
     for note in notes {
         builder.add_note(note);
     }
+    if let Some(cause) = issues_failure {
+        builder.add_failure_note("The linked issues could not be read", &cause);
+    }
     builder.fail_too_large(&diff.withheld);
     if diff.is_cut {
         builder.add_problem(Problem::new(Stage::Forge, "it does not list all files of a change this large"));
@@ -74,7 +89,9 @@ pub(super) async fn fetch_change(
             "Only {MAX_WHOLE_FILES} files were fetched whole. The other {unfetched_files} were read from their hunks."
         ));
     }
-    Ok((change, ReviewedHead { pull_request, diff: parsed, ci_status }))
+    let without_comments: HashSet<_> = diff.without_comments.iter().collect();
+    parsed.files.retain(|file| !without_comments.contains(&file.path));
+    Ok((change, ReviewedHead { pull_request, diff: parsed, commits: commit_ids }))
 }
 
 /// Whether the diff shows only a part of a text file. It shows all of one that is added or deleted.

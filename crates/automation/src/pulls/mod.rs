@@ -1,17 +1,33 @@
 //! Reviewing pull requests, commenting on them, and following what people say there.
+//!
+//! Our own comments on the forge are the record of which findings are open, so nothing is lost with the store.
 
+mod answers;
+mod ask;
 mod commands;
+mod comments;
 mod discussion;
 mod feedback;
 mod fetch;
+mod mending;
 mod posting;
 mod progress;
+mod publish;
+mod questions;
+mod refine;
 mod review;
 mod run;
+mod signs;
 mod snapshot;
+mod status;
+mod summary;
 mod triggers;
+mod writers;
 
+pub(crate) use answers::answer_comment;
+pub(crate) use ask::{Reach, answer_question};
 pub(crate) use commands::run_command;
 pub(crate) use discussion::read_discussion;
 pub(crate) use run::PullRun;
+pub(crate) use summary::refresh_summary;
 pub(crate) use triggers::{Trigger, review_for_caller, review_for_chat, review_for_job};

@@ -8,11 +8,12 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use parking_lot::Mutex;
 use precedent_domain::Review;
-use precedent_forge::{Account, Error, LineComment, PendingLineComment};
+use precedent_forge::{Account, Error, PendingLineComment};
 use precedent_review::report::{self, InlineComment};
-use precedent_review::{CommentMarker, PostedFinding, not_yet_posted};
+use precedent_review::{CommentMarker, PostedFinding, ReplyKind, not_yet_posted};
 use tokio::sync::OnceCell;
 
+use super::comments::PullComments;
 use super::fetch::ReviewedHead;
 use crate::metrics::METRICS;
 use crate::pull_request::PullRequestHandle;
@@ -56,17 +57,6 @@ impl<'a> Poster<'a> {
             .filter(|comment| account.is_author(&comment.author, comment.by_bot))
             .filter_map(|comment| Some(OwnComment { marker: CommentMarker::parse(&comment.body)?, id: comment.id }));
         Ok(own.collect())
-    }
-
-    /// Returns the markers of our own comments among `line_comments`.
-    pub(super) async fn own_markers(&self, line_comments: &[LineComment]) -> Result<Vec<CommentMarker>, Error> {
-        let account = self.account().await?;
-        let markers = line_comments
-            .iter()
-            .map(|line_comment| &line_comment.comment)
-            .filter(|comment| account.is_author(&comment.author, comment.by_bot))
-            .filter_map(|comment| CommentMarker::parse(&comment.body));
-        Ok(markers.collect())
     }
 
     /// Edits the summary comment, or creates it if there is none.
@@ -119,12 +109,8 @@ impl<'a> Poster<'a> {
         if not_yet_posted(review, &posted.lock()).is_empty() {
             return Ok(());
         }
-        let line_comments = self.pull.project.line_comments(self.pull.number).await?;
-        for marker in self.own_markers(&line_comments).await? {
-            if let CommentMarker::Finding(finding) = marker {
-                posted.lock().insert(finding);
-            }
-        }
+        let on_forge = PullComments::read(self.pull).await?;
+        note_posted(&on_forge, &mut posted.lock());
 
         let (findings, comments) = self.comments_to_post(review, head, &posted.lock());
         if comments.is_empty() {
@@ -159,6 +145,21 @@ impl<'a> Poster<'a> {
         });
         placed.unzip()
     }
+}
+
+/// Adds the findings that have a comment to `posted`. A mended one is taken out, so that its return gets a new comment.
+pub(super) fn note_posted(comments: &PullComments, posted: &mut BTreeSet<PostedFinding>) {
+    for thread in comments.findings() {
+        if thread.mended_in().is_some() {
+            posted.remove(&thread.posted);
+        } else {
+            posted.insert(thread.posted);
+        }
+    }
+}
+
+pub(super) fn count_reply(kind: &ReplyKind) {
+    METRICS.replies.with_label_values(&[<&str>::from(kind)]).inc();
 }
 
 /// Repeats `one_try` if the request that creates the comment meets an outage.

@@ -53,7 +53,7 @@ impl Progress {
 
     fn to_comment(&self, head: &ReviewedHead) -> String {
         let state = format!("{} of {} done", self.done, count(self.total, "hunk"));
-        report::progress_comment(&head.pull_request.head, &state, &head.ci_status, &self.best_findings)
+        report::progress_comment(&head.pull_request.head, &state, &self.best_findings)
     }
 }
 

@@ -1,22 +1,25 @@
 //! One head of a pull request: reviewing what is new in it, posting the result, and remembering both.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use precedent_domain::{Error, Problem, Review, Stage, Status};
-use precedent_engine::{AnalysedChange, Event, OnEvent, ReviewOptions};
-use precedent_forge::Revision;
-use precedent_review::{ReviewedHunk, not_yet_posted, report};
+use precedent_domain::{Error, ErrorKind, Problem, Review, Stage, Status};
+use precedent_engine::{AnalysedChange, Event, OnEvent, RequestContext, ReviewOptions};
+use precedent_forge::{Revision, StatusState};
+use precedent_review::ReviewedHunk;
 use precedent_store::{LatestReview, PullRequestRecord};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::fetch::{ReviewedHead, fetch_change};
+use super::mending::{Mends, find_mends};
 use super::posting::Poster;
 use super::progress::{Progress, show_progress};
+use super::publish::{Posting, Publication};
 use super::run::{PullRun, PullState};
-use super::snapshot::{CACHE_IS_OFF, PullSnapshot, add_links};
+use super::snapshot::{add_links, attach_snapshot};
+use super::status;
 
 /// What is to be reviewed, and how.
 pub(super) struct HeadRequest {
@@ -30,16 +33,9 @@ pub(super) struct HeadRequest {
 pub(super) struct HeadResult {
     pub(super) review: Review,
     pub(super) posting: Posting,
-}
-
-/// What became of posting a review.
-#[derive(Debug)]
-pub(super) enum Posting {
-    NotRequested,
-    Posted,
-    /// The head has moved, so nothing was posted.
-    Superseded,
-    Failed(Error),
+    /// The first failure that may pass, and has cost the review or the check of earlier findings something.
+    pub(super) outage: Option<Error>,
+    pub(super) has_mends: bool,
 }
 
 /// Identifies what a review has read. It changes with the head, and with the target branch if that changes the diff.
@@ -65,31 +61,72 @@ pub(super) async fn review_head(
     let PullState { mut record, reviewed_hunks } = state.unwrap_or_default();
     let version = change_version(&revision);
 
+    if post && follows_settings {
+        run.deadline()
+            .run(status::announce(run, &revision.pull, StatusState::Pending, "The review is under way"))
+            .await?;
+    }
     let (mut change, head) = run.deadline().run(fetch_change(run, revision, options)).await??;
     let snapshot = attach_snapshot(run, &mut change, &head);
+    let discussed = (post && follows_settings).then(|| change.to_discussed());
     if holds_lane && follows_settings {
         let earlier_hunks = if carries_over { reviewed_hunks } else { Vec::new() };
         change = run.deps.reviewer.carry_over(&run.context, change, earlier_hunks).await;
     }
+
+    let mut context = run.context.clone();
+    if post {
+        context.deadline = context.deadline.leaving_time_to_post();
+    }
+    let first_outage = OnceLock::new();
+    let note_outage = |event: Event<'_>| {
+        if let Event::Outage(Problem { stage, message }) = event {
+            first_outage.get_or_init(|| Error::new(ErrorKind::Unavailable, format!("{stage}: {message}")));
+        }
+        on_event(event);
+    };
     let mut poster = Poster::new(&run.pull);
     let progress_poster = post.then_some(&mut poster);
-    let (mut review, reviewed_hunks) = review_new_hunks(run, change, &head, progress_poster, on_event).await;
-    add_links(&mut review, &run.pull.project, &head.pull_request.head, snapshot.as_deref());
-    drop(snapshot);
+    let (mut review, reviewed_hunks) =
+        review_new_hunks(run, &context, change, &head, progress_poster, &note_outage).await;
+    for finding in &mut review.findings {
+        for citations in [&mut finding.evidence, &mut finding.other_places] {
+            add_links(citations, &run.pull.project, &head.pull_request.head, snapshot.as_deref());
+        }
+    }
     if holds_lane {
         // The hunks are saved before posting, so that a second attempt has the same findings.
         remember(run, &mut review, &record, follows_settings.then_some(reviewed_hunks)).await;
     }
 
+    let mut mends = Mends::default();
+    if let Some(change) = discussed {
+        match context.deadline.run(Box::pin(find_mends(run, &context, change, &review, &head))).await.flatten() {
+            Ok(found) => mends = found,
+            Err(error) if !record.posted_findings.is_empty() => {
+                review.add_failure_note("Earlier findings were not checked again", &error.message);
+                mends.outage = Some(error).filter(|error| error.kind == ErrorKind::Unavailable);
+            }
+            Err(_) => {}
+        }
+    }
+    drop(snapshot);
+    let outage = first_outage.into_inner().or(mends.outage);
+
     let mut posting = Posting::NotRequested;
     if post {
-        posting = post_review(run, &mut poster, &mut review, &head, &mut record).await;
+        let publication = Publication {
+            run,
+            head: &head,
+            mends: &mends.found,
+            sets_status: follows_settings,
+            has_outage: outage.is_some(),
+        };
+        posting = Box::pin(publication.post(&mut poster, &mut review, &mut record)).await;
     }
-    review.summary += &format!(" {}", head.ci_status);
-
     let is_reusable = follows_settings && review.status == Status::Complete;
     if matches!(posting, Posting::Posted) {
-        record.posted_version = if is_reusable { version } else { String::new() };
+        record.posted_version = if is_reusable && outage.is_none() { version } else { String::new() };
     }
     if is_reusable {
         let head = head.pull_request.head;
@@ -98,19 +135,8 @@ pub(super) async fn review_head(
     if holds_lane {
         remember(run, &mut review, &record, None).await;
     }
-    Ok(HeadResult { review: run.deps.reviewer.save(&run.context, review).await, posting })
-}
-
-/// Lets the review read the repository through the git cache, unless that is turned off.
-fn attach_snapshot(run: &PullRun<'_>, change: &mut AnalysedChange, head: &ReviewedHead) -> Option<Arc<PullSnapshot>> {
-    let Some(cache) = run.deps.git_cache.clone().filter(|cache| cache.is_enabled()) else {
-        change.set_snapshot(Err(CACHE_IS_OFF));
-        return None;
-    };
-    let snapshot =
-        Arc::new(PullSnapshot::new(cache, run.pull.project.clone(), head.pull_request.clone(), change.policy()));
-    change.set_snapshot(Ok(snapshot.clone()));
-    Some(snapshot)
+    let review = run.deps.reviewer.save(&run.context, review).await;
+    Ok(HeadResult { review, posting, outage, has_mends: !mends.found.is_empty() })
 }
 
 /// Reviews the hunks that were not carried over, and shows the progress if there is a `poster`.
@@ -118,16 +144,13 @@ fn attach_snapshot(run: &PullRun<'_>, change: &mut AnalysedChange, head: &Review
 /// Returns the review, and every hunk of the change that has now been reviewed.
 async fn review_new_hunks(
     run: &PullRun<'_>,
+    context: &RequestContext,
     change: AnalysedChange,
     head: &ReviewedHead,
     poster: Option<&mut Poster<'_>>,
     on_event: OnEvent<'_>,
 ) -> (Review, Vec<ReviewedHunk>) {
     let reviewed_hunks = Mutex::new(Vec::new());
-    let mut context = run.context.clone();
-    if poster.is_some() {
-        context.deadline = context.deadline.leaving_time_to_post();
-    }
     let poster = poster.filter(|_| change.hunk_count() > 0);
     let (progress_sender, progress) = watch::channel(Progress::new(&change));
 
@@ -139,7 +162,7 @@ async fn review_new_hunks(
             progress_sender.send_if_modified(|progress| progress.update(event));
             on_event(event);
         };
-        let review = run.deps.reviewer.review(run.id, &context, change, &follow).await;
+        let review = run.deps.reviewer.review(run.id, context, change, &follow).await;
         drop(progress_sender);
         review
     };
@@ -162,53 +185,5 @@ async fn remember(
     let saving = tokio::time::timeout_at(run.deadline().answer_due(), run.save_state(record, hunks));
     if let Ok(Err(error)) = saving.await {
         review.add_problem(Problem::new(Stage::Store, error.to_string()));
-    }
-}
-
-/// Posts the findings and the summary. If that does not happen in full, the review gets a problem that says why.
-async fn post_review(
-    run: &PullRun<'_>,
-    poster: &mut Poster<'_>,
-    review: &mut Review,
-    head: &ReviewedHead,
-    record: &mut PullRequestRecord,
-) -> Posting {
-    let posting = run.deadline().run(post_unless_superseded(run, poster, review, head, record));
-    let posting = run.forge_step(posting).await.flatten().unwrap_or_else(Posting::Failed);
-    match &posting {
-        Posting::Superseded => {
-            review.add_problem(Problem::new(Stage::Forge, "a new push came, so this was not posted"))
-        }
-        Posting::Failed(error) => add_posting_problem(review, error),
-        Posting::Posted | Posting::NotRequested => {}
-    }
-    posting
-}
-
-async fn post_unless_superseded(
-    run: &PullRun<'_>,
-    poster: &mut Poster<'_>,
-    review: &mut Review,
-    head: &ReviewedHead,
-    record: &mut PullRequestRecord,
-) -> Result<Posting, Error> {
-    if run.pull.fetch().await?.head != head.pull_request.head {
-        return Ok(Posting::Superseded);
-    }
-    // The summary is written even if the comments on lines fail. It then reports that, and gives their findings in full.
-    let on_lines = poster.post_findings(review, head, &mut record.posted_findings).await.map_err(Error::from);
-    if let Err(error) = &on_lines {
-        add_posting_problem(review, error);
-    }
-    let unposted = not_yet_posted(review, &record.posted_findings);
-    poster.write_summary(&report::summary_comment(review, &head.ci_status, &unposted)).await?;
-    on_lines?;
-    Ok(Posting::Posted)
-}
-
-fn add_posting_problem(review: &mut Review, error: &Error) {
-    let problem = Problem::new(Stage::Forge, format!("posting failed: {error}"));
-    if !review.problems.contains(&problem) {
-        review.add_problem(problem);
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct PullRun<'a> {
     pub(crate) id: &'a str,
     pub(crate) pull: PullRequestHandle,
     pub(crate) context: RequestContext,
+    /// Whether the work gets another attempt if it fails for a reason that may pass.
+    pub(crate) may_retry: bool,
 }
 
 /// What earlier reviews have left of a pull request. Only the holder of its lane may load it, as it is written back.

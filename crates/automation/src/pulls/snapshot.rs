@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use precedent_analysis::Policy;
-use precedent_domain::{Error, Review, Revision, SnapshotAnswer, SnapshotQuery, UndoneFix};
-use precedent_engine::{Snapshot, run_blocking};
+use precedent_domain::{Citation, Error, Revision, SnapshotAnswer, SnapshotQuery, UndoneFix};
+use precedent_engine::{AnalysedChange, Snapshot, run_blocking};
 use precedent_forge::{Project, PullRequest};
 use precedent_snapshot::{GitFiles, Head, SnapshotReader, undone_fixes};
 use tokio::sync::OnceCell;
 
+use super::fetch::ReviewedHead;
+use super::run::PullRun;
 use crate::git_cache::{CachedRepository, GitCache};
 
 /// What a review is told if the gateway may not fetch.
-pub(super) const CACHE_IS_OFF: &str =
-    "`standard` needs the repository, which the gateway fetches only with `git_cache.enabled`.";
+const CACHE_IS_OFF: &str = "`standard` needs the repository, which the gateway fetches only with `git_cache.enabled`.";
 
 pub(super) struct PullSnapshot {
     cache: Arc<GitCache>,
@@ -31,15 +32,6 @@ struct Opened {
 }
 
 impl PullSnapshot {
-    pub(super) fn new(
-        cache: Arc<GitCache>,
-        project: Arc<Project>,
-        pull_request: PullRequest,
-        policy: Arc<Policy>,
-    ) -> Self {
-        Self { cache, project, pull_request, policy, opened: OnceCell::new() }
-    }
-
     async fn opened(&self) -> Result<&Opened, Error> {
         let open = async || {
             let head = &self.pull_request.head;
@@ -74,15 +66,31 @@ impl Snapshot for PullSnapshot {
     }
 }
 
-/// Gives each finding's evidence and other places their addresses on the forge.
+/// Lets the model read the repository through the git cache, unless that is turned off.
+pub(super) fn attach_snapshot(
+    run: &PullRun<'_>,
+    change: &mut AnalysedChange,
+    head: &ReviewedHead,
+) -> Option<Arc<PullSnapshot>> {
+    let Some(cache) = run.deps.git_cache.clone().filter(|cache| cache.is_enabled()) else {
+        change.set_snapshot(Err(CACHE_IS_OFF));
+        return None;
+    };
+    let project = run.pull.project.clone();
+    let pull_request = head.pull_request.clone();
+    let snapshot =
+        Arc::new(PullSnapshot { cache, project, pull_request, policy: change.policy(), opened: OnceCell::new() });
+    change.set_snapshot(Ok(snapshot.clone()));
+    Some(snapshot)
+}
+
+/// Gives cited lines their addresses on the forge.
 ///
 /// Lines from before the change get one only if the `snapshot` was opened, which is when the merge base becomes known.
-pub(super) fn add_links(review: &mut Review, project: &Project, head: &str, snapshot: Option<&PullSnapshot>) {
+pub(super) fn add_links(citations: &mut [Citation], project: &Project, head: &str, snapshot: Option<&PullSnapshot>) {
     let merge_base = snapshot.and_then(|snapshot| snapshot.opened.get()).map(|opened| opened.merge_base.as_str());
-    for finding in &mut review.findings {
-        for citation in finding.evidence.iter_mut().chain(&mut finding.other_places) {
-            let commit = if citation.revision == Revision::Head { Some(head) } else { merge_base };
-            citation.url = commit.and_then(|commit| project.lines_url(commit, citation)).unwrap_or_default();
-        }
+    for citation in citations {
+        let commit = if citation.revision == Revision::Head { Some(head) } else { merge_base };
+        citation.url = commit.and_then(|commit| project.lines_url(commit, citation)).unwrap_or_default();
     }
 }

@@ -1,16 +1,19 @@
 //! The three ways in which a pull request comes to be reviewed: for a gRPC caller, for a job, and for chat.
 
-use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use precedent_domain::{Error, ErrorKind, Problem, Review};
-use precedent_engine::{Event, OnEvent, ReviewOptions};
-use precedent_forge::PullRequest;
+use precedent_domain::{Error, Review};
+use precedent_engine::{OnEvent, ReviewOptions};
+use precedent_forge::{PullRequest, StatusState};
 use precedent_review::{CommentMarker, report};
 
+use super::comments::PullComments;
+use super::feedback::record_feedback;
 use super::posting::Poster;
-use super::review::{HeadRequest, HeadResult, Posting, change_version, review_head};
+use super::publish::Posting;
+use super::review::{HeadRequest, HeadResult, change_version, review_head};
 use super::run::PullRun;
+use super::status;
 use crate::jobs::LaneLock;
 use crate::task::Task;
 
@@ -43,7 +46,16 @@ pub(crate) async fn review_for_caller(
             Ok::<_, Error>(HeadRequest { revision, options, post, state })
         };
         let request = run.deadline().run(preparing).await??;
-        Ok(review_head(run, request, on_event).await?.review)
+        let pull_request = request.revision.pull.clone();
+        let HeadResult { review, has_mends, .. } = review_head(run, request, on_event).await?;
+        if has_mends {
+            // No job follows a call, so a mend is counted here.
+            let counting = async { record_feedback(run, &PullComments::read(&run.pull).await?).await };
+            if let Err(error) = run.deadline().run(counting).await.flatten() {
+                tracing::warn!(%error, "the mended findings were not counted as accepted");
+            }
+        }
+        Ok(with_ci_status(run, &pull_request, review).await)
     });
     if !post {
         return reviewing.await;
@@ -60,9 +72,56 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
         close_unfinished_summary(run, &pull_request.head, reason).await?;
         return Ok(format!("skipped: {reason}"));
     }
-    let head = pull_request.head.clone();
-    let revision = run.pull.project.revision(pull_request).await?;
+    let outcome = Box::pin(review_and_post(run, &pull_request, trigger)).await;
+    if let Err(JobError::Unreported(error)) = &outcome
+        && (error.is_permanent() || !run.may_retry)
+    {
+        let cause = error.public_message();
+        status::announce(
+            run,
+            &pull_request,
+            StatusState::Error,
+            "The review has failed. Comment /precedent review to try again",
+        )
+        .await;
+        if let Err(error) = close_unfinished_summary(run, &pull_request.head, cause).await {
+            tracing::warn!(%error, "the summary was not brought up to date");
+        }
+    }
+    outcome.map_err(|(JobError::Unreported(error) | JobError::Reported(error))| error)
+}
+
+/// Why a job's review has not ended well.
+enum JobError {
+    /// The summary and the commit status say so.
+    Reported(Error),
+    Unreported(Error),
+}
+
+impl<E: Into<Error>> From<E> for JobError {
+    fn from(error: E) -> Self {
+        Self::Unreported(error.into())
+    }
+}
+
+async fn review_and_post(run: &PullRun<'_>, pull_request: &PullRequest, trigger: Trigger) -> Result<String, JobError> {
     let mut state = run.load_state().await?;
+    if state.record.is_paused && trigger != Trigger::Command {
+        // Saving the record keeps it, and with it the pause, from expiring.
+        run.save_state(&state.record, None).await?;
+        if state.record.posted_review.is_none_or(|shown| shown.head != pull_request.head) {
+            status::announce(
+                run,
+                pull_request,
+                StatusState::Pending,
+                "Paused. Comment /precedent resume to have this reviewed",
+            )
+            .await;
+        }
+        return Ok("skipped: it is paused".to_owned());
+    }
+    let head = &pull_request.head;
+    let revision = run.pull.project.revision(pull_request.clone()).await?;
     match trigger {
         Trigger::Command => state.reviewed_hunks.clear(),
         Trigger::Push { .. } if state.record.posted_version == change_version(&revision) => {
@@ -71,48 +130,52 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
         Trigger::Push { waited } => {
             // Pushes in quick succession cost one review, because each but the last is superseded here.
             let quiet_left = run.deps.settings.webhooks.quiet_period.0.saturating_sub(waited);
-            if tokio::time::timeout(quiet_left, until_head_moves(run, &head)).await.is_ok() {
-                return supersede(run).await;
+            if tokio::time::timeout(quiet_left, until_head_moves(run, head)).await.is_ok() {
+                return Ok(supersede(run).await?);
             }
         }
     }
     let has_earlier_comments = !state.record.posted_findings.is_empty();
     // The summary is about to stop showing the last review, whatever becomes of this one.
     state.record.posted_version.clear();
+    state.record.posted_review = None;
     run.save_state(&state.record, None).await?;
 
-    let first_outage = OnceLock::new();
-    let note_outage = |event: Event<'_>| {
-        if let Event::Outage(problem) = event {
-            first_outage.get_or_init(|| problem.clone());
-        }
-    };
     let request = HeadRequest { revision, options: ReviewOptions::default(), post: true, state: Some(state) };
     let result = tokio::select! {
-        result = review_head(run, request, &note_outage) => Some(result?),
-        () = until_head_moves(run, &head) => None,
+        result = review_head(run, request, &|_| {}) => Some(result?),
+        () = until_head_moves(run, head) => None,
     };
     let result = result.filter(|result| !matches!(result.posting, Posting::Superseded));
-    let Some(HeadResult { review, posting }) = result else { return supersede(run).await };
+    let Some(HeadResult { review, posting, outage, .. }) = result else {
+        status::announce(run, pull_request, StatusState::Error, "A later push came before the review had ended").await;
+        return Ok(supersede(run).await?);
+    };
 
     if has_earlier_comments {
-        // The push may have applied a suggestion, which counts as feedback.
+        // The push may have mended a finding, which counts as feedback.
         run.queue_follow_up(&Task::Discussion).await?;
     }
-    if let Posting::Failed(error) = posting {
-        return Err(error);
+    match (posting, outage) {
+        (Posting::Failed(error), _) => Err(JobError::Unreported(error)),
+        // A review that an outage has left partial is posted, and then tried again.
+        (_, Some(outage)) => Err(JobError::Reported(outage)),
+        (_, None) => Ok(review.teaser),
     }
-    // A review that an outage has left partial is posted, and then tried again.
-    if let Some(Problem { stage, message }) = first_outage.get() {
-        return Err(Error::new(ErrorKind::Unavailable, format!("{stage}: {message}")));
-    }
-    Ok(review.teaser)
 }
 
 /// Gives a new push a job, in case its webhook never comes. Returns the note of the job that it ends.
 async fn supersede(run: &PullRun<'_>) -> Result<String, Error> {
     run.queue_follow_up(&Task::Review).await?;
     Ok("superseded by a new push".to_owned())
+}
+
+/// Adds the present state of CI and of approvals, for someone who reads the review at once. A comment would outlive it.
+async fn with_ci_status(run: &PullRun<'_>, pull_request: &PullRequest, mut review: Review) -> Review {
+    if let Ok(ci_status) = run.deadline().run(run.pull.project.ci_and_review_status(pull_request)).await {
+        review.summary += &format!(" {ci_status}");
+    }
+    review
 }
 
 /// Returns the head's stored review if that is recent, and else a new one, which is not posted.
@@ -124,11 +187,12 @@ pub(crate) async fn review_for_chat(run: &PullRun<'_>) -> Result<Review, Error> 
         && latest.finished_at.elapsed().unwrap_or_default() < MAX_REVIEW_AGE_FOR_CHAT
         && let Some(stored) = run.deps.store.review(&latest.id, SystemTime::now()).await?
     {
-        return Ok(stored.review);
+        return Ok(with_ci_status(run, &pull_request, stored.review).await);
     }
-    let revision = run.pull.project.revision(pull_request).await?;
+    let revision = run.pull.project.revision(pull_request.clone()).await?;
     let request = HeadRequest { revision, options: ReviewOptions::default(), post: false, state: Some(state) };
-    Ok(review_head(run, request, &|_| {}).await?.review)
+    let review = review_head(run, request, &|_| {}).await?.review;
+    Ok(with_ci_status(run, &pull_request, review).await)
 }
 
 fn reason_to_skip(run: &PullRun<'_>, pull_request: &PullRequest, trigger: Trigger) -> Option<&'static str> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use precedent_platform::telemetry::Audience;
 
+use super::ask::Ask;
 use super::doctor::Doctor;
 use super::eval::Eval;
 use super::feedback::Feedback;
@@ -36,6 +37,8 @@ pub(crate) enum Command {
     /// Review a change: by default, this branch and its uncommitted edits
     #[command(after_help = EXIT_STATUS_HELP)]
     Review(Review),
+    /// Ask a question about a change and its repository, and get an answer that cites lines
+    Ask(Ask),
     /// Turn a review comment into a patch
     #[command(after_help = EXIT_STATUS_HELP)]
     Refine(Refine),
@@ -84,6 +87,7 @@ impl Command {
     fn setting_flags(&self) -> Vec<SettingFlag> {
         match self {
             Self::Review(review) => review.setting_flags(),
+            Self::Ask(ask) => ask.common.client.setting_flags(),
             Self::Refine(refine) => refine.common.client.setting_flags(),
             Self::Fix(fix) => fix.common.client.setting_flags(),
             Self::Eval(eval) => eval.client_options().setting_flags(),

@@ -1,5 +1,6 @@
 //! The command line. The doc comments on commands, flags and their values are the `--help` text.
 
+mod ask;
 mod command;
 mod configuration;
 mod doctor;
@@ -15,6 +16,7 @@ mod review;
 mod server;
 mod shared;
 
+pub(crate) use ask::Ask;
 pub(crate) use command::{Args, Command};
 pub(crate) use configuration::Configuration;
 pub(crate) use doctor::Doctor;

@@ -1,5 +1,6 @@
 //! One module for each command. A command takes its arguments, has the work done, and prints the result.
 
+pub(crate) mod ask;
 pub(crate) mod doctor;
 pub(crate) mod eval;
 pub(crate) mod feedback;

@@ -72,7 +72,7 @@ async fn each_ci_format_carries_the_finding_and_the_failure() {
     sandbox.write("change.diff", diff_of(&["a.go", "prose.go"]));
     for (format, mark) in [
         ("markdown", "### `a.go:2`"),
-        ("sarif", r#""executionSuccessful": false"#),
+        ("sarif", r#""ruleId": "incomplete-review""#),
         ("codequality", r#""severity": "major""#),
         ("rdjson", r#""severity": "WARNING""#),
         ("github", "::warning file=a.go,line=2,"),

@@ -142,7 +142,7 @@ pub fn parse_command(body: &str) -> Option<&str> {
 /// Returns whether a login has `bot` or `robot` after a separator, or is that of Gitea's Actions.
 ///
 /// GitHub's apps end in `[bot]`, GitLab's tokens are `project_1_bot_…`, and teams name their own `ci-bot`.
-fn is_bot_login(login: &str) -> bool {
+pub fn is_bot_login(login: &str) -> bool {
     let login = login.to_lowercase();
     login == "gitea-actions" || login.split(['-', '_', '[', ']']).skip(1).any(|part| matches!(part, "bot" | "robot"))
 }

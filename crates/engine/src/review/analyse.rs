@@ -11,7 +11,8 @@ use precedent_analysis::{
 use precedent_context::semantic::{self, LspResults};
 use precedent_diff::Hunk;
 use precedent_domain::{
-    Error, ErrorKind, Excerpt, Finding, LintResult, MAX_DESCRIPTION_BYTES, ReviewBuilder, UndoneFix, check_range,
+    Error, ErrorKind, Excerpt, Finding, LinkedIssue, LintResult, MAX_DESCRIPTION_BYTES, ReviewBuilder, UndoneFix,
+    check_range,
 };
 
 use super::effort_request::EffortRequest;
@@ -35,6 +36,8 @@ pub struct Change {
     pub head: String,
     pub title: String,
     pub description: String,
+    /// The issues that a pull request's description links.
+    pub issues: Vec<LinkedIssue>,
     pub commits: Vec<Commit>,
     pub base_commits: Vec<Commit>,
     /// The whole versions of changed files, by the paths that the diff gives.
@@ -81,10 +84,12 @@ pub struct AnalysedChange {
 }
 
 /// What the steps of a review know about the change, besides its hunks.
+#[derive(Clone)]
 pub(super) struct ChangeDetails {
     pub(super) head: String,
     pub(super) title: String,
     pub(super) description: String,
+    pub(super) issues: Vec<LinkedIssue>,
     pub(super) commit_messages: Vec<String>,
     /// The files that a model may read, most important first.
     pub(super) sources: Arc<[SourceFile]>,
@@ -130,19 +135,31 @@ impl Engine {
         let chooses_method = focus.is_some() || method.is_some() || !lsp_results.lookups.is_empty();
         let effort = EffortRequest::new(&self.settings, effort, chooses_method);
 
-        let Change { diff, head, title, description, commits, base_commits, files, base_files, undone_fixes, .. } =
-            change;
+        let Change {
+            diff,
+            head,
+            title,
+            description,
+            mut issues,
+            commits,
+            base_commits,
+            files,
+            base_files,
+            undone_fixes,
+            ..
+        } = change;
         let parsed = precedent_diff::parse(&diff).map_err(redacted_input_error)?;
         drop(diff);
         let focus = focus.map(|lines| lines.validate("focus")).transpose()?;
         let passages =
             lsp_results.passages.iter_mut().map(|passage| (passage.path.clone(), std::mem::take(&mut passage.text)));
         let passages = passages.collect();
+        let issue_texts = issues.iter_mut().flat_map(|issue| [&mut issue.title, &mut issue.body]).map(std::mem::take);
         let input = Input {
             change: parsed,
             files,
             commits,
-            prose: vec![title, description],
+            prose: [title, description].into_iter().chain(issue_texts).collect(),
             base_commits,
             base_files,
             focus,
@@ -175,11 +192,19 @@ impl Engine {
         }
         self.ports.metrics.record(Measurement::RedactedSecrets(secrets));
 
-        let [title, description] = prose.try_into().unwrap_or_default();
+        let mut prose = prose.into_iter();
+        let mut next_text = || prose.next().unwrap_or_default();
+        let title = next_text();
+        let description = next_text();
+        for issue in &mut issues {
+            issue.title = next_text();
+            issue.body = next_text();
+        }
         let details = ChangeDetails {
             head,
             title,
             description,
+            issues,
             commit_messages,
             sources: sources.into(),
             max_findings: policy.max_findings.unwrap_or(self.settings.review.max_findings.get().into()),
@@ -260,8 +285,12 @@ impl Change {
     }
 
     fn supplied_context(&self) -> Vec<&'static str> {
-        let counts =
-            [("commits", self.commits.len()), ("files", self.files.len()), ("settings", self.base_files.len())];
+        let counts = [
+            ("commits", self.commits.len()),
+            ("files", self.files.len()),
+            ("settings", self.base_files.len()),
+            ("issues", self.issues.len()),
+        ];
         counts.into_iter().filter(|&(_, count)| count > 0).map(|(kind, _)| kind).collect()
     }
 }

@@ -41,7 +41,7 @@ const MAX_WASTED_TURNS: u16 = 3;
 pub(super) struct Dialogue<'a> {
     run: &'a ReviewRun<'a>,
     investigation: &'a Investigation,
-    /// Whether the model is a finder or a verifier.
+    /// What the model is asked to be, such as a finder or a verifier.
     role: Pass,
     budget: &'a TokenBudget,
     conversation: Conversation,

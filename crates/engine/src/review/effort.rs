@@ -50,7 +50,10 @@ pub(super) async fn choose(run: &ReviewRun<'_>, request: EffortRequest, builder:
         (None, ..) if chooses_method => return quick(CHOSEN_METHOD),
         (None, Err(advice), _) => return quick(advice),
         (.., Some(note)) => {
-            builder.add_note(note);
+            builder.add_operator_note(
+                note,
+                "This review is `quick`, because the repository has used its tokens for today.",
+            );
             return quick("");
         }
         (Some(effort), Err(_), None) => {
@@ -59,14 +62,8 @@ pub(super) async fn choose(run: &ReviewRun<'_>, request: EffortRequest, builder:
         }
         (Some(effort), Ok(snapshot), None) => (effort, open(run, snapshot, builder).await),
         (None, Ok(snapshot), None) => {
-            let window = run.model.uncached.window().await;
-            // A generator that cannot be reached is reported by the calls that follow.
-            let Some(generator) = run.model.uncached.identity(Stage::Generation).await else { return quick("") };
-            if window.known.is_none_or(|window| window < MIN_WINDOW) {
-                return quick(SMALL_WINDOW);
-            }
-            if let Err(cause) = check_tools(run, &generator.model_key).await {
-                return quick(&format!("{NO_TOOLS} In a trial, {cause}."));
+            if let Err(advice) = check_generator(run).await {
+                return quick(&advice);
             }
             let Some(repository) = open(run, snapshot, builder).await else { return quick(NOT_OPENED) };
             (Effort::Standard, Some(repository))
@@ -76,21 +73,35 @@ pub(super) async fn choose(run: &ReviewRun<'_>, request: EffortRequest, builder:
     Choice::Investigate(Box::new(Investigation::new(run, effort, named.is_some(), window, repository, builder.files())))
 }
 
+/// Checks that the generator can hold a conversation with tools. The error says what it would need, if that is known.
+pub(super) async fn check_generator(run: &ReviewRun<'_>) -> Result<(), String> {
+    let window = run.model.uncached.window().await;
+    // A generator that cannot be reached is reported by the calls that follow.
+    let generator = run.model.uncached.identity(Stage::Generation).await.ok_or_else(String::new)?;
+    if window.known.is_none_or(|window| window < MIN_WINDOW) {
+        return Err(SMALL_WINDOW.to_owned());
+    }
+    check_tools(run, &generator.model_key).await.map_err(|cause| format!("{NO_TOOLS} In a trial, {cause}."))
+}
+
 /// Returns the snapshot once it is ready, or notes why the review goes on without it.
 async fn open(
     run: &ReviewRun<'_>,
     snapshot: Arc<dyn Snapshot>,
     builder: &mut ReviewBuilder,
 ) -> Option<Arc<dyn Snapshot>> {
-    let deadline = run.deadline().after_share(OPENING_TIME_SHARE);
-    let opening = run.calls.step(Stage::Snapshot, deadline.run(snapshot.open()));
-    let cause = match opening.await.flatten() {
-        Ok(Ok(())) => return Some(snapshot),
-        Ok(Err(error)) => error.message,
-        Err(_) => "that took over a quarter of the review's time".to_owned(),
-    };
-    builder.add_note(format!("The repository could not be fetched, so this review did not read it: {cause}."));
+    let Err(cause) = make_ready(run, &*snapshot).await else { return Some(snapshot) };
+    builder.add_failure_note("The repository could not be fetched, so this review did not read it", &cause);
     None
+}
+
+/// Opens a snapshot within its share of the time. The error is the cause of a failure.
+pub(super) async fn make_ready(run: &ReviewRun<'_>, snapshot: &dyn Snapshot) -> Result<(), String> {
+    let deadline = run.deadline().after_share(OPENING_TIME_SHARE);
+    match run.calls.step(Stage::Snapshot, deadline.run(snapshot.open())).await.flatten() {
+        Ok(opened) => opened.map_err(|error| error.message),
+        Err(_) => Err("that took over a quarter of the review's time".to_owned()),
+    }
 }
 
 /// Tries whether the generator with this key calls a tool, unless that is known. The error says what it did instead.

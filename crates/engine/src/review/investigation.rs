@@ -96,6 +96,7 @@ impl Investigation {
         Briefing {
             title: &change.title,
             description: &change.description,
+            issues: &change.issues,
             commit_messages: &change.commit_messages,
             changed_files: &self.changed_files,
             guidance,
@@ -141,19 +142,23 @@ impl Investigation {
     pub(super) fn write_notes(&self, builder: &mut ReviewBuilder) {
         for (limit, &times) in &*self.limits.lock() {
             let groups = count(times, "group");
-            builder.add_note(match limit {
-                Limit::GroupAtQuick(reason) => format!("Finished {groups} of files at `quick`, because {reason}."),
-                Limit::Conversation(bound) => {
-                    format!(
-                        "In {}, the model reached {bound} and was asked for its answer.",
-                        count(times, "conversation")
-                    )
+            let conversations = count(times, "conversation");
+            match limit {
+                Limit::GroupAtQuick(reason) => {
+                    let what = format!("Finished {groups} of files at `quick`");
+                    builder.add_operator_note(format!("{what}, because {reason}."), &format!("{what}."));
                 }
-                Limit::GuidanceCut => format!("For {groups} of files, the guidance was cut to fit the model's window."),
-            });
+                Limit::Conversation(bound) => builder.add_operator_note(
+                    format!("In {conversations}, the model reached {bound} and was asked for its answer."),
+                    &format!("In {conversations}, the model reached a limit and was asked for its answer."),
+                ),
+                Limit::GuidanceCut => {
+                    builder.add_note(format!("For {groups} of files, the guidance was cut to fit the model's window."));
+                }
+            }
         }
         if let Some(cause) = self.toolbox.failure() {
-            builder.add_note(format!("Some of the repository could not be read: {cause}."));
+            builder.add_failure_note("Some of the repository could not be read", cause);
         }
     }
 

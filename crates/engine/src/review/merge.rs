@@ -27,7 +27,7 @@ pub(super) async fn merge_findings(run: &ReviewRun<'_>, builder: &mut ReviewBuil
     let groups = groups.into_iter().map(|group| group.into_iter().map(|member| indices[member]).collect());
     builder.merge_findings(groups.collect());
     if let Some(cause) = failure {
-        builder.add_note(format!("Findings may repeat each other, because the model did not compare them: {cause}."));
+        builder.add_failure_note("Findings may repeat each other, because the model did not compare them", &cause);
     }
 }
 

@@ -2,15 +2,18 @@
 //!
 //! [`Engine::analyse`] comes first, as a call of its own, so that a bad diff is refused before a review starts.
 //! [`Engine::review`] does the rest.
+//! [`Engine::answer`] and [`Engine::recheck`] come back to a change later, with the same conversations and tools.
 //!
 //! No step ends a review by failing. A step that leaves a hunk unreviewed calls [`run::fail_hunk`], which fails the
 //! hunk's file. A step that only leaves it poorer, such as without its precedents or its verification, adds to the outcome's problems.
 //! Either makes the review partial.
 
 mod analyse;
+mod answer;
 mod budget;
 mod carry;
 mod conversation;
+mod discussed;
 mod effort;
 mod effort_request;
 mod event;
@@ -19,12 +22,15 @@ mod gather;
 mod group;
 mod groups;
 mod hunks;
+mod inquiry;
+mod intent;
 mod investigation;
 mod merge;
 mod method;
 mod past_fixes;
 mod patch;
 mod plan;
+mod recheck;
 mod report;
 mod reported;
 mod run;
@@ -34,11 +40,13 @@ mod verify;
 mod weigh;
 
 pub use analyse::{AnalysedChange, Change, ReviewOptions};
+pub use discussed::DiscussedChange;
 use effort::Choice;
 pub use event::{Event, OnEvent};
 use gather::ContextSources;
 pub use method::MethodOverrides;
 use precedent_domain::{Effort, LintResult, Review};
+pub use recheck::{EarlierFinding, Rechecks};
 use reported::Reported;
 use run::ReviewRun;
 
@@ -65,6 +73,8 @@ impl Engine {
         let run = ReviewRun::new(self, context, &calls, details, on_event);
         run.announce_findings(&early_findings);
 
+        let all_excerpts = excerpts.iter().chain(carried.iter().map(|(excerpt, _)| excerpt));
+        let excerpts_for_issues: Vec<_> = all_excerpts.filter(|_| !run.change.issues.is_empty()).cloned().collect();
         let has_hunks = !excerpts.is_empty() || !carried.is_empty() || !deleted_hunks.is_empty();
         let choice = if has_hunks {
             effort::choose(&run, effort, &mut builder).await
@@ -97,6 +107,7 @@ impl Engine {
 
         let mut review = report::rank_and_cap(&run, &plan, &sources, effort, builder);
         report::summarise(&run, &plan, &mut review).await;
+        Box::pin(intent::compare_with_issues(&run, &choice, &excerpts_for_issues, &sources.budget, &mut review)).await;
         report::finish(&run, &sources, &choice, review).await
     }
 }

@@ -21,7 +21,7 @@ pub(super) async fn report_undone_fixes(
         // The step fails only at the deadline, which the next one reports.
         match run.calls.step(Stage::Snapshot, investigation.toolbox.snapshot().undone_fixes()).await {
             Ok(Ok(found)) => undone.extend(found),
-            Ok(Err(cause)) => builder.add_note(UndoneFix::failure_note(&cause)),
+            Ok(Err(cause)) => builder.add_failure_note(UndoneFix::NOT_COMPARED, &cause),
             Err(_) => {}
         }
     }

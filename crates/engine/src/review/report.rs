@@ -37,7 +37,7 @@ pub(super) async fn summarise(run: &ReviewRun<'_>, plan: &Plan, review: &mut Rev
     let prompt = Prompt::summary(review, &run.change.commit_messages);
     match run.model.generate(prompt, ChangeSummary::parse).await {
         Ok(summary) => review.append_summary(&summary),
-        Err(error) => review.notes.push(format!("The model wrote no summary: {}.", error.message)),
+        Err(error) => review.add_failure_note("The model wrote no summary", &error.message),
     }
 }
 
@@ -48,8 +48,12 @@ pub(super) async fn finish(
     choice: &Choice,
     mut review: Review,
 ) -> Review {
-    review.notes.extend(run.model.close().await);
-    review.notes.extend(sources.history.as_ref().and_then(|history| history.note()));
+    if let Some(note) = run.model.close().await {
+        review.add_operator_note(note, "");
+    }
+    if let Some(note) = sources.history.as_ref().and_then(|history| history.note()) {
+        review.add_operator_note(note, "Some history is not yet indexed, so precedents may be missing.");
+    }
     review.notes.extend(run.model.uncached.caveat());
     review.context = kinds_of_context(run, sources, &review);
     match choice {

@@ -90,6 +90,15 @@ impl Toolbox {
         Ok(locate_quote(quote, &Vec::from_iter(lines)).or(found_in_diff))
     }
 
+    /// Returns those of the `quotes` that are really there. One that cannot be looked up is left out.
+    pub(super) async fn keep_located(&self, run: &ReviewRun<'_>, quotes: Vec<Citation>) -> Vec<Citation> {
+        let mut located = Vec::new();
+        for quote in quotes {
+            located.extend(self.locate(run, &quote).await.ok().flatten());
+        }
+        located
+    }
+
     async fn ask(&self, run: &ReviewRun<'_>, query: &SnapshotQuery) -> Result<SnapshotAnswer, Error> {
         let answering = run.calls.step(Stage::Snapshot, self.snapshot.answer(query));
         let mut answer = answering.await?.inspect_err(|error| drop(self.failure.set(error.message.clone())))?;

@@ -6,6 +6,7 @@ mod budget;
 mod cache;
 mod causes;
 mod conversations;
+mod discussing;
 mod edits;
 mod efforts;
 mod failures;

@@ -18,6 +18,7 @@ use super::retry::{Attempt, AttemptError, RetryPolicy};
 use crate::error::Error;
 use crate::json::{self, JsonError};
 use crate::kind::ForgeKind;
+use crate::setup::Needs;
 
 const MAX_JSON_BYTES: usize = 128 << 20;
 /// The size of the largest file of a repository that is fetched.
@@ -38,6 +39,9 @@ pub(crate) enum Credential {
 pub(crate) trait App: Send + Sync {
     /// Returns the login under which the app's comments appear.
     async fn login(&self, api: &Api) -> Result<String, Error>;
+
+    /// Returns a phrase for each permission or event that the app lacks.
+    async fn missing_permissions(&self, api: &Api, needs: Needs) -> Result<Vec<String>, Error>;
 
     /// Returns a token that reaches only the repository of `api`.
     async fn token(&self, api: &Api) -> Result<String, Error>;
@@ -93,6 +97,18 @@ impl Api {
         response.map(|response| self.parse(&response)).transpose()
     }
 
+    /// Does as [`Self::get`] for something that the caller can do without, so that a refusal is `None` too.
+    pub(crate) async fn get_if_allowed<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: Query<'_>,
+    ) -> Result<Option<T>, Error> {
+        match self.get(path, query).await {
+            Err(Error::Refused(..)) => Ok(None),
+            answer => answer,
+        }
+    }
+
     /// Fetches a file at a commit. Returns `None` if the file is missing or too large.
     pub(crate) async fn get_file(&self, path: &[&str], commit: &str, accept: &str) -> Result<Option<Vec<u8>>, Error> {
         let query = &[("ref", commit)];
@@ -122,10 +138,21 @@ impl Api {
 
     /// Fetches every page of a list. `query` should set the size of a page.
     pub(crate) async fn get_all<T: DeserializeOwned>(&self, path: &[&str], query: Query<'_>) -> Result<Vec<T>, Error> {
+        self.get_at_least(path, query, 0).await
+    }
+
+    /// Does as [`Self::get_all`], and goes on to `expected` items even if the forge names no further page.
+    pub(crate) async fn get_at_least<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: Query<'_>,
+        expected: usize,
+    ) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         for number in 1..=MAX_PAGES {
             let page = self.get_page(path, &[query, &[("page", &number.to_string())]].concat()).await?;
-            let has_next = page.has_next(items.len());
+            let falls_short = !page.items.is_empty() && items.len() + page.items.len() < expected;
+            let has_next = page.has_next(items.len()) || falls_short;
             items.extend(page.items);
             if !has_next {
                 return Ok(items);
@@ -237,6 +264,9 @@ impl Api {
             401 | 403 if request.method == Method::GET => {
                 format!("; {credential} must be able to read its own account, the code and the pull requests")
             }
+            401 | 403 if request.path.first() == Some(&"statuses") => {
+                format!("; {credential} must be able to set commit statuses")
+            }
             401 | 403 => format!("; {credential} must be able to comment on pull requests"),
             _ => String::new(),
         };
@@ -263,7 +293,7 @@ impl Api {
         Error::Failed(format!("{} does not answer as this forge's API does{detail}; check {url}", self.base))
     }
 
-    fn credential_name(&self) -> String {
+    pub(crate) fn credential_name(&self) -> String {
         match self.credential {
             Credential::App(_) => "the app's installation".to_owned(),
             _ => self.setting("token"),

@@ -13,7 +13,8 @@ use super::client::{FULL_PAGES, Gitea};
 use super::payloads::{PendingComment, Review, Team, allows_writing};
 use crate::changes::PullRequest;
 use crate::comments::{
-    Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, recorded_resolvers, were_refused,
+    Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, invisible_heading,
+    recorded_resolvers, were_refused,
 };
 use crate::error::Error;
 use crate::github_like::payloads::{IssueComment, Permission, User, thumbs};
@@ -147,8 +148,15 @@ impl Comments for Gitea {
             "new_position": thread.lines.end(),
             "old_position": thread.details.old_line,
         });
-        let invisible_heading = format!("{MARKER_PREFIX} -->");
-        self.post_review(number, &thread.commit, &invisible_heading, vec![comment]).await
+        self.post_review(number, &thread.commit, &invisible_heading(), vec![comment]).await
+    }
+
+    /// Gitea 1.25 and older have no route for this.
+    async fn resolve(&self, _number: u32, thread: &LineComment) -> Result<bool, Error> {
+        match self.api.send(Method::POST, &["pulls", "comments", &thread.comment.id, "resolve"], None).await {
+            Err(Error::Refused(404 | 405, _)) => Ok(false),
+            answer => answer.map(|_| true),
+        }
     }
 
     async fn reactions(&self, _number: u32, line: &LineComment) -> Result<Vec<Reaction>, Error> {

@@ -4,7 +4,10 @@ mod changes;
 mod client;
 mod comments;
 mod history;
+mod listings;
 mod payloads;
+mod setup;
+mod statuses;
 #[cfg(test)]
 mod tests;
 pub(crate) mod threads;
@@ -12,16 +15,20 @@ mod webhook;
 
 use crate::forge::ForgeSpec;
 use crate::github_like;
+use crate::setup::LeastVersion;
 
 pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     settings: |settings| &settings.gitea,
     load_app: None,
     public_url: None,
-    public_api_url: None,
+    api_url: |_, _| None,
+    least_version: LeastVersion { product: "Gitea", number: (1, 17) },
     api_prefix: &["api", "v1"],
     has_subgroups: false,
     repo_segments: github_like::repo_segments,
     pull_request_path: "pulls",
+    issue_path: "issues",
+    commit_path: "commit",
     file_path: "src/commit",
     line_range_separator: "-L",
     client: |api| Box::new(client::Gitea { api }),

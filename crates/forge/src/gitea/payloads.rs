@@ -20,6 +20,11 @@ pub(super) struct ListedPullRequest {
 }
 
 #[derive(Deserialize)]
+pub(super) struct ServerVersion {
+    pub(super) version: String,
+}
+
+#[derive(Deserialize)]
 pub(super) struct RepositoryDetails {
     pub(super) private: bool,
 }

@@ -14,9 +14,11 @@ use serde_json::{Value, json};
 
 use super::jwt::JwtSigner;
 use super::payloads::{AppInfo, InstallationToken};
+use super::setup::missing_from_app;
 use crate::api::{Api, App, Credential};
 use crate::error::Error;
 use crate::github_like::payloads::Identified;
+use crate::setup::Needs;
 
 /// The age at which a token is replaced. GitHub accepts one for an hour.
 const RENEW_AFTER: Duration = Duration::from_mins(50);
@@ -96,6 +98,11 @@ impl App for GitHubApp {
     async fn login(&self, api: &Api) -> Result<String, Error> {
         let app: AppInfo = self.call(&api.root(), Method::GET, &["app"], None).await?;
         Ok(format!("{}[bot]", app.slug))
+    }
+
+    async fn missing_permissions(&self, api: &Api, needs: Needs) -> Result<Vec<String>, Error> {
+        let app: AppInfo = self.call(&api.root(), Method::GET, &["app"], None).await?;
+        Ok(missing_from_app(&app, needs))
     }
 
     async fn token(&self, api: &Api) -> Result<String, Error> {

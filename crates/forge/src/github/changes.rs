@@ -1,13 +1,18 @@
 //! Reads a pull request on GitHub.
 
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 
 use super::client::{FULL_PAGES, GitHub};
-use super::payloads::{ChangedFile, CheckRuns, CombinedStatus, Comparison};
-use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, PullRequest};
+use super::payloads::{BranchDetails, ChangedFile, CheckRuns, CombinedStatus, Comparison, Tree};
+use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, LINK_MODE, PullRequest};
 use crate::error::Error;
 use crate::github_like::{payloads, requests};
-use crate::patches::{self, ComparedCommits, FilePatch};
+use crate::patches::{self, ComparedCommits, FilePatch, Hunks};
+
+/// The number of names at which GitHub cuts a folder's contents.
+const MAX_LISTED_CONTENTS: usize = 1000;
 
 impl GitHub {
     /// Builds the diff from the list of files, which is all that GitHub gives above 300 files or 20,000 lines.
@@ -18,10 +23,37 @@ impl GitHub {
 
         let merge_base = self.merge_base(pull).await?;
 
-        let files = files.into_iter().map(FilePatch::from).collect();
+        let mut files: Vec<_> = files.into_iter().map(|file| (file.sha.clone(), FilePatch::from(file))).collect();
+        self.find_pure_renames(&mut files, &merge_base).await?;
+        let files: Vec<_> = files.into_iter().map(|(_, file)| file).collect();
+        let without_comments = files.iter().filter(|file| file.is_withheld());
+        let without_comments =
+            without_comments.filter_map(|file| file.new_path.clone().or(file.old_path.clone())).collect();
+
         let commits = ComparedCommits { merge_base: &merge_base, head: &pull.head };
         let diff = patches::build_diff(self, files, commits).await?;
-        Ok(Diff { is_cut, ..diff })
+        Ok(Diff { is_cut, without_comments, ..diff })
+    }
+
+    /// Gives empty hunks to each renamed file whose content has the same id as before. `files` have their new ids.
+    async fn find_pure_renames(
+        &self,
+        files: &mut [(Option<String>, FilePatch)],
+        merge_base: &str,
+    ) -> Result<(), Error> {
+        if files.iter().all(|(_, file)| file.unexplained_rename().is_none()) {
+            return Ok(());
+        }
+        let tree: Option<Tree> = self.api.get(&["git", "trees", merge_base], &[("recursive", "1")]).await?;
+        let old_ids: HashMap<_, _> =
+            tree.iter().flat_map(|tree| &tree.tree).map(|entry| (entry.path.as_str(), &entry.sha)).collect();
+        for (new_id, file) in files {
+            let old_id = file.unexplained_rename().and_then(|(old_path, _)| old_ids.get(old_path));
+            if old_id.is_some_and(|&old_id| Some(old_id) == new_id.as_ref()) {
+                file.hunks = Hunks::Text(String::new());
+            }
+        }
+        Ok(())
     }
 }
 
@@ -37,10 +69,17 @@ impl Changes for GitHub {
         Ok(comparison.ok_or_else(|| self.api.not_found())?.merge_base_commit.sha)
     }
 
+    async fn target_tip(&self, pull: &PullRequest) -> Result<String, Error> {
+        let path = requests::file_path("branches", &pull.details.target_branch);
+        let branch: Option<BranchDetails> = self.api.get_if_allowed(&path, &[]).await?;
+        Ok(branch.map_or_else(|| pull.base.clone(), |branch| branch.commit.sha))
+    }
+
     async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {
         match self.api.get_diff(&["pulls", &pull.number.to_string()], "application/vnd.github.diff").await {
             Ok(bytes) => Ok(Diff { bytes, ..Diff::default() }),
-            Err(Error::Refused(406 | 422, _)) => self.diff_from_files(pull).await,
+            // A diff that is too large is refused, and one that takes too long is a server's error.
+            Err(Error::Refused(406 | 422, _) | Error::Failed(_)) => self.diff_from_files(pull).await,
             Err(error) => Err(error),
         }
     }
@@ -66,7 +105,17 @@ impl Changes for GitHub {
     }
 
     async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
-        requests::folder_entries(&self.api, path, commit).await
+        let entries = requests::folder_entries(&self.api, path, commit).await?;
+        if entries.len() < MAX_LISTED_CONTENTS {
+            return Ok(entries);
+        }
+        let folder = if path.is_empty() { commit.to_owned() } else { format!("{commit}:{path}") };
+        let tree: Tree = self.api.get(&["git", "trees", &folder], &[]).await?.ok_or_else(|| self.api.not_found())?;
+        Ok(tree
+            .tree
+            .into_iter()
+            .map(|entry| FolderEntry { name: entry.path, is_link: entry.mode == LINK_MODE })
+            .collect())
     }
 
     async fn link_target(&self, path: &str, commit: &str) -> Result<Option<String>, Error> {
@@ -79,7 +128,8 @@ impl Changes for GitHub {
         let runs_path = ["commits", &pull.head, "check-runs"];
         let (statuses, runs) = tokio::try_join!(
             self.api.get::<CombinedStatus>(&status_path, &[FULL_PAGES]),
-            self.api.get::<CheckRuns>(&runs_path, &[FULL_PAGES]),
+            // A fine-grained token cannot be allowed to read check runs.
+            self.api.get_if_allowed::<CheckRuns>(&runs_path, &[FULL_PAGES]),
         )?;
         let statuses = statuses.unwrap_or_default().statuses.into_iter().map(|status| (status.context, status.state));
         let runs = runs.unwrap_or_default().check_runs.into_iter();

@@ -8,14 +8,19 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::client::{FULL_PAGES, GitHub};
-use super::resolvers::fetch_resolvers;
+use super::threads::{fetch_resolvers, resolve_thread};
 use crate::api::Credential;
 use crate::changes::PullRequest;
-use crate::comments::{Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, were_refused};
+use crate::comments::{
+    Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, invisible_heading, were_refused,
+};
 use crate::error::Error;
 use crate::github_like::payloads::{IssueComment, thumbs};
 use crate::github_like::requests;
 use crate::history::{Access, History};
+
+/// The most reviews that are tried for one set of comments. GitHub limits how fast an account may create things.
+const MAX_REVIEW_TRIES: usize = 16;
 
 /// One comment of a review that is being posted.
 #[derive(Serialize)]
@@ -58,7 +63,7 @@ impl Comments for GitHub {
 
     async fn remarks(&self, number: u32) -> Result<Vec<GeneralComment>, Error> {
         let path = ["issues", &number.to_string(), "comments"];
-        let comments: Vec<IssueComment> = self.api.get_all(&path, &[FULL_PAGES]).await?;
+        let comments: Vec<IssueComment> = self.get_comments(&path).await?;
         Ok(comments.into_iter().map(GeneralComment::from).collect())
     }
 
@@ -70,23 +75,47 @@ impl Comments for GitHub {
         requests::edit_issue_comment(&self.api, id, body).await
     }
 
-    /// Posts one review. One bad comment makes GitHub refuse them all, without saying which.
+    /// Posts one review. One bad comment makes GitHub refuse them all without saying which, so each half is tried then.
     async fn add_inline(
         &self,
         pull: &PullRequest,
         heading: &str,
         comments: &[PendingLineComment],
     ) -> Result<Vec<usize>, Error> {
-        let new_comments: Vec<_> = comments.iter().map(NewComment::from).collect();
-        let review = json!({"commit_id": pull.head, "event": "COMMENT", "body": heading, "comments": new_comments});
-        let result = self.api.create(&["pulls", &pull.number.to_string(), "reviews"], review).await;
-        Ok(if were_refused(result)? { (0..comments.len()).collect() } else { Vec::new() })
+        let path = ["pulls", &pull.number.to_string(), "reviews"];
+        let mut heading = heading.to_owned();
+        let mut refused = Vec::new();
+        let mut untried = Vec::from_iter(Some(0..comments.len()));
+        for _ in 0..MAX_REVIEW_TRIES {
+            let Some(batch) = untried.pop() else { break };
+            let new_comments: Vec<_> = comments[batch.clone()].iter().map(NewComment::from).collect();
+            let review = json!({"commit_id": pull.head, "event": "COMMENT", "body": heading, "comments": new_comments});
+            let result = self.api.create(&path, review).await;
+            if matches!(&result, Err(Error::Refused(422, cause)) if cause.contains("pending review")) {
+                let advice = "the account has a pending review on this pull request; submit or delete it there";
+                return Err(Error::Refused(422, advice.to_owned()));
+            }
+            if !were_refused(result)? {
+                heading = invisible_heading();
+            } else if batch.len() > 1 {
+                let middle = batch.start.midpoint(batch.end);
+                untried.extend([middle..batch.end, batch.start..middle]);
+            } else {
+                refused.extend(batch);
+            }
+        }
+        refused.extend(untried.into_iter().flatten());
+        Ok(refused)
     }
 
     async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error> {
         let path = ["pulls", &number.to_string(), "comments", &thread.comment.id, "replies"];
         self.api.create(&path, json!({"body": body})).await?;
         Ok(())
+    }
+
+    async fn resolve(&self, number: u32, thread: &LineComment) -> Result<bool, Error> {
+        resolve_thread(&self.api, number, &thread.comment.id).await
     }
 
     async fn reactions(&self, _number: u32, line: &LineComment) -> Result<Vec<Reaction>, Error> {

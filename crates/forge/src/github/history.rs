@@ -121,7 +121,7 @@ impl History for GitHub {
         let number = number.to_string();
         let Some(pull) = self.api.get::<SyncedPullRequest>(&["pulls", &number], &[]).await? else { return Ok(None) };
         // Each row is parsed on its own, so that one that cannot be read costs no other.
-        let rows: Vec<Box<RawValue>> = self.api.get_all(&["pulls", &number, "comments"], &[FULL_PAGES]).await?;
+        let rows: Vec<Box<RawValue>> = self.get_comments(&["pulls", &number, "comments"]).await?;
 
         let mut tally = Tally::default();
         let mut comments = Vec::new();
@@ -154,12 +154,20 @@ fn line_comment(row: &RawValue, details: CommentDetails) -> Result<LineComment, 
     let reaction_count = details.reactions.map(|reactions| reactions.total_count);
     let is_marked_as_outsiders =
         OUTSIDER_ASSOCIATIONS.contains(&details.author_association.as_deref().unwrap_or_default());
+    // The start of such a range is numbered in the old file, and its end in the new one.
+    let spans_both_sides = details.start_side.is_some() && details.start_side != details.side;
+    let first_line = details.original_start_line.filter(|_| !spans_both_sides);
     Ok(LineComment {
         commit: details.original_commit_id.unwrap_or_default(),
         path: comment.path.clone(),
-        lines: line_range(details.original_start_line.unwrap_or(0), last_line),
+        lines: line_range(first_line.unwrap_or(0), last_line),
         marker: last_marker(&comment),
-        details: LineCommentDetails { reaction_count, is_marked_as_outsiders, ..LineCommentDetails::default() },
+        details: LineCommentDetails {
+            reaction_count,
+            is_marked_as_outsiders,
+            spans_both_sides,
+            ..LineCommentDetails::default()
+        },
         comment,
     })
 }

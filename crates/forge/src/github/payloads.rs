@@ -1,5 +1,7 @@
 //! The objects of GitHub's REST API that Gitea does not share. The others are in [`crate::github_like::payloads`].
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
 use crate::github_like::payloads::CommitRef;
@@ -8,6 +10,30 @@ use crate::patches::{FilePatch, Hunks};
 #[derive(Deserialize)]
 pub(super) struct AppInfo {
     pub(super) slug: String,
+    pub(super) permissions: Option<HashMap<String, String>>,
+    pub(super) events: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Meta {
+    pub(super) installed_version: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct BranchDetails {
+    pub(super) commit: CommitRef,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Tree {
+    pub(super) tree: Vec<TreeEntry>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct TreeEntry {
+    pub(super) path: String,
+    pub(super) mode: String,
+    pub(super) sha: String,
 }
 
 #[derive(Deserialize)]
@@ -21,6 +47,8 @@ pub(super) struct ChangedFile {
     /// GitHub sends this field only for a file that was renamed or copied.
     previous_filename: Option<String>,
     status: String,
+    /// The id of the file's new content.
+    pub(super) sha: Option<String>,
     /// GitHub leaves this field out for a file that is binary, too large or only renamed.
     patch: Option<String>,
 }
@@ -85,6 +113,9 @@ pub(super) struct CommentDetails {
     pub(super) original_line: Option<u32>,
     /// This field is null unless the comment is on several lines.
     pub(super) original_start_line: Option<u32>,
+    /// `LEFT` or `RIGHT`, for the last line and for the first.
+    pub(super) side: Option<String>,
+    pub(super) start_side: Option<String>,
     pub(super) reactions: Option<ReactionCounts>,
     pub(super) author_association: Option<String>,
 }

@@ -2,6 +2,8 @@
 //!
 //! Any `user` may be null, which stands for a deleted account. Gitea also writes an empty list as null.
 
+use std::time::SystemTime;
+
 use precedent_domain::MARKER_PREFIX;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -9,6 +11,7 @@ use serde::de::IgnoredAny;
 use crate::changes::{self, PullRequestDetails};
 use crate::comments::{self, GeneralComment, LineComment};
 use crate::history::PullRequestComments;
+use crate::listings::{OpenPullRequest, deserialize_time};
 
 #[derive(Deserialize)]
 pub(crate) struct User {
@@ -35,6 +38,52 @@ pub(crate) struct CommitRef {
     pub(crate) sha: String,
 }
 
+#[derive(Deserialize)]
+struct Branch {
+    sha: String,
+    #[serde(default, rename = "ref")]
+    name: String,
+}
+
+/// A row in the list of open pull requests.
+#[derive(Deserialize)]
+pub(crate) struct ListedOpenPullRequest {
+    number: u32,
+    head: CommitRef,
+    #[serde(default)]
+    draft: bool,
+    #[serde(deserialize_with = "deserialize_time")]
+    created_at: SystemTime,
+    #[serde(deserialize_with = "deserialize_time")]
+    updated_at: SystemTime,
+}
+
+impl From<ListedOpenPullRequest> for OpenPullRequest {
+    fn from(ListedOpenPullRequest { number, head, draft, created_at, updated_at }: ListedOpenPullRequest) -> Self {
+        Self { number, head: head.sha, is_draft: draft, created_at, updated_at }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Issue {
+    pub(crate) title: String,
+    pub(crate) body: Option<String>,
+    /// Every pull request is an issue too, and has this field.
+    pub(crate) pull_request: Option<IgnoredAny>,
+}
+
+/// A row in the list of an account's repositories.
+#[derive(Deserialize)]
+pub(crate) struct OwnRepository {
+    pub(crate) full_name: String,
+    pub(crate) permissions: Option<RepositoryPermissions>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct RepositoryPermissions {
+    pub(crate) push: bool,
+}
+
 /// What a review needs of a pull request.
 #[derive(Deserialize)]
 pub(crate) struct PullRequest {
@@ -48,7 +97,7 @@ pub(crate) struct PullRequest {
     #[serde(default)]
     draft: bool,
     head: CommitRef,
-    base: CommitRef,
+    base: Branch,
     user: Option<User>,
     changed_files: Option<usize>,
     /// Gitea may list a team as a null entry.
@@ -78,6 +127,7 @@ impl PullRequest {
                 author: self.user.map(|user| user.login),
                 requested_reviewers: people.chain(teams).collect(),
                 merge_base: self.merge_base.unwrap_or_default(),
+                target_branch: self.base.name,
                 changed_files: self.changed_files.unwrap_or(0),
                 ..PullRequestDetails::default()
             },

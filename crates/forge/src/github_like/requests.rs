@@ -1,15 +1,17 @@
 //! The requests that are the same on GitHub and Gitea. Both keep a pull request's general comments as an issue's.
 
+use precedent_domain::LinkedIssue;
 use reqwest::Method;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::payloads::{self, FileDetails, Identified, User};
-use crate::api::Api;
+use super::payloads::{self, FileDetails, Identified, OwnRepository, User};
+use crate::api::{Api, Query};
 use crate::changes::{FolderEntry, PullRequest};
 use crate::comments::Account;
 use crate::error::Error;
 use crate::json;
+use crate::statuses::{NewStatus, STATUS_NAME};
 
 /// Returns the segments of the path of a file or folder below `endpoint`.
 pub(crate) fn file_path<'a>(endpoint: &'a str, path: &'a str) -> Vec<&'a str> {
@@ -51,4 +53,30 @@ pub(crate) async fn add_issue_comment(api: &Api, number: u32, body: &str) -> Res
 pub(crate) async fn edit_issue_comment(api: &Api, id: &str, body: &str) -> Result<(), Error> {
     api.send(Method::PATCH, &["issues", "comments", id], Some(json!({"body": body}))).await?;
     Ok(())
+}
+
+pub(crate) async fn issue(api: &Api, number: u32) -> Result<Option<LinkedIssue>, Error> {
+    // An issue that has moved to another repository is a redirect, and so a refusal.
+    let issue: Option<payloads::Issue> = api.get_if_allowed(&["issues", &number.to_string()], &[]).await?;
+    Ok(issue.filter(|issue| issue.pull_request.is_none()).map(|issue| LinkedIssue {
+        number,
+        title: issue.title,
+        body: issue.body.unwrap_or_default(),
+        ..LinkedIssue::default()
+    }))
+}
+
+pub(crate) async fn set_status(api: &Api, commit: &str, status: NewStatus) -> Result<(), Error> {
+    let NewStatus { state, description, target_url } = status;
+    let state = <&str>::from(state);
+    let body = json!({"context": STATUS_NAME, "state": state, "description": description, "target_url": target_url});
+    api.send(Method::POST, &["statuses", commit], Some(body)).await?;
+    Ok(())
+}
+
+/// Names those repositories on the first page of the account's own to which it may not push.
+pub(crate) async fn read_only_repos(api: &Api, query: Query<'_>) -> Result<Vec<String>, Error> {
+    let repos: Option<Vec<OwnRepository>> = api.root().get_if_allowed(&["user", "repos"], query).await?;
+    let is_read_only = |repo: &OwnRepository| repo.permissions.as_ref().is_some_and(|allowed| !allowed.push);
+    Ok(repos.into_iter().flatten().filter(is_read_only).map(|repo| repo.full_name).collect())
 }

@@ -1,16 +1,58 @@
 //! Reads a merge request on GitLab.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use async_trait::async_trait;
 
 use super::client::{FULL_PAGES, GitLab};
-use super::payloads::{self, FileDiff, MergeRequest, Reviewer, TreeEntry};
-use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, PullRequest};
+use super::payloads::{self, Branch, FileDiff, MergeRequest, Reviewer, TreeEntry};
+use crate::changes::{BASE_COMMIT_COUNT, Changes, Commit, Diff, FolderEntry, LINK_MODE, PullRequest};
 use crate::error::Error;
-use crate::patches::{self, ComparedCommits, FilePatch};
+use crate::patches::{self, ComparedCommits, FilePatch, Hunks};
 
 /// The query parameter for a page of diffs. Larger pages make some versions of GitLab fail.
 const DIFF_PAGES: (&str, &str) = ("per_page", "30");
-const LINK_MODE: &str = "120000";
+/// The most folders that are listed, at each of the two commits, to learn which renamed files are unchanged.
+const MAX_COMPARED_FOLDERS: usize = 150;
+
+impl GitLab {
+    /// Lists a folder. A missing one has no entries.
+    async fn tree(&self, path: &str, commit: &str) -> Result<Vec<TreeEntry>, Error> {
+        match self.api.get_all(&["repository", "tree"], &[FULL_PAGES, ("ref", commit), ("path", path)]).await {
+            Err(Error::Refused(404, _)) => Ok(Vec::new()),
+            listed => listed,
+        }
+    }
+
+    /// Gives empty hunks to each renamed file whose content has the same id as before. GitLab says so only since 18.4.
+    async fn find_pure_renames(&self, files: &mut [FilePatch], commits: ComparedCommits<'_>) -> Result<(), Error> {
+        let (old_paths, new_paths): (Vec<_>, Vec<_>) = files.iter().filter_map(FilePatch::unexplained_rename).unzip();
+        let (old_ids, new_ids) = tokio::try_join!(
+            self.content_ids(&old_paths, commits.merge_base),
+            self.content_ids(&new_paths, commits.head)
+        )?;
+        for file in files {
+            let ids = file.unexplained_rename().and_then(|(old, new)| old_ids.get(old).zip(new_ids.get(new)));
+            if ids.is_some_and(|(old, new)| old == new) {
+                file.hunks = Hunks::Text(String::new());
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the id of each file's content, by its path, for the folders that `paths` are in.
+    async fn content_ids(&self, paths: &[&str], commit: &str) -> Result<HashMap<String, String>, Error> {
+        let folders: BTreeSet<_> =
+            paths.iter().map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder)).collect();
+        let mut ids = HashMap::new();
+        for folder in folders.into_iter().take(MAX_COMPARED_FOLDERS) {
+            for TreeEntry { name, id, .. } in self.tree(folder, commit).await? {
+                ids.extend(id.map(|id| (format!("{folder}/{name}").trim_start_matches('/').to_owned(), id)));
+            }
+        }
+        Ok(ids)
+    }
+}
 
 #[async_trait]
 impl Changes for GitLab {
@@ -21,11 +63,23 @@ impl Changes for GitLab {
 
     async fn diff(&self, pull: &PullRequest) -> Result<Diff, Error> {
         let path = ["merge_requests", &pull.number.to_string(), "diffs"];
-        let files: Vec<FileDiff> = self.api.get_all(&path, &[DIFF_PAGES]).await?;
-        let files = files.into_iter().map(FilePatch::from).collect();
+        // GitLab 17.11.0 names no further page here.
+        let expected = pull.details.changed_files;
+        let files: Vec<FileDiff> = self.api.get_at_least(&path, &[DIFF_PAGES], expected).await?;
+        let mut files: Vec<_> = files.into_iter().map(FilePatch::from).collect();
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert((file.old_path.clone(), file.new_path.clone())));
+        let is_cut = pull.details.is_file_list_cut || files.len() < expected;
+
         let commits = ComparedCommits { merge_base: &pull.details.merge_base, head: &pull.head };
-        let diff = patches::build_diff(self, files, commits).await?;
-        Ok(Diff { is_cut: pull.details.is_file_list_cut, ..diff })
+        self.find_pure_renames(&mut files, commits).await?;
+        Ok(Diff { is_cut, ..patches::build_diff(self, files, commits).await? })
+    }
+
+    async fn target_tip(&self, pull: &PullRequest) -> Result<String, Error> {
+        let branch: Option<Branch> =
+            self.api.get_if_allowed(&["repository", "branches", &pull.details.target_branch], &[]).await?;
+        Ok(branch.map_or_else(|| pull.base.clone(), |branch| branch.commit.id))
     }
 
     async fn commits(&self, pull: &PullRequest) -> Result<Vec<Commit>, Error> {
@@ -49,15 +103,8 @@ impl Changes for GitLab {
     }
 
     async fn folder_entries(&self, path: &str, commit: &str) -> Result<Vec<FolderEntry>, Error> {
-        let query = [FULL_PAGES, ("ref", commit), ("path", path)];
-        match self.api.get_all::<TreeEntry>(&["repository", "tree"], &query).await {
-            Ok(entries) => Ok(entries
-                .into_iter()
-                .map(|entry| FolderEntry { name: entry.name, is_link: entry.mode == LINK_MODE })
-                .collect()),
-            Err(Error::Refused(404, _)) => Ok(Vec::new()),
-            Err(error) => Err(error),
-        }
+        let entries = self.tree(path, commit).await?.into_iter();
+        Ok(entries.map(|entry| FolderEntry { name: entry.name, is_link: entry.mode == LINK_MODE }).collect())
     }
 
     /// GitLab serves a link's target as its content.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::client::{FULL_PAGES, GitLab};
-use super::payloads::{AwardEmoji, Identified, Note, User, username_of};
+use super::payloads::{AwardEmoji, Discussion, Identified, Note, User, username_of};
 use crate::changes::PullRequest;
 use crate::comments::{
     Account, Comments, GeneralComment, LineComment, PendingLineComment, Reaction, recorded_resolvers, were_refused,
@@ -17,6 +17,9 @@ use crate::comments::{
 use crate::error::Error;
 use crate::history::{Access, History};
 use crate::json::JsonError;
+
+/// The number of threads that may meet a server's error before GitLab is taken to be down.
+const MAX_FAILED_THREADS: usize = 3;
 
 /// The place of a thread that is being posted. GitLab wants both paths, and only the lines that exist.
 #[derive(Serialize)]
@@ -62,6 +65,18 @@ fn general_comment(note: Note) -> GeneralComment {
     }
 }
 
+impl GitLab {
+    fn thread_id<'a>(&self, thread: &'a LineComment) -> Result<&'a str, Error> {
+        let id = thread.details.thread_id.as_deref();
+        id.ok_or_else(|| self.api.invalid_json(JsonError::MissingField("id".to_owned())))
+    }
+
+    async fn add_to_thread(&self, number: u32, thread_id: &str, body: &str) -> Result<(), Error> {
+        let path = ["merge_requests", &number.to_string(), "discussions", thread_id, "notes"];
+        self.api.create(&path, json!({"body": body})).await.map(drop)
+    }
+}
+
 #[async_trait]
 impl Comments for GitLab {
     async fn account(&self) -> Result<Account, Error> {
@@ -93,7 +108,7 @@ impl Comments for GitLab {
         Ok(())
     }
 
-    /// Posts each comment as a thread of its own.
+    /// Posts each comment as a thread of its own. A position that makes GitLab fail does not hold up the later ones.
     async fn add_inline(
         &self,
         pull: &PullRequest,
@@ -102,22 +117,36 @@ impl Comments for GitLab {
     ) -> Result<Vec<usize>, Error> {
         let path = ["merge_requests", &pull.number.to_string(), "discussions"];
         let mut refused = Vec::new();
+        let mut failures = Vec::new();
         for (index, comment) in comments.iter().enumerate() {
             let thread = json!({"body": comment.body, "position": NewPosition::new(pull, comment)});
-            if were_refused(self.api.create(&path, thread).await)? {
-                refused.push(index);
+            match were_refused(self.api.create(&path, thread).await) {
+                Ok(true) => refused.push(index),
+                Ok(false) => {}
+                Err(error @ Error::Failed(_)) if failures.len() + 1 < MAX_FAILED_THREADS => failures.push(error),
+                Err(error) => return Err(error),
             }
         }
-        Ok(refused)
+        failures.pop().map_or(Ok(refused), Err)
     }
 
     async fn reply(&self, number: u32, thread: &LineComment, body: &str) -> Result<(), Error> {
-        let Some(thread_id) = &thread.details.thread_id else {
-            return Err(self.api.invalid_json(JsonError::MissingField("id".to_owned())));
-        };
-        let path = ["merge_requests", &number.to_string(), "discussions", thread_id, "notes"];
-        self.api.create(&path, json!({"body": body})).await?;
-        Ok(())
+        self.add_to_thread(number, self.thread_id(thread)?, body).await
+    }
+
+    async fn reply_to_remark(&self, number: u32, id: &str, body: &str) -> Result<(), Error> {
+        let path = ["merge_requests", &number.to_string(), "discussions"];
+        let threads: Vec<Discussion> = self.api.get_all(&path, &[FULL_PAGES]).await?;
+        let thread = threads.into_iter().find(|thread| thread.notes.iter().any(|note| note.id.to_string() == id));
+        match thread.and_then(|thread| thread.id) {
+            Some(thread_id) => self.add_to_thread(number, &thread_id, body).await,
+            None => self.add_remark(number, body).await.map(drop),
+        }
+    }
+
+    async fn resolve(&self, number: u32, thread: &LineComment) -> Result<bool, Error> {
+        let path = ["merge_requests", &number.to_string(), "discussions", self.thread_id(thread)?];
+        self.api.send(Method::PUT, &path, Some(json!({"resolved": true}))).await.map(|_| true)
     }
 
     async fn reactions(&self, number: u32, line: &LineComment) -> Result<Vec<Reaction>, Error> {

@@ -2,25 +2,40 @@
 //!
 //! GitLab gives a comment's position but none of its code, so the hunk stays empty here and is cut from the file later.
 
-use std::ops::RangeInclusive;
-
 use async_trait::async_trait;
 use precedent_domain::ReviewComment;
 
-use super::client::{FULL_PAGES, GitLab};
+use super::client::{DEVELOPER_ACCESS_LEVEL, FULL_PAGES, GitLab};
 use super::payloads::{
-    Discussion, Identified, ListedMergeRequest, Member, Note, Position, ProjectDetails, SyncedMergeRequest, username_of,
+    Discussion, Identified, ListedMergeRequest, Member, Note, ProjectDetails, SyncedMergeRequest, User, username_of,
 };
-use crate::comments::{LineComment, LineCommentDetails, line_range};
+use super::positions::{Heads, Location, locate};
+use crate::comments::{LineComment, LineCommentDetails, Origin};
 use crate::error::Error;
 use crate::history::{ALWAYS_STALE, Access, History, PullRequestComments, SyncState};
-
-const DEVELOPER_ACCESS_LEVEL: u32 = 30;
 
 fn version(state: &str, note_count: u64, updated_at: &str) -> String {
     match state {
         "opened" | "locked" => ALWAYS_STALE.to_owned(),
         _ => format!("{note_count} {updated_at}"),
+    }
+}
+
+impl GitLab {
+    async fn user_id(&self, login: &str) -> Result<Option<String>, Error> {
+        let users = self.api.root().get_page::<Identified>(&["users"], &[("username", login)]).await?.items;
+        Ok(users.first().map(|user| user.id.to_string()))
+    }
+
+    /// Lists the heads that a merge request has had. They are needed only if it has comments on lines.
+    async fn heads(&self, number: &str, current: Option<String>, threads: &[Discussion]) -> Result<Heads, Error> {
+        if threads.iter().flat_map(|thread| &thread.notes).all(|note| note.position.is_none()) {
+            return Ok(Heads { current, versions: Vec::new() });
+        }
+        match self.api.get_all(&["merge_requests", number, "versions"], &[FULL_PAGES]).await {
+            Err(Error::Refused(..)) => Ok(Heads { current, versions: Vec::new() }),
+            versions => Ok(Heads { current, versions: versions? }),
+        }
     }
 }
 
@@ -43,7 +58,8 @@ impl History for GitLab {
         };
         let path = ["merge_requests", &number, "discussions"];
         let threads: Vec<Discussion> = self.api.get_all(&path, &[FULL_PAGES]).await?;
-        let comments = threads.iter().flat_map(|thread| line_comments(thread, &request.web_url)).collect();
+        let heads = self.heads(&number, request.sha.clone(), &threads).await?;
+        let comments = threads.iter().flat_map(|thread| line_comments(thread, &request.web_url, &heads)).collect();
         Ok(Some(PullRequestComments {
             version: version(&request.state, request.user_notes_count, &request.updated_at),
             author: username_of(request.author.as_ref()),
@@ -55,9 +71,8 @@ impl History for GitLab {
     }
 
     async fn access(&self, login: &str) -> Result<Access, Error> {
-        let users = self.api.root().get_page::<Identified>(&["users"], &[("username", login)]).await?.items;
-        let Some(user) = users.first() else { return Ok(Access::Unknown) };
-        match self.api.get::<Member>(&["members", "all", &user.id.to_string()], &[]).await? {
+        let Some(id) = self.user_id(login).await? else { return Ok(Access::Unknown) };
+        match self.api.get::<Member>(&["members", "all", &id], &[]).await? {
             Some(member) if member.access_level >= DEVELOPER_ACCESS_LEVEL => Ok(Access::Write),
             Some(_) => Ok(Access::ReadOnlyMember),
             None => {
@@ -67,12 +82,18 @@ impl History for GitLab {
             }
         }
     }
+
+    async fn is_bot(&self, login: &str) -> Result<bool, Error> {
+        let Some(id) = self.user_id(login).await? else { return Ok(false) };
+        let user: Option<User> = self.api.root().get(&["users", &id], &[]).await?;
+        Ok(user.is_some_and(|user| user.bot == Some(true)))
+    }
 }
 
 /// Returns a thread's public comments if the first of them is on the diff. All take the position of the first.
-fn line_comments(thread: &Discussion, request_url: &str) -> Vec<Result<LineComment, String>> {
+fn line_comments(thread: &Discussion, request_url: &str, heads: &Heads) -> Vec<Result<LineComment, String>> {
     let notes: Vec<_> = thread.notes.iter().filter(|note| note.is_public_comment()).collect();
-    let Some(Note { id: first_id, position: Some(position), .. }) = notes.first() else { return Vec::new() };
+    let Some(first @ Note { id: first_id, position: Some(position), .. }) = notes.first() else { return Vec::new() };
 
     let line_comment = |note: &Note| {
         let Location { commit, path, lines, marker } = locate(position)?;
@@ -80,7 +101,7 @@ fn line_comments(thread: &Discussion, request_url: &str) -> Vec<Result<LineComme
             id: note.id.to_string(),
             in_reply_to: if note.id == *first_id { String::new() } else { first_id.to_string() },
             path: path.clone(),
-            body: required("body", note.body.as_deref())?,
+            body: note.body.clone().filter(|body| !body.is_empty()).ok_or("it has no `body`")?,
             author: username_of(note.author.as_ref()),
             url: format!("{request_url}#note_{}", note.id),
             created_at: note.created_at.clone(),
@@ -91,44 +112,11 @@ fn line_comments(thread: &Discussion, request_url: &str) -> Vec<Result<LineComme
         let details = LineCommentDetails {
             thread_id: thread.id.clone(),
             resolved_by: note.resolver(),
+            is_applied: note.is_applied(),
+            origin: if marker == '-' { Origin::Here } else { heads.origin(first, &commit) },
             ..LineCommentDetails::default()
         };
         Ok(LineComment { comment, commit, path, lines, marker, details })
     };
     notes.iter().copied().map(line_comment).collect()
-}
-
-/// Some lines of one version of a file. The fields are those of [`LineComment`].
-struct Location {
-    commit: String,
-    path: String,
-    lines: RangeInclusive<u32>,
-    marker: char,
-}
-
-/// Places a comment on a removed line in the old file, and any other in the new one.
-fn locate(position: &Position) -> Result<Location, String> {
-    let old_line = position.old_line.number();
-    let new_line = position.new_line.number();
-    let start = position.line_range.as_ref().and_then(|range| range.start.as_ref());
-    let is_on_removed_line = old_line > 0 && new_line == 0;
-    Ok(if is_on_removed_line {
-        Location {
-            commit: position.base_sha.clone().unwrap_or_default(),
-            path: required("old_path", position.old_path.as_deref())?,
-            lines: line_range(start.map_or(0, |start| start.old_line.number()), old_line),
-            marker: '-',
-        }
-    } else {
-        Location {
-            commit: position.head_sha.clone().unwrap_or_default(),
-            path: required("new_path", position.new_path.as_deref())?,
-            lines: line_range(start.map_or(0, |start| start.new_line.number()), new_line),
-            marker: if old_line == 0 { '+' } else { ' ' },
-        }
-    })
-}
-
-fn required(name: &str, field: Option<&str>) -> Result<String, String> {
-    field.filter(|text| !text.is_empty()).map(str::to_owned).ok_or_else(|| format!("it has no `{name}`"))
 }

@@ -2,17 +2,21 @@
 //!
 //! Many flags are `Option<bool>`, because older versions leave them out, and some are null where they do not apply.
 
+use std::time::SystemTime;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::changes::{self, PullRequest, PullRequestDetails};
 use crate::json::Scalar;
+use crate::listings::{OpenPullRequest, deserialize_time};
 use crate::patches::{FilePatch, Hunks};
 
 #[derive(Deserialize)]
 pub(super) struct User {
     pub(super) username: String,
-    bot: Option<bool>,
+    /// Only the answer about one user has this field. A note's author lacks it.
+    pub(super) bot: Option<bool>,
 }
 
 /// Returns a user's name, which is empty if there is no user.
@@ -40,6 +44,8 @@ pub(super) struct Reviewer {
 #[derive(Deserialize)]
 pub(super) struct TreeEntry {
     pub(super) name: String,
+    /// The id of the file's content.
+    pub(super) id: Option<String>,
     /// Git's mode, such as `100644`.
     #[serde(default)]
     pub(super) mode: String,
@@ -49,6 +55,67 @@ pub(super) struct TreeEntry {
 pub(super) struct ProjectDetails {
     /// `public`, `internal` or `private`. A caller without a token is not told.
     pub(super) visibility: Option<String>,
+    /// This field is `private` if only the project's members see its issues.
+    pub(super) issues_access_level: Option<String>,
+}
+
+/// A row in the list of an account's projects.
+#[derive(Deserialize)]
+pub(super) struct OwnProject {
+    pub(super) path_with_namespace: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ServerVersion {
+    pub(super) version: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct TokenDetails {
+    pub(super) scopes: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Branch {
+    pub(super) commit: BranchTip,
+}
+
+#[derive(Deserialize)]
+pub(super) struct BranchTip {
+    pub(super) id: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Issue {
+    pub(super) title: String,
+    pub(super) description: Option<String>,
+    pub(super) confidential: bool,
+}
+
+/// One head that a merge request has had, and since when.
+#[derive(Deserialize)]
+pub(super) struct DiffVersion {
+    pub(super) head_commit_sha: Option<String>,
+    #[serde(deserialize_with = "deserialize_time")]
+    pub(super) created_at: SystemTime,
+}
+
+/// A row in the list of open merge requests.
+#[derive(Deserialize)]
+pub(super) struct OpenMergeRequest {
+    iid: u32,
+    sha: Option<String>,
+    draft: Option<bool>,
+    #[serde(deserialize_with = "deserialize_time")]
+    created_at: SystemTime,
+    #[serde(deserialize_with = "deserialize_time")]
+    updated_at: SystemTime,
+}
+
+impl From<OpenMergeRequest> for OpenPullRequest {
+    fn from(OpenMergeRequest { iid, sha, draft, created_at, updated_at }: OpenMergeRequest) -> Self {
+        Self { number: iid, head: sha.unwrap_or_default(), is_draft: draft == Some(true), created_at, updated_at }
+    }
 }
 
 #[derive(Deserialize)]
@@ -73,6 +140,10 @@ pub(super) struct MergeRequest {
     /// The number of changed files, as text. It ends in `+` if GitLab has stopped counting.
     changes_count: Option<Scalar>,
     head_pipeline: Option<Pipeline>,
+    target_branch: Option<String>,
+    source_branch: Option<String>,
+    target_project_id: Option<u64>,
+    source_project_id: Option<u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,11 +158,18 @@ struct DiffRefs {
 #[derive(Deserialize)]
 struct Pipeline {
     status: String,
+    id: Option<u64>,
+    project_id: Option<u64>,
+    sha: Option<String>,
 }
 
 impl MergeRequest {
     pub(super) fn into_pull_request(self, number: u32) -> PullRequest {
         let current_refs = self.diff_refs.filter(|refs| refs.head_sha == self.sha).unwrap_or_default();
+        let changes_count = self.changes_count.unwrap_or_default();
+        let is_on_head =
+            |pipeline: &&Pipeline| pipeline.sha == self.sha && pipeline.project_id == self.target_project_id;
+        let pipeline_id = self.head_pipeline.as_ref().filter(is_on_head).and_then(|pipeline| pipeline.id);
         PullRequest {
             number,
             title: self.title.unwrap_or_default(),
@@ -101,7 +179,11 @@ impl MergeRequest {
             is_open: self.state == "opened",
             is_draft: self.draft == Some(true) || self.work_in_progress == Some(true),
             details: PullRequestDetails {
-                is_file_list_cut: self.changes_count.is_some_and(|count| count.as_str().ends_with('+')),
+                is_file_list_cut: changes_count.as_str().ends_with('+'),
+                changed_files: changes_count.number() as usize,
+                target_branch: self.target_branch.unwrap_or_default(),
+                source_branch: self.source_branch.filter(|_| self.source_project_id == self.target_project_id),
+                pipeline_id,
                 merge_base: current_refs.base_sha.unwrap_or_default(),
                 pipeline_status: self.head_pipeline.map(|pipeline| pipeline.status),
                 ..PullRequestDetails::default()
@@ -210,6 +292,13 @@ pub(super) struct Note {
     pub(super) position: Option<Position>,
     resolved: Option<bool>,
     resolved_by: Option<Resolver>,
+    /// Older versions do not send this field.
+    suggestions: Option<Vec<Suggestion>>,
+}
+
+#[derive(Deserialize)]
+struct Suggestion {
+    applied: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -225,6 +314,10 @@ impl Note {
 
     pub(super) fn is_by_bot(&self) -> bool {
         self.author.as_ref().is_some_and(|author| author.bot == Some(true))
+    }
+
+    pub(super) fn is_applied(&self) -> bool {
+        self.suggestions.iter().flatten().any(|suggestion| suggestion.applied == Some(true))
     }
 
     /// Returns who resolved the note's thread. The name is empty if GitLab did so itself, after a push.
@@ -250,14 +343,16 @@ pub(super) struct Position {
     pub(super) line_range: Option<LineRange>,
 }
 
+/// The lines of a comment as they were numbered when it was written. GitLab does not update them when it moves it.
 #[derive(Deserialize)]
 pub(super) struct LineRange {
-    pub(super) start: Option<RangeStart>,
+    pub(super) start: Option<RangeEnd>,
+    pub(super) end: Option<RangeEnd>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct RangeStart {
+pub(super) struct RangeEnd {
     pub(super) old_line: Scalar,
     pub(super) new_line: Scalar,
 }

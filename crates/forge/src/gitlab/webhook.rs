@@ -2,7 +2,10 @@
 
 use std::num::NonZeroU32;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use precedent_settings::token_digest;
+use ring::hmac;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -75,9 +78,20 @@ impl MergeRequest {
     }
 }
 
-/// GitLab sends the secret itself. Hashes are compared, so that the time taken tells nothing about the secret.
+/// GitLab sends a secret token as it is. Hashes are compared, so that the time taken tells nothing about the secret.
 fn is_authentic(request: &WebhookRequest<'_>, secret: &str) -> bool {
-    token_digest(request.header("x-gitlab-token")) == token_digest(secret)
+    token_digest(request.header("x-gitlab-token")) == token_digest(secret) || is_signed(request, secret)
+}
+
+/// Checks the signature that GitLab makes with a signing token, in the form of the Standard Webhooks specification.
+fn is_signed(request: &WebhookRequest<'_>, secret: &str) -> bool {
+    let key = secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok());
+    let Some(key) = key.filter(|key| !key.is_empty()) else { return false };
+    let mut signer = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, &key));
+    signer.update(format!("{}.{}.", request.header("webhook-id"), request.header("webhook-timestamp")).as_bytes());
+    signer.update(request.body);
+    let expected = token_digest(&format!("v1,{}", BASE64_STANDARD.encode(signer.sign())));
+    request.header("webhook-signature").split(' ').any(|signature| token_digest(signature) == expected)
 }
 
 fn parse_event(request: &WebhookRequest<'_>) -> Result<Event, JsonError> {
@@ -145,6 +159,20 @@ mod tests {
         assert!(accepts(&[("x-gitlab-token", "s3")]));
         assert!(!accepts(&[("x-gitlab-token", "s")]));
         assert!(!accepts(&[]));
+    }
+
+    #[test]
+    fn a_signature_covers_the_id_the_time_and_the_body() {
+        let secret = "whsec_c2lnbmluZy1rZXk=";
+        let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, b"signing-key"), b"7.1700000000.{}");
+        let signatures = format!("v1,b2xk v1,{}", BASE64_STANDARD.encode(signature));
+        let accepts = |id, body: &[u8]| {
+            let pairs = [("webhook-id", id), ("webhook-timestamp", "1700000000"), ("webhook-signature", &signatures)];
+            is_authentic(&WebhookRequest { headers: &headers(&pairs), body, payload: body }, secret)
+        };
+        assert!(accepts("7", b"{}"));
+        assert!(!accepts("8", b"{}"));
+        assert!(!accepts("7", b"{ }"));
     }
 
     #[test]

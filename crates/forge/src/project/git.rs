@@ -24,6 +24,11 @@ impl Project {
         Ok(token.map(|token| format!("Basic {}", BASE64_STANDARD.encode(format!("{GIT_USER}:{token}")))))
     }
 
+    /// Returns the address of a commit's page.
+    pub fn commit_url(&self, commit: &str) -> String {
+        format!("{}/{}/{commit}", self.url, registry::spec(self.kind).commit_path)
+    }
+
     /// Returns the address of the page that shows the cited lines as `commit` has them.
     pub fn lines_url(&self, commit: &str, Citation { path, line, end_line, .. }: &Citation) -> Option<String> {
         let spec = registry::spec(self.kind);

@@ -2,17 +2,21 @@
 
 mod base_files;
 mod git;
+mod issues;
+mod origins;
 mod outcomes;
+mod own_threads;
 mod standing;
 mod status;
 mod sync;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub use base_files::BaseFiles;
 use futures::{StreamExt, TryStreamExt, stream};
 use precedent_domain::Repo;
+use precedent_text::abbreviate;
 pub(crate) use standing::KnownAccess;
 
 use crate::api::Api;
@@ -22,7 +26,9 @@ use crate::error::Error;
 use crate::forge::Forge;
 use crate::history::{Discussion, GONE, SyncState};
 use crate::kind::ForgeKind;
+use crate::listings::OpenPullRequests;
 use crate::registry;
+use crate::statuses::{MAX_DESCRIPTION_CHARS, NewStatus, StatusState};
 
 /// The number of commits at which GitHub cuts a pull request's list.
 const MAX_LISTED_COMMITS: usize = 250;
@@ -76,14 +82,63 @@ impl Project {
     pub async fn revision(&self, mut pull: PullRequest) -> Result<Revision, Error> {
         let number = pull.number;
         for attempt in 1..=MAX_REVISION_ATTEMPTS {
-            if let Some(revision) = self.consistent_revision(pull).await? {
-                return Ok(revision);
+            match self.consistent_revision(pull).await {
+                Ok(Some(revision)) => return Ok(revision),
+                Ok(None) => {}
+                Err(error @ Error::Refused(404, _)) => return Err(self.explain_missing_route(error).await),
+                Err(error) => return Err(error),
             }
             tokio::time::sleep(REVISION_WAIT_STEP * attempt).await;
             pull = self.pull_request(number).await?;
         }
         let message = "the forge has not yet worked out the diff of the last push; try again, or push again";
         Err(Error::Failed(message.to_owned()))
+    }
+
+    /// Explains a 404 for a part of a pull request that exists. The usual cause is a server that lacks the route.
+    async fn explain_missing_route(&self, error: Error) -> Error {
+        let least = &registry::spec(self.kind).least_version;
+        let server = &self.api.base;
+        match self.forge.version().await {
+            Ok(Some(version)) => match least.complaint(&version) {
+                Some(complaint) => Error::Refused(400, format!("{server} is too old: {complaint}")),
+                None => error,
+            },
+            _ => Error::Refused(404, format!("{server} shows the pull request, but not its changes; {least}")),
+        }
+    }
+
+    /// Returns the commit whose settings hold for a pull request: the target branch's latest, while that is open.
+    pub async fn settings_commit(&self, pull: &PullRequest) -> Result<String, Error> {
+        if !pull.is_open || pull.details.target_branch.is_empty() {
+            return Ok(pull.base.clone());
+        }
+        self.forge.target_tip(pull).await
+    }
+
+    /// Lists the open pull requests that have been updated since some time, up to a thousand.
+    pub async fn open_pull_requests(&self, updated_since: SystemTime) -> Result<OpenPullRequests, Error> {
+        self.forge.open_pull_requests(updated_since).await
+    }
+
+    /// Sets Precedent's commit status on the head that `pull` names.
+    pub async fn set_status(&self, pull: &PullRequest, state: StatusState, description: &str) -> Result<(), Error> {
+        let description = abbreviate(description, MAX_DESCRIPTION_CHARS - 1);
+        self.forge
+            .set_status(pull, NewStatus { state, description, target_url: self.pull_request_url(pull.number) })
+            .await
+    }
+
+    /// Returns whether an account is a bot's: by its name, by the setting `bots`, or because the forge says so.
+    pub async fn is_bot(&self, login: &str) -> Result<bool, Error> {
+        self.known_access.is_bot(&*self.forge, login).await
+    }
+
+    /// Puts comments back on the commit and the lines where they were written, if the forge has moved them since.
+    ///
+    /// One for which that fails stays where it is, and is not [`LineComment::is_at_origin`].
+    pub async fn trace_back(&self, comments: Vec<&mut LineComment>) -> Result<(), Error> {
+        origins::trace_back(self.changes(), comments).await
     }
 
     /// Returns `None` if the forge's answers do not all belong to the head of `pull`.

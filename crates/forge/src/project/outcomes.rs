@@ -42,7 +42,7 @@ pub(super) async fn add_code_and_outcomes(
     file: CommentedFile<'_>,
     mut threads: Vec<&mut LineComment>,
 ) -> Result<(), Error> {
-    let can_have_outcome = |thread: &LineComment| thread.marker != '-';
+    let can_have_outcome = |thread: &LineComment| thread.marker != '-' && thread.is_at_origin();
     let merged_head = file.merged_head.filter(|_| threads.iter().any(|thread| can_have_outcome(thread)));
     let needs_comparison = merged_head.is_some_and(|head| head != file.commit);
     let needs_hunk = threads.iter().any(|thread| thread.comment.diff_hunk.is_empty());

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
-use precedent_domain::{Exclusion, Standing};
+use precedent_domain::{Exclusion, Standing, is_bot_login};
 
 use crate::comments::LineComment;
 use crate::error::Error;
@@ -18,15 +18,43 @@ use crate::history::{Access, PullRequestComments};
 /// How long a comment is current after its pull request has closed. A weekly sync still sees each one within it.
 const MAX_CURRENT_AGE: Duration = Duration::from_hours(8 * 24);
 
-/// The access of each author that the forge has been asked about.
+/// What the forge has been asked about each author.
 #[derive(Default)]
-pub(crate) struct KnownAccess(Mutex<HashMap<String, Access>>);
+pub(crate) struct KnownAccess {
+    access: Mutex<HashMap<String, Access>>,
+    /// Whether each account is a bot's, by its login in lower case.
+    bots: Mutex<HashMap<String, bool>>,
+}
 
 impl KnownAccess {
+    /// Starts with the logins that the settings call bots.
+    pub(crate) fn new(bots: Vec<String>) -> Self {
+        Self { bots: Mutex::new(bots.into_iter().map(|login| (login, true)).collect()), ..Self::default() }
+    }
+
+    pub(super) async fn is_bot(&self, forge: &dyn Forge, login: &str) -> Result<bool, Error> {
+        if is_bot_login(login) || is_deleted_account(login) {
+            return Ok(is_bot_login(login));
+        }
+        if let Some(&is_bot) = self.bots.lock().get(&login.to_lowercase()) {
+            return Ok(is_bot);
+        }
+        let is_bot = match forge.is_bot(login).await {
+            Err(Error::Refused(..)) => false,
+            answer => answer?,
+        };
+        self.bots.lock().insert(login.to_lowercase(), is_bot);
+        Ok(is_bot)
+    }
+
     /// Sets the standing of each comment by a person.
     pub(super) async fn add_standings(&self, forge: &dyn Forge, pull: &mut PullRequestComments) -> Result<(), Error> {
         for LineComment { comment, details, .. } in pull.comments.iter_mut().flatten() {
             if matches!(comment.exclusion(), Some(Exclusion::Own | Exclusion::Bot)) {
+                continue;
+            }
+            if self.is_bot(forge, &comment.author).await? {
+                comment.by_bot = true;
                 continue;
             }
             let access = self.access(forge, &comment.author).await?;
@@ -42,7 +70,7 @@ impl KnownAccess {
         if is_deleted_account(login) {
             return Ok(Access::Unknown);
         }
-        if let Some(&access) = self.0.lock().get(login) {
+        if let Some(&access) = self.access.lock().get(login) {
             return Ok(access);
         }
         let access = match forge.access(login).await {
@@ -50,7 +78,7 @@ impl KnownAccess {
             Err(Error::Refused(..)) => Access::Unknown,
             answer => answer?,
         };
-        self.0.lock().insert(login.to_owned(), access);
+        self.access.lock().insert(login.to_owned(), access);
         Ok(access)
     }
 }

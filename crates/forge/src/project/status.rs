@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use precedent_text::abbreviate;
 
 use crate::error::Error;
+use crate::statuses::STATUS_NAME;
 
 const MAX_SENTENCE_CHARS: usize = 400;
 const MAX_FAILED_NAMES_CHARS: usize = 200;
@@ -26,10 +27,10 @@ fn sentence(subject: &str, summary: Result<String, Error>) -> String {
     }
 }
 
-/// Counts the jobs in each state, and names those that failed.
+/// Counts the jobs in each state, and names those that failed. Our own status is no job of CI.
 fn summarise_checks(checks: States) -> String {
     let mut names_by_state = BTreeMap::<_, Vec<_>>::new();
-    for (name, state) in checks {
+    for (name, state) in checks.into_iter().filter(|(name, _)| name != STATUS_NAME) {
         names_by_state.entry(check_state(&state)).or_default().push(name);
     }
     let counts = names_by_state.into_iter().map(|(state, names)| match state {

@@ -1,10 +1,11 @@
 //! The steps of a history sync that are the same on every forge: what to read again, and how to prepare it for storing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use precedent_domain::{Exclusion, ReviewComment};
+use precedent_domain::ReviewComment;
 
 use super::outcomes::{self, CommentedFile};
+use super::{origins, own_threads};
 use crate::changes::Changes;
 use crate::comments::LineComment;
 use crate::error::Error;
@@ -27,7 +28,10 @@ pub(super) async fn build_discussion(
     number: u32,
     mut pull: PullRequestComments,
 ) -> Result<Discussion, Error> {
-    promote_replies_to_our_comments(pull.comments.iter_mut().flatten().map(|line| &mut line.comment).collect());
+    let left_out = own_threads::sort_out(pull.comments.iter_mut().flatten().map(|line| &mut line.comment).collect());
+    pull.comments.retain(|line| !line.as_ref().is_ok_and(|line| left_out.contains(&line.comment.id)));
+    let threads = pull.comments.iter_mut().flatten().filter(|line| starts_recalled_thread(line)).collect();
+    origins::trace_back(forge, threads).await?;
 
     let mut discussion = Discussion { version: pull.version, url_prefix: pull.url, ..Discussion::default() };
     let mut by_file_version = BTreeMap::<_, Vec<_>>::new();
@@ -57,26 +61,6 @@ pub(super) async fn build_discussion(
 /// Returns whether the comment starts a thread that the history keeps and that is on some line.
 fn starts_recalled_thread(line: &LineComment) -> bool {
     !line.comment.is_reply() && line.comment.exclusion().is_none() && *line.lines.end() > 0
-}
-
-/// Makes the first substantial reply to one of our own comments the start of its thread, since ours are not stored.
-fn promote_replies_to_our_comments(mut comments: Vec<&mut ReviewComment>) {
-    comments.sort_by_key(|comment| (comment.is_reply(), comment.id.parse::<u64>().ok()));
-    // This maps the id of each of our comments to the id of the reply that has taken its place, if one has.
-    let mut replacements = HashMap::<String, Option<String>>::new();
-    for comment in comments {
-        match replacements.get_mut(&comment.in_reply_to) {
-            Some(Some(replacement)) => comment.in_reply_to.clone_from(replacement),
-            Some(replacement) if comment.exclusion().is_none() => {
-                *replacement = Some(comment.id.clone());
-                comment.in_reply_to.clear();
-            }
-            None if comment.exclusion() == Some(Exclusion::Own) => {
-                replacements.insert(comment.id.clone(), None);
-            }
-            _ => {}
-        }
-    }
 }
 
 #[cfg(test)]

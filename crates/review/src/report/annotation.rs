@@ -17,7 +17,7 @@ pub(super) const REPRODUCED: &str = "fails for this reason, and passes with the 
 /// A finding, placed in the new file.
 pub(super) struct Annotation<'a> {
     pub(super) finding: &'a Finding,
-    /// The annotated file. A finding about commits goes to the top of the first file, since most readers need a place.
+    /// The annotated file. A finding about commits goes to the first added line, since most readers need a place.
     pub(super) path: &'a str,
     pub(super) line: u32,
     pub(super) end_line: u32,
@@ -29,19 +29,23 @@ pub(super) struct Annotation<'a> {
 pub(super) struct IncompleteNotice<'a> {
     /// The file to put the notice on.
     pub(super) path: &'a str,
+    /// An added line of that file if it has one, because some readers show nothing elsewhere.
+    pub(super) line: u32,
     pub(super) message: String,
 }
 
 /// Returns an annotation for each finding, in the same order.
 pub(super) fn annotations(review: &Review) -> Vec<Annotation<'_>> {
-    let first_file = review.files.iter().find(|file| file.change != FileChange::Deleted);
-    let fallback_path = first_file.map_or(".", |file| &file.path);
-    let annotations = review.findings.iter().zip(identities(&review.findings)).map(|(finding, identity)| Annotation {
-        finding,
-        path: if finding.path.is_empty() { fallback_path } else { &finding.path },
-        line: finding.near_line.unwrap_or(finding.line).max(1),
-        end_line: finding.near_line.unwrap_or(finding.end_line).max(1),
-        identity,
+    let remaining_files = review.files.iter().filter(|file| file.change != FileChange::Deleted);
+    let first_file = remaining_files.min_by_key(|file| file.first_added_line == 0);
+    let (fallback_path, fallback_line) = first_file.map_or((".", 1), |file| (&file.path, file.first_added_line));
+    let annotations = review.findings.iter().zip(identities(&review.findings)).map(|(finding, identity)| {
+        let (path, line, end_line) = match finding.near_line {
+            _ if finding.path.is_empty() => (fallback_path, fallback_line, fallback_line),
+            Some(near_line) => (finding.path.as_str(), near_line, near_line),
+            None => (finding.path.as_str(), finding.line, finding.end_line),
+        };
+        Annotation { finding, path, line: line.max(1), end_line: end_line.max(1), identity }
     });
     annotations.collect()
 }
@@ -73,11 +77,11 @@ pub(super) fn incomplete_notice(review: &Review) -> Option<IncompleteNotice<'_>>
     if review.status == Status::Complete {
         return None;
     }
-    let failed_file = review.files.iter().find(|file| file.outcome == FileOutcome::Failed);
-    let path = failed_file.or(review.files.first()).map_or(".", |file| &file.path);
+    let file = review.files.iter().min_by_key(|file| (file.first_added_line == 0, file.outcome != FileOutcome::Failed));
+    let (path, line) = file.map_or((".", 1), |file| (&file.path, file.first_added_line.max(1)));
     let causes: String =
         review.problems.iter().map(|problem| format!(" {}: {}.", problem.stage, problem.message)).collect();
-    Some(IncompleteNotice { path, message: inline(&format!("{}{causes}", review.summary)) })
+    Some(IncompleteNotice { path, line, message: inline(&format!("{}{causes}", review.summary)) })
 }
 
 impl Annotation<'_> {

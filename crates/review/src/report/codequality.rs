@@ -23,7 +23,7 @@ pub fn codequality(review: &Review) -> String {
         fingerprint: INCOMPLETE_RULE_ID,
         severity: "blocker",
         description: notice.message,
-        location: location(notice.path, 1),
+        location: location(notice.path, notice.line),
     });
     let annotations = annotations(review);
     let issues: Vec<_> = incomplete.into_iter().chain(annotations.iter().map(issue)).collect();

@@ -3,10 +3,11 @@
 //! A report is a list of blocks, which blank lines separate.
 
 use precedent_domain::{
-    Citation, FileOutcome, FileReport, Finding, Precedent, Problem, Proof, Review, Side, Suggestion, short_line,
+    Answer, Citation, FileOutcome, FileReport, Finding, IssueReport, Precedent, Problem, Proof, Review, Side,
+    Suggestion, short_line,
 };
 use precedent_text::abbreviate;
-use precedent_text::markdown::{code_block, code_span, link, text};
+use precedent_text::markdown::{blocks, code_block, code_span, link, text};
 
 use super::annotation::{REPRODUCED, UNVERIFIED, effort_sentence};
 use super::changes::{ChangedRun, changed_runs};
@@ -27,7 +28,16 @@ pub fn markdown(review: &Review) -> String {
 /// Writes as much of the review as fits in `max_bytes` of Markdown.
 pub fn markdown_within(review: &Review, max_bytes: usize) -> String {
     let findings = review.findings.iter().map(finding_block).collect();
-    join_within([opening_blocks(review), findings, closing_blocks(review)].concat(), max_bytes)
+    join_within([opening_blocks(review), findings, issue_blocks(review), closing_blocks(review)].concat(), max_bytes)
+}
+
+/// Writes as much of an answer as fits in `max_bytes` of Markdown.
+pub fn answer_within(answer: &Answer, max_bytes: usize) -> String {
+    join_within(answer_blocks(answer), max_bytes)
+}
+
+pub(super) fn answer_blocks(answer: &Answer) -> Vec<String> {
+    blocks(&answer.text).into_iter().chain(citation_list("Evidence", &answer.evidence)).collect()
 }
 
 /// Joins the blocks that fit in `max_bytes`. Only whole blocks are left out, so that no code block stays open.
@@ -50,6 +60,25 @@ pub(super) fn opening_blocks(review: &Review) -> Vec<String> {
     let item = |problem: &Problem| format!("- **Problem** ({}): {}", text(&problem.stage), text(&problem.message));
     let problems: Vec<_> = review.problems.iter().map(item).collect();
     vec![TITLE.to_owned(), text(&review.summary), problems.join("\n")]
+}
+
+/// Returns what is known of each linked issue.
+pub(super) fn issue_blocks(review: &Review) -> Vec<String> {
+    let block = |issue: &IssueReport| {
+        let name = format!(
+            "**{}** ({})",
+            link(&format!("Issue {}", issue.number), &issue.url),
+            text(&abbreviate(&issue.title, MAX_QUOTE_CHARS))
+        );
+        let gaps: Vec<_> = issue.missing.iter().map(|gap| format!("- {}", text(gap))).collect();
+        match (issue.compared, gaps.is_empty()) {
+            (false, _) => format!("{name} was not compared with this change."),
+            (true, true) => format!("{name}: I found nothing that it asks for and this change leaves out."),
+            (true, false) => format!("{name} asks for more than this change does:\n\n{}", gaps.join("\n")),
+        }
+    };
+    let heading = (!review.issues.is_empty()).then(|| "### Linked issues".to_owned());
+    heading.into_iter().chain(review.issues.iter().map(block)).collect()
 }
 
 /// Returns the list of the files that were not reviewed, the failed ones first, and then the notes.
@@ -118,7 +147,7 @@ pub(super) fn comment_block(finding: &Finding) -> String {
     parts.join(BLOCK_SEPARATOR)
 }
 
-fn citation_list(label: &str, citations: &[Citation]) -> Option<String> {
+pub(super) fn citation_list(label: &str, citations: &[Citation]) -> Option<String> {
     let item = |citation: &Citation| {
         let why = text(&short_line(&citation.why, MAX_QUOTE_CHARS));
         format!("- {} {why}", link(&code_span(&citation.location()), &citation.url))

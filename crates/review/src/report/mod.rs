@@ -17,6 +17,7 @@ mod markdown;
 mod posted;
 mod rdjson;
 mod sarif;
+mod summary;
 mod terminal;
 mod text;
 
@@ -24,14 +25,15 @@ pub use codequality::codequality;
 pub use explanation::explanation;
 pub use github::github;
 pub use json::{json, versioned};
-pub use markdown::{markdown, markdown_within};
+pub use markdown::{answer_within, markdown, markdown_within};
 pub use posted::{
-    Dialect, InlineComment, heading_comment, inline_comment, progress_comment, refinement_comment, stopped_comment,
-    summary_comment,
+    Dialect, InlineComment, answer_comment, heading_comment, inline_comment, mended_comment, plain_reply_comment,
+    refinement_comment,
 };
 pub use rdjson::rdjson;
 pub use sarif::sarif;
-pub use text::{headline, patch, precedents, text};
+pub use summary::{FindingState, ListedFinding, Summary, progress_comment, stopped_comment, summary_comment};
+pub use text::{answer, headline, patch, precedents, text};
 
 pub use crate::compat::report::*;
 
@@ -133,6 +135,19 @@ mod tests {
             assert!(!clean.contains("error"), "{name}: {clean}");
             assert!(!clean.contains("incomplete"), "{name}: {clean}");
         }
+    }
+
+    #[test]
+    fn a_partial_review_says_so_where_readers_that_filter_will_show_it() {
+        let parse = |report: String| serde_json::from_str::<serde_json::Value>(&report).unwrap();
+        let notice = &parse(rdjson(&review()))["diagnostics"][0]["location"];
+        assert_eq!((&notice["path"], &notice["range"]["start"]["line"]), (&"b.go".into(), &1.into()));
+
+        let run = &parse(sarif(&review()))["runs"][0];
+        assert_eq!(run["invocations"][0]["executionSuccessful"], true, "GitHub would discard the findings");
+        assert_eq!(run["results"][0]["ruleId"], "incomplete-review");
+        let without_findings = parse(sarif(&Review { findings: Vec::new(), ..review() }));
+        assert_eq!(without_findings["runs"][0]["invocations"][0]["executionSuccessful"], false);
     }
 
     #[test]

@@ -1,20 +1,22 @@
-//! The comments on a pull request: one summary, and one for each finding that has a line in the diff.
+//! The comments on a pull request: one for each finding that has a line in the diff, and the replies to people.
 //!
 //! A patch is offered as the forge's own suggestion. It is shown as a diff on Gitea, and wherever a suggestion could not
 //! hold it exactly. Every comment ends in a [`CommentMarker`].
 
 use precedent_diff::{FileChange, Hunk, LinePosition, NewLine, OldLine};
-use precedent_domain::{Finding, MARKER_PREFIX, MAX_LINE_CHARS, REDACTED, Review, Side, Status, Suggestion};
-use precedent_text::markdown::{code_span, text};
+use precedent_domain::{
+    Answer, Citation, Finding, MARKER_PREFIX, MAX_LINE_CHARS, REDACTED, Review, Side, Status, Suggestion,
+};
+use precedent_text::markdown::{code_span, link, text};
 use precedent_text::{abbreviate, count, printable};
 
-use super::markdown::{TITLE, closing_blocks, comment_block, finding_block, join_within, opening_blocks, patch_block};
-use crate::marker::{CommentMarker, PostedFinding};
+use super::markdown::{answer_blocks, citation_list, comment_block, join_within, patch_block};
+use crate::marker::{CommentMarker, PostedFinding, PostedReply, ReplyKind};
 
 /// The most bytes in a comment, without its marker. GitHub takes 65,536 characters, and the other forges more.
 const MAX_COMMENT_BYTES: usize = 60_000;
-/// The most characters of a finding's message in the summary's list.
-const MAX_LISTED_CHARS: usize = 200;
+/// The most characters that a reply quotes of what it answers.
+const MAX_QUOTED_CHARS: usize = 200;
 const SHORT_COMMIT_CHARS: usize = 10;
 
 /// The syntax in which a forge takes a suggested change.
@@ -34,39 +36,6 @@ pub struct InlineComment {
     /// The first line in the new file, if the comment covers several.
     pub start: Option<u32>,
     pub body: String,
-}
-
-/// Writes the summary of a review that is under way. `state` says how far the review has come.
-///
-/// `ci_status` is a sentence on the pull request's checks and approvals.
-pub fn progress_comment(head: &str, state: &str, ci_status: &str, findings: &[Finding]) -> String {
-    let mut blocks = vec![TITLE.to_owned(), format!("Reviewing {}: {state}.", short_commit(head)), text(ci_status)];
-    blocks.extend(findings.iter().map(list_item));
-    with_marker(blocks, &CommentMarker::Summary { is_final: false })
-}
-
-/// Writes the summary that stands in for a review that was cut off, and will not be taken up again.
-pub fn stopped_comment(head: &str, reason: &str) -> String {
-    let notice = format!("{} was not reviewed: {reason}.", short_commit(head));
-    with_marker(vec![TITLE.to_owned(), notice], &CommentMarker::Summary { is_final: true })
-}
-
-/// Writes the summary of a finished review.
-///
-/// The findings `in_full` have no inline comment, so they are written out here. The others get one line each.
-pub fn summary_comment(review: &Review, ci_status: &str, in_full: &[&Finding]) -> String {
-    let listed: Vec<_> = review.findings.iter().filter(|finding| !in_full.contains(finding)).map(list_item).collect();
-    let mut blocks = opening_blocks(review);
-    blocks.push(format!(
-        "{} Commit {}, review {}.",
-        text(ci_status),
-        short_commit(&review.head),
-        code_span(&review.id)
-    ));
-    blocks.push(listed.join("\n"));
-    blocks.extend(in_full.iter().copied().map(finding_block));
-    blocks.extend(closing_blocks(review));
-    with_marker(blocks, &CommentMarker::Summary { is_final: true })
 }
 
 /// Writes the comment that stands above a review's inline comments, of which there are `comments`.
@@ -122,18 +91,45 @@ pub fn refinement_comment(job: &str, outcome: Result<&Suggestion, &str>, dialect
     with_marker(vec![block], &CommentMarker::Answer(job.to_owned()))
 }
 
-fn with_marker(blocks: Vec<String>, marker: &CommentMarker) -> String {
+/// Writes the answer to a person. `question` is quoted, for a place where the answer does not stand right below it.
+pub fn answer_comment(reply: PostedReply, question: Option<&str>, answer: &Answer, is_last: bool) -> String {
+    let mut blocks =
+        Vec::from_iter(question.map(|question| format!("> {}", text(&abbreviate(question, MAX_QUOTED_CHARS)))));
+    blocks.extend(answer_blocks(answer));
+    match reply.kind {
+        ReplyKind::Withdrawn => blocks.push("**I have withdrawn this finding.**".to_owned()),
+        ReplyKind::Objected => {
+            blocks.push("*Your objection is counted. `/precedent dismiss` closes the finding.*".to_owned())
+        }
+        _ => {}
+    }
+    if is_last {
+        blocks.push("*This is my last answer in this thread.*".to_owned());
+    }
+    with_marker(blocks, &CommentMarker::Reply(reply))
+}
+
+/// Writes the line that closes a mended finding. `finding` is its comment, which is quoted if it is given.
+pub fn mended_comment(reply: PostedReply, finding: Option<&str>, commit_url: &str, evidence: &[Citation]) -> String {
+    let mut blocks = Vec::from_iter(finding.and_then(|body| body.lines().next()).map(|line| format!("> {line}")));
+    if let ReplyKind::Mended(commit) = &reply.kind {
+        blocks.push(format!("Mended in {}.", link(&short_commit(commit), commit_url)));
+    }
+    blocks.extend(citation_list("Evidence", evidence));
+    with_marker(blocks, &CommentMarker::Reply(reply))
+}
+
+/// Writes a reply of one plain sentence or a few.
+pub fn plain_reply_comment(reply: PostedReply, words: &str) -> String {
+    with_marker(vec![text(words)], &CommentMarker::Reply(reply))
+}
+
+pub(super) fn with_marker(blocks: Vec<String>, marker: &CommentMarker) -> String {
     format!("{}\n\n{marker}", join_within(blocks, MAX_COMMENT_BYTES))
 }
 
-fn short_commit(commit: &str) -> String {
+pub(super) fn short_commit(commit: &str) -> String {
     code_span(commit.get(..SHORT_COMMIT_CHARS).unwrap_or(commit))
-}
-
-fn list_item(finding: &Finding) -> String {
-    let location = code_span(&finding.location());
-    let message = text(&abbreviate(&finding.message, MAX_LISTED_CHARS));
-    format!("- **{}** {location} ({}): {message}", finding.severity.name(), text(finding.kind()))
 }
 
 fn find_new_line(hunk: &Hunk, number: u32) -> Option<LinePosition> {
@@ -229,15 +225,5 @@ mod tests {
             assert_eq!(start, None, "{block}");
             assert!(block.trim_start_matches('`').starts_with("diff\n-old\n+"), "{block}");
         }
-    }
-
-    #[test]
-    fn a_summary_that_is_too_long_keeps_its_start_and_its_marker() {
-        let finding = Finding::from_rule("r", Severity::Critical, "word ".repeat(300), "a", 1, "code");
-        let body = summary_comment(&Review::default(), "CI: none.", &[&finding; 100]);
-        assert!(body.len() < 65_536);
-        assert!(body.contains("CI: none."));
-        assert!(body.contains("does not fit"));
-        assert_eq!(CommentMarker::parse(&body), Some(CommentMarker::Summary { is_final: true }));
     }
 }

@@ -14,7 +14,7 @@ pub fn rdjson(review: &Review) -> String {
     if let Some(notice) = incomplete_notice(review) {
         diagnostics.push(json!({
             "message": markdown::text(&notice.message),
-            "location": {"path": notice.path},
+            "location": {"path": notice.path, "range": {"start": {"line": notice.line}}},
             "severity": "ERROR",
             "code": {"value": INCOMPLETE_RULE_ID},
         }));

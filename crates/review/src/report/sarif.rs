@@ -6,19 +6,22 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use precedent_domain::{Citation, Review, Revision, Severity, Suggestion};
 use serde_json::{Value, json};
 
-use super::annotation::{Annotation, annotations, incomplete_notice};
+use super::annotation::{Annotation, INCOMPLETE_RULE_ID, IncompleteNotice, annotations, incomplete_notice};
 use super::json::log_safe_json;
 
 /// The characters that are percent-encoded in a path. They include the colon, or the start of a path could pass for a URI's scheme.
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-/// Writes the review as a SARIF log. A review that is not complete is an invocation that did not succeed.
+/// Writes the review as a SARIF log. A review that is not complete starts with an error that says so.
+///
+/// GitHub discards a run that did not succeed. So only an incomplete review without findings is marked as one.
 pub fn sarif(review: &Review) -> String {
     let annotations = annotations(review);
-    let rules: BTreeSet<_> = annotations.iter().map(Annotation::kind).collect();
+    let notice = incomplete_notice(review);
+    let rules: BTreeSet<_> =
+        annotations.iter().map(Annotation::kind).chain(notice.iter().map(|_| INCOMPLETE_RULE_ID)).collect();
     let rule = |id: &&str| json!({"id": id, "shortDescription": message(&format!("Review comment: {id}"))});
-    let incomplete =
-        incomplete_notice(review).map(|notice| json!({"level": "error", "message": message(&notice.message)}));
+    let incomplete = notice.as_ref().map(|notice| json!({"level": "error", "message": message(&notice.message)}));
     let notes = review.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
     log_safe_json(&json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -26,12 +29,28 @@ pub fn sarif(review: &Review) -> String {
         "runs": [{
             "tool": {"driver": {"name": "Precedent", "rules": rules.iter().map(rule).collect::<Value>()}},
             "invocations": [{
-                "executionSuccessful": incomplete.is_none(),
+                "executionSuccessful": notice.is_none() || !annotations.is_empty(),
                 "toolExecutionNotifications": incomplete.into_iter().chain(notes).collect::<Value>(),
             }],
-            "results": annotations.iter().map(result).collect::<Value>(),
+            "results": notice.iter().map(incomplete_result).chain(annotations.iter().map(result)).collect::<Value>(),
         }],
     }))
+}
+
+fn incomplete_result(notice: &IncompleteNotice<'_>) -> Value {
+    let location = json!({"artifactLocation": artifact(notice.path), "region": {"startLine": notice.line}});
+    json!({
+        "ruleId": INCOMPLETE_RULE_ID,
+        "level": "error",
+        "message": message(&notice.message),
+        "locations": [{"physicalLocation": location}],
+        "partialFingerprints": fingerprints(INCOMPLETE_RULE_ID),
+    })
+}
+
+/// GitHub reads only `primaryLocationLineHash`.
+fn fingerprints(identity: &str) -> Value {
+    json!({"precedent/v1": identity, "primaryLocationLineHash": identity})
 }
 
 fn result(annotation: &Annotation<'_>) -> Value {
@@ -47,7 +66,7 @@ fn result(annotation: &Annotation<'_>) -> Value {
         },
         "message": message(&annotation.plain_lines().join("\n")),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
-        "partialFingerprints": {"precedent/v1": annotation.identity},
+        "partialFingerprints": fingerprints(&annotation.identity),
     });
     // A reader of SARIF has only the head's files, so lines of the base are named in the message alone.
     let citations = finding.evidence.iter().chain(&finding.other_places);

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use precedent_domain::{
-    Citation, FileOutcome, Finding, Precedent, Proof, Review, Severity, Side, Status, Suggestion, short_line,
+    Answer, Citation, FileOutcome, Finding, Precedent, Proof, Review, Severity, Side, Status, Suggestion, short_line,
 };
 use precedent_text::{count, inline, printable};
 
@@ -26,6 +26,9 @@ pub fn text(review: &Review) -> String {
     if review.usage.is_empty() && review.status == Status::Complete {
         lines.extend(review.digest.lines().map(outline_line));
     }
+    for issue in &review.issues {
+        lines.extend(issue.missing.iter().map(|gap| labelled(YELLOW, &format!("issue {}", issue.number), gap)));
+    }
     lines.extend(file_lines(review, FileOutcome::Skipped, DIM, "skipped"));
     lines.extend(file_lines(review, FileOutcome::Failed, RED, "failed"));
     for problem in &review.problems {
@@ -36,6 +39,20 @@ pub fn text(review: &Review) -> String {
     let style = if review.status == Status::Complete { BOLD } else { RED.bold() };
     lines.push(paint(style, &inline(&review.summary)));
     lines.extend(timings_line(review));
+    lines.join("\n") + "\n"
+}
+
+/// Writes an answer for a terminal.
+pub fn answer(answer: &Answer) -> String {
+    // The sign at the start of a line keeps it from being a CI runner's command.
+    let safe_line =
+        |line: &str| if line.trim_start().starts_with("::") { format!("| {}", inline(line)) } else { printable(line) };
+    let mut lines: Vec<_> = answer.text.lines().map(safe_line).collect();
+    if !answer.evidence.is_empty() {
+        lines.push(String::new());
+    }
+    lines.extend(answer.evidence.iter().flat_map(|citation| citation_lines("evidence", citation)));
+    lines.extend(answer.notes.iter().map(|note| labelled(CYAN, "note", note)));
     lines.join("\n") + "\n"
 }
 

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
 use crate::defaults::{nonzero_u16, nonzero_u32};
 use crate::values::quantity::TimeSpan;
 use crate::values::secret::Secret;
+use crate::values::text::{from_str_by_variant_name, serde_as_text};
 use crate::values::url::HttpUrl;
 
 /// The `[gitlab]` and `[gitea]` sections, and the keys that `[github]` shares with them.
@@ -21,6 +23,8 @@ pub struct Forge {
     pub token: Option<Secret>,
     /// The secret that authenticates the forge's webhooks. Without one, they are refused.
     pub webhook_secret: Option<Secret>,
+    /// The logins, separated by commas, of bots that the forge does not mark as such.
+    pub bots: Option<String>,
 }
 
 /// The `[github]` section.
@@ -29,6 +33,8 @@ pub struct GitHub {
     /// The keys that every forge has. They stand directly in the section, as in `github.token`.
     #[serde(flatten)]
     pub forge: Forge,
+    /// The root of the REST API, if that is not where GitHub usually has it.
+    pub api_url: Option<HttpUrl>,
     /// The id of a GitHub App, which takes the place of the token.
     pub app_id: Option<String>,
     /// The PEM file with that app's private key.
@@ -53,6 +59,61 @@ pub struct Webhooks {
 impl Default for Webhooks {
     fn default() -> Self {
         Self { listen: None, drafts: false, installation_url: None, quiet_period: TimeSpan(Duration::from_secs(3)) }
+    }
+}
+
+/// The `[pull_requests]` section.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PullRequests {
+    /// The least severity at which an open finding fails the commit status.
+    pub commit_status: CommitStatus,
+    /// Whether the thread of a mended finding is resolved, where the forge allows that.
+    pub resolve_mended: bool,
+    /// The most questions that are answered in one thread. With 0, none is.
+    pub max_answers: u16,
+}
+
+impl Default for PullRequests {
+    fn default() -> Self {
+        Self { commit_status: CommitStatus::Off, resolve_mended: false, max_answers: 5 }
+    }
+}
+
+/// Whether a pull request's head gets a commit status, and the least severity that fails it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+#[strum(serialize_all = "snake_case")]
+pub enum CommitStatus {
+    Off,
+    Critical,
+    Warning,
+    Info,
+}
+
+serde_as_text!(CommitStatus);
+from_str_by_variant_name!(CommitStatus);
+
+/// The `[catch_up]` section.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CatchUp {
+    /// Whether the gateway looks for pull requests whose webhooks it has missed.
+    pub enabled: bool,
+    /// The time between two looks at a repository.
+    pub interval: TimeSpan,
+    /// A pull request that has been left alone for longer than this is not caught up on.
+    pub max_age: TimeSpan,
+    /// The addresses, separated by commas, of repositories to look at besides those that send webhooks.
+    pub repos: Option<String>,
+}
+
+impl Default for CatchUp {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            interval: TimeSpan(Duration::from_mins(15)),
+            max_age: TimeSpan(Duration::from_hours(7 * 24)),
+            repos: None,
+        }
     }
 }
 
@@ -99,4 +160,8 @@ pub struct Mattermost {
     ///
     /// Channels are separated by `;`, and the id `*` stands for every channel.
     pub channels: Option<String>,
+    /// The repositories of which each channel's questions may read every file, written as `channels` is.
+    ///
+    /// Elsewhere a question reads only the pull request's changed files.
+    pub ask_channels: Option<String>,
 }

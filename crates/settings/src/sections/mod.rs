@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use self::automation::{Forge, GitHub, Jobs, Mattermost, Webhooks};
+use self::automation::{CatchUp, Forge, GitHub, Jobs, Mattermost, PullRequests, Webhooks};
 use self::models::{Decoder, Embedding, Judge, Models, Refinement};
 use self::review::{Cache, Context, History, Review};
 use self::serving::{Auth, Gateway, GitCache, Qdrant, Search, Serve, Services, Store};
@@ -70,6 +70,10 @@ pub struct Settings {
     pub gitea: Forge,
     /// How the forges' webhooks are received.
     pub webhooks: Webhooks,
+    /// What is done on a pull request besides its review.
+    pub pull_requests: PullRequests,
+    /// How missed webhooks are made up for.
+    pub catch_up: CatchUp,
     /// The queue of background jobs.
     pub jobs: Jobs,
     /// The chat bot's server and credentials.

@@ -211,6 +211,12 @@ impl Store {
         Ok(sqlx::query_scalar(NEWEST_WAITING).bind(lane).fetch_optional(self.pool().await?).await?)
     }
 
+    /// Returns whether a job of this lane is waiting or running.
+    pub async fn is_lane_busy(&self, lane: &str) -> Result<bool, StoreError> {
+        let query = sqlx::query("SELECT id FROM jobs WHERE lane = $1 AND state IN ('waiting', 'running') LIMIT 1");
+        Ok(query.bind(lane).fetch_optional(self.pool().await?).await?.is_some())
+    }
+
     /// Deletes the jobs that ended more than `retention` ago, and the rows of calls whose gateway has died.
     pub async fn expire_jobs(&self, retention: Duration, now: SystemTime) -> Result<(), StoreError> {
         sqlx::query(EXPIRE)

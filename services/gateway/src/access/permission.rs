@@ -22,6 +22,8 @@ pub(crate) enum Permission {
     Jobs,
     /// Use the embedding model on any text, as evaluations do.
     Evaluate,
+    /// Ask questions, whose answers can show any file of the repository.
+    Ask,
 }
 
 impl Permission {

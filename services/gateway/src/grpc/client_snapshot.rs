@@ -1,18 +1,23 @@
 //! A snapshot that the caller serves from its checkout, over the review's own stream.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use precedent_domain::{Error, ErrorKind, MAX_LINE_CHARS, SnapshotAnswer, SnapshotQuery, Stage, short_line};
 use precedent_engine::Snapshot;
 use precedent_proto::v1;
 use precedent_wire::snapshot::{decode_answer, encode_query};
 use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
+/// The number of queries that wait for a slow caller to read them. Further ones hold up their conversations.
+const QUERY_BUFFER: usize = 16;
 
 pub(super) struct ClientSnapshot {
     queries: mpsc::Sender<v1::SnapshotQuery>,
@@ -22,19 +27,42 @@ pub(super) struct ClientSnapshot {
 }
 
 impl ClientSnapshot {
-    pub(super) fn new(queries: mpsc::Sender<v1::SnapshotQuery>) -> Self {
-        Self { queries, next_id: AtomicU64::new(1), waiting: Mutex::new(Some(HashMap::new())) }
+    /// Returns the snapshot, and the queries that are to be sent to the caller.
+    pub(super) fn new() -> (Arc<Self>, ReceiverStream<v1::SnapshotQuery>) {
+        let (queries, receiver) = mpsc::channel(QUERY_BUFFER);
+        let snapshot = Self { queries, next_id: AtomicU64::new(1), waiting: Mutex::new(Some(HashMap::new())) };
+        (Arc::new(snapshot), ReceiverStream::new(receiver))
+    }
+
+    /// Returns the `results` of a call mixed with its `queries`, and delivers the caller's `answers` while that is polled.
+    ///
+    /// Only the results end the stream. An answer of `None` stands for any other message, after which none is read.
+    pub(super) fn serve<T>(
+        self: Arc<Self>,
+        results: impl Stream<Item = T>,
+        queries: impl Stream<Item = T>,
+        answers: impl Stream<Item = Option<v1::SnapshotAnswer>>,
+    ) -> impl Stream<Item = T> {
+        let delivering = async move {
+            let mut answers = std::pin::pin!(answers);
+            while answers.next().await.flatten().is_some_and(|answer| self.deliver(answer)) {}
+            self.close();
+        };
+        let delivering = stream::once(delivering).flat_map(|()| stream::empty());
+        let results = results.map(Some).chain(stream::iter([None]));
+        let merged = stream::select(results, stream::select(queries.map(Some), delivering));
+        tokio_stream::StreamExt::map_while(merged, |message| message)
     }
 
     /// Passes an answer to whoever has asked. Returns false if no query has its id, or that has been answered before.
-    pub(super) fn deliver(&self, answer: v1::SnapshotAnswer) -> bool {
+    fn deliver(&self, answer: v1::SnapshotAnswer) -> bool {
         let asker = self.waiting.lock().as_mut().and_then(|waiting| waiting.remove(&answer.id));
         // An asker may have given up since, which is no fault of the caller's.
         asker.map(|asker| asker.send(answer)).is_some()
     }
 
     /// Fails the open queries, and all later ones.
-    pub(super) fn close(&self) {
+    fn close(&self) {
         *self.waiting.lock() = None;
     }
 

@@ -32,6 +32,7 @@ pub(super) fn change(request: v1::ReviewRequest) -> Result<Change, Error> {
         head,
         title,
         description,
+        issues: Vec::new(),
         commits: commits.into_iter().map(commit).collect(),
         base_commits: base_commits.into_iter().map(commit).collect(),
         files: files.into_iter().map(|file| (file.path, FileVersions { base: file.base, head: file.head })).collect(),

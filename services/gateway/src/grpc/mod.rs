@@ -14,6 +14,7 @@ mod edits;
 mod history;
 mod jobs;
 mod proofs;
+mod questions;
 mod receive;
 mod reviews;
 mod stack;

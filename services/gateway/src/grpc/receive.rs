@@ -22,8 +22,9 @@ const MIN_CALL_BYTES: usize = 4 << 10;
 const MAX_ITEMS: usize = 1_000_000;
 /// The least that a message is charged for each item. An item takes a few times this much memory, as a diff's bytes do.
 const BYTES_PER_ITEM: usize = 128;
-/// The one method whose request is a stream. Its later messages are small, and are read one at a time.
-const REVIEW_CHECKOUT_PATH: &str = "/precedent.v1.CheckoutService/ReviewCheckout";
+/// The methods whose request is a stream. Their later messages are small, and are read one at a time.
+const STREAMING_PATHS: [&str; 2] =
+    ["/precedent.v1.CheckoutService/ReviewCheckout", "/precedent.v1.CheckoutService/Ask"];
 const MAX_LATER_MESSAGE_BYTES: usize = 256 << 10;
 /// The longest that a sender may pause within a message, while it holds the room for all of it.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -39,8 +40,8 @@ pub(crate) async fn receive(State(budget): State<ByteBudget>, request: Request, 
     match read_message(&budget, head.uri.path(), &mut chunks, &mut unread).await {
         Ok((message, room)) => {
             head.extensions.insert(room);
-            let body = if head.uri.path() == REVIEW_CHECKOUT_PATH {
-                let later = stream::try_unfold((chunks, unread), read_later_message);
+            let body = if let Some(path) = STREAMING_PATHS.into_iter().find(|&path| path == head.uri.path()) {
+                let later = stream::try_unfold((chunks, unread), move |state| read_later_message(path, state));
                 Body::from_stream(stream::iter([Ok(message)]).chain(later))
             } else {
                 Body::from(message)
@@ -76,6 +77,7 @@ async fn read_message(
 
 /// Returns the next message of a stream, however long its sender takes to start it.
 async fn read_later_message(
+    path: &str,
     (mut chunks, mut unread): (BodyDataStream, Vec<u8>),
 ) -> Result<Option<(Vec<u8>, (BodyDataStream, Vec<u8>))>, Error> {
     if unread.is_empty() {
@@ -86,7 +88,7 @@ async fn read_later_message(
     let length = message_length(&unread);
     check_range("the size of an answer", length, 0..=MAX_LATER_MESSAGE_BYTES)?;
     let message = take_message(&mut chunks, &mut unread, length).await?;
-    let items = count_items(REVIEW_CHECKOUT_PATH, message.get(PREFIX_BYTES..).unwrap_or_default());
+    let items = count_items(path, message.get(PREFIX_BYTES..).unwrap_or_default());
     check_range("the number of items in an answer", items, 0..=MAX_LATER_MESSAGE_BYTES / BYTES_PER_ITEM)?;
     Ok(Some((message, (chunks, unread))))
 }

@@ -61,6 +61,16 @@ has_repo_field!(
 
 names_no_repo!(v1::GetReviewRequest, v1::CompareTextsRequest, v1::EmbedTextsRequest, v1::RetryJobRequest);
 
+impl HasSubject for v1::Question {
+    fn subject(&self) -> Result<Subject<'_>, Error> {
+        let change = self.change.as_ref().ok_or_else(|| Error::invalid_input("change is missing"))?;
+        if change.post {
+            return Err(Error::invalid_input("an answer cannot be posted; leave post unset"));
+        }
+        change.subject()
+    }
+}
+
 impl HasSubject for v1::ReviewRequest {
     fn subject(&self) -> Result<Subject<'_>, Error> {
         if self.pull_request.is_empty() {

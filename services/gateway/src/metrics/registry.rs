@@ -172,13 +172,17 @@ impl GatewayMetrics {
         create_pairs(&self.effort_tokens, &efforts, &["input", "output"]);
         let with_tools = [Effort::Standard, Effort::Deep].map(Effort::name);
         create(&self.refuted, with_tools);
-        create_pairs(&self.turns, &with_tools, &[Pass::Finder, Pass::Verifier].map(Pass::name));
+        create_pairs(
+            &self.turns,
+            &with_tools,
+            &[Pass::Finder, Pass::Verifier, Pass::Answer, Pass::Recheck, Pass::Intent].map(Pass::name),
+        );
         create_pairs(&self.tool_calls, &with_tools, &[&tool_names()[..], &[UNKNOWN_TOOL]].concat());
 
         let outcomes = [true, false].map(hit_or_miss);
         create_pairs(&self.cache_lookups, &[Stage::Generation.name(), Stage::Refinement.name()], &outcomes);
         create_pairs(&self.recalls, &["hunk", "finding"], &outcomes);
-        let webhook_outcomes = ["queued", "duplicate", "ignored", "rejected", "unavailable"];
+        let webhook_outcomes = ["queued", "duplicate", "ignored", "deferred", "rejected", "unavailable"];
         create_pairs(&self.webhooks, &ForgeKind::ALL.map(ForgeKind::name), &webhook_outcomes);
     }
 }

@@ -58,7 +58,8 @@ async fn a_full_review_soon_after_a_verdict_is_the_stored_one() {
 
     let answer = delayed_answer(&fixture, &format!("review {link}")).await;
     assert_contains(&answer, &format!("+{FIRST_FIX}"));
-    assert_eq!(fixture.github.requests()[requests..], ["GET pulls/1"]);
+    assert_contains(&answer, "CI: 1 failed (lint), 1 passed.");
+    assert!(fixture.github.requests()[requests..].iter().all(|request| !request.contains("contents")));
 }
 
 #[tokio::test]

@@ -103,10 +103,18 @@ async fn pushing_the_suggested_patch_accepts_its_finding() {
 }
 
 #[tokio::test]
-async fn a_reply_becomes_history_but_the_bots_own_comment_does_not() {
+async fn an_objection_counts_against_its_finding_and_is_never_cited_for_it() {
+    let (fixture, finding) = reviewed().await;
+    fixture.process(&fixture.github.reply(REVIEWER, &finding, "The error from os.Open is ignored on purpose.")).await;
+    assert_eq!(feedback(&fixture).await, ONE_DISMISSED);
+    assert_eq!(stats(&fixture).await.comments, 0);
+}
+
+#[tokio::test]
+async fn a_reply_that_agrees_becomes_history_but_the_bots_own_comments_do_not() {
     let (fixture, finding) = reviewed().await;
     let job = fixture.process(&fixture.github.reply(REVIEWER, &finding, ADVICE)).await;
-    assert_eq!(job.note, "new: 0 commands, 0 decisions, 1 comment");
+    assert_eq!(job.note, "new: 0 commands, 0 decisions, 0 comments, 1 question");
     assert_eq!(stats(&fixture).await.comments, 1);
     assert_eq!(stats(&fixture).await.indexed, 1);
 
@@ -121,7 +129,7 @@ async fn a_reply_becomes_history_but_the_bots_own_comment_does_not() {
 async fn a_later_pull_request_cites_the_reply() {
     let (fixture, finding) = reviewed().await;
     fixture.process(&fixture.github.reply(REVIEWER, &finding, ADVICE)).await;
-    let reply = fixture.github.comments().pop().unwrap();
+    let reply = fixture.github.comments().into_iter().find(|comment| comment.body == ADVICE).unwrap();
     let link_to_reply = format!("{}#discussion_r{}", fixture.github.link(), reply.id);
 
     fixture.review_first_fault().await;

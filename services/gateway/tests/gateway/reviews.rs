@@ -31,8 +31,8 @@ async fn an_opened_pull_request_gets_inline_comments_and_a_summary() {
 
     let summary = fixture.github.summary();
     assert_contains(&summary, "Review complete: 2 findings");
-    assert_contains(&summary, "CI: 1 failed (lint), 1 passed.");
-    assert_contains(&summary, "Reviewers: reviewer (requested).");
+    assert_contains(&summary, "2 open, 0 mended, 0 dismissed");
+    assert!(!summary.contains("CI:"), "it would be stale at once");
     assert_contains(&summary, &job.id);
 }
 
@@ -201,13 +201,16 @@ async fn inline_comments_that_the_forge_refuses_move_into_the_summary() {
 #[tokio::test]
 async fn a_failure_to_post_is_named_in_the_summary_and_fails_the_job() {
     let fixture = Fixture::with_settings(&[("jobs.attempts", "1")]).await;
-    fixture.github.fail("GET pulls/1/comments", Outage::Garbled, 1);
+    fixture.github.fail("GET pulls/1/comments", Outage::Garbled, 100);
 
     let id = fixture.enqueue(&fixture.github.open(&code::file(FIRST_FAULT, CLEAN))).await;
     assert_eq!(fixture.finished_job(&id).await.state(), JobState::Failed);
     assert_eq!(fixture.github.findings(), []);
     assert_contains(&fixture.github.summary(), "Review incomplete");
-    assert_contains(&fixture.github.summary(), "posting failed");
+    assert_contains(
+        &fixture.github.summary(),
+        "(forge): the forge did not give all of the change, or did not take a comment",
+    );
 }
 
 #[tokio::test]

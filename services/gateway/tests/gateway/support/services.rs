@@ -135,6 +135,10 @@ impl GenerationService for Services {
             json!({"summary": "It opens a file.", "teaser": TEASER})
         } else if prompt.json_schema.contains(r#""groups""#) {
             json!({"groups": []})
+        } else if prompt.json_schema.contains(r#""answer""#) {
+            json!({"stance": "agrees", "finding": "stands", "answer": "So it is.", "evidence": []})
+        } else if prompt.json_schema.contains(r#""mended""#) {
+            json!({"state": "open", "evidence": []})
         } else {
             self.hunk_prompts.lock().push(prompt.clone());
             json!({"issues": Vec::from_iter(hunk_of(&prompt.input).lines().filter_map(issue_on))})

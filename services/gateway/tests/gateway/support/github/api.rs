@@ -141,6 +141,13 @@ impl Api {
             ["pulls", "comments", id, "reactions"] => {
                 ok(Value::from_iter(self.comment(id)?.1.reactions.iter().map(payloads::reaction)))
             }
+            ["pulls"] => {
+                let open = repository.pulls.iter().filter(|pull| pull.is_open);
+                ok(Value::from_iter(open.map(|pull| payloads::pull(repository, pull))))
+            }
+            // This stand-in serves no git, so a review or an answer has only the changed files.
+            ["compare", _] => Err(Refusal::NotFound),
+            ["branches", _] => ok(json!({"commit": payloads::commit(&repository.base)})),
             ["commits"] => ok([payloads::commit(&repository.base)]),
             ["commits", sha, "status"] => ok(payloads::combined_status(sha)),
             ["commits", sha, "check-runs"] => ok(payloads::check_runs(sha)),

@@ -1,9 +1,10 @@
-//! Asks GitHub's GraphQL API who resolved each thread, which its REST API does not say.
+//! Resolves a thread, and asks who has resolved one. Only GitHub's GraphQL API can do either.
 
 use std::collections::HashMap;
 
 use reqwest::Method;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::api::{Api, Credential};
@@ -13,13 +14,22 @@ use crate::github_like::payloads::{User, login_of};
 const THREADS_QUERY: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
     pageInfo { hasNextPage endCursor }
-    nodes { isResolved resolvedBy { login } comments(first: 1) { nodes { url } } } } } } }";
+    nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { url } } } } } } }";
+
+const RESOLVE_MUTATION: &str =
+    "mutation($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { isResolved } } }";
 
 const MAX_THREAD_PAGES: usize = 50;
 
 #[derive(Deserialize)]
 struct QueryResult {
     data: Data,
+}
+
+/// GraphQL reports a refusal with the status 200.
+#[derive(Deserialize)]
+struct MutationResult {
+    errors: Option<Vec<IgnoredAny>>,
 }
 
 #[derive(Deserialize)]
@@ -57,6 +67,7 @@ struct PageInfo {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Thread {
+    id: Option<String>,
     is_resolved: bool,
     resolved_by: Option<User>,
     comments: CommentPage,
@@ -82,26 +93,43 @@ impl Thread {
 
 /// Returns the login of whoever resolved each resolved thread, by the id of the thread's first comment.
 pub(super) async fn fetch_resolvers(rest: &Api, number: u32) -> Result<HashMap<String, String>, Error> {
+    let resolved = fetch_threads(rest, number).await?.into_iter().filter(|thread| thread.is_resolved);
+    Ok(resolved.filter_map(|thread| Some((thread.first_comment_id()?, login_of(thread.resolved_by)))).collect())
+}
+
+/// Resolves the thread that starts with the comment `first_id`. Returns false if there is no such thread.
+pub(super) async fn resolve_thread(rest: &Api, number: u32, first_id: &str) -> Result<bool, Error> {
+    let threads = fetch_threads(rest, number).await?;
+    let thread = threads.into_iter().find(|thread| thread.first_comment_id().as_deref() == Some(first_id));
+    let Some(id) = thread.and_then(|thread| thread.id) else { return Ok(false) };
+
+    let graphql = graphql_api(rest).await?;
+    let mutation = json!({"query": RESOLVE_MUTATION, "variables": {"thread": id}});
+    let response = graphql.send(Method::POST, &["graphql"], Some(mutation)).await?;
+    if graphql.parse::<MutationResult>(&response)?.errors.is_some() {
+        let advice = format!("GitHub did not resolve the thread; {} needs \"Contents: write\"", rest.credential_name());
+        return Err(Error::Refused(403, advice));
+    }
+    Ok(true)
+}
+
+async fn fetch_threads(rest: &Api, number: u32) -> Result<Vec<Thread>, Error> {
     let [_, owner, name] = rest.repo.as_slice() else { return Err(rest.not_found()) };
     let graphql = graphql_api(rest).await?;
-    let mut resolvers = HashMap::new();
+    let mut threads = Vec::new();
     let mut cursor = None;
     for _ in 0..MAX_THREAD_PAGES {
         let variables = json!({"owner": owner, "name": name, "number": number, "after": cursor});
         let query = json!({"query": THREADS_QUERY, "variables": variables});
         let response = graphql.send(Method::POST, &["graphql"], Some(query)).await?;
         let page = graphql.parse::<QueryResult>(&response)?.data.repository.pull_request.review_threads;
-        for thread in page.nodes.into_iter().flatten().filter(|thread| thread.is_resolved) {
-            if let Some(id) = thread.first_comment_id() {
-                resolvers.insert(id, login_of(thread.resolved_by));
-            }
-        }
+        threads.extend(page.nodes.into_iter().flatten());
         if !page.page_info.has_next_page {
             break;
         }
         cursor = page.page_info.end_cursor;
     }
-    Ok(resolvers)
+    Ok(threads)
 }
 
 async fn graphql_api(rest: &Api) -> Result<Api, Error> {
