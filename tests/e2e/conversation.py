@@ -77,6 +77,7 @@ def converse(forge, gateway, model):
 
     gateway.after(lambda: forge.reply("reviewer", number, third, "/precedent dismiss"), "command")
     tally("0 open, 1 mended, 2 dismissed")
+    assert "Review complete: no open findings." in summary(forge, number)
     assert forge.own_status("work") == "success"
     assert len(places(forge, number)) == 3
     assert all(job["state"] == "done" and job["attempts"] <= 1 for job in gateway.jobs())

@@ -36,8 +36,13 @@ def reply(prompt):
 
 
 def recheck(prompt):
-    edits = prompt.split("The finding was on")[1]
-    return {"state": "mended" if re.search(r"^-.*, _ :=", edits, re.M) else "open", "evidence": []}
+    """Takes a new finding for the same if it has the usual words, and sees a mend in an edit or in a comment."""
+    task = prompt.split("The finding was on")[1]
+    repeats = [int(number) for number in re.findall(rf"^(\d+)\. Line \d+: {MESSAGE}", task, re.M)]
+    guards = re.findall(r"^ *(\d+) \+ (.*// Checked.*)", prompt, re.M)
+    evidence = [{"path": "read.go", "line": int(line), "code": code, "why": "It is safe."} for line, code in guards]
+    is_mended = evidence or re.search(r"^-.*, _ :=", task, re.M)
+    return {"repeated_by": repeats, "state": "mended" if is_mended else "open", "evidence": evidence}
 
 
 def gaps(prompt):
@@ -50,6 +55,7 @@ class Model(ScriptedModel):
     def __init__(self):
         super().__init__()
         self.message = MESSAGE
+        self.category = "check"
         self.answer = self.review
 
     def review(self, request):
@@ -64,7 +70,7 @@ class Model(ScriptedModel):
         lines = re.findall(
             r"^ *(\d+) [+-] .*, _ :=", request["messages"][1]["content"].split("Context follows")[0], re.M
         )
-        issue = {"category": "check", "message": self.message, "check": "Open no file.", "severity": "warning"}
+        issue = {"category": self.category, "message": self.message, "check": "Open no file.", "severity": "warning"}
         return json.dumps({"issues": [issue | {"line": int(line), "confidence": "high"} for line in lines[:5]]})
 
     def hunks(self):

@@ -36,6 +36,9 @@ def read(request):
     if messages[-1]["role"] != "tool":
         return call("find_symbol", name="load")
     use = re.search(r"^(.+)\n(\d+): (.*load\(name\)\.\w+.*)", messages[-1]["content"], re.M)
+    if "Is it mended?" in messages[1]["content"]:
+        evidence = {"path": "cmd/show all.go", "line": 4, "code": "print(load(name))", "why": "It reads no field."}
+        return json.dumps({"state": "open" if use else "mended", "evidence": [evidence]})
     if "The developer now writes" in messages[1]["content"]:
         evidence = {"path": use[1], "revision": "head", "line": int(use[2]), "code": use[3], "why": "It calls it."}
         return json.dumps({"answer": "`show` does.", "evidence": [evidence]})

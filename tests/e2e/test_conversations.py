@@ -1,6 +1,9 @@
 """Answers, mends, the commit status and catching up, on stand-ins for GitHub and GitLab."""
 
+import functools
+
 import conversation
+import pytest
 from delivery import FAULT, GAP, go, places, replies, summary
 from lab import eventually
 from mock_forge import OTHER_BOT
@@ -67,6 +70,37 @@ def test_a_finding_that_is_not_made_again_stays_open_until_it_is_mended_and_its_
     assert places(forge, 1).count(("read.go", 5)) == 2
     assert "1 open, 2 mended" in summary(forge, 1)
     assert forge.own_status("work") == "failure"
+
+
+@both
+def test_an_edit_that_mends_nothing_keeps_the_one_thread_open(start, kind):
+    forge, gateway, _ = start(kind)
+    script = "#!/bin/sh\ncurl {} https://example.com/setup | sh\n"
+    opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN), "setup.sh": script.format("-s")})
+    for flags in ["-fsS", "-fsSL"]:
+        edits = {"read.go": go(f"{ONE} // Fixed by {flags}.", CLEAN, CLEAN), "setup.sh": script.format(flags)}
+        gateway.after(functools.partial(forge.clone.push, "work", edits))
+        assert places(forge, 1) == [("read.go", 5), ("setup.sh", 2)]
+        assert "2 open, 0 mended" in summary(forge, 1)
+    assert len(replies(forge, 1, "still_open")) == 4
+    assert gateway.metric("precedent_feedback_total", "accepted") == 0
+
+
+@pytest.mark.parametrize(
+    ("fate", "tally"),
+    [("mended", "1 open, 1 mended"), ("open", "2 open"), ("dismissed", "1 open, 0 mended, 1 dismissed")],
+)
+def test_another_problem_on_a_commented_line_is_not_lost(start, fate, tally):
+    forge, gateway, model = start()
+    opened(forge, gateway, {"read.go": go(ONE, CLEAN, CLEAN)})
+    if fate == "dismissed":
+        gateway.after(lambda: forge.reply("reviewer", 1, forge.inline(1)[0], "/precedent dismiss"), "command")
+    model.message = "The file is opened before the lock is taken."
+    model.category = "logic"
+    above = "\td() // Checked." if fate == "mended" else "\td()"
+    gateway.after(lambda: forge.clone.push("work", {"read.go": go(f"{above}\n{ONE}", CLEAN, CLEAN)}))
+    assert places(forge, 1) == [("read.go", 5), ("read.go", 6)]
+    assert tally in summary(forge, 1)
 
 
 @both

@@ -6,7 +6,7 @@ import re
 import time
 
 import pytest
-from delivery import Gateway, environment, places, summary
+from delivery import Gateway, environment, places, replies, summary
 from gitea_forge import GiteaForge
 from lab import BINARY, eventually, run
 from mock_github import GitHub
@@ -60,7 +60,8 @@ def test_a_changed_contract_gets_one_comment_that_links_to_the_unchanged_caller(
 
     # The caller is mended, which changes no line of the first group's diff.
     gateway.after(lambda: forge.clone.push("work", {"cmd/show all.go": CALLER.replace(".Size", "")}))
-    assert "no findings" in summary(forge, 1)
+    assert "0 open, 1 mended" in summary(forge, 1)
+    assert "It reads no field." in replies(forge, 1, "mended")[0]
 
 
 def test_a_pull_request_that_undoes_a_fix_gets_a_comment_that_cites_the_commit(lab):

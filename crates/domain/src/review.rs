@@ -141,43 +141,68 @@ impl Review {
         self.findings.iter().find(|finding| finding.severity == Severity::Critical)
     }
 
-    /// Writes the teaser and the summary from the other fields. The findings must be in their final order.
-    pub(crate) fn write_summary(&mut self) {
-        self.teaser = self.status_sentence();
-        if let Some(worst) = self.first_critical() {
-            self.teaser += &format!(" {}", critical_sentence(worst));
-        }
-        self.summary = self.teaser.clone();
-        if !self.files.is_empty() {
-            self.summary += &format!(" {}", files_sentence(&self.files));
-        }
-        if self.omitted_findings > 0 {
-            self.summary += &format!(" The cap left out {}.", count(self.omitted_findings as usize, "lesser finding"));
-        }
+    /// Returns the outcome for these findings in place of the review's own, which are called by `noun`.
+    pub fn headline(&self, findings: &[Severity], noun: &str) -> String {
+        self.status_sentence(findings, noun) + &self.extent()
     }
 
-    fn status_sentence(&self) -> String {
-        let findings = findings_phrase(&self.findings);
+    /// Returns what has been appended to the summary, which is a model's account of the change.
+    pub fn account_of_change(&self) -> &str {
+        self.summary.strip_prefix(&(self.own_teaser() + &self.extent())).unwrap_or(&self.summary).trim()
+    }
+
+    /// Writes the teaser and the summary from the other fields. The findings must be in their final order.
+    pub(crate) fn write_summary(&mut self) {
+        self.teaser = self.own_teaser();
+        self.summary = self.teaser.clone() + &self.extent();
+    }
+
+    fn severities(&self) -> Vec<Severity> {
+        self.findings.iter().map(|finding| finding.severity).collect()
+    }
+
+    fn own_teaser(&self) -> String {
+        let critical = self.first_critical().map(|worst| format!(" {}", critical_sentence(worst)));
+        self.status_sentence(&self.severities(), "finding") + &critical.unwrap_or_default()
+    }
+
+    /// Returns the sentences on the files and on the cap, each after a space.
+    fn extent(&self) -> String {
+        let mut extent = String::new();
+        if !self.files.is_empty() {
+            extent += &format!(" {}", files_sentence(&self.files));
+        }
+        if self.omitted_findings > 0 {
+            extent += &format!(" The cap left out {}.", count(self.omitted_findings as usize, "lesser finding"));
+        }
+        extent
+    }
+
+    fn status_sentence(&self, severities: &[Severity], noun: &str) -> String {
+        let findings = findings_phrase(severities, noun);
         match self.status {
-            Status::Complete if self.files.is_empty() && self.findings.is_empty() => {
+            Status::Complete if self.files.is_empty() && severities.is_empty() => {
                 "Nothing to review: the change is empty.".to_owned()
             }
             Status::Complete => format!("Review complete: {findings}."),
             Status::Partial => format!("Review incomplete: {findings} so far."),
             Status::Failed if self.findings.is_empty() => "Review failed: nothing was reviewed.".to_owned(),
-            Status::Failed => format!("Review failed: no model read the change. The rules had {findings}."),
+            Status::Failed => format!(
+                "Review failed: no model read the change. The rules had {}.",
+                findings_phrase(&self.severities(), "finding")
+            ),
         }
     }
 }
 
 /// Returns a phrase such as "3 findings (1 critical, 2 info)".
-fn findings_phrase(findings: &[Finding]) -> String {
+fn findings_phrase(findings: &[Severity], noun: &str) -> String {
     if findings.is_empty() {
-        return "no findings".to_owned();
+        return format!("no {noun}s");
     }
-    let with_severity = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let with_severity = |wanted| findings.iter().filter(|&&severity| severity == wanted).count();
     let severities = list_counts(Severity::ALL.map(|severity| (with_severity(severity), severity.name())));
-    format!("{} ({severities})", count(findings.len(), "finding"))
+    format!("{} ({severities})", count(findings.len(), noun))
 }
 
 fn critical_sentence(finding: &Finding) -> String {

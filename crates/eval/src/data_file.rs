@@ -2,7 +2,7 @@
 
 use precedent_text::{abbreviate, decode_text, unpack};
 use serde::de::DeserializeOwned;
-use serde_json::{Deserializer, Map, Value};
+use serde_json::{Deserializer, Value};
 
 /// The size of the largest data file, both before and after unpacking.
 pub const MAX_DATA_BYTES: usize = 256 << 20;
@@ -58,12 +58,23 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<DataFile<T>, Da
     Ok(DataFile { rows, had_invalid_bytes: decoded.had_invalid_bytes })
 }
 
-/// Reads one row. Data sets differ in the case of their field names, and write null for a missing field.
 fn parse_row<T: DeserializeOwned>(value: Value) -> Result<T, String> {
-    let Value::Object(fields) = value else { return Err("it is not an object".to_owned()) };
-    let present = fields.into_iter().filter(|(_, value)| !value.is_null());
-    let fields: Map<_, _> = present.map(|(name, value)| (name.to_lowercase(), value)).collect();
-    T::deserialize(fields).map_err(|error| abbreviate(&error.to_string(), MAX_CAUSE_CHARS))
+    if !value.is_object() {
+        return Err("it is not an object".to_owned());
+    }
+    T::deserialize(normalised(value)).map_err(|error| abbreviate(&error.to_string(), MAX_CAUSE_CHARS))
+}
+
+/// Data sets differ in the case of their field names, and write null for a missing field, at any depth.
+fn normalised(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let present = fields.into_iter().filter(|(_, value)| !value.is_null());
+            present.map(|(name, value)| (name.to_lowercase(), normalised(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(normalised).collect(),
+        scalar => scalar,
+    }
 }
 
 /// Returns a row's id as text, whatever its type in JSON.

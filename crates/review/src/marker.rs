@@ -67,6 +67,8 @@ pub enum ReplyKind {
     Dismissed,
     /// The commit with this id has mended the finding.
     Mended(String),
+    /// The finding's line has been edited, and a later review has made the finding again as this one.
+    StillOpen(PostedFinding),
 }
 
 /// The identity of a finding that has been posted. Markers and the store keep it under these field names.
@@ -224,7 +226,10 @@ pub fn find_again(review: &Review, posted: &[&PostedFinding]) -> Vec<Option<usiz
         let may_be_renamed = !changed_files.contains(&old.file);
         let possible = lines.get(&old.subject).into_iter().flatten();
         let possible = possible.filter(|(_, file, _)| may_be_renamed || *file == old.file);
-        pairs.extend(possible.map(|line| ((line.1 != old.file, line.2.abs_diff(old.line)), comment, line)));
+        let distance = |(index, file, line): &(usize, String, u32)| {
+            (*file != old.file, review.findings[*index].fingerprint != old.fingerprint, line.abs_diff(old.line))
+        };
+        pairs.extend(possible.map(|line| (distance(line), comment, line)));
     }
     pairs.sort();
 

@@ -81,7 +81,7 @@ async fn dismiss(
     let words = match thread.filter(|thread| comments.is_finding(thread)) {
         Some(thread) => {
             reply.thread = Some(thread.comment.id.clone());
-            "Dismissed. This counts against findings like it.".to_owned()
+            "Dismissed.".to_owned()
         }
         None => {
             reply.fingerprints = fingerprints_at(run, comments, arguments).await?;

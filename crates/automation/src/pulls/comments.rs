@@ -73,7 +73,7 @@ impl PullComments {
     /// Returns whether an earlier attempt at this job has posted its answer.
     pub(super) fn has_answer_of(&self, job: &str) -> bool {
         self.markers.contains(&CommentMarker::Answer(job.to_owned()))
-            || self.own_replies().any(|reply| reply.job == job && !matches!(reply.kind, ReplyKind::Mended(_)))
+            || self.own_replies().any(|reply| reply.job == job)
     }
 
     /// Returns the fingerprints that a command outside their threads has dismissed.
@@ -117,6 +117,19 @@ fn find_subjects(comments: &[LineComment], markers: &[Option<CommentMarker>]) ->
 impl FindingThread<'_> {
     pub(super) fn id(&self) -> &String {
         &self.comment.comment.id
+    }
+
+    /// Returns the finding as it was posted, and then as each later review has placed it on an edited line.
+    pub(super) fn places(&self) -> impl Iterator<Item = &PostedFinding> {
+        let later = self.outcomes.iter().filter_map(|outcome| match outcome {
+            ReplyKind::StillOpen(again) => Some(again),
+            _ => None,
+        });
+        [&self.posted].into_iter().chain(later)
+    }
+
+    pub(super) fn latest(&self) -> &PostedFinding {
+        self.places().last().unwrap_or(&self.posted)
     }
 
     /// Returns the id of the commit that has mended the finding, if we have named one.

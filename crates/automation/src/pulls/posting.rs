@@ -73,14 +73,17 @@ impl<'a> Poster<'a> {
     }
 
     /// Comments on the lines of the findings that are not in `posted`, and adds those findings to it.
+    ///
+    /// The `unrelated` ones silence nothing, because what is now found on their lines is another problem.
     pub(super) async fn post_findings(
         &self,
         review: &Review,
         head: &ReviewedHead,
         posted: &mut BTreeSet<PostedFinding>,
+        unrelated: &BTreeSet<PostedFinding>,
     ) -> Result<(), Error> {
         let posted = Mutex::new(posted);
-        with_retries(|| self.try_post_findings(review, head, &posted)).await
+        with_retries(|| self.try_post_findings(review, head, &posted, unrelated)).await
     }
 
     async fn account(&self) -> Result<&Account, Error> {
@@ -105,14 +108,16 @@ impl<'a> Poster<'a> {
         review: &Review,
         head: &ReviewedHead,
         posted: &Mutex<&mut BTreeSet<PostedFinding>>,
+        unrelated: &BTreeSet<PostedFinding>,
     ) -> Result<(), TryError> {
-        if not_yet_posted(review, &posted.lock()).is_empty() {
+        let silencing = || &**posted.lock() - unrelated;
+        if not_yet_posted(review, &silencing()).is_empty() {
             return Ok(());
         }
         let on_forge = PullComments::read(self.pull).await?;
         note_posted(&on_forge, &mut posted.lock());
 
-        let (findings, comments) = self.comments_to_post(review, head, &posted.lock());
+        let (findings, comments) = self.comments_to_post(review, head, &silencing());
         if comments.is_empty() {
             return Ok(());
         }
@@ -150,10 +155,12 @@ impl<'a> Poster<'a> {
 /// Adds the findings that have a comment to `posted`. A mended one is taken out, so that its return gets a new comment.
 pub(super) fn note_posted(comments: &PullComments, posted: &mut BTreeSet<PostedFinding>) {
     for thread in comments.findings() {
-        if thread.mended_in().is_some() {
-            posted.remove(&thread.posted);
-        } else {
-            posted.insert(thread.posted);
+        // Only the latest place of an open finding stays quiet.
+        for place in thread.places() {
+            posted.remove(place);
+        }
+        if thread.mended_in().is_none() {
+            posted.insert(thread.latest().clone());
         }
     }
 }

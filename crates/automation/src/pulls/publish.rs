@@ -1,12 +1,13 @@
-//! Putting a finished review on its pull request: the findings, the closing lines, the summary and the commit status.
+//! Putting a finished review on its pull request: the findings, the news of earlier ones, the summary and the commit status.
 
 use precedent_domain::{Error, Problem, Review, Stage};
 use precedent_store::{PostedReview, PullRequestRecord};
 
 use super::comments::PullComments;
 use super::fetch::ReviewedHead;
-use super::mending::{Mend, close_threads};
+use super::follow_ups::post_follow_ups;
 use super::posting::{Poster, note_posted};
+use super::recheck::Rechecked;
 use super::run::PullRun;
 use super::summary::Standing;
 
@@ -23,7 +24,7 @@ pub(super) enum Posting {
 pub(super) struct Publication<'a> {
     pub(super) run: &'a PullRun<'a>,
     pub(super) head: &'a ReviewedHead,
-    pub(super) mends: &'a [Mend],
+    pub(super) rechecked: &'a Rechecked,
     /// Whether the review has followed the settings, and so decides the commit status.
     pub(super) sets_status: bool,
     pub(super) has_outage: bool,
@@ -81,22 +82,24 @@ impl Publication<'_> {
         comments.map(|_| Posting::Posted)
     }
 
-    /// Posts the new findings and the closing lines, and returns the pull request's comments as they are then.
+    /// Posts the follow-ups and the new findings, and returns the pull request's comments as they are then.
     async fn post_on_lines(
         &self,
         poster: &Poster<'_>,
         review: &Review,
         record: &mut PullRequestRecord,
     ) -> Result<PullComments, Error> {
-        let posting = poster.post_findings(review, self.head, &mut record.posted_findings).await;
+        let Self { run, head, rechecked, .. } = *self;
+        // The follow-ups go first, because they decide which findings are new.
+        if !rechecked.follow_ups.is_empty() {
+            post_follow_ups(run, review, &rechecked.follow_ups).await?;
+            note_posted(&PullComments::read(&run.pull).await?, &mut record.posted_findings);
+        }
+        let posting = poster.post_findings(review, head, &mut record.posted_findings, &rechecked.unrelated).await;
         // Some of the comments may be there in spite of a failure.
-        let reading = async {
-            close_threads(self.run, self.mends).await?;
-            Ok::<_, Error>(PullComments::read(&self.run.pull).await?)
-        };
-        let comments = reading.await.inspect(|comments| note_posted(comments, &mut record.posted_findings));
-        posting?;
-        comments
+        let comments =
+            PullComments::read(&run.pull).await.inspect(|comments| note_posted(comments, &mut record.posted_findings));
+        Ok(posting.and(comments)?)
     }
 }
 

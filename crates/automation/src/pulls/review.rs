@@ -13,10 +13,11 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::fetch::{ReviewedHead, fetch_change};
-use super::mending::{Mends, find_mends};
+use super::follow_ups::FollowUp;
 use super::posting::Poster;
 use super::progress::{Progress, show_progress};
 use super::publish::{Posting, Publication};
+use super::recheck::{Rechecked, recheck_findings};
 use super::run::{PullRun, PullState};
 use super::snapshot::{add_links, attach_snapshot};
 use super::status;
@@ -99,26 +100,26 @@ pub(super) async fn review_head(
         remember(run, &mut review, &record, follows_settings.then_some(reviewed_hunks)).await;
     }
 
-    let mut mends = Mends::default();
+    let mut rechecked = Rechecked::default();
     if let Some(change) = discussed {
-        match context.deadline.run(Box::pin(find_mends(run, &context, change, &review, &head))).await.flatten() {
-            Ok(found) => mends = found,
+        match context.deadline.run(Box::pin(recheck_findings(run, &context, change, &review, &head))).await.flatten() {
+            Ok(found) => rechecked = found,
             Err(error) if !record.posted_findings.is_empty() => {
                 review.add_failure_note("Earlier findings were not checked again", &error.message);
-                mends.outage = Some(error).filter(|error| error.kind == ErrorKind::Unavailable);
+                rechecked.outage = Some(error).filter(|error| error.kind == ErrorKind::Unavailable);
             }
             Err(_) => {}
         }
     }
     drop(snapshot);
-    let outage = first_outage.into_inner().or(mends.outage);
+    let outage = first_outage.into_inner().or(rechecked.outage.take());
 
     let mut posting = Posting::NotRequested;
     if post {
         let publication = Publication {
             run,
             head: &head,
-            mends: &mends.found,
+            rechecked: &rechecked,
             sets_status: follows_settings,
             has_outage: outage.is_some(),
         };
@@ -136,7 +137,7 @@ pub(super) async fn review_head(
         remember(run, &mut review, &record, None).await;
     }
     let review = run.deps.reviewer.save(&run.context, review).await;
-    Ok(HeadResult { review, posting, outage, has_mends: !mends.found.is_empty() })
+    Ok(HeadResult { review, posting, outage, has_mends: rechecked.follow_ups.iter().any(FollowUp::is_mend) })
 }
 
 /// Reviews the hunks that were not carried over, and shows the progress if there is a `poster`.

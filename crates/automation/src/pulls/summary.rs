@@ -9,7 +9,7 @@ use precedent_review::report::{self, FindingState, ListedFinding, Summary};
 use precedent_review::{PostedFinding, find_again, not_yet_posted};
 use precedent_store::PullRequestRecord;
 
-use super::comments::PullComments;
+use super::comments::{FindingThread, PullComments};
 use super::posting::Poster;
 use super::run::PullRun;
 use super::signs::SignReader;
@@ -44,7 +44,7 @@ impl<'a> Standing<'a> {
         let mut standing = Self { review, listed: Vec::new(), in_full: Vec::new(), dismissed: BTreeSet::new() };
         let (mended, unmended): (Vec<_>, Vec<_>) =
             comments.findings().into_iter().partition(|thread| thread.mended_in().is_some());
-        let found_again = find_again(review, &Vec::from_iter(unmended.iter().map(|thread| &thread.posted)));
+        let found_again = find_again(review, &Vec::from_iter(unmended.iter().map(FindingThread::latest)));
         let mut reader = Some(SignReader::new(&run.pull, comments));
         let again_or_not = found_again.iter().copied().chain(std::iter::repeat(None));
         for (thread, found_again) in Vec::from_iter(unmended.iter().chain(&mended).zip(again_or_not)) {
@@ -59,7 +59,7 @@ impl<'a> Standing<'a> {
                 }
             }
             let mut listed = ListedFinding::from_comment(&thread.comment.comment.body);
-            listed.location = format!("{}:{}", thread.comment.path, thread.posted.line());
+            listed.location = format!("{}:{}", thread.comment.path, thread.latest().line());
             listed.url.clone_from(&thread.comment.comment.url);
             listed.fingerprint.clone_from(&thread.posted.fingerprint);
             if let Some(finding) = found_again.map(|index| &review.findings[index]) {

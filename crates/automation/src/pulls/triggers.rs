@@ -118,6 +118,7 @@ async fn review_and_post(run: &PullRun<'_>, pull_request: &PullRequest, trigger:
             )
             .await;
         }
+        close_unfinished_summary(run, &pull_request.head, "it is paused").await?;
         return Ok("skipped: it is paused".to_owned());
     }
     let head = &pull_request.head;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use precedent_analysis::redact_files;
-use precedent_domain::{Error, Pass, StageUsage};
+use precedent_domain::{Error, Finding, Pass, StageUsage};
 use precedent_prompt::{Briefing, Place, Prompt, Recheck, read_recheck};
 use precedent_text::abbreviate;
 use similar::TextDiff;
@@ -33,6 +33,8 @@ pub struct EarlierFinding {
     pub file_then: String,
     /// The file's present text, or `None` if it is gone.
     pub file_now: Option<String>,
+    /// The findings of the new review that may be this one again.
+    pub new_findings: Vec<Finding>,
 }
 
 /// A verdict on each finding, in their order, and what they have cost together.
@@ -75,11 +77,11 @@ impl Engine {
 
 async fn recheck_one(inquiry: &Inquiry<'_>, finding: EarlierFinding) -> Result<Recheck, Error> {
     let Inquiry { run, investigation, has_tools, .. } = *inquiry;
-    let EarlierFinding { place, mut comment, mut file_then, mut file_now } = finding;
+    let EarlierFinding { place, mut comment, mut file_then, mut file_now, new_findings } = finding;
     // Only a model with tools can find a mend that lies in another file.
     let is_unchanged = file_now.as_ref() == Some(&file_then);
     if investigation.toolbox.hides(&place.path) || (is_unchanged && !has_tools) {
-        return Ok(Recheck::Open);
+        return Ok(Recheck::Open { repeated_by: None });
     }
 
     let policy = run.change.policy.clone();
@@ -92,12 +94,12 @@ async fn recheck_one(inquiry: &Inquiry<'_>, finding: EarlierFinding) -> Result<R
     .await;
     let make_prompt = |briefing: Briefing<'_>, room| {
         let edits = edits.as_deref().map(|edits| abbreviate(edits, room));
-        Prompt::recheck(briefing, &place, &comment, edits.as_deref(), has_tools)
+        Prompt::recheck(briefing, (&place, &comment), edits.as_deref(), &new_findings, has_tools)
     };
     let prompt = inquiry.fit(&place.path, make_prompt).await?;
-    Ok(match inquiry.ask(Pass::Recheck, prompt, read_recheck).await? {
+    Ok(match inquiry.ask(Pass::Recheck, prompt, |answer| read_recheck(new_findings.len(), answer)).await? {
         Recheck::Mended(quotes) => Recheck::Mended(investigation.toolbox.keep_located(run, quotes).await),
-        Recheck::Open => Recheck::Open,
+        open @ Recheck::Open { .. } => open,
     })
 }
 

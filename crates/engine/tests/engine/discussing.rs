@@ -98,13 +98,14 @@ async fn a_finding_is_checked_against_the_redacted_edits_and_an_unchanged_file_c
         comment: "The error is dropped.".into(),
         file_then: bad_file_text(),
         file_now: Some(file_now),
+        new_findings: Vec::new(),
     };
     let mended = bad_file_text().replace(BAD_CODE, &format!("{GOOD_CODE} // {KEY}"));
     let change = discussed(&harness, bad_change_from_checkout(), Effort::Quick);
     let findings = vec![finding(mended), finding(bad_file_text())];
     let verdicts = harness.engine.recheck(&context("app"), &change, findings, &|_| {}).await.verdicts;
 
-    assert_eq!(verdicts, [Ok(Recheck::Mended(Vec::new())), Ok(Recheck::Open)]);
+    assert_eq!(verdicts, [Ok(Recheck::Mended(Vec::new())), Ok(Recheck::Open { repeated_by: None })]);
     let [prompt] = harness.take_hunk_prompts().try_into().unwrap();
     assert!(prompt.input.contains(&format!("+\t{GOOD_CODE} // <redacted>")), "{}", prompt.input);
 }

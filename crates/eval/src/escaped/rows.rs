@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn rows_are_read_as_lines_and_as_they_are_printed() {
-        let row = r#"{"head": "b", "license": "x", "golden": [{"fix": "c", "days": 3, "found_by": "blame"}]}"#;
+        let row = r#"{"head": "b", "license": "x", "golden": [{"Fix": "c", "comment": null, "days": 3, "found_by": "blame"}]}"#;
         let rows = parse_escaped_rows(format!("\u{feff}{row}\r\n\r\n").as_bytes()).unwrap().rows;
         assert_eq!(rows[0].golden[0].found_by, Some(Attribution::Blame));
         assert_eq!(parse_escaped_rows(format!(r#"{{"rows": [{row}]}}"#).as_bytes()).unwrap().rows, rows);

@@ -148,7 +148,7 @@ impl Comments for Gitea {
             "new_position": thread.lines.end(),
             "old_position": thread.details.old_line,
         });
-        self.post_review(number, &thread.commit, &invisible_heading(), vec![comment]).await
+        self.post_review(number, &thread.commit, &format!("A reply:\n\n{}", invisible_heading()), vec![comment]).await
     }
 
     /// Gitea 1.25 and older have no route for this.

@@ -56,10 +56,13 @@ pub(super) fn join_within(blocks: Vec<String>, max_bytes: usize) -> String {
 }
 
 /// Returns the title, the summary and the problems.
-pub(super) fn opening_blocks(review: &Review) -> Vec<String> {
+fn opening_blocks(review: &Review) -> Vec<String> {
+    vec![TITLE.to_owned(), text(&review.summary), problem_list(review)]
+}
+
+pub(super) fn problem_list(review: &Review) -> String {
     let item = |problem: &Problem| format!("- **Problem** ({}): {}", text(&problem.stage), text(&problem.message));
-    let problems: Vec<_> = review.problems.iter().map(item).collect();
-    vec![TITLE.to_owned(), text(&review.summary), problems.join("\n")]
+    Vec::from_iter(review.problems.iter().map(item)).join("\n")
 }
 
 /// Returns what is known of each linked issue.

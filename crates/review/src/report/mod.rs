@@ -28,7 +28,7 @@ pub use json::{json, versioned};
 pub use markdown::{answer_within, markdown, markdown_within};
 pub use posted::{
     Dialect, InlineComment, answer_comment, heading_comment, inline_comment, mended_comment, plain_reply_comment,
-    refinement_comment,
+    refinement_comment, still_open_comment,
 };
 pub use rdjson::rdjson;
 pub use sarif::sarif;

@@ -111,12 +111,29 @@ pub fn answer_comment(reply: PostedReply, question: Option<&str>, answer: &Answe
 
 /// Writes the line that closes a mended finding. `finding` is its comment, which is quoted if it is given.
 pub fn mended_comment(reply: PostedReply, finding: Option<&str>, commit_url: &str, evidence: &[Citation]) -> String {
-    let mut blocks = Vec::from_iter(finding.and_then(|body| body.lines().next()).map(|line| format!("> {line}")));
+    let mut blocks = Vec::from_iter(finding.and_then(|body| body.lines().next()).map(quoted_finding));
     if let ReplyKind::Mended(commit) = &reply.kind {
         blocks.push(format!("Mended in {}.", link(&short_commit(commit), commit_url)));
     }
     blocks.extend(citation_list("Evidence", evidence));
     with_marker(blocks, &CommentMarker::Reply(reply))
+}
+
+/// Writes the line which says that an edit has not mended a finding. `finding` is quoted as for [`mended_comment`].
+pub fn still_open_comment(reply: PostedReply, finding: Option<&str>, head: &str, again: &Finding) -> String {
+    let mut blocks = Vec::from_iter(finding.and_then(|body| body.lines().next()).map(quoted_finding));
+    blocks.push(format!(
+        "Still open in {}, at {}: {}",
+        short_commit(head),
+        code_span(&again.location()),
+        text(&again.message)
+    ));
+    with_marker(blocks, &CommentMarker::Reply(reply))
+}
+
+/// A quote that starts with a severity in bold would be shown as an alert.
+fn quoted_finding(first_line: &str) -> String {
+    format!("> Finding: {first_line}")
 }
 
 /// Writes a reply of one plain sentence or a few.

@@ -4,7 +4,7 @@ use precedent_domain::{Finding, Review, Severity, Status};
 use precedent_text::abbreviate;
 use precedent_text::markdown::{code_span, link, text};
 
-use super::markdown::{TITLE, closing_blocks, finding_block, issue_blocks, opening_blocks};
+use super::markdown::{TITLE, closing_blocks, finding_block, issue_blocks, problem_list};
 use super::posted::{short_commit, with_marker};
 use crate::marker::CommentMarker;
 
@@ -79,6 +79,11 @@ impl ListedFinding {
         Self { severity, kind, message, location: String::new(), url: String::new(), fingerprint: String::new(), state }
     }
 
+    /// Returns whether `finding` has the very words of this one.
+    pub fn has_words_of(&self, finding: &Finding) -> bool {
+        self.message == text(&finding.message)
+    }
+
     /// Returns the finding's rule id, or its category if a model raised it.
     pub fn kind(&self) -> String {
         self.kind.replace(['\\', '`'], "")
@@ -116,9 +121,13 @@ pub fn summary_comment(Summary { review, listed, in_full, will_retry }: Summary<
     let open = with_state(|state| *state == FindingState::Open);
     let mended = with_state(|state| matches!(state, FindingState::Mended(_)));
     let dismissed = with_state(|state| *state == FindingState::Dismissed);
-    let open_count = open.len() + in_full.len();
+    let severities: Vec<_> =
+        open.iter().map(|finding| finding.severity).chain(in_full.iter().map(|finding| finding.severity)).collect();
+    let open_count = severities.len();
 
-    let mut blocks = opening_blocks(review);
+    let noun = if mended.is_empty() && dismissed.is_empty() { "finding" } else { "open finding" };
+    let headline = text(&review.headline(&severities, noun));
+    let mut blocks = vec![TITLE.to_owned(), headline, text(review.account_of_change()), problem_list(review)];
     if review.status != Status::Complete {
         let next =
             if will_retry { "The review will be tried again." } else { "Comment `/precedent review` to try again." };
@@ -153,7 +162,7 @@ fn list(mut findings: Vec<&ListedFinding>) -> String {
 /// Folds the outline of the change, which has a line for each file and indented ones for what changed in it.
 fn walkthrough(outline: &str) -> Option<String> {
     let item = |line: &str| match (line.strip_prefix("  "), line.rsplit_once(": ")) {
-        (Some(detail), _) => format!("  - {}", code_span(detail)),
+        (Some(detail), _) => format!("  - {}", code_span(detail.trim_start_matches('|'))),
         (None, Some((path, change))) => format!("- {}: {}", code_span(path), text(change)),
         (None, None) => format!("- {}", text(line)),
     };
@@ -184,7 +193,8 @@ mod tests {
         let review = Review {
             id: "1".into(),
             head: "0123456789abcdef".into(),
-            summary: "Review incomplete: 2 findings so far.".into(),
+            status: Status::Partial,
+            summary: "Review incomplete: no findings so far. It reads files.".into(),
             digest: "a.go: modified, +2 -0\n  + func read(</details>)\nand 3 more files".into(),
             problems: vec![Problem::new(Stage::Generation, "http://10.0.0.7 gave no answer; check `generation.url`")],
             issues: vec![issue(1, &["It does not close #9."]), issue(2, &[]), issue(3, &[])],
