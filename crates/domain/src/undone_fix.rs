@@ -75,7 +75,8 @@ impl UndoneFix {
             category: Category::Functional.name().to_owned(),
             check: format!("Read `git show {short_id}`, and try the case that it fixed."),
             precedents: vec![precedent],
-            ..Finding::from_rule(Self::RULE_ID, Severity::Warning, comment, &path, line, &code)
+            // Most fixes are undone on purpose, so the finding should not fail a gate on warnings.
+            ..Finding::from_rule(Self::RULE_ID, Severity::Info, comment, &path, line, &code)
         }
     }
 }

@@ -39,6 +39,7 @@ patterns! {
         r"|unrelated|not[\s*_]+(?:caused|introduced|related))\b|^\s*(?:re)?us(?:e|es|ing)\s";
     /// A forge's revert, or a sentence that blames a pull request by its number. `Fixes #12` names an issue instead.
     BLAMED_PULL_REQUEST = r"(?i-u)\b(?:(reverts)\s+[\w./-]*|(?:introduced|caused|regress(?:ed|ion)|broken?)\s+(?:in|by|from|since)\s+(?:pr\s*)?)(#[0-9]+)\b";
+    PULL_REQUEST = r"#[0-9]+";
     /// The subject that a forge gives the commit which lands a pull request.
     LANDED_PULL_REQUEST = r"(?-u)^Merge pull request (#[0-9]+) |\((#[0-9]+)\)\s*$";
 }
@@ -118,10 +119,14 @@ pub fn landed_pull_request(message: &str) -> Option<&str> {
 
 /// Whether an author's `text` shows that they undo this fix on purpose.
 ///
-/// It must name the fix, or say that it reverts something without naming another commit. Unless it
+/// It must name the fix or its pull request, or say that it reverts something without naming another commit. Unless it
 /// `describes_whole_change`, as one commit of several does not, it must then also share a word with the fix's subject.
 pub fn declares_revert(text: &str, describes_whole_change: bool, fix_id: &str, fix_message: &str) -> bool {
     if named_commits(text).any(|id| fix_id.starts_with(&id.to_lowercase())) {
+        return true;
+    }
+    let is_named = |number| PULL_REQUEST.find_iter(text).any(|named| named.as_str() == number);
+    if landed_pull_request(fix_message).is_some_and(is_named) {
         return true;
     }
     let fix_subject = subject(fix_message);
@@ -216,5 +221,8 @@ mod tests {
         let declares_in_part = |text| declares_revert(text, false, "1234abcdef", "Fix the total");
         assert!(declares_in_part("Revert the check of the total"));
         assert!(!declares_in_part("Revert an accidental edit"));
+        let declares_landed = |text| declares_revert(text, false, "1234abcdef", "Fix the total (#12)");
+        assert!(declares_landed("Use a lock, as #12 was not enough"));
+        assert!(!declares_landed("Use a lock (#123)"));
     }
 }

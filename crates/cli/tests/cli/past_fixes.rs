@@ -34,6 +34,7 @@ async fn removing_what_a_fix_added_cites_the_fix_even_after_a_rename() {
 
     let [finding] = &findings(&sandbox, &[]).await[..] else { panic!("there is not one finding") };
     assert_eq!(["rule_id", "path", "side"].map(|field| &finding[field]), ["undone-fix", "maths.py", "old"]);
+    assert_eq!(finding["severity"], "info");
     assert_eq!([&finding["line"], &finding["near_line"]], [3, 2]);
     assert!(finding["message"].as_str().unwrap().contains(&fix[..12]));
     assert_eq!(finding["precedents"][0]["commit"], fix);

@@ -4,9 +4,9 @@
 //! only adds, their neighbours. Blame is often wrong, so it gives several candidates for a judge to choose from.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use precedent_analysis::fixes::{Attribution, CodeLine, Edit, edits, is_bug_fix, is_no_bug_fix, named_culprits};
 use precedent_diff::FileChange;
 use precedent_git::{ChangeFilter, LogEntry};
@@ -69,8 +69,10 @@ pub(super) async fn find_leads(
             Ok(leads)
         }
     };
-    let leads: Vec<_> = stream::iter(fixes).map(follow).buffered(CONCURRENT_FIXES).try_collect().await?;
-    Ok(leads.into_iter().flatten().collect())
+    // One blame can take a hundred times as long as another, so no fix waits for the one before it.
+    let numbered = stream::iter(fixes).enumerate().map(|(index, fix)| follow(fix).map_ok(move |leads| (index, leads)));
+    let leads: BTreeMap<_, _> = numbered.buffer_unordered(CONCURRENT_FIXES).try_collect().await?;
+    Ok(leads.into_values().flatten().collect())
 }
 
 /// Returns a lead for each earlier commit that the fix names in its most trustworthy way.

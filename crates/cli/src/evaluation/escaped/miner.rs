@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt, stream};
 use precedent_analysis::fixes::{is_no_bug_fix, named_culprits};
 use precedent_eval::escaped::EscapedRow;
 use precedent_git::{ChangeFilter, FileStat, LogEntry};
@@ -20,6 +21,8 @@ use crate::output;
 const OLDER_COMMITS: usize = 5000;
 /// The number of fixes that are followed in one step, and the most that the judge is asked about in one.
 const FIXES_PER_STEP: usize = 50;
+/// The next step is begun early, so that git has work while one ends.
+const CONCURRENT_STEPS: usize = 2;
 
 pub(crate) struct MiningOptions {
     /// The number of the latest commits that are searched for fixes.
@@ -36,7 +39,7 @@ pub(crate) struct MiningOptions {
 struct Miner<'a> {
     source: &'a Source,
     options: &'a MiningOptions,
-    history: History<'a>,
+    history: &'a History<'a>,
     /// The row of each culprit with its time, in the order of their latest fixes.
     bugs: Vec<(EscapedRow, i64)>,
     /// The ids of all commits that some fix points to, whatever the judge has made of that.
@@ -69,15 +72,16 @@ pub(crate) async fn mine(
         );
     }
 
-    let history = History::new(&log);
+    let history = &History::new(&log);
     let mut miner =
         Miner { source, options, history, bugs: Vec::new(), suspected: HashSet::new(), left_out: BTreeMap::new() };
-    let mut steps = fixes.chunks(FIXES_PER_STEP);
+    let steps = stream::iter(fixes.chunks(FIXES_PER_STEP)).map(|step| find_leads(source, history, step));
+    let mut steps = steps.buffered(CONCURRENT_STEPS);
     let mut leads = VecDeque::new();
     while miner.bugs.len() < options.bugs {
         if leads.is_empty() {
-            let Some(step) = steps.next() else { break };
-            leads.extend(find_leads(source, &miner.history, step).await?);
+            let Some(step) = steps.try_next().await? else { break };
+            leads.extend(step);
             miner.suspected.extend(leads.iter().flat_map(|lead| &lead.candidates).map(|commit| commit.id.clone()));
         }
         let needed = leads.len().min(options.bugs - miner.bugs.len());
