@@ -47,7 +47,7 @@ def converse(forge, gateway, model):
     gateway.after(lambda: forge.reply("reviewer", number, second, "this is a false positive"), "answer")
     gateway.after(lambda: forge.reply("author", number, third, "Opening that file never fails."), "answer")
     assert "withdrawn this finding" in replies(forge, number, "withdrawn")[0]
-    assert "objection is counted" in replies(forge, number, "objected")[0]
+    assert "objection is recorded" in replies(forge, number, "objected")[0]
     tally("2 open, 0 mended, 1 dismissed")
     assert feedback() == [0, 2]
     assert gateway.cli("history", "search", "a false positive", f"--repo={forge.name}")["precedents"] == []

@@ -99,7 +99,7 @@ pub fn answer_comment(reply: PostedReply, question: Option<&str>, answer: &Answe
     match reply.kind {
         ReplyKind::Withdrawn => blocks.push("**I have withdrawn this finding.**".to_owned()),
         ReplyKind::Objected => {
-            blocks.push("*Your objection is counted. `/precedent dismiss` closes the finding.*".to_owned())
+            blocks.push("*Your objection is recorded as feedback. `/precedent dismiss` closes the finding.*".to_owned())
         }
         _ => {}
     }

@@ -127,7 +127,9 @@ pub fn summary_comment(Summary { review, listed, in_full, will_retry }: Summary<
 
     let noun = if mended.is_empty() && dismissed.is_empty() { "finding" } else { "open finding" };
     let headline = text(&review.headline(&severities, noun));
-    let mut blocks = vec![TITLE.to_owned(), headline, text(review.account_of_change()), problem_list(review)];
+    // The model's account knows of no dismissal, and would press such a finding again.
+    let account = if dismissed.is_empty() { review.account_of_change() } else { "" };
+    let mut blocks = vec![TITLE.to_owned(), headline, text(account), problem_list(review)];
     if review.status != Status::Complete {
         let next =
             if will_retry { "The review will be tried again." } else { "Comment `/precedent review` to try again." };
@@ -218,6 +220,18 @@ mod tests {
             in_full: &in_full,
             will_retry: true
         }));
+    }
+
+    #[test]
+    fn the_models_account_is_left_out_once_a_finding_is_dismissed() {
+        let review = Review { summary: "The division deserves a close look.".into(), ..Review::default() };
+        let has_account = |state| {
+            let listed = [ListedFinding { state, ..ListedFinding::new(&finding(Severity::Warning, 1)) }];
+            summary_comment(Summary { review: &review, listed: &listed, in_full: &[], will_retry: false })
+                .contains(&review.summary)
+        };
+        assert!(has_account(FindingState::Open));
+        assert!(!has_account(FindingState::Dismissed));
     }
 
     #[test]
