@@ -28,6 +28,8 @@ def test_a_backup_of_a_running_gateway_brings_everything_back(lab, authority, ba
     if stored.url:
         stored.psql("--command=DROP SCHEMA public CASCADE", "--command=CREATE SCHEMA public")
     from_manual(stored, "pg_restore" if stored.url else "[.]restore")
+    # Catching up at the start would add a job to the restored ones.
+    stored.gateway.env["PRECEDENT_CATCH_UP__ENABLED"] = "false"
     stored.gateway.start()
     stored.gateway.cli("history", "reindex")
     stored.assert_whole(results)

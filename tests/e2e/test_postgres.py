@@ -72,7 +72,8 @@ def test_a_gateway_may_be_killed_at_any_stage_of_a_job(lab, authority):
     }
     # Each gateway has a token of its own, so that the forge's relay can tell which of the two holds the job.
     tokens = {name: forge.new_token(name) for name in ["first", "second"]}
-    settings |= forge.settings | {"jobs__lease": "3s"}
+    # A restarted gateway must not catch up, or its calls would be taken for those of the next job.
+    settings |= forge.settings | {"jobs__lease": "3s", "catch_up__enabled": False}
     gateways = {
         f"Bearer {token}": Gateway(lab, url, name, **settings | {"gitea__token": token})
         for name, token in tokens.items()

@@ -97,7 +97,7 @@ def test_a_reproduced_finding_carries_a_test_that_git_applies_and_that_fails(lab
         ("python", python_test(PYTHON_CHECK.replace("12", "13")), "fails with the patch too"),
         ("python", python_test('assert "+" in open("shop.py").read()'), "fails for another reason"),
         ("python", python_test("while total(10, 2) != 12: pass"), "did not end within --test-timeout"),
-        ("python", ("test_old.py", "assert False"), "test_old.py exists"),
+        ("python", ("test_old.py", "assert False"), "would replace test_old.py"),
         ("python", ("../test_outside.py", "assert False"), "../test_outside.py"),
         ("python", ("sitecustomize.py", "assert False"), "not named like a test"),
     ],

@@ -141,8 +141,9 @@ def test_a_repository_that_cannot_be_fetched_gives_a_review_without_it(lab, faul
 
 def test_nothing_is_fetched_with_the_cache_off(lab):
     forge, gateway, _ = start(lab, git_cache__enabled=False)
-    opened(forge, gateway)
-    assert "git_cache.enabled" in summary(forge, 1)
+    review = gateway.cli("review", f"--id={opened(forge, gateway)['id']}")
+    assert "git_cache.enabled" in review["effort_advice"]
+    assert "quick" in summary(forge, 1) and "git_cache.enabled" not in summary(forge, 1)
     assert not any(".git/" in call.path for call in forge.api.calls)
 
 
