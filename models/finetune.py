@@ -162,7 +162,9 @@ def load_tokenizer(base: str) -> Any:
     """
     names = {path.name for path in Path(base).glob("*")}
     is_bare = {"vocab.json", "merges.txt"} <= names and not {"tokenizer_config.json", "tokenizer.json"} & names
-    tokenizer = (transformers.RobertaTokenizer if is_bare else transformers.AutoTokenizer).from_pretrained(base)
+    reader = transformers.RobertaTokenizer if is_bare else transformers.AutoTokenizer
+    # The base's own list is left out, because transformers 5 cannot read it in the form that CodeT5's files have.
+    tokenizer = reader.from_pretrained(base, additional_special_tokens=[])
     tokenizer.add_special_tokens({"additional_special_tokens": MARKERS})
     return tokenizer
 

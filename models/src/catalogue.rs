@@ -1,5 +1,6 @@
 //! The profiles in `profiles.toml`, and the rules by which a profile and the settings choose each role's model.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use precedent_settings::{HttpUrl, Quantization, Secret, Settings};
@@ -28,14 +29,25 @@ pub struct Profile {
 struct Catalogue {
     /// The generators that are too small to write useful reviews.
     weak: Vec<String>,
+    /// The names of the profiles that a GPU may get by default, with the best first.
+    gpu_defaults: Vec<String>,
+    sizes: HashMap<String, ModelSize>,
     #[serde(rename = "profile")]
     profiles: Vec<Profile>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ModelSize {
+    Parameters(usize),
+    /// The size of a GGUF file, which is loaded as it is.
+    Bytes(usize),
 }
 
 static CATALOGUE: LazyLock<Catalogue> =
     LazyLock::new(|| toml::from_str(include_str!("../profiles.toml")).expect("a test reads the catalogue"));
 
-/// Returns every profile, from the smallest to the largest.
+/// Returns every profile.
 pub fn profiles() -> &'static [Profile] {
     &CATALOGUE.profiles
 }
@@ -45,6 +57,11 @@ pub fn quality_caveat(model: &str) -> Option<String> {
     let without_revision = model.split_once('@').map_or(model, |(name, _)| name);
     let is_weak = CATALOGUE.weak.iter().any(|weak| weak == without_revision);
     is_weak.then(|| format!("{model} writes poor reviews. It only shows how Precedent works."))
+}
+
+/// Returns the profiles that a GPU may get by default, with the best first.
+pub(crate) fn gpu_default_profiles() -> Result<Vec<&'static Profile>, Error> {
+    CATALOGUE.gpu_defaults.iter().map(|name| find_profile(name)).collect()
 }
 
 pub(crate) fn find_profile(name: &str) -> Result<&'static Profile, Error> {
@@ -101,6 +118,21 @@ impl Profile {
 }
 
 impl ModelSpec {
+    /// Returns the bytes that a built-in model's weights take on a GPU, if the catalogue knows its size.
+    pub(crate) fn gpu_weight_bytes(&self) -> Option<usize> {
+        let Self::BuiltIn { model, quantization } = self else { return None };
+        // A block of 32 weights has a scale beside them.
+        let bytes_per_block = match quantization {
+            Quantization::None => 64,
+            Quantization::Q8 => 34,
+            Quantization::Q4 => 18,
+        };
+        Some(match *CATALOGUE.sizes.get(model)? {
+            ModelSize::Parameters(count) => count / 32 * bytes_per_block,
+            ModelSize::Bytes(bytes) => bytes,
+        })
+    }
+
     fn built_in(model: &str, quantization: Quantization) -> Self {
         Self::BuiltIn { model: model.to_owned(), quantization }
     }
@@ -149,7 +181,7 @@ mod tests {
     #[test]
     fn a_wrong_choice_says_what_is_missing() {
         let unknown_profile = refiner("huge", &[]).unwrap_err().to_string();
-        assert!(unknown_profile.ends_with("choose one of tiny, demo, cpu, gpu"));
+        assert!(unknown_profile.ends_with("choose one of tiny, demo, cpu, gpu, gpu-small"));
         let no_model = refiner("cpu", &[("generation.url", "http://a/v1")]).unwrap_err().to_string();
         assert!(no_model.contains("`generation.model`"));
     }

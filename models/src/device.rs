@@ -23,6 +23,13 @@ pub(crate) enum DeviceKind {
     Gpu,
 }
 
+/// The memory of a GPU at one moment.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GpuMemory {
+    pub(crate) free_bytes: usize,
+    pub(crate) total_bytes: usize,
+}
+
 /// The amount of work that suits one forward pass.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct BatchLimits {
@@ -77,6 +84,22 @@ impl DeviceKind {
         Ok(backend::on_device(device, DType::BF16))
     }
 
+    /// Reads the GPU's memory. A CPU has none.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn gpu_memory(self) -> Result<Option<GpuMemory>, Error> {
+        if self == Self::Cpu {
+            return Ok(None);
+        }
+        let stream = Device::new_cuda_with_stream(0)?.as_cuda_device()?.cuda_stream();
+        let (free_bytes, total_bytes) = stream.context().mem_get_info().map_err(Error::compute)?;
+        Ok(Some(GpuMemory { free_bytes, total_bytes }))
+    }
+
+    #[cfg(not(feature = "cuda"))]
+    pub(crate) fn gpu_memory(self) -> Result<Option<GpuMemory>, Error> {
+        Ok(None)
+    }
+
     /// Returns the type of cached keys and values. Beside quantised weights, half precision loses nothing that shows.
     pub(crate) fn kv_cache_dtype(self, has_quantized_weights: bool) -> DType {
         match self {
@@ -86,7 +109,7 @@ impl DeviceKind {
         }
     }
 
-    /// Returns the size of the KV cache of a role whose `kv_cache` is not set.
+    /// Returns the least size of the KV cache of a role whose `kv_cache` is not set.
     pub(crate) fn default_kv_cache_bytes(self) -> usize {
         match self {
             Self::Cpu => 2 << 30,
@@ -128,19 +151,23 @@ fn probe_gpu() -> Result<(), String> {
     let backend = DeviceKind::Gpu.create_backend().map_err(|LoadError(cause)| {
         format!("no GPU can be used ({cause}); check `nvidia-smi`, and a pod's GPU limit and runtime class")
     })?;
-    verify_matmul(&*backend).map_err(|error| {
-        format!(
-            "the GPU cannot run this program's kernels ({}); build with CUDA_COMPUTE_CAP set to the card's compute \
-             capability, which must be 80 or more",
-            first_line(error)
-        )
-    })
+    verify_matmul(&*backend).map_err(|error| explain_kernel_failure(&first_line(error)))
+}
+
+/// Says what to change when the GPU can be opened, but fails the test product for this cause.
+fn explain_kernel_failure(cause: &str) -> String {
+    let advice = if cause.contains("UNSUPPORTED_PTX_VERSION") {
+        "its driver is older than the CUDA that this program was built with; the CUDA image needs driver 570 or later"
+    } else {
+        "build with CUDA_COMPUTE_CAP set to the card's compute capability, which must be 80 or more"
+    };
+    format!("the GPU cannot run this program's kernels ({cause}); {advice}")
 }
 
 /// Computes a quantised and a float matrix product whose results are known.
 ///
 /// Quantised kernels are compiled for one kind of card. On another they do nothing, and report no error.
-fn verify_matmul(backend: &dyn Backend) -> candle_core::Result<()> {
+pub(crate) fn verify_matmul(backend: &dyn Backend) -> candle_core::Result<()> {
     const SIDE: usize = 256;
     let input = Tensor::from_slice(&[1f32; SIDE], (1, SIDE), backend.device())?;
     let floats = Tensor::full(0.5f32, (SIDE, SIDE), &Device::Cpu)?;
@@ -159,6 +186,12 @@ fn verify_matmul(backend: &dyn Backend) -> candle_core::Result<()> {
 mod tests {
     use super::*;
     use crate::test_support::backends;
+
+    #[test]
+    fn an_old_driver_is_not_taken_for_another_kind_of_card() {
+        assert!(explain_kernel_failure("DriverError(CUDA_ERROR_UNSUPPORTED_PTX_VERSION)").contains("driver 570"));
+        assert!(explain_kernel_failure("a test product came out wrong").contains("CUDA_COMPUTE_CAP"));
+    }
 
     #[test]
     fn a_working_device_passes_the_test_product() {

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use precedent_settings::{Quantization, Settings};
+use precedent_settings::{MemorySize, Quantization, Settings};
 
 use crate::catalogue::{ModelSpec, Profile, find_profile};
 use crate::decoder::Decoder;
 use crate::device::DeviceKind;
 use crate::encoder::Encoder;
 use crate::error::Error;
+use crate::gpu_plan::{GpuPlan, ModelRole};
 use crate::hub::{Hub, ModelSource};
 use crate::options::{LoadOptions, RoleOptions};
 use crate::prefixed::PrefixedEmbedder;
@@ -23,17 +24,36 @@ pub struct Models {
     settings: Settings,
     profile: &'static Profile,
     device: DeviceKind,
+    default_kv_cache_bytes: usize,
+    /// The reason why no built-in model may be fetched, if the GPU has too little free memory for them.
+    shortfall: Option<Error>,
     /// The built-in decoders that roles have asked for, kept so that another role can share one.
     decoders: HashMap<ModelSpec, Decoder>,
 }
 
 impl Models {
-    /// Chooses the device and the profile. The default profile is `gpu` on a GPU, and `cpu` otherwise.
+    /// Chooses the device and the profile. The default is the best profile that the GPU holds, or else `cpu`.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
+        Ok(Self { shortfall: None, ..Self::for_roles(settings, &ModelRole::ALL)? })
+    }
+
+    /// Does as [`Self::new`], for a process that will load only these roles' models.
+    ///
+    /// If the GPU has too little free memory for them, each fails before it is downloaded.
+    pub fn for_roles(settings: &Settings, roles: &[ModelRole]) -> Result<Self, Error> {
         let device = DeviceKind::choose(settings.models.device)?;
-        let default_profile = if device == DeviceKind::Gpu { "gpu" } else { "cpu" };
-        let profile = find_profile(settings.profile.as_deref().unwrap_or(default_profile))?;
-        Ok(Self { settings: settings.clone(), profile, device, decoders: HashMap::new() })
+        let (profile, default_kv_cache_bytes, shortfall) = match device.gpu_memory()? {
+            Some(memory) => {
+                let plan = GpuPlan::new(settings, roles, memory)?;
+                (plan.profile, plan.default_kv_cache_bytes, plan.shortfall)
+            }
+            None => {
+                let profile = find_profile(settings.profile.as_deref().unwrap_or("cpu"))?;
+                (profile, device.default_kv_cache_bytes(), None)
+            }
+        };
+        let decoders = HashMap::new();
+        Ok(Self { settings: settings.clone(), profile, device, default_kv_cache_bytes, shortfall, decoders })
     }
 
     /// Returns the profile in use.
@@ -77,11 +97,7 @@ impl Models {
         let t5 = match &spec {
             ModelSpec::Remote { .. } => None,
             ModelSpec::BuiltIn { model, .. } => {
-                let options = LoadOptions {
-                    device: self.device,
-                    quantization: Quantization::None,
-                    kv_cache: role.decoder.kv_cache,
-                };
+                let options = self.load_options(Quantization::None, role.decoder.kv_cache);
                 Some(T5::new(self.source(model)?, options, role.beams.get().into()))
             }
         };
@@ -89,7 +105,11 @@ impl Models {
     }
 
     fn source(&self, model: &str) -> Result<ModelSource, Error> {
-        ModelSource::resolve(Hub::new(&self.settings)?, model)
+        Ok(ModelSource::resolve(Hub::new(&self.settings)?, model)?.with_refusal(self.shortfall.clone()))
+    }
+
+    fn load_options(&self, quantization: Quantization, kv_cache: Option<MemorySize>) -> LoadOptions {
+        LoadOptions { device: self.device, quantization, kv_cache, default_kv_cache_bytes: self.default_kv_cache_bytes }
     }
 
     /// Builds a generator. Roles that choose the same built-in model share it, with the `kv_cache` of the first.
@@ -125,7 +145,7 @@ impl Models {
             }
             ModelSpec::BuiltIn { model, quantization } => {
                 let source = self.source(&model)?;
-                let load_options = LoadOptions { device: self.device, quantization, kv_cache: role.kv_cache };
+                let load_options = self.load_options(quantization, role.kv_cache);
                 let decoder = self
                     .decoders
                     .entry(spec.clone())
@@ -138,7 +158,27 @@ impl Models {
 
 #[cfg(test)]
 mod tests {
+    use precedent_settings::Check;
+
     use super::*;
+    use crate::traits::Model;
+
+    #[tokio::test]
+    async fn models_that_cannot_fit_fail_before_the_hub_is_asked() {
+        let cache = tempfile::tempdir().unwrap();
+        let flags = vec![
+            ("profile", "gpu".to_owned()),
+            ("models.offline", "true".to_owned()),
+            ("models.cache_dir", cache.path().display().to_string()),
+        ];
+        let settings = precedent_settings::Sources { flags, ..Default::default() }.load().unwrap();
+        let shortfall = Error::Settings("the card is too small".to_owned());
+        let mut models = Models { shortfall: Some(shortfall.clone()), ..Models::new(&settings).unwrap() };
+        let generator = models.generator().unwrap();
+        assert_eq!(generator.check().await[0], Check::failed("model", &shortfall));
+        assert_eq!(generator.load().await, Err(shortfall.clone()));
+        assert_eq!(models.refiner().unwrap().load().await, Err(shortfall));
+    }
 
     #[test]
     fn roles_that_name_one_model_share_it_whatever_their_windows() {

@@ -12,6 +12,8 @@ pub(crate) struct LoadOptions {
     pub(crate) quantization: Quantization,
     /// The size of the KV cache, if a setting gives one.
     pub(crate) kv_cache: Option<MemorySize>,
+    /// The size of the KV cache otherwise.
+    pub(crate) default_kv_cache_bytes: usize,
 }
 
 /// The options that may differ between two roles that share one loaded model.
@@ -25,7 +27,7 @@ pub(crate) struct RoleOptions {
 
 impl LoadOptions {
     pub(crate) fn kv_cache_bytes(self) -> usize {
-        self.kv_cache.map_or(self.device.default_kv_cache_bytes(), MemorySize::bytes)
+        self.kv_cache.map_or(self.default_kv_cache_bytes, MemorySize::bytes)
     }
 
     /// Returns whether a quantised copy of the weights is used. A GGUF file is always used as it is.

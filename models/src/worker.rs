@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use precedent_telemetry::metrics::GaugeGuard;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce, mpsc, oneshot};
 use tracing::Span;
 
 use crate::error::Error;
@@ -20,6 +20,14 @@ use crate::metrics::ModelMetrics;
 /// The most requests that one model holds at once. That is room for every hunk and revision that a gateway with
 /// default settings has in flight.
 const MAX_REQUESTS: usize = 512;
+
+/// The first failed test of a device. It is one for the process, because all its models share one CUDA context.
+static DEVICE_FAILURE: SetOnce<Error> = SetOnce::const_new();
+
+/// Waits until a built-in model finds that its device no longer works, which only a restart of the process can mend.
+pub async fn device_failure() -> Error {
+    DEVICE_FAILURE.wait().await.clone()
+}
 
 /// The policy that decides what goes into each forward pass of one model.
 pub(crate) trait Scheduler: Send + 'static {
@@ -34,6 +42,9 @@ pub(crate) trait Scheduler: Send + 'static {
 
     /// Drops every request, to recover from a panic.
     fn clear(&mut self);
+
+    /// Tests the model's device with work whose result is known.
+    fn test_device(&self) -> candle_core::Result<()>;
 }
 
 /// A value that is computed when it is first awaited. If that caller gives up, the next goes on from there.
@@ -119,11 +130,15 @@ impl<T> Drop for RequestHandle<T> {
     }
 }
 
-type QueuedRequest<S> = (<S as Scheduler>::Input, RequestHandle<<S as Scheduler>::Output>);
+/// What the async side asks of a model's thread.
+enum Task<S: Scheduler> {
+    Request(S::Input, RequestHandle<S::Output>),
+    TestDevice,
+}
 
 /// The async side of a built-in model, which loads it on first use and queues requests for its scheduler.
 pub(crate) struct Worker<S: Scheduler> {
-    queue: Lazy<mpsc::UnboundedSender<QueuedRequest<S>>>,
+    queue: Lazy<mpsc::UnboundedSender<Task<S>>>,
     permits: Arc<Semaphore>,
     pub(crate) metrics: ModelMetrics,
 }
@@ -160,19 +175,23 @@ impl<S: Scheduler> Worker<S> {
         let queue = self.queue.clone().await?;
         let (mut request, reply) = RequestHandle::new(&self.metrics);
         request.permit = Some(permit);
-        queue.send((input, request)).map_err(Error::compute)?;
-        reply.await.map_err(Error::compute)?
+        queue.send(Task::Request(input, request)).map_err(Error::compute)?;
+        let reply = reply.await.map_err(Error::compute)?;
+        if matches!(reply, Err(Error::Compute(_))) {
+            queue.send(Task::TestDevice).map_err(Error::compute)?;
+        }
+        reply
     }
 }
 
 /// Sleeps until a request arrives, and steps the scheduler until it is idle again, for as long as the queue is open.
-fn run_scheduler<S: Scheduler>(mut scheduler: S, mut queue: mpsc::UnboundedReceiver<QueuedRequest<S>>) {
-    while let Some((input, request)) = queue.blocking_recv() {
+fn run_scheduler<S: Scheduler>(mut scheduler: S, mut queue: mpsc::UnboundedReceiver<Task<S>>) {
+    while let Some(task) = queue.blocking_recv() {
         let work_until_idle = || {
-            scheduler.add(input, request);
+            start_task(&mut scheduler, task);
             loop {
-                while let Ok((input, request)) = queue.try_recv() {
-                    scheduler.add(input, request);
+                while let Ok(task) = queue.try_recv() {
+                    start_task(&mut scheduler, task);
                 }
                 if !scheduler.step() {
                     break;
@@ -181,6 +200,18 @@ fn run_scheduler<S: Scheduler>(mut scheduler: S, mut queue: mpsc::UnboundedRecei
         };
         if catch_unwind(AssertUnwindSafe(work_until_idle)).is_err() {
             scheduler.clear();
+        }
+    }
+}
+
+fn start_task<S: Scheduler>(scheduler: &mut S, task: Task<S>) {
+    match task {
+        Task::Request(input, request) => scheduler.add(input, request),
+        Task::TestDevice => {
+            if let Err(Error::Compute(cause)) = catch_panic(|| Ok(scheduler.test_device()?)) {
+                // Another model may have noticed first.
+                let _ = DEVICE_FAILURE.set(Error::compute(format!("the device no longer works: {cause}")));
+            }
         }
     }
 }
@@ -247,6 +278,32 @@ mod tests {
         fn clear(&mut self) {
             self.0.clear();
         }
+
+        fn test_device(&self) -> candle_core::Result<()> {
+            Ok(())
+        }
+    }
+
+    /// A scheduler on a GPU that has faulted.
+    struct DeadScheduler;
+
+    impl Scheduler for DeadScheduler {
+        type Input = ();
+        type Output = ();
+
+        fn add(&mut self, (): (), mut request: RequestHandle<()>) {
+            request.finish(Err(Error::compute("an illegal address")));
+        }
+
+        fn step(&mut self) -> bool {
+            false
+        }
+
+        fn clear(&mut self) {}
+
+        fn test_device(&self) -> candle_core::Result<()> {
+            candle_core::bail!("an illegal address")
+        }
     }
 
     fn worker() -> Worker<EchoScheduler> {
@@ -263,9 +320,14 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_model_outlives_a_panic_in_its_scheduler() {
+    async fn a_model_outlives_a_panic_in_its_scheduler_but_not_its_device() {
         let worker = worker();
         assert_eq!(worker.submit(0).await, Err(Error::compute("the model panicked")));
         assert_eq!(worker.submit(7).await.unwrap().0, 7);
+        assert_eq!(device_failure().now_or_never(), None);
+
+        let worker = Worker::new(ModelMetrics::new("test"), async { Ok(DeadScheduler) });
+        worker.submit(()).await.unwrap_err();
+        assert_eq!(device_failure().await, Error::compute("the device no longer works: an illegal address"));
     }
 }

@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use precedent_gateway::{Access, Peers};
-use precedent_models::Models;
+use precedent_models::{ModelRole, Models};
 use precedent_platform::grpc::{ListenOptions, Replicas, Service, Shutdown};
 use precedent_settings::{Settings, Tls};
 
@@ -70,14 +70,15 @@ fn listen_options(role: Role, settings: &Settings) -> ListenOptions {
 /// Builds the role's service. For [`Role::All`], that is a gateway with the other four behind it in this process.
 fn build(role: Role, settings: &Settings, access: Access, shutdown: &Shutdown) -> Result<Service, Box<dyn Error>> {
     let gateway_with = |peers| precedent_gateway::service(settings, peers, access, shutdown.halt.clone());
+    let models_for = |role| Models::for_roles(settings, &[role]);
     Ok(match role {
         Role::Gateway => gateway_with(Peers::from_settings(settings))?,
-        Role::Embedding => precedent_embedding::service(Models::new(settings)?.embedder()?),
+        Role::Embedding => precedent_embedding::service(models_for(ModelRole::Embedding)?.embedder()?),
         Role::Search => precedent_search::service(settings)?,
-        Role::Generation => precedent_generation::service(Models::new(settings)?.generator()?),
-        Role::Refinement => precedent_refinement::service(Models::new(settings)?.refiner()?),
+        Role::Generation => precedent_generation::service(models_for(ModelRole::Generation)?.generator()?),
+        Role::Refinement => precedent_refinement::service(models_for(ModelRole::Refinement)?.refiner()?),
         Role::All => {
-            let mut models = Models::new(settings)?;
+            let mut models = Models::for_roles(settings, &ModelRole::ALL)?;
             let services = [
                 precedent_embedding::service(models.embedder()?),
                 precedent_search::service(settings)?,

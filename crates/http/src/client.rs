@@ -13,6 +13,20 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The client follows no redirect, so code and keys go only where the operator pointed them. It has no overall time
 /// limit, because the caller's deadline is the only one.
 pub fn client(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
+    build(url, tls, builder)
+}
+
+/// Builds a [`client`] that opens a connection for each request, unless the service is on this host.
+///
+/// A Kubernetes Service balances connections. Kept ones would stay with the old pods, and a new pod would get no work.
+pub fn client_without_pool(url: &HttpUrl, tls: &Tls) -> Result<Client, String> {
+    if url.is_loopback() {
+        return client(url, tls);
+    }
+    build(url, tls, |url| builder(url).pool_max_idle_per_host(0))
+}
+
+fn build(url: &HttpUrl, tls: &Tls, builder: fn(&HttpUrl) -> ClientBuilder) -> Result<Client, String> {
     install_crypto_provider();
     let authorities = tls.private_authorities()?;
     let certificates = authorities.iter().filter_map(|der| Certificate::from_der(der).ok());

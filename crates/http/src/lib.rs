@@ -5,5 +5,5 @@
 mod client;
 mod response;
 
-pub use client::{client, explain};
+pub use client::{client, client_without_pool, explain};
 pub use response::{read_body, retry_after};

@@ -1,16 +1,15 @@
 //! Writes the quantised copy of a decoder's weights, which is made once and kept in the model cache.
 
-use std::fs::{self, File};
-use std::io::BufWriter;
+use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use candle_core::quantized::{GgmlDType, QTensor, gguf_file};
+use candle_core::quantized::{GgmlDType, QTensor};
 use precedent_platform::terminal;
 use precedent_settings::Quantization;
 
 use super::files::Checkpoint;
-use super::tensors::TensorIndex;
+use super::gguf::{GgufWriter, TensorEntry};
 use crate::error::LoadError;
 
 /// The most threads that quantise at once. Each holds one tensor in 32-bit floats, which can be gigabytes.
@@ -26,48 +25,40 @@ pub(crate) fn quantized_file_name(quantization: Quantization) -> String {
 /// Writes the quantised copy of a checkpoint's weights. `path` appears only when the file is whole.
 pub(crate) fn quantize(checkpoint: &Checkpoint, quantization: Quantization, path: &Path) -> Result<(), LoadError> {
     let originals = checkpoint.tensors()?;
-    let bar = terminal::progress_bar(originals.names().count() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
-    let tensors = quantize_tensors(&originals, quantization, || bar.inc(1))?;
+    let entry = |(name, shape)| TensorEntry { name, shape, format: storage_format(name, shape, quantization) };
+    let entries: Vec<_> = originals.shapes().map(entry).collect();
     let partial = path.with_added_extension("part");
-    write_gguf(&tensors, &partial, path).map_err(LoadError::in_file(&partial))
+    let write_error = |LoadError(cause)| LoadError::in_file(&partial)(cause);
+    let writer = GgufWriter::create(&partial, &entries).map_err(write_error)?;
+
+    let bar = terminal::progress_bar(entries.len() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
+    for_each_on_threads(&entries, |entry| {
+        let tensor = QTensor::quantize(&originals.read_f32(entry.name)?, entry.format)?;
+        writer.write(entry.name, &tensor).map_err(write_error)?;
+        bar.inc(1);
+        Ok(())
+    })?;
+    writer.finish().map_err(write_error)?;
+    fs::rename(&partial, path).map_err(LoadError::in_file(&partial))
 }
 
-/// Quantises every tensor, on several threads, and returns them in the order of their names.
-fn quantize_tensors(
-    originals: &TensorIndex,
-    quantization: Quantization,
-    on_tensor_done: impl Fn() + Sync,
-) -> Result<Vec<(&str, QTensor)>, LoadError> {
-    let names: Vec<_> = originals.names().collect();
+/// Does `work` for every entry. In rayon's pool, a thread that waits within one tensor would take up further ones.
+fn for_each_on_threads(
+    entries: &[TensorEntry<'_>],
+    work: impl Fn(&TensorEntry<'_>) -> Result<(), LoadError> + Sync,
+) -> Result<(), LoadError> {
     let next = AtomicUsize::new(0);
-    let quantize_unclaimed = || {
-        let mut done = Vec::new();
-        while let Some(&name) = names.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let tensor = originals.read_f32(name)?;
-            done.push((name, QTensor::quantize(&tensor, storage_format(name, tensor.dims(), quantization))?));
-            on_tensor_done();
+    let work_on_unclaimed = || {
+        while let Some(entry) = entries.get(next.fetch_add(1, Ordering::Relaxed)) {
+            work(entry)?;
         }
-        Ok::<_, LoadError>(done)
+        Ok(())
     };
     let thread_count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUANTIZING_THREADS);
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(quantize_unclaimed)).collect();
-        let mut tensors = Vec::new();
-        for thread in threads {
-            tensors.extend(thread.join().map_err(|_| "quantising panicked")??);
-        }
-        tensors.sort_by_key(|(name, _)| *name);
-        Ok(tensors)
+        let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(work_on_unclaimed)).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| "quantising panicked")?)
     })
-}
-
-/// Writes `tensors` to `partial`, and renames that to `path` once it is on disk.
-fn write_gguf(tensors: &[(&str, QTensor)], partial: &Path, path: &Path) -> candle_core::Result<()> {
-    let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, tensor)).collect();
-    let mut file = BufWriter::new(File::create(partial)?);
-    gguf_file::write(&mut file, &[], &tensors)?;
-    file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-    Ok(fs::rename(partial, path)?)
 }
 
 /// Chooses the format of one tensor.
@@ -87,11 +78,34 @@ fn storage_format(name: &str, shape: &[usize], quantization: Quantization) -> Gg
 
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
+
+    use candle_core::quantized::gguf_file;
     use candle_core::{Device, Tensor};
 
     use super::*;
     use crate::backend::StoredTensor;
-    use crate::test_support::assert_close;
+    use crate::checkpoint::TensorIndex;
+    use crate::test_support::{assert_close, reference_checkpoint};
+
+    #[test]
+    fn the_file_is_the_one_that_candle_writes() {
+        let checkpoint = reference_checkpoint("qwen3");
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("q4.gguf");
+        quantize(&checkpoint, Quantization::Q4, &path).unwrap();
+
+        let originals = checkpoint.tensors().unwrap();
+        let quantized = |(name, shape)| {
+            let format = storage_format(name, shape, Quantization::Q4);
+            (name, QTensor::quantize(&originals.read_f32(name).unwrap(), format).unwrap())
+        };
+        let tensors: Vec<_> = originals.shapes().map(quantized).collect();
+        let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, tensor)).collect();
+        let mut expected = Cursor::new(Vec::new());
+        gguf_file::write(&mut expected, &[], &tensors).unwrap();
+        assert!(fs::read(path).unwrap() == expected.into_inner());
+    }
 
     #[test]
     fn four_bit_weights_come_back_close_to_the_originals() {

@@ -19,7 +19,8 @@ pub(crate) struct TensorIndex {
 }
 
 enum TensorLocation {
-    Safetensors(PathBuf),
+    /// A safetensors file, and the tensor's shape.
+    Safetensors(PathBuf, Vec<usize>),
     /// A PyTorch pickle. candle reads its tensors, and runs none of its code.
     Pickle(PathBuf, Arc<PthTensors>),
     Gguf(GgufTensor),
@@ -41,16 +42,24 @@ impl TensorIndex {
                     locations.insert(name.clone(), TensorLocation::Pickle(path.clone(), file.clone()));
                 }
             } else {
-                for (name, _) in map_safetensors(path)?.tensors() {
-                    locations.insert(name, TensorLocation::Safetensors(path.clone()));
+                for (name, view) in map_safetensors(path)?.tensors() {
+                    locations.insert(name, TensorLocation::Safetensors(path.clone(), view.shape().to_vec()));
                 }
             }
         }
         Ok(Self { locations })
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.locations.keys().map(String::as_str)
+    /// Returns each tensor's name and shape, in the order of the names.
+    pub(crate) fn shapes(&self) -> impl Iterator<Item = (&str, &[usize])> {
+        self.locations.iter().map(|(name, location)| {
+            let shape = match location {
+                TensorLocation::Safetensors(_, shape) => shape,
+                TensorLocation::Pickle(_, file) => file.tensor_infos()[name].layout.dims(),
+                TensorLocation::Gguf(tensor) => tensor.shape(),
+            };
+            (name.as_str(), shape)
+        })
     }
 
     pub(crate) fn contains(&self, name: &str) -> bool {
@@ -67,7 +76,7 @@ impl TensorIndex {
     pub(crate) fn read(&self, name: &str) -> Result<StoredTensor, LoadError> {
         let missing = || LoadError(format!("it has no tensor {name}"));
         match self.locations.get(name).ok_or_else(missing)? {
-            TensorLocation::Safetensors(path) => {
+            TensorLocation::Safetensors(path, _) => {
                 let tensor = map_safetensors(path)?.load(name, &Device::Cpu).map_err(LoadError::in_file(path))?;
                 Ok(StoredTensor::Float(tensor))
             }

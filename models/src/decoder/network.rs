@@ -18,7 +18,7 @@ use crate::rotary::RotaryEmbedding;
 use crate::worker::catch_panic;
 
 pub(super) struct DecoderNetwork {
-    backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Backend>,
     embed_tokens: Arc<dyn Linear>,
     layers: Vec<DecoderLayer>,
     /// The KV cache of each layer.

@@ -14,7 +14,7 @@ type LoadResult<T> = std::result::Result<T, LoadError>;
 
 pub(super) struct EncoderNetwork {
     config: EncoderConfig,
-    backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Backend>,
     token_embeddings: Tensor,
     /// BERT's learned position embeddings, with the embedding of its first token type added.
     position_embeddings: Option<Tensor>,

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::network::{EncoderNetwork, l2_normalize};
+use crate::device::verify_matmul;
 use crate::error::Error;
 use crate::metrics::ModelMetrics;
 use crate::worker::{RequestHandle, Scheduler, run_isolating_failures};
@@ -67,6 +68,10 @@ impl Scheduler for EncoderScheduler {
         self.requests.rotate_left(served_requests);
         self.requests.retain(|request| request.handle.is_active());
         !self.requests.is_empty()
+    }
+
+    fn test_device(&self) -> candle_core::Result<()> {
+        verify_matmul(&*self.network.backend)
     }
 
     fn clear(&mut self) {

@@ -1,7 +1,8 @@
 //! Downloads a hub repository's files, one at a time.
 //!
 //! A file appears under its name only when it is whole and, where the hub gives a SHA-256, has that checksum. A broken
-//! download resumes. A lost connection, HTTP 429 or 5xx, or a wrong checksum gets three attempts in all.
+//! download resumes. A lost connection, HTTP 429 or 5xx, or a wrong checksum gets three attempts. One
+//! that gets further than any before it starts that count afresh.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -19,6 +20,10 @@ use crate::error::LoadError;
 
 /// The delays before the second and the third attempt.
 const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(600)];
+/// The delay after HTTP 429, if the hub names none.
+const RATE_LIMIT_DELAY: Duration = Duration::from_secs(30);
+/// The longest delay that the hub may ask for, which is the period of its rate limits.
+const MAX_RATE_LIMIT_DELAY: Duration = Duration::from_mins(5);
 const MAX_REDIRECTS: usize = 5;
 /// The longest wait for the next bytes. A mirror may fetch a whole file from upstream before it sends any.
 const STALL_TIMEOUT: Duration = Duration::from_mins(5);
@@ -38,12 +43,14 @@ pub(super) struct Downloader<'a> {
 enum DownloadError {
     /// Another attempt may succeed.
     Transient(String),
+    /// Another attempt may succeed after this delay.
+    RateLimited(String, Duration),
     Permanent(String),
 }
 
 impl DownloadError {
     fn into_load_error(self) -> LoadError {
-        let (Self::Transient(cause) | Self::Permanent(cause)) = self;
+        let (Self::Transient(cause) | Self::RateLimited(cause, _) | Self::Permanent(cause)) = self;
         LoadError(cause)
     }
 }
@@ -94,12 +101,23 @@ impl<'a> Downloader<'a> {
 
     /// Downloads a file if the repository has it, and returns whether it has.
     pub(super) async fn download_if_present(&self, name: &str) -> Result<bool, LoadError> {
+        let partial = PartialFile::for_path(&self.folder.join(name));
+        let arrived_bytes = || partial.resume_point().map_or(0, |(length, _)| length);
+        let mut most_bytes = arrived_bytes();
+        let mut delays = RETRY_DELAYS.into_iter();
+        let delay_after = |error: &DownloadError, _| {
+            if arrived_bytes() > most_bytes {
+                most_bytes = arrived_bytes();
+                delays = RETRY_DELAYS.into_iter();
+            }
+            match error {
+                DownloadError::Transient(_) => delays.next(),
+                DownloadError::RateLimited(_, asked) => delays.next().map(|delay| delay.max(*asked)),
+                DownloadError::Permanent(_) => None,
+            }
+        };
         let attempt = || self.try_download(name);
-        attempt
-            .retry(RETRY_DELAYS.into_iter())
-            .when(|error| matches!(error, DownloadError::Transient(_)))
-            .await
-            .map_err(DownloadError::into_load_error)
+        attempt.retry(std::iter::empty()).adjust(delay_after).await.map_err(DownloadError::into_load_error)
     }
 
     /// Checks that the hub would send this file. Nothing is written.
@@ -129,7 +147,14 @@ impl<'a> Downloader<'a> {
             StatusCode::OK | StatusCode::PARTIAL_CONTENT => {}
             StatusCode::NOT_FOUND => return Ok(false),
             StatusCode::RANGE_NOT_SATISFIABLE => return Err(partial.discard(self.describe_status(status, name))),
-            _ if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
+            StatusCode::TOO_MANY_REQUESTS => {
+                let delay = precedent_http::retry_after(response.headers()).unwrap_or(RATE_LIMIT_DELAY);
+                return Err(DownloadError::RateLimited(
+                    self.describe_status(status, name),
+                    delay.min(MAX_RATE_LIMIT_DELAY),
+                ));
+            }
+            _ if status.is_server_error() => {
                 return Err(DownloadError::Transient(self.describe_status(status, name)));
             }
             _ => return Err(DownloadError::Permanent(self.describe_status(status, name))),

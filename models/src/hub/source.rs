@@ -33,6 +33,8 @@ pub(crate) struct ModelSource {
     pub(crate) name: String,
     hub: Hub,
     location: ModelLocation,
+    /// The error that every fetch gives, if the model could not be loaded anyway.
+    refusal: Option<Error>,
 }
 
 #[derive(Debug, Clone)]
@@ -96,7 +98,11 @@ impl ModelSource {
                  that starts with / or ./; for a model on a server, also set the role's `url`"
             )));
         };
-        Ok(Self { name: name.to_owned(), hub, location })
+        Ok(Self { name: name.to_owned(), hub, location, refusal: None })
+    }
+
+    pub(crate) fn with_refusal(self, refusal: Option<Error>) -> Self {
+        Self { refusal, ..self }
     }
 
     /// Returns whether this is a hub model that the cache has.
@@ -126,6 +132,9 @@ impl ModelSource {
 
     /// Returns the model's checkpoint, and downloads it first if need be.
     pub(crate) async fn fetch(&self) -> Result<Checkpoint, Error> {
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone());
+        }
         if let Some(model) = self.pending_download() {
             self.download(model).await.map_err(|error| self.download_error(error))?;
         }
@@ -155,7 +164,7 @@ impl ModelSource {
         validate: fn(&Checkpoint) -> Result<(), LoadError>,
     ) -> Check {
         let name = &self.name;
-        if let Some(outcome) = load_outcome {
+        if let Some(outcome) = load_outcome.or_else(|| self.refusal.clone().map(Err)) {
             return Check::from_result("model", outcome.map(|()| format!("{name} is loaded")));
         }
         if let Some(model) = self.pending_download() {

@@ -99,6 +99,36 @@ async fn a_broken_download_resumes_and_is_then_never_repeated() {
 }
 
 #[tokio::test]
+async fn a_download_goes_on_for_as_long_as_it_gets_further() {
+    let two_bytes_at_a_time = |_: &str, range: Option<&str>| {
+        let start: usize = range.map_or(0, |range| range.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap());
+        let response = Response::builder().status(if start == 0 { 200 } else { 206 }).header("etag", "\"v1\"");
+        let reset = stream::once(tokio::time::sleep(Duration::from_millis(100))).map(|()| Err("reset"));
+        let reset = reset.take(usize::from(start + 2 < WEIGHTS.len()));
+        response.body(Body::from_stream(stream::iter([Ok(&WEIGHTS[start..start + 2])]).chain(reset))).unwrap()
+    };
+    let cache = tempfile::tempdir().unwrap();
+    let hub = hub_at(&serve(&RequestLog::default(), two_bytes_at_a_time).await, cache.path());
+    let checkpoint = ModelSource::resolve(hub, "acme/model/q4.gguf").unwrap().fetch().await.unwrap();
+    assert_eq!(fs::read_to_string(checkpoint.path).unwrap(), WEIGHTS);
+}
+
+#[tokio::test]
+async fn a_rate_limit_is_waited_out_for_as_long_as_the_hub_asks() {
+    let first_request = Arc::new(std::sync::OnceLock::new());
+    let limited_for_two_seconds = move |_: &str, _: Option<&str>| {
+        let is_limited = first_request.get_or_init(std::time::Instant::now).elapsed() < Duration::from_secs(2);
+        let response = Response::builder().status(if is_limited { 429 } else { 200 }).header("retry-after", "2");
+        response.body(WEIGHTS.into()).unwrap()
+    };
+    let log = RequestLog::default();
+    let cache = tempfile::tempdir().unwrap();
+    let hub = hub_at(&serve(&log, limited_for_two_seconds).await, cache.path());
+    ModelSource::resolve(hub, "acme/model/q4.gguf").unwrap().fetch().await.unwrap();
+    assert_eq!(log.lock().len(), 2);
+}
+
+#[tokio::test]
 async fn a_split_gguf_file_and_codereviewers_layout_are_fetched_whole() {
     let gguf_files = ["q4-00001-of-00002.gguf", "q4-00002-of-00002.gguf"];
     let roberta_files = ["config.json", "vocab.json", "merges.txt", "added_tokens.json", "pytorch_model.bin"];

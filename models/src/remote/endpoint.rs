@@ -30,7 +30,7 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub(crate) fn new(url: HttpUrl, api_key: Option<Secret>, settings: &Settings) -> Result<Self, Error> {
-        let client = precedent_http::client(&url, &settings.tls).map_err(Error::Settings)?;
+        let client = precedent_http::client_without_pool(&url, &settings.tls).map_err(Error::Settings)?;
         Ok(Self { client, url, api_key, outages: OutageTracker::new(settings.models.outage_wait.0) })
     }
 

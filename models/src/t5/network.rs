@@ -17,7 +17,7 @@ use crate::kv_cache::KvCacheConfig;
 type LoadResult<T> = std::result::Result<T, LoadError>;
 
 pub(super) struct T5Network {
-    backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Backend>,
     heads: HeadLayout,
     embed_tokens: Arc<dyn Linear>,
     encoder: T5Stack,

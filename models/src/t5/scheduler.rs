@@ -12,7 +12,7 @@ use super::beam_search::{BeamSearch, top_logprobs};
 use super::config::T5Config;
 use super::network::{BeamGroup, BeamToken, SourceText, T5Network};
 use crate::backend::PAGE_TOKENS;
-use crate::device::BatchLimits;
+use crate::device::{BatchLimits, verify_matmul};
 use crate::error::{Error, ensure_fits_kv_cache};
 use crate::metrics::ModelMetrics;
 use crate::page_pool::{Page, PagePool, page_table};
@@ -78,6 +78,10 @@ impl Scheduler for T5Scheduler {
         self.run_pass(0, Self::decode);
         self.metrics.set_kv_pages(self.reserved_pages(), self.total_pages);
         !self.running.is_empty() || !self.waiting.is_empty()
+    }
+
+    fn test_device(&self) -> candle_core::Result<()> {
+        verify_matmul(&*self.network.backend)
     }
 
     fn clear(&mut self) {

@@ -42,7 +42,7 @@ impl ClientOptions {
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub(super) struct ProfileOption {
-    /// The models to use: tiny, demo, cpu or gpu [default: gpu if there is one, else cpu]
+    /// The models to use: tiny, demo, cpu, gpu-small or gpu [default: the largest that the GPU holds, else cpu]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
 }

@@ -10,7 +10,12 @@ use crate::services;
 pub(crate) async fn run(role: Role, settings: &Settings) -> Result<Exit, Failure> {
     let shutdown = Shutdown::on_signals().map_err(Failure::failed)?;
     let (service, listen) = services::build_for_network(role, settings, &shutdown)?;
-    match service.listen(listen, shutdown).await {
+    let outcome = tokio::select! {
+        outcome = service.listen(listen, shutdown) => outcome,
+        // Only a new process can use the GPU again. Until then, this one would pass its probes and fail every call.
+        error = precedent_models::device_failure() => return Err(Failure::failed(error)),
+    };
+    match outcome {
         Ok(()) => Ok(Exit::Complete),
         Err(error @ (ServeError::Bind { .. } | ServeError::Tls(_))) => Err(Failure::usage(error)),
         Err(error) => Err(Failure::failed(error)),

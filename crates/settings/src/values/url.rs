@@ -139,6 +139,12 @@ impl FromStr for ServiceUrls {
     }
 }
 
+impl From<ServiceUrl> for ServiceUrls {
+    fn from(url: ServiceUrl) -> Self {
+        Self(vec![url])
+    }
+}
+
 impl From<SocketAddr> for ServiceUrls {
     fn from(address: SocketAddr) -> Self {
         Self(vec![address.into()])

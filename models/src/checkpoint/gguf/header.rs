@@ -15,6 +15,9 @@ const CONTROL_TOKEN: u64 = 3;
 /// The `token_type` of any other token that was added to the vocabulary.
 const USER_DEFINED_TOKEN: u64 = 4;
 
+/// The token that ends a document. Qwen's models may end an answer with it, and their GGUF files do not say so.
+const END_OF_TEXT: &str = "<|endoftext|>";
+
 /// The metadata of a GGUF file, and the list of its tensors.
 pub(crate) struct GgufHeader {
     pub(super) content: Content,
@@ -55,6 +58,14 @@ impl GgufHeader {
         self.vocabulary()?.get(id as usize)?.to_string().ok()
     }
 
+    /// Returns the ids of the tokens that end an answer.
+    fn stop_tokens(&self) -> Vec<u64> {
+        let named = ["eos", "eot", "eom"].map(|name| self.tokenizer_field(&format!("{name}_token_id")).as_u64());
+        let is_end_of_text = |token: &gguf_file::Value| token.to_string().is_ok_and(|text| text == END_OF_TEXT);
+        let end_of_text = self.vocabulary().and_then(|tokens| tokens.iter().position(is_end_of_text));
+        named.into_iter().flatten().chain(end_of_text.map(|id| id as u64)).collect()
+    }
+
     pub(super) fn head_dim(&self) -> Option<u64> {
         self.hyperparameter("attention.key_length").as_u64().or_else(|| {
             let hidden_size = self.hyperparameter("embedding_length").as_u64()?;
@@ -64,7 +75,6 @@ impl GgufHeader {
 
     /// Builds the model's `config.json`.
     pub(crate) fn config(&self) -> Value {
-        let stop_tokens = ["eos", "eot", "eom"].map(|name| self.tokenizer_field(&format!("{name}_token_id")));
         let rope_type = Some(self.hyperparameter("rope.scaling.type")).filter(|kind| !kind.is_null() && kind != "none");
         json!({
             "model_type": self.architecture(),
@@ -79,7 +89,7 @@ impl GgufHeader {
             "rms_norm_eps": self.hyperparameter("attention.layer_norm_rms_epsilon"),
             "rope_theta": self.hyperparameter("rope.freq_base"),
             "rope_scaling": rope_type.map(|kind| json!({"rope_type": kind})),
-            "eos_token_id": stop_tokens,
+            "eos_token_id": self.stop_tokens(),
         })
     }
 
@@ -139,5 +149,21 @@ fn to_json(value: &gguf_file::Value) -> Value {
         I32(number) => (*number).into(),
         I64(number) => (*number).into(),
         U8(_) | U16(_) | U32(_) | U64(_) => value.to_u64().ok().into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gguf_file::Value::{Array, String, U32};
+
+    use super::*;
+
+    #[test]
+    fn an_answer_also_ends_at_the_end_of_a_text() {
+        let tokens = Array(["a", END_OF_TEXT, "<|im_end|>"].map(|token| String(token.to_owned())).into());
+        let metadata = [("tokenizer.ggml.tokens", &tokens), ("tokenizer.ggml.eos_token_id", &U32(2))];
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        gguf_file::write(&mut file, &metadata, &[]).unwrap();
+        assert_eq!(GgufHeader::read(file.path()).unwrap().config()["eos_token_id"], json!([2, 1]));
     }
 }

@@ -1,12 +1,14 @@
-//! Reads GGUF files as llama.cpp's converter writes them, and translates them into the terms of `transformers`.
+//! Reads GGUF files as llama.cpp's converter writes them, in the terms of `transformers`, and writes quantised copies.
 
 mod header;
 mod tensors;
+mod writer;
 
 use std::path::Path;
 
 pub(super) use header::GgufHeader;
 pub(super) use tensors::{GgufTensor, list_tensors};
+pub(super) use writer::{GgufWriter, TensorEntry};
 
 const MAX_SHARDS: usize = 999;
 

@@ -78,6 +78,10 @@ fn transformers_name(gguf_name: &str) -> String {
 }
 
 impl GgufTensor {
+    pub(crate) fn shape(&self) -> &[usize] {
+        self.info.shape.dims()
+    }
+
     pub(crate) fn is_quantized(&self) -> bool {
         self.info.ggml_dtype.block_size() > 1
     }

@@ -24,7 +24,7 @@ use super::network::{DecoderNetwork, TokenChunk};
 use super::prefix_cache::{PrefixCache, common_prefix_len};
 use super::sequence::Sequence;
 use crate::backend::PAGE_TOKENS;
-use crate::device::BatchLimits;
+use crate::device::{BatchLimits, verify_matmul};
 use crate::error::{Error, ensure_fits_kv_cache};
 use crate::metrics::ModelMetrics;
 use crate::page_pool::{Page, PagePool, page_table};
@@ -82,6 +82,10 @@ impl Scheduler for DecoderScheduler {
         self.remove_inactive();
         self.metrics.set_kv_pages(self.total_pages - self.available_pages(), self.total_pages);
         !self.running.is_empty() || !self.waiting.is_empty()
+    }
+
+    fn test_device(&self) -> candle_core::Result<()> {
+        verify_matmul(&*self.network.backend)
     }
 
     fn clear(&mut self) {
