@@ -38,6 +38,8 @@ struct TokensFile {
 struct TokenEntry {
     name: String,
     secret: Option<Secret>,
+    /// The name of the environment variable that holds the secret.
+    secret_env: Option<String>,
     sha256: Option<String>,
     repos: Vec<String>,
     allow: Option<Vec<Permission>>,
@@ -79,15 +81,25 @@ impl TokenEntry {
     }
 
     fn digest(&self) -> Result<TokenDigest, &'static str> {
-        match (&self.secret, &self.sha256) {
-            (Some(secret), None) if secret.expose().len() >= MIN_SECRET_CHARS => Ok(token_digest(secret.expose())),
-            (Some(_), None) => Err("has a secret of fewer than 16 characters"),
-            (None, Some(digits)) => {
+        match (&self.secret, &self.secret_env, &self.sha256) {
+            (Some(secret), None, None) => digest_of(secret),
+            (None, Some(name), None) => {
+                let secret = std::env::var(name).ok().and_then(|text| Secret::try_from(text).ok());
+                digest_of(&secret.ok_or("has a `secret_env` that names no variable with a secret")?)
+            }
+            (None, None, Some(digits)) => {
                 hex::FromHex::from_hex(digits.trim()).or(Err("has a `sha256` that is not 64 hexadecimal digits"))
             }
-            _ => Err("needs either `secret` or `sha256`"),
+            _ => Err("needs one of `secret`, `secret_env` and `sha256`"),
         }
     }
+}
+
+fn digest_of(secret: &Secret) -> Result<TokenDigest, &'static str> {
+    if secret.expose().len() < MIN_SECRET_CHARS {
+        return Err("has a secret of fewer than 16 characters");
+    }
+    Ok(token_digest(secret.expose()))
 }
 
 #[cfg(test)]
@@ -101,6 +113,13 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_may_come_from_the_environment() {
+        // Cargo sets this variable for a test.
+        let callers = read("[[token]]\nname = 'ci'\nsecret_env = 'CARGO_PKG_NAME'\nrepos = ['*']\n").unwrap();
+        assert!(callers.contains_key(&token_digest(env!("CARGO_PKG_NAME"))));
+    }
+
+    #[test]
     fn a_faulty_file_is_refused_without_repeating_a_secret() {
         let good = "[[token]]\nname = 'ci'\nsecret = 'hunter2hunter2hunter2'\nrepos = ['*']\n";
         read(&format!("\u{feff}{}", good.replace('\n', "\r\n"))).unwrap();
@@ -110,6 +129,7 @@ mod tests {
             (good.to_owned() + &good.replace("'ci'", "'other'"), "the same secret"),
             (good.replace("hunter2hunter2", ""), "fewer than 16"),
             (good.replace("secret", "sha256"), "64 hexadecimal digits"),
+            (good.replace("secret", "secret_env"), "names no variable"),
             (good.replace("'*'", "'example.com/acme*'"), "`repos`"),
             (good.replace("repos", "repo"), "unknown field `repo`"),
             (good.replace("['*']", "'hunter2'"), "line 4"),

@@ -70,12 +70,12 @@ impl Peer<'_> {
         let count_if_lost = |status: &Status| {
             // A status has a source only if it arose on this side, for lack of an answer.
             if status.source().is_some() {
-                METRICS.lost_calls.with_label_values(&[service]).inc();
+                METRICS.lost_calls.with_label_values(&[service, service]).inc();
             }
         };
         let outcome =
             self.send(preferred, message, |channel, request| send(channel, request).inspect_err(count_if_lost)).await;
-        METRICS.replicas.with_label_values(&[service]).set(self.replicas.count() as i64);
+        METRICS.replicas.with_label_values(&[service, service]).set(self.replicas.count() as i64);
         outcome.map_err(|status| {
             // The message is not logged, because it may quote a model server, which may quote code.
             tracing::warn!(stage = service, code = ?status.code(), "a call failed");

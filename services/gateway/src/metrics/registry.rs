@@ -26,6 +26,8 @@ pub(super) const TEAM_RULE: &str = "team";
 pub(super) const REVIEWED: &str = "reviewed";
 
 const SERVICE_STAGES: [Stage; 4] = [Stage::Embedding, Stage::Search, Stage::Generation, Stage::Refinement];
+/// Both labels name the service that was called. The Prometheus operator overwrites the first with one of its own.
+const PEER_LABELS: [&str; 2] = ["service", "peer"];
 const OWN_STAGES: [Stage; 6] =
     [Stage::Analysis, Stage::Budget, Stage::Forge, Stage::Context, Stage::Store, Stage::Snapshot];
 
@@ -76,8 +78,8 @@ impl GatewayMetrics {
             reviews_running: single_gauge("precedent_reviews_running", "Reviews that have been let in."),
             reviews_limit: single_gauge("precedent_reviews_limit", "The setting gateway.max_reviews."),
             request_bytes: single_gauge("precedent_request_bytes", "The part of gateway.max_bytes that requests hold."),
-            replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &["service"]),
-            lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &["service"]),
+            replicas: gauge("precedent_replicas", "Replicas that were known at the last call.", &PEER_LABELS),
+            lost_calls: counter("precedent_lost_calls_total", "Calls that a replica never answered.", &PEER_LABELS),
             webhooks: counter("precedent_webhooks_total", "Webhooks that have arrived.", &["forge", "outcome"]),
             history_comments: counter(
                 "precedent_history_comments_total",
@@ -153,7 +155,9 @@ impl GatewayMetrics {
         }
 
         create(&self.problems, stages.chain([Stage::Gateway.name()]));
-        create(&self.lost_calls, SERVICE_STAGES.map(Stage::name));
+        for service in SERVICE_STAGES.map(Stage::name) {
+            self.lost_calls.with_label_values(&[service, service]);
+        }
         create(&self.findings, Severity::ALL.map(Severity::name));
         create(&self.candidates, <Fate as strum::VariantArray>::VARIANTS.iter().map(|fate| fate.name()));
         create(&self.snippets, SnippetKind::ALL.into_iter().chain([SnippetKind::Reported]).map(SnippetKind::name));

@@ -95,7 +95,9 @@ impl Search {
 }
 
 fn start_service(backend: &Setting) -> SearchServiceClient<Channel> {
-    let settings = Sources { flags: vec![backend.clone()], ..Sources::default() }.load().unwrap();
+    let api_key = std::env::var("PRECEDENT_TEST_QDRANT_API_KEY").ok().map(|key| ("qdrant.api_key", key));
+    let flags = [backend.clone()].into_iter().chain(api_key).collect();
+    let settings = Sources { flags, ..Sources::default() }.load().unwrap();
     SearchServiceClient::new(precedent_search::service(&settings).unwrap().serve_in_memory())
 }
 

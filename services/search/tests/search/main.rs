@@ -1,6 +1,7 @@
 //! One suite for both backends, through the service's gRPC interface.
 //!
 //! The `server` half runs against the Qdrant at `PRECEDENT_TEST_QDRANT_URL`, and without one against a fake.
+//! `PRECEDENT_TEST_QDRANT_API_KEY` is that server's key.
 #![cfg(test)]
 
 mod fake_qdrant;

@@ -1,7 +1,8 @@
 //! Calling a service that has several replicas: finding them through DNS, and moving a failed call to another.
 //!
 //! A call is repeated on another replica if the failure is that replica's own: the connection broke, or the replica
-//! refused the token, lacks the method, or is full. Any other answer is final, because every replica would give it.
+//! refused the token, lacks the method, is full, or has an internal error. Any other answer is final, because every
+//! replica would give it. If the only replica dies under a call, the call waits for its successor.
 //! A replica that hangs counts as a broken connection once it misses a keep-alive ping, which takes up to 40 seconds.
 
 use std::error::Error;
@@ -134,8 +135,9 @@ impl Replicas {
         preferred: Option<SocketAddr>,
         call: impl Fn(Channel) -> F,
     ) -> Result<(T, SocketAddr), Status> {
+        let mut failed_attempts = 0;
         loop {
-            let cause = match self.try_replicas(preferred, &call).await {
+            let cause = match self.try_replicas(preferred, &call, &mut failed_attempts).await {
                 Round::Finished(result) => return result,
                 Round::Unreachable(cause) => cause,
             };
@@ -164,17 +166,18 @@ impl Replicas {
     }
 
     /// Tries the call on each replica at most once, until one of them gives a final answer.
+    ///
+    /// `failed_attempts` counts the replicas that the call has reached in vain, in this round and in earlier ones.
     async fn try_replicas<T, F: Future<Output = Result<T, Status>>>(
         &self,
         preferred: Option<SocketAddr>,
         call: &impl Fn(Channel) -> F,
+        failed_attempts: &mut usize,
     ) -> Round<(T, SocketAddr)> {
         let mut unreachable_cause = self.refresh().await.err();
         let mut tried = Vec::new();
-        let mut failures = Vec::new();
-        while failures.len() < MAX_FAILED_ATTEMPTS
-            && let Some(ChosenReplica { address, channel }) = self.choose(preferred, &tried)
-        {
+        let mut refusal = None;
+        while let Some(ChosenReplica { address, channel }) = self.choose(preferred, &tried) {
             tried.push(address);
             let result = call(Channel::clone(&channel)).await;
             self.pool.lock().record_call(address, result.as_ref().is_err_and(deserves_penalty));
@@ -182,10 +185,14 @@ impl Replicas {
                 Err(status) if is_replica_fault(&status) => {
                     tracing::warn!(%address, cause = explain(&status, "it"), "a replica failed");
                     // A call that could not even connect cannot have crashed the replica, so it does not count.
-                    if status.code() == Code::Unavailable {
+                    *failed_attempts += usize::from(status.code() != Code::Unavailable);
+                    if *failed_attempts == MAX_FAILED_ATTEMPTS {
+                        return Round::Finished(Err(status));
+                    }
+                    if is_connection_lost(&status) {
                         unreachable_cause = Some(status);
                     } else {
-                        failures.push(status);
+                        refusal = Some(status);
                     }
                 }
                 result => {
@@ -194,8 +201,8 @@ impl Replicas {
                 }
             }
         }
-        if let Some(last_failure) = failures.pop() {
-            return Round::Finished(Err(last_failure));
+        if let Some(refusal) = refusal {
+            return Round::Finished(Err(refusal));
         }
         let no_replica = || Status::unavailable(format!("{} has no ready replica", self.location()));
         Round::Unreachable(unreachable_cause.unwrap_or_else(no_replica))
@@ -251,9 +258,16 @@ fn system_resolver() -> Resolver {
 
 /// Tells whether a failure is the replica's own, so that another replica might succeed.
 fn is_replica_fault(status: &Status) -> bool {
+    is_connection_lost(status)
+        || matches!(
+            status.code(),
+            Code::Unauthenticated | Code::Unimplemented | Code::ResourceExhausted | Code::Internal
+        )
+}
+
+fn is_connection_lost(status: &Status) -> bool {
     // A status that the service sent has no source. One that stands for a broken connection has.
-    let is_connection_lost = status.source().is_some();
-    is_connection_lost || matches!(status.code(), Code::Unauthenticated | Code::Unimplemented | Code::ResourceExhausted)
+    status.source().is_some()
 }
 
 /// Tells whether a failure should make its replica the last choice for a while.
@@ -262,107 +276,4 @@ fn deserves_penalty(status: &Status) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::cell::Cell;
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::grpc::pool::FAILURE_PENALTY;
-
-    /// Returns replicas on these ports, and the DNS records, which a test may change. No test uses a channel.
-    fn replicas_on(ports: &[u16]) -> (Replicas, Arc<Mutex<Vec<u16>>>) {
-        let dns = Arc::new(Mutex::new(ports.to_vec()));
-        let records = dns.clone();
-        let resolver: Resolver = Box::new(move |_| {
-            let found: Vec<SocketAddr> = records.lock().iter().map(|&port| ([127, 0, 0, 1], port).into()).collect();
-            async { if found.is_empty() { Err(io::Error::other("no such name")) } else { Ok(found) } }.boxed()
-        });
-        (Replicas::new(vec!["generation:1".parse().unwrap()], Tls::default(), resolver), dns)
-    }
-
-    /// Returns the ports that the next few calls would go to, one call after another.
-    fn next_ports(replicas: &Replicas, calls: usize) -> Vec<u16> {
-        (0..calls).map(|_| replicas.choose(None, &[]).unwrap().address.port()).collect()
-    }
-
-    #[tokio::test]
-    async fn the_least_busy_replica_is_chosen_and_equals_take_turns() {
-        let (replicas, _) = replicas_on(&[1, 2, 3]);
-        replicas.refresh().await.unwrap();
-        let busy = replicas.choose(None, &[]);
-        assert_eq!(next_ports(&replicas, 4), [2, 3, 2, 3]);
-        drop(busy);
-        assert_eq!(next_ports(&replicas, 3), [1, 2, 3]);
-    }
-
-    #[tokio::test]
-    async fn a_preferred_replica_gets_the_call_however_busy_until_it_fails() {
-        let (replicas, _) = replicas_on(&[1, 2]);
-        let ((), first) = replicas.call_preferring(None, async |_| Ok(())).await.unwrap();
-        let _busy = replicas.choose(Some(first), &[]);
-        for _ in 0..3 {
-            assert_eq!(replicas.call_preferring(Some(first), async |_| Ok(())).await.unwrap().1, first);
-        }
-
-        let has_failed = Cell::new(false);
-        let fail_once = |_| {
-            std::future::ready(if has_failed.replace(true) { Ok(()) } else { Err(Status::resource_exhausted("full")) })
-        };
-        assert_ne!(replicas.call_preferring(Some(first), fail_once).await.unwrap().1, first);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn dns_is_followed_and_its_failure_loses_no_replica() {
-        let (replicas, dns) = replicas_on(&[]);
-        let error = replicas.call(async |_| Ok(())).await.unwrap_err();
-        assert_eq!(error.message(), "cannot look up http://generation:1: no such name");
-        for (records, expected) in [(vec![1, 2], [1, 2]), (vec![2, 3], [2, 3]), (vec![], [2, 3])] {
-            *dns.lock() = records;
-            tokio::time::advance(DNS_TTL).await;
-            replicas.call(async |_| Ok(())).await.unwrap();
-            let ports: Vec<_> = replicas.pool.lock().channels().map(|(address, _)| address.port()).collect();
-            assert_eq!(ports, expected);
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn only_a_fault_of_the_replica_is_retried_and_that_replica_is_then_avoided_for_a_while() {
-        let (replicas, _) = replicas_on(&[1, 2, 3, 4]);
-        let attempts = async |status: fn() -> Status| {
-            let count = Cell::new(0);
-            let call = |_| {
-                count.set(count.get() + 1);
-                std::future::ready(Err::<(), _>(status()))
-            };
-            replicas.call(call).await.unwrap_err();
-            count.get()
-        };
-        assert_eq!(attempts(|| Status::unavailable("its model server is down")).await, 1);
-        assert_eq!(attempts(|| Status::unauthenticated("it has the new token")).await, MAX_FAILED_ATTEMPTS);
-        tokio::time::advance(FAILURE_PENALTY).await;
-        assert_eq!(attempts(|| Status::invalid_argument("any replica would say so")).await, 1);
-        assert_eq!(attempts(|| Status::from_error(io::Error::other("reset").into())).await, MAX_FAILED_ATTEMPTS);
-        assert_eq!(next_ports(&replicas, 2), [1, 1]);
-        tokio::time::advance(FAILURE_PENALTY).await;
-        assert_eq!(next_ports(&replicas, 2), [2, 3]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn calls_wait_for_a_replica_but_not_through_a_long_outage() {
-        let (replicas, dns) = replicas_on(&[]);
-        let replicas = replicas.with_outage_wait(Duration::from_mins(1));
-        let started = Instant::now();
-        for _ in 0..3 {
-            replicas.call(async |_| Ok(())).await.unwrap_err();
-            assert_eq!(started.elapsed(), Duration::from_mins(1));
-        }
-
-        tokio::time::advance(Duration::from_mins(5)).await;
-        let replica_starts = async {
-            tokio::time::sleep(Duration::from_secs(30)).await;
-            dns.lock().push(1);
-        };
-        let (result, ()) = tokio::join!(replicas.call(async |_| Ok(())), replica_starts);
-        result.unwrap();
-    }
-}
+mod tests;
