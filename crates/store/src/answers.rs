@@ -32,7 +32,7 @@ impl Store {
 
     /// Writes the batch in one transaction. Its keys are in order, so two transactions cannot deadlock.
     pub async fn save_answers(&self, repo: &Repo, answers: AnswerBatch) -> Result<(), StoreError> {
-        let mut transaction = self.pool().await?.begin().await?;
+        let mut transaction = self.begin().await?;
         for (key, usage) in answers {
             let query_for_key = |sql| sqlx::query(sql).bind(repo.as_str()).bind(key).bind(unix_micros(usage.used_at));
             let query = match usage.new_answer {

@@ -24,6 +24,14 @@ const SQLITE_POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a server that is down is tried. The review that asked is held up for as long.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The start of a transaction that the server ends if its gateway falls silent. Otherwise a gateway that was frozen or
+/// cut off would keep its locks, and stop all the others, until the connection timed out hours later.
+macro_rules! postgres_begin {
+    () => {
+        "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+    };
+}
+
 #[derive(Clone)]
 pub(crate) enum Database {
     Sqlite { folder: PathBuf },
@@ -68,12 +76,19 @@ impl Database {
         }
     }
 
+    pub(crate) fn begin_statement(&self) -> &'static str {
+        match self {
+            Self::Sqlite { .. } => "BEGIN",
+            Self::Postgres { .. } => postgres_begin!(),
+        }
+    }
+
     /// Returns the statement that starts a transaction once no other that was started by it is open.
     pub(crate) fn begin_exclusive_statement(&self) -> &'static str {
         match self {
             Self::Sqlite { .. } => "BEGIN IMMEDIATE",
             // The key is "preceden" in ASCII. Old and new gateways share it during an upgrade, so it must not change.
-            Self::Postgres { .. } => "BEGIN; SELECT pg_advisory_xact_lock(8102650157170189678)",
+            Self::Postgres { .. } => concat!(postgres_begin!(), "; SELECT pg_advisory_xact_lock(8102650157170189678)"),
         }
     }
 

@@ -29,7 +29,7 @@ impl Store {
     /// Saves a review and its findings, in place of any with its id, and deletes the reviews that have expired.
     pub async fn save_review(&self, review: &Review, owner: &str, now: SystemTime) -> Result<(), StoreError> {
         let expired_before = expiry(now, self.retention);
-        let mut transaction = self.pool().await?.begin().await?;
+        let mut transaction = self.begin().await?;
         sqlx::query(SAVE)
             .bind(&review.id)
             .bind(&review.repo)

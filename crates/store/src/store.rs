@@ -65,6 +65,11 @@ impl Store {
         self.pool.get_or_try_init(|| self.database.open()).await
     }
 
+    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
+        let pool = self.pool().await?;
+        Ok(pool.begin_with(self.database.begin_statement()).await?)
+    }
+
     /// Starts a transaction that reads what it then writes. Only one such transaction is open at a time.
     pub(crate) async fn begin_exclusive(&self) -> Result<Transaction<'static, Any>, StoreError> {
         let pool = self.pool().await?;

@@ -1,8 +1,12 @@
 //! Holding a job by its lease, and with it the job's lane.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
 use precedent_domain::{Error, ErrorKind, Repo};
 use precedent_store::{Claim, NewJob};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -18,28 +22,49 @@ pub(super) async fn with_lease<T>(
     claim: &Claim,
     work: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Error> {
-    tokio::select! {
+    let lease = queue.settings.lease.0;
+    // The last fifth of a lease is left for requests that are on their way.
+    let usable_time = (lease * 4 / 5).saturating_sub(claim.leased_at.elapsed().unwrap_or_default());
+    let stop_at = Mutex::new(Instant::now() + usable_time);
+    let outcome = tokio::select! {
         biased;
-        () = renew_until_lost(queue, claim) => {
-            Err(Error::new(ErrorKind::Unavailable, "the lease could not be renewed; check the store"))
-        }
-        outcome = work => outcome,
-    }
+        () = renew_until_lost(queue, claim, &stop_at) => None,
+        outcome = run_until(&stop_at, work) => outcome,
+    };
+    outcome
+        .unwrap_or_else(|| Err(Error::new(ErrorKind::Unavailable, "the lease could not be renewed; check the store")))
 }
 
-/// Renews a lease after each fifth of its length, and returns with at least a fifth to spare once that fails.
-async fn renew_until_lost(queue: &JobQueue, claim: &Claim) {
+/// Runs `work`, and reads the clock before each of its steps.
+///
+/// A timer would not do. When a frozen process is thawed, an answer that has waited may wake the work before timers fire.
+async fn run_until<T>(stop_at: &Mutex<Instant>, work: impl Future<Output = T>) -> Option<T> {
+    let mut work = pin!(work);
+    poll_fn(|context| {
+        if Instant::now() >= *stop_at.lock() {
+            return Poll::Ready(None);
+        }
+        work.as_mut().poll(context).map(Some)
+    })
+    .await
+}
+
+/// Renews a lease after each fifth of its length, and moves `stop_at` on. Returns by `stop_at` once that fails.
+async fn renew_until_lost(queue: &JobQueue, claim: &Claim, stop_at: &Mutex<Instant>) {
     let lease = queue.settings.lease.0;
-    let mut renewed_at = Instant::now();
+    let mut deadline = *stop_at.lock();
+    sleep(deadline.saturating_duration_since(Instant::now() + lease * 3 / 5)).await;
     loop {
-        sleep(lease / 5).await;
         let asked_at = Instant::now();
-        let renewing = queue.store.renew_lease(claim, lease, SystemTime::now());
-        match timeout_at(renewed_at + lease * 4 / 5, renewing).await {
-            Ok(Ok(true)) => renewed_at = asked_at,
-            Ok(Err(error)) if renewed_at.elapsed() < lease * 3 / 5 => tracing::warn!(%error, "a lease was not renewed"),
+        match timeout_at(deadline, queue.store.renew_lease(claim, lease, SystemTime::now())).await {
+            Ok(Ok(true)) => deadline = asked_at + lease * 4 / 5,
+            Ok(Err(error)) if Instant::now() + lease / 5 < deadline => {
+                tracing::warn!(%error, "a lease was not renewed")
+            }
             _ => return,
         }
+        *stop_at.lock() = deadline;
+        sleep(lease / 5).await;
     }
 }
 
@@ -93,5 +118,24 @@ impl Drop for LaneLock {
         let store = self.queue.store.clone();
         let id = std::mem::take(&mut self.job.id);
         tokio::spawn(async move { store.delete_job(&id).await });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn work_that_wakes_after_its_time_takes_no_further_step() {
+        let has_posted = Cell::new(false);
+        let work = async {
+            sleep(Duration::from_secs(60)).await;
+            has_posted.set(true);
+        };
+        let stop_at = Mutex::new(Instant::now() + Duration::from_secs(24));
+        assert_eq!(run_until(&stop_at, work).await, None);
+        assert!(!has_posted.get());
     }
 }

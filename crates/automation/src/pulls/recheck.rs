@@ -17,6 +17,7 @@ use super::fetch::ReviewedHead;
 use super::follow_ups::{FollowUp, News};
 use super::run::PullRun;
 use super::signs::{Edits, SignReader};
+use super::snapshot::add_links;
 
 /// The most findings that a model looks at again for one push.
 const MAX_RECHECKS: usize = 20;
@@ -101,9 +102,7 @@ pub(super) async fn recheck_findings(
         let news = match verdict {
             Verdict::Mended(mut evidence) => {
                 evidence.retain(|citation| citation.revision == Revision::Head);
-                for citation in &mut evidence {
-                    citation.url = run.pull.project.lines_url(&review.head, citation).unwrap_or_default();
-                }
+                add_links(&mut evidence, &run.pull.project, &review.head, None);
                 News::Mended { commit: mending_commit(&mut reader, &candidate, head).await?, evidence }
             }
             Verdict::Moved(index) if taken.insert(index) => News::StillOpen(Box::new(review.findings[index].clone())),

@@ -61,6 +61,8 @@ pub struct Claim {
     pub attempts: u32,
     /// How long the job was due before it was started.
     pub waited: Duration,
+    /// The start of the first lease. It is when the claim was asked for, which may be long before it was granted.
+    pub leased_at: SystemTime,
     /// A random token, so that a worker whose lease has ended can no longer write.
     holder: String,
 }
@@ -151,7 +153,7 @@ impl Store {
         }
         let attempts = earlier_attempts as u32 + 1;
         let waited = Duration::from_micros(unix_micros(now).abs_diff(due_at));
-        Ok(Some(Claim { id: id.to_owned(), pull_request, payload, attempts, waited, holder }))
+        Ok(Some(Claim { id: id.to_owned(), pull_request, payload, attempts, waited, leased_at: now, holder }))
     }
 
     /// Extends a lease. Returns false if it has run out, because its lane may then have passed to another job.
