@@ -383,6 +383,7 @@ data:
     qdrant.url = "http://precedent-qdrant.precedent.svc:6334"
     search.listen = "0.0.0.0:7322"
     serve.drain_timeout = "300s"
+    services.wait = "300s"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -767,7 +768,7 @@ spec:
   progressDeadlineSeconds: 4500
   strategy:
     type: RollingUpdate
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   selector:
     matchLabels:
       app.kubernetes.io/name: precedent
@@ -899,7 +900,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: ef899a4624b86d0c4d5c8a05aafe2b7c740e1c0f8af1504c9541c1bdacbf987b
+        checksum/config: a81837a09d55335213c79b1d249694e8f2edaea2c832beec1d43c1fd1aad41ce
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1081,7 +1082,7 @@ spec:
               nvidia.com/gpu: 1
             requests:
               cpu: "1"
-              memory: 20Gi
+              memory: 12Gi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -1205,7 +1206,7 @@ spec:
               nvidia.com/gpu: 1
             requests:
               cpu: "1"
-              memory: 12Gi
+              memory: 8Gi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

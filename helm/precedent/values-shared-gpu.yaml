@@ -1,5 +1,5 @@
 # The three models on one GPU, which NVIDIA's device plugin must offer at least three times (time slicing). Slices do
-# not limit memory: the weights and the two `kvCache`s take about 33 GB together, so use a card of 40 GB or more.
+# not limit memory: the weights and the two `kvCache`s take at least 33 GB together, so use a card of 40 GB or more.
 #
 # If the plugin has `renameByDefault`, the resource is nvidia.com/gpu.shared.
 embedding: &on-the-gpu

@@ -1,5 +1,5 @@
 # These defaults run the built-in models on two GPUs, with SQLite and one Qdrant pod. The other value files in this
-# folder are for CPUs only, for one shared GPU, and for production. docs/deploy.md is the guide.
+# folder are for other set-ups, of which values-80gb.yaml is the recommended one. docs/deploy.md is the guide.
 #
 # A value that sets a key of docs/settings.md has that key's name in camel case. A duration ends in `Seconds`, and a
 # reference to a Secret in `Secret`. What is passed on as it is, such as `settings`, keeps its own spelling.
@@ -16,13 +16,13 @@ image:
   repository: precedent
   # The chart's appVersion if empty. It may end in @sha256:DIGEST. Give a tag of digits with --set-string.
   tag: ""
-  # `tag` if empty.
+  # `tag` if empty. A release has one for each kind of card, such as 0.2.0-sm90.
   cudaTag: ""
   pullPolicy: IfNotPresent
   # Names of Secrets.
   pullSecrets: []
 
-# The models of the built-in backends: tiny, demo, cpu or gpu.
+# The models of the built-in backends: tiny, demo, cpu, gpu-small or gpu.
 profile: gpu
 
 # The keys of docs/settings.md under `review`, `context`, `cache`, `history`, `jobs` and `gateway`, as
@@ -37,7 +37,7 @@ serve:
   drainTimeoutSeconds: 300
 
 services:
-  # How long reviews wait for a service that has no ready replica, as while its only one restarts.
+  # How long reviews wait for a service or a Qdrant that has no ready replica, as while its only one restarts.
   waitSeconds: 300
 
 auth:
@@ -169,7 +169,8 @@ sync:
 #   replicas, resources, nodeSelector, tolerations, affinity, topologySpreadConstraints, priorityClassName,
 #   serviceAccountName, podAnnotations, podLabels, env
 #   maxUnavailable: its disruption budget
-#   autoscaling.mode: none, hpa (on `cpuPercent` of the request) or keda (on `queueDepth` open calls per replica)
+#   autoscaling.mode: none, hpa (on `cpuPercent` of the request) or keda (on `queueDepth` open calls per replica,
+#     or as many open jobs per gateway)
 # Thread counts follow resources.limits.cpu.
 gateway:
   replicas: 1
@@ -222,7 +223,7 @@ generation:
   # none, q8 or q4. The profile's if empty.
   quantization: ""
   # A built-in model's memory for keys and values, such as 16Gi. It decides how many calls run at once, and
-  # docs/benchmarks.md sizes it. If empty, it is 4Gi on a GPU and 2Gi on a CPU.
+  # docs/benchmarks.md sizes it. If empty, it is 2Gi on a CPU, and on a GPU 4Gi and a share of what is spare.
   kvCache: ""
   # The most guessed tokens that a built-in decoder checks at once.
   draftTokens: 16
@@ -231,7 +232,7 @@ generation:
   gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
   replicas: 1
   resources:
-    requests: {cpu: "1", memory: 20Gi}
+    requests: {cpu: "1", memory: 12Gi}
     limits: {cpu: "4", memory: 32Gi}
   autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 4}
 
@@ -253,7 +254,7 @@ refinement:
   gpu: {count: 1, resource: nvidia.com/gpu, runtimeClassName: ""}
   replicas: 1
   resources:
-    requests: {cpu: "1", memory: 12Gi}
+    requests: {cpu: "1", memory: 8Gi}
     limits: {cpu: "4", memory: 20Gi}
   autoscaling: {mode: none, minReplicas: 1, maxReplicas: 4, cpuPercent: 70, queueDepth: 8}
 

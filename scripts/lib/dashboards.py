@@ -219,7 +219,7 @@ def inference() -> Dashboard:
         ("Memory", "Resident.", "bytes", series("process_resident_memory_bytes", OURS)),
     ]:
         page.with_panel(graph(title, description, unit, {"{{role}}": f"sum by (role) ({query})"}))
-    lost = {"{{service}}": f"3600 * {over('rate', 'precedent_lost_calls_total', 'service')}"}
+    lost = {"{{peer}}": f"3600 * {over('rate', 'precedent_lost_calls_total', 'peer')}"}
     page.with_panel(graph("Lost calls per hour", "A replica vanished, and another was tried.", "short", lost))
     periods = 'sum by (container) (rate(container_cpu_cfs_{}periods_total{{namespace=~"$namespace", {}}}[$window]))'
     containers = f'container=~"{ROLES}|vllm|qdrant"'

@@ -12,10 +12,16 @@ CUSTOM_KINDS = [
     ("monitoring.coreos.com", "v1", "PrometheusRule"),
     ("keda.sh", "v1alpha1", "ScaledObject"),
 ]
+SERVICE_NETWORK = "10.96.0.0/16"
+WITHOUT_CONTROLLERS = {
+    "endpoint-reconciler-type": "none",
+    # No controller makes a namespace's default account, or lets a deleted claim go.
+    "disable-admission-plugins": "ServiceAccount,StorageObjectInUseProtection",
+}
 
 
 class Cluster:
-    def __init__(self, lab):
+    def __init__(self, lab, address="127.0.0.1", more_flags=WITHOUT_CONTROLLERS):
         self.lab = lab
         etcd = f"http://127.0.0.1:{free_port()}"
         peers = f"http://127.0.0.1:{free_port()}"
@@ -25,25 +31,23 @@ class Cluster:
 
         authority = trustme.CA()
         token = os.urandom(16).hex()
-        issued = authority.issue_cert("127.0.0.1")
+        issued = authority.issue_cert(address)
         key = lab.write("server.key", issued.private_key_pem.bytes())
         certificate = lab.write("server.crt", issued.cert_chain_pems[0].bytes())
         flags = {
             "etcd-servers": etcd,
-            "bind-address": "127.0.0.1",
-            "advertise-address": "127.0.0.1",
-            "endpoint-reconciler-type": "none",
+            "bind-address": address,
+            "advertise-address": address,
             "secure-port": port,
             "tls-cert-file": certificate,
             "tls-private-key-file": key,
             "service-account-issuer": "https://localhost",
             "service-account-key-file": certificate,
             "service-account-signing-key-file": key,
-            "service-cluster-ip-range": "10.96.0.0/16",
+            "service-cluster-ip-range": SERVICE_NETWORK,
             "token-auth-file": lab.write("tokens.csv", f"{token},admin,admin,system:masters\n"),
             "authorization-mode": "RBAC",
-            # No controller makes a namespace's default account, or lets a deleted claim go.
-            "disable-admission-plugins": "ServiceAccount,StorageObjectInUseProtection",
+            **more_flags,
         }
         lab.start("apiserver", "kube-apiserver", *(f"--{name}={value}" for name, value in flags.items()))
 
@@ -52,13 +56,13 @@ class Cluster:
             "current-context": "test",
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": NAMESPACE}}],
             "clusters": [
-                {"name": "test", "cluster": {"server": f"https://127.0.0.1:{port}", "certificate-authority": trusted}}
+                {"name": "test", "cluster": {"server": f"https://{address}:{port}", "certificate-authority": trusted}}
             ],
             "users": [{"name": "test", "user": {"token": token}}],
         }
-        config = lab.write("kubeconfig", yaml.safe_dump(config))
-        config.chmod(0o600)
-        self.env = {**os.environ, "KUBECONFIG": str(config), "KUBECACHEDIR": str(lab.folder / "cache")}
+        self.config = lab.write("kubeconfig", yaml.safe_dump(config))
+        self.config.chmod(0o600)
+        self.env = {**os.environ, "KUBECONFIG": str(self.config), "KUBECACHEDIR": str(lab.folder / "cache")}
         lab.wait_for("apiserver", lambda: self.kubectl("get", "--raw=/readyz", code=None).returncode == 0)
         self.prepare()
 
@@ -77,9 +81,9 @@ class Cluster:
     def kubectl(self, *args, **options):
         return run("kubectl", *args, env=self.env, **options)
 
-    def helm(self, command, *args, layers=(), code=0):
-        chart = [CHART, *value_flags(self.lab, layers)] if command in ("install", "upgrade") else []
-        return run("helm", *command.split(), RELEASE, *chart, *args, env=self.env, code=code)
+    def helm(self, command, *args, chart=CHART, layers=(), code=0):
+        source = [chart, *value_flags(self.lab, layers)] if command in ("install", "upgrade") else []
+        return run("helm", *command.split(), RELEASE, *source, *args, env=self.env, code=code)
 
     def create(self, objects, *flags, code=0):
         """Creates objects. A warning, such as one about pod security or an unknown field, is an error."""

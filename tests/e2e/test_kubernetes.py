@@ -1,9 +1,12 @@
 """The chart: what a real API server makes of it, and whether its pods review a change."""
 
 import json
+import re
+import tomllib
 
 import postgres
 import pytest
+import yaml
 from chart import (
     SERVICE_TOKEN,
     SMALL,
@@ -103,6 +106,35 @@ def test_a_gpu_goes_only_to_a_pod_that_runs_a_model(lab):
     assert with_gpu - {"precedent-vllm"} == {name for name, image in images.items() if image.endswith("-cuda:1.2")}
     assert all(image.startswith("registry.example.com/mirror/") for image in images.values())
     assert pods["precedent-embedding"]["runtimeClassName"] == "nvidia"
+
+
+@pytest.mark.parametrize(
+    ("layers", "surge"),
+    [(["values-cpu.yaml"], 0), (["values-cpu.yaml", {"models": {"volume": {"accessMode": "ReadWriteMany"}}}], 1)],
+    ids=["one node", "any node"],
+)
+def test_a_pod_that_is_bound_to_one_node_stops_before_its_successor_starts(lab, layers, surge):
+    strategy = find(render(lab, *layers), "Deployment", "precedent-generation")["spec"]["strategy"]
+    assert strategy["rollingUpdate"]["maxSurge"] == surge
+
+
+def test_the_recommended_values_need_one_card_and_their_webhook_lines_work(lab):
+    text = (CHART / "values-80gb.yaml").read_text()
+    uncommented = re.sub(r"^# ", "", text[text.index("# github:") :], flags=re.M)
+    objects = render(lab, "values-80gb.yaml", yaml.safe_load(uncommented))
+    limits = [pod["spec"]["containers"][0]["resources"]["limits"] for pod in pods_of(objects)]
+    assert sum(limit.get("nvidia.com/gpu", 0) for limit in limits) == 1
+    find(objects, "Ingress", "precedent-webhooks")
+    for role, reasoning in [("generation", "low"), ("refinement", "off")]:
+        settings = tomllib.loads(find(objects, "ConfigMap", f"precedent-{role}")["data"]["config.toml"])[role]
+        assert (settings["model"], settings["reasoning"]) == ("Qwen/Qwen3.8-27B-FP8", reasoning)
+
+
+def test_the_recommended_values_start_and_pass_the_helm_test(lab):
+    node = Node(lab, [*render(lab, "values-80gb.yaml", SMALL), auth_secret()]).start()
+    [vllm] = node.of("vllm")
+    serve(lab, ScriptedModel(vllm.container["args"][0], SERVICE_TOKEN).handler, (vllm.address, 8000))
+    assert MESSAGE in node.helm_test()
 
 
 def test_the_refiner_follows_what_is_asked_of_the_generators_server(lab):

@@ -138,9 +138,16 @@ def test_every_dashboard_query_returns_data(system):
 
 
 def test_the_alerts_and_keda_read_series_that_exist(system):
-    [scaler] = of_kind(system.objects, "ScaledObject")
-    [depth] = system.query(scaler["spec"]["triggers"][0]["metadata"]["query"])
-    assert has_data([depth])
+    gateways = {
+        "gateway": {"autoscaling": {"mode": "keda"}},
+        "store": {"backend": "postgres", "urlSecret": {"name": "a"}},
+    }
+    scalers = of_kind(render(system.lab, MONITORED, gateways), "ScaledObject")
+    queries = [trigger["metadata"]["query"] for scaler in scalers for trigger in scaler["spec"]["triggers"]]
+    assert len(queries) == 3
+    for query in queries:
+        [depth] = system.query(query)
+        assert has_data([depth])
     [group] = find(system.objects, "PrometheusRule", "precedent-alerts")["spec"]["groups"]
     runbook = (ROOT / "docs/runbook.md").read_text()
     for rule in group["rules"]:
@@ -157,6 +164,15 @@ def test_promtool_accepts_the_metrics_and_tests_the_alerts(system):
         run("promtool", "check", "metrics", input=http(f"http://{pod.address}:9464/metrics"))
     shutil.copy(Path(__file__).with_name("alerts.yaml"), system.lab.folder)
     run("promtool", "test", "rules", "alerts.yaml", cwd=system.lab.folder)
+
+
+def test_an_alert_fires_once_no_vllm_pod_has_answered_for_a_while(lab):
+    objects = render(lab, "values-production.yaml")
+    write_rules(lab, objects)
+    # The Prometheus operator names a job after its Service.
+    find(objects, "Service", "precedent-vllm")
+    shutil.copy(Path(__file__).with_name("vllm_alert.yaml"), lab.folder)
+    run("promtool", "test", "rules", "vllm_alert.yaml", cwd=lab.folder)
 
 
 def test_one_trace_spans_the_five_services_and_continues_the_callers(system):

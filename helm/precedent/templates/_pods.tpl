@@ -42,6 +42,12 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- $volume.existingClaim | default (printf "%s-%s" (include "precedent.name" .) (include "precedent.claimSpec" $volume | sha256sum | trunc 6)) }}
 {{- end }}
 
+{{/* Whether a component's pods must all be on one node, because its volume for models attaches to only one. */}}
+{{- define "precedent.sharesNode" -}}
+{{- $volume := include "precedent.modelVolume" . | fromJson }}
+{{- if and (eq ($volume.accessMode | default "") "ReadWriteOnce") (not $volume.existingClaim) }}true{{ end }}
+{{- end }}
+
 {{/* A Deployment's spec, up to its pod template's. */}}
 {{- define "precedent.rollout" -}}
 {{- $ := first . }}{{ $own := get $.Values (last .) }}
@@ -53,8 +59,8 @@ strategy:
   {{- if include "precedent.dataClaim" . }}
   {{- /* Two pods must never have the same files open. */}}
   type: Recreate
-  {{- else if include "precedent.hasGpu" . }}
-  {{- /* There may be no GPU to spare for a new pod. */}}
+  {{- else if or (include "precedent.hasGpu" .) (include "precedent.sharesNode" .) }}
+  {{- /* There may be no GPU to spare for a new pod, or no room on the one node that it may use. */}}
   type: RollingUpdate
   rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   {{- else }}
@@ -90,9 +96,7 @@ imagePullSecrets:
   {{- $_ := set $spec "tolerations" (append ($spec.tolerations | default list) $taint | uniq) }}
   {{- with $own.gpu.runtimeClassName }}{{ $_ := set $spec "runtimeClassName" . }}{{ end }}
 {{- end }}
-{{- $volume := include "precedent.modelVolume" . | fromJson }}
-{{- if and (eq ($volume.accessMode | default "") "ReadWriteOnce") (not $volume.existingClaim) }}
-  {{- /* Such a volume attaches to one node, so all who mount it must be there. */}}
+{{- if include "precedent.sharesNode" . }}
   {{- $together := list (dict "labelSelector" $selector "topologyKey" "kubernetes.io/hostname") }}
   {{- $spec = merge $spec (dict "affinity" (dict "podAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" $together))) }}
 {{- else if gt (int (include "precedent.mostReplicas" .)) 1 }}

@@ -69,7 +69,6 @@
   {{- $set = merge $set (dict "git_cache.enabled" (toString $cache.enabled) "git_cache.dir" "/var/cache/precedent-git"
     "git_cache.max_size" $cache.maxSize "git_cache.max_fetch_size" $cache.maxFetchSize "git_cache.depth" $cache.depth) }}
   {{- with $cache.fetchTimeoutSeconds }}{{ $_ := set $set "git_cache.fetch_timeout" (printf "%ds" (int .)) }}{{ end }}
-  {{- if $values.services.waitSeconds }}{{ $_ := set $set "services.wait" (printf "%ds" (int $values.services.waitSeconds)) }}{{ end }}
   {{- range rest (splitList " " (include "precedent.roles" $)) }}
     {{- $_ := set $set (printf "services.%s" .) (include "precedent.url" (list $ .)) }}
   {{- end }}
@@ -94,6 +93,9 @@
 {{- else if eq $backend "external" }}
   {{- $server := $own.backend | empty | ternary $values.generation $own }}
   {{- $set = merge $set (dict (printf "%s.url" $role) $server.url (printf "%s.model" $role) ($own.model | default $server.model)) }}
+{{- end }}
+{{- if and $values.services.waitSeconds (or (eq $role "gateway") (hasKey $set "qdrant.url")) }}
+  {{- $_ := set $set "services.wait" (printf "%ds" (int $values.services.waitSeconds)) }}
 {{- end }}
 {{- if has $backend (list "vllm" "external") }}
   {{- with $values.models.outageWaitSeconds }}{{ $_ := set $set "models.outage_wait" (printf "%ds" (int .)) }}{{ end }}

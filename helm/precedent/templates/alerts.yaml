@@ -75,5 +75,14 @@ spec:
             summary: The {{ . }} service has no ready replica.
             runbook_url: {{ printf "%s#precedentservicedown" $runbook | quote }}
         {{- end }}
+        {{- if contains "vllm" (include "precedent.deployments" $) }}
+        - alert: PrecedentModelServerDown
+          expr: absent(up{ {{- $ours }}, job="{{ include "precedent.name" (list $ "vllm") }}"} == 1)
+          for: 15m
+          labels: {severity: critical, namespace: {{ quote $.Release.Namespace }}, release: {{ quote $.Release.Name }}}
+          annotations:
+            summary: No vLLM pod answers.
+            runbook_url: {{ printf "%s#precedentmodelserverdown" $runbook | quote }}
+        {{- end }}
 {{- end }}
 {{- end }}

@@ -37,5 +37,14 @@ spec:
         threshold: {{ quote $scaling.queueDepth }}
         {{- /* Otherwise a broken scrape would read as an empty queue. */}}
         ignoreNullValues: "false"
+    {{- if eq $component "gateway" }}
+    {{- /* A webhook's review is a job, and no open call. Every gateway counts the jobs of all. */}}
+    - type: prometheus
+      metadata:
+        serverAddress: {{ quote $.Values.keda.prometheusUrl }}
+        query: sum(max by (state) (avg_over_time(precedent_jobs{ {{- include "precedent.series" $ }}, state=~"waiting|running"}[2m])))
+        threshold: {{ quote $scaling.queueDepth }}
+        ignoreNullValues: "false"
+    {{- end }}
 {{- end }}
 {{- end }}

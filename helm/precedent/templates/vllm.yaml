@@ -7,6 +7,9 @@
 - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
 {{- if .Values.models.offline }}
 - {name: HF_HUB_OFFLINE, value: "1"}
+{{- else }}
+{{- /* The compiled model is kept for the next pod, which then starts minutes sooner. */}}
+- {name: VLLM_CACHE_ROOT, value: /models/vllm-cache}
 {{- end }}
 {{- with .Values.models.hubUrl }}
 - {name: HF_ENDPOINT, value: {{ quote . }}}
