@@ -12,13 +12,15 @@ FROM ${RUST_IMAGE} AS rust
 FROM rust AS build-cpu
 WORKDIR /src
 COPY . .
-RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,id=precedent-cpu,target=/src/target \
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,id=precedent-cpu,target=/src/target,sharing=locked \
     cargo build --locked --release && cp target/release/precedent /precedent
 
 FROM rust AS build-client
 WORKDIR /src
 COPY . .
-RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,id=precedent-client,target=/src/target \
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,id=precedent-cpu,target=/src/target,sharing=locked \
     cargo build --locked --release --no-default-features && cp target/release/precedent /precedent
 
 FROM ${CUDA_BUILD_IMAGE} AS build-cuda
@@ -30,7 +32,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends build-essent
 ARG CUDA_COMPUTE_CAP=80
 WORKDIR /src
 COPY . .
-RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,id=precedent-cuda,target=/src/target \
+RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
+    --mount=type=cache,id=precedent-cuda,target=/src/target,sharing=locked \
     cargo build --locked --release --features cuda && cp target/release/precedent /precedent
 
 FROM ${CUDA_BASE_IMAGE} AS cuda

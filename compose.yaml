@@ -1,16 +1,21 @@
 # All five services on one host. Keep a token in .env, then start them:
 #   echo "PRECEDENT_TOKEN=$(openssl rand -hex 32)" > .env && docker compose up --detach
-# For a GPU, add `--file compose.yaml --file compose.gpu.yaml`.
+# For a GPU, add `--file compose.yaml --file compose.24gb.yaml`, or compose.gpu.yaml for the built-in models.
 name: precedent
 
 services:
   precedent:
-    build: {context: ., target: cpu}
-    image: precedent:0.1.0
+    build:
+      context: .
+      target: cpu
+      args: [RUST_IMAGE, BASE_IMAGE]
+    # An image that a release has published saves the build.
+    image: ${PRECEDENT_IMAGE:-precedent:0.1.0}
     command: [serve, all, --listen, 0.0.0.0:7320]
     environment:
       PRECEDENT_AUTH__TOKENS_FILE: /etc/precedent/tokens.toml
       PRECEDENT_METRICS__LISTEN: 0.0.0.0:9464
+      PRECEDENT_TOKEN: ${PRECEDENT_TOKEN:?set it to 16 or more letters and digits}
       # Passed on if they are set.
       PRECEDENT_PROFILE:
       PRECEDENT_GENERATION__URL:
@@ -35,6 +40,8 @@ services:
     # There is no TLS here, so only this host may call.
     ports: [127.0.0.1:7320:7320, 127.0.0.1:9464:9464]
     volumes: [data:/var/lib/precedent, models:/models]
+    read_only: true
+    tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
     stop_grace_period: 30s
@@ -42,13 +49,7 @@ services:
 
 configs:
   tokens:
-    content: |
-      [[token]]
-      name = "default"
-      secret = "${PRECEDENT_TOKEN:?set it to 16 or more letters and digits}"
-      repos = ["*"]
-      # This one token is the operator's. Give CI a token of its own, with only "review" or "post".
-      allow = ["post", "feedback", "write_history", "forget", "jobs", "evaluate"]
+    file: ./compose.tokens.toml
 
 volumes:
   data:
