@@ -1,30 +1,18 @@
 """Prints the licences of every crate in the program. The arguments are cargo's, and choose its features."""
 
-import json
 import re
-import subprocess
 import sys
 from pathlib import Path
+
+from crates import linked_crates
 
 NOTICE = re.compile(r"licen[cs]e|copying|notice|copyright", re.IGNORECASE)
 
 
-def cargo(*args: str) -> str:
-    return subprocess.run(["cargo", *args, "--locked"], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def main() -> None:
-    tree = cargo("tree", "--package=precedent", "--edges=normal", "--prefix=none", *sys.argv[1:])
-    used = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    metadata = json.loads(cargo("metadata", "--format-version=1", "--all-features"))
-    crates = [
-        package
-        for package in metadata["packages"]
-        if package["source"] and (package["name"], f"v{package['version']}") in used
-    ]
     users: dict[str, list[str]] = {}
     print("Precedent contains these crates. Each one's source is at https://crates.io/crates/NAME/VERSION.\n")
-    for crate in crates:
+    for crate in linked_crates(sys.argv[1:]):
         print(crate["name"], crate["version"], crate["license"], sep="\t")
         # Notices below the top folder belong to C libraries that a crate carries.
         for path in sorted(Path(crate["manifest_path"]).parent.rglob("*")):

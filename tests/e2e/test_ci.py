@@ -139,11 +139,19 @@ def test_grpcurl_alone_reviews_and_never_passes_falsely(job):
     job.shell(f"{script} no-such-branch -cacert {job.ca}", code=128)
 
 
-def test_the_workflows_and_the_compose_files_are_valid(lab):
-    run("actionlint", EXAMPLES / "github.yml", EXAMPLES / "github-sarif.yml", EXAMPLES / "gitea.yml")
-    for files in (["compose.yaml"], ["compose.yaml", "compose.gpu.yaml"]):
-        flags = [f"--file={ROOT / name}" for name in files]
-        config = run("docker-compose", *flags, "config", "--format=json", env={**os.environ, "PRECEDENT_TOKEN": TOKEN})
-        tokens = lab.write("tokens.toml", json.loads(config.stdout)["configs"]["tokens"]["content"])
-        settings = {"PRECEDENT_AUTH__TOKENS_FILE": str(tokens), "PRECEDENT_DATA_DIR": str(lab.folder / "data")}
-        run(BINARY, "doctor", "all", "--profile=tiny", env={**os.environ, **settings})
+def test_the_workflows_are_valid():
+    examples = [EXAMPLES / name for name in ["github.yml", "github-sarif.yml", "gitea.yml"]]
+    run("actionlint", *examples, ROOT / ".github/workflows/release.yml")
+
+
+@pytest.mark.parametrize("overlays", [[], ["compose.gpu.yaml"], ["compose.24gb.yaml"]], ids=str)
+def test_a_compose_file_has_valid_settings_and_tokens(lab, overlays):
+    flags = [f"--file={ROOT / name}" for name in ["compose.yaml", *overlays]]
+    config = run("docker-compose", *flags, "config", "--format=json", env={**os.environ, "PRECEDENT_TOKEN": TOKEN})
+    config = json.loads(config.stdout)
+    variables = {name: value for name, value in config["services"]["precedent"]["environment"].items() if value}
+    variables |= {"PRECEDENT_AUTH__TOKENS_FILE": config["configs"]["tokens"]["file"]}
+    variables |= {"PRECEDENT_DATA_DIR": str(lab.folder / "data"), "PRECEDENT_MODELS__DEVICE": "cpu"}
+    variables |= {"PRECEDENT_METRICS__LISTEN": "127.0.0.1:0"}
+    lab.start("gateway", BINARY, "serve", "gateway", "--listen=127.0.0.1:0", env={**os.environ, **variables})
+    lab.wait_for("gateway", lambda: "ready" in lab.log("gateway"))

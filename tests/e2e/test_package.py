@@ -43,6 +43,19 @@ def test_an_archive_reviews_without_the_checkout_and_after_a_pull_without_a_netw
     assert "\nqdrant-edge\t" in (prefix / "share/doc/precedent/THIRD-PARTY.txt").read_text()
 
 
+def test_the_bill_of_materials_names_the_crates_that_are_linked_and_no_others(dist):
+    [bill] = dist.glob("*.cdx.json")
+    crates = {component["name"]: component for component in json.loads(bill.read_text())["components"]}
+    assert crates["qdrant-edge"]["purl"] == "pkg:cargo/qdrant-edge@0.7.2"
+    assert crates["qdrant-edge"]["hashes"][0]["content"] in (ROOT / "Cargo.lock").read_text()
+    assert not {"insta", "cudarc"} & set(crates)
+
+
+def test_a_tag_that_is_not_the_programs_version_is_not_released(lab):
+    env = {**os.environ, "TAG": "v9.9.9", "REGISTRY": "registry.example.com", "DIST": str(lab.folder)}
+    assert "the tag is v9.9.9" in run(ROOT / "scripts/release", "archives", env=env, code=2).stderr
+
+
 def test_the_packaged_chart_is_the_one_in_the_checkout_and_has_the_programs_version(dist):
     [package] = dist.glob("*.tgz")
     assert package.name == f"precedent-{run(BINARY, '--version').stdout.split()[-1]}.tgz"
