@@ -24,6 +24,14 @@ use_helm() {
     use_conda helm 'kubernetes-helm=4'
 }
 
+# The plugins go into a configuration folder of their own, which leaves the user's as it is.
+use_docker_plugins() {
+    use_conda docker docker-buildx docker-compose
+    export DOCKER_CONFIG="$cache/docker/config"
+    mkdir -p "$DOCKER_CONFIG/cli-plugins"
+    ln --symbolic --force "$cache"/docker/bin/docker-{buildx,compose} "$DOCKER_CONFIG/cli-plugins"
+}
+
 # Takes a folder's name and a file of requirements.
 use_venv() {
     local prefix="$cache/$1"

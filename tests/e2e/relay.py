@@ -31,7 +31,7 @@ def end_to_end(headers):
     return {name.lower(): value for name, value in headers.items() if name.lower() not in HOP_BY_HOP}
 
 
-def serve_calls(lab, answer):
+def serve_calls(lab, answer, address="127.0.0.1"):
     """Starts a server that leaves every request to `answer`, and returns its URL."""
 
     class Any(Handler):
@@ -40,19 +40,19 @@ def serve_calls(lab, answer):
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = handle_call
 
-    return serve(lab, Any)
+    return serve(lab, Any, (address, 0))
 
 
 class Relay:
     """A proxy whose `intercept` gets each call and a function that forwards it, and returns the answer."""
 
-    def __init__(self, lab, target=None, timeout=60):
+    def __init__(self, lab, target=None, timeout=60, address="127.0.0.1"):
         self.target = target
         self.timeout = timeout
         self.calls = []
         self.answers = []
         self.intercept = lambda call, forward: forward()
-        self.url = serve_calls(lab, self.answer)
+        self.url = serve_calls(lab, self.answer, address)
 
     def answer(self, call):
         self.calls.append(call)
