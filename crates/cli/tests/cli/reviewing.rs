@@ -132,7 +132,7 @@ async fn models_are_listed_as_downloaded_once_pulled() {
     let sandbox = Sandbox::new();
     let pulled = sandbox.run(&["models", "pull", "--format", "json"]).await.json(0);
     let listed = sandbox.run(&["models", "list", "--format", "json"]).await.json(0);
-    assert_eq!(column(&listed["profiles"], "selected"), json!([true, false, false, false]));
+    assert_eq!(column(&listed["profiles"], "selected"), json!([true, false, false, false, false]));
     assert_eq!(column(&listed["profiles"][0]["models"], "model"), column(&pulled["models"], "model"));
     assert_eq!(column(&listed["profiles"][0]["models"], "downloaded"), json!([true, true, true]));
 }

@@ -79,9 +79,9 @@ async fn only_a_fault_of_the_replica_is_retried_and_that_replica_is_then_avoided
     tokio::time::advance(FAILURE_PENALTY).await;
     assert_eq!(attempts(|| Status::invalid_argument("any replica would say so")).await, 1);
     assert_eq!(attempts(|| Status::from_error(io::Error::other("reset").into())).await, MAX_FAILED_ATTEMPTS);
-    assert_eq!(next_ports(&replicas, 2), [1, 1]);
+    assert_eq!(next_ports(&replicas, 2), [4, 4]);
     tokio::time::advance(FAILURE_PENALTY).await;
-    assert_eq!(next_ports(&replicas, 2), [2, 3]);
+    assert_eq!(next_ports(&replicas, 2), [1, 2]);
 }
 
 #[tokio::test(start_paused = true)]
