@@ -6,14 +6,13 @@ use std::ops::Range;
 use precedent_diff::{ChangeSet, Hunk};
 use precedent_domain::{Excerpt, FailureReason, Finding, Problem, ReviewBuilder, Stage};
 use precedent_syntax::MAX_TOTAL_PARSED_BYTES;
-use precedent_text::{count, invalid_bytes_note};
 
-use crate::classify::crosses_ignore_list;
 use crate::commits::{self, Commit};
-use crate::file::{ChangedFile, list_paths, priority_order};
-use crate::policy::{Policy, PolicyError};
+use crate::file::{ChangedFile, priority_order};
+use crate::notes::{self, left_out_note, scope_note, suppression_note};
+use crate::policy::{Defaults, Policy, PolicyError};
 use crate::redaction::{MAX_SECRET_BYTES, Redactor, Secrets};
-use crate::scan::{self, IsCancelled, MAX_HITS, Scan};
+use crate::scan::{self, IsCancelled, Scan};
 use crate::versions::FileVersions;
 use crate::{binary, deleted, digest, split};
 
@@ -34,6 +33,8 @@ pub struct Input {
     pub base_commits: Vec<Commit>,
     /// The path and content of each of the base revision's settings and guidance files.
     pub base_files: Vec<(String, Vec<u8>)>,
+    /// The operator's defaults for those settings. A later one overrides an earlier one.
+    pub defaults: Vec<Defaults>,
     /// Whether a model will read the hunks.
     pub for_models: bool,
     /// A path and some lines of its new version, if a model is to read no others.
@@ -93,11 +94,12 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
         mut prose,
         base_commits,
         base_files,
+        defaults,
         for_models,
         focus,
         passages,
     } = input;
-    let mut policy = Policy::for_change(&base_files, &change.files)?;
+    let mut policy = Policy::for_change(&defaults, &base_files, &change.files)?;
     let mut files = Vec::new();
     for file_change in change.files.into_iter().take_while(|_| !is_cancelled()) {
         let versions = versions.remove(&file_change.path).unwrap_or_default();
@@ -116,7 +118,7 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
 
     let mut findings = scan::into_findings(hits, &files);
     findings.extend(commits::check(&commits, &base_commits, &policy));
-    findings.retain(|finding| finding.severity >= policy.min_severity);
+    findings.retain(|finding| finding.severity >= policy.min_severity_for(&finding.path));
 
     let order = priority_order(&files);
     let mut draft = ReviewBuilder::new(digest::write(&files, &order, is_cancelled), &change.only_in);
@@ -125,13 +127,10 @@ pub fn analyse_unless(input: Input, is_cancelled: IsCancelled<'_>) -> Result<Opt
     }
     binary::report_unread_text(&files, &policy, &mut draft);
     draft.add_findings(findings.clone());
-    let notes = policy
-        .notes()
-        .iter()
-        .cloned()
-        .chain(invalid_utf8_note(&files))
-        .chain(moved_note(&files, &policy))
-        .chain(suppression_note(suppressed));
+    if !for_models {
+        draft.mark_rules_only();
+    }
+    let notes = notes::on_files(&files, &policy).into_iter().chain(suppression_note(suppressed));
     for note in notes.chain(left_out_note(left_out)).chain(scope_note(for_models, focus.as_ref())) {
         draft.add_note(note);
     }
@@ -246,40 +245,4 @@ fn prepare_for_models(
         });
     }
     (excerpts, sources)
-}
-
-/// Returns the note that names the reviewed files whose changed lines are not valid UTF-8.
-fn invalid_utf8_note(files: &[ChangedFile]) -> Option<String> {
-    let reviewed = files.iter().filter(|file| file.skip.is_none()).map(|file| &file.change);
-    let invalid = reviewed.filter(|change| change.hunks.iter().any(Hunk::changes_invalid_utf8));
-    let paths: Vec<_> = invalid.map(|change| change.path.as_str()).collect();
-    if paths.is_empty() {
-        return None;
-    }
-    Some(invalid_bytes_note(list_paths(&paths)))
-}
-
-fn moved_note(files: &[ChangedFile], policy: &Policy) -> Option<String> {
-    let moved = files.iter().filter(|file| crosses_ignore_list(&file.change, policy));
-    let paths: Vec<_> = moved.map(|file| file.change.path.as_str()).collect();
-    (!paths.is_empty())
-        .then(|| format!("No model read {}, which moved onto the ignore list or off it.", list_paths(&paths)))
-}
-
-/// Returns the note that counts suppressed findings, since the change's own author can write the comments that do it.
-fn suppression_note(suppressed: usize) -> Option<String> {
-    (suppressed > 0).then(|| format!("Comments in the change suppress {}.", count(suppressed, "rule finding")))
-}
-
-fn left_out_note(left_out: usize) -> Option<String> {
-    (left_out > 0).then(|| format!("Left out {} beyond the {MAX_HITS} most serious.", count(left_out, "rule finding")))
-}
-
-/// Returns the note for a request that lets a model read less than the whole change.
-fn scope_note(for_models: bool, focus: Option<&(String, Range<u32>)>) -> Option<String> {
-    if !for_models {
-        return Some("No model read this change, as requested.".to_owned());
-    }
-    let (path, lines) = focus?;
-    Some(format!("A model read only lines {} to {} of {path}, as requested.", lines.start, lines.end - 1))
 }

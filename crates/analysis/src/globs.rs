@@ -36,6 +36,16 @@ impl Globs {
         Ok(Self { lines: lines.into_iter().map(str::to_owned).collect(), matcher, deciding_names })
     }
 
+    /// Makes a list of those lines that are valid patterns, up to the limit on their number.
+    pub(crate) fn from_valid<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
+        let valid = lines.into_iter().take(MAX_PATTERNS).filter(|&line| Self::new([line]).is_ok());
+        Self::new(valid).unwrap_or_default()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.matcher.is_empty()
+    }
+
     pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().map(String::as_str)
     }
@@ -43,16 +53,22 @@ impl Globs {
     /// Returns whether the file or one of its folders matches. As in git, a `!` pattern cannot take a file back out of
     /// a folder that matches.
     pub(crate) fn matches(&self, path: &str) -> bool {
-        if self.matcher.is_empty() {
-            return false;
-        }
+        !self.is_empty() && self.verdicts(path).any(|verdict| verdict == Some(true))
+    }
+
+    /// Says what the patterns make of the file, and then of each of its folders from the nearest upwards.
+    ///
+    /// A verdict is false if a `!` pattern has the last word, and `None` if no pattern matches.
+    pub(crate) fn verdicts<'a>(&'a self, path: &'a str) -> impl Iterator<Item = Option<bool>> {
         let path = path.trim_start_matches('/');
-        // Matching each folder's whole path would take time with the square of the depth.
         let ends: Vec<_> = path.match_indices('/').map(|(end, _)| end).collect();
-        let start_of = |index: usize| index.checked_sub(self.deciding_names).map_or(0, |before| ends[before] + 1);
-        let mut folders = ends.iter().enumerate().map(|(index, &end)| &path[start_of(index)..end]);
-        folders.any(|folder| self.matcher.matched(folder, true).is_ignore())
-            || self.matcher.matched(path, false).is_ignore()
+        let folders = (0..ends.len()).rev().map(move |index| {
+            // Matching each folder's whole path would take time with the square of the depth.
+            let start = index.checked_sub(self.deciding_names).map_or(0, |before| ends[before] + 1);
+            self.matcher.matched(&path[start..ends[index]], true)
+        });
+        let matches = std::iter::once(self.matcher.matched(path, false)).chain(folders);
+        matches.map(|found| (!found.is_none()).then(|| found.is_ignore()))
     }
 }
 

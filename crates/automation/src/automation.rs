@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
 use futures::future::OptionFuture;
+use precedent_analysis::Defaults;
 use precedent_chat::Message;
 use precedent_domain::{Answer, Error, Repo, Review};
 use precedent_engine::{Deadline, Metrics, OnEvent, Question, RequestContext, ReviewOptions};
@@ -25,6 +26,7 @@ use crate::metrics::METRICS;
 use crate::pull_request::PullRequestHandle;
 use crate::pulls::{self, PullRun, Reach};
 use crate::reviewer::Reviewer;
+use crate::rollout::{Mode, Rollout};
 use crate::task::{POOLS, Task};
 
 /// The longest that a forge takes to send a webhook.
@@ -69,7 +71,11 @@ impl Automation {
         review_metrics: Arc<dyn Metrics>,
     ) -> Result<Self, Box<dyn std::error::Error>> {
         LazyLock::force(&METRICS);
-        let forges = Forges::configured(settings)?;
+        let rollout = Rollout::from_settings(settings)?;
+        // A forge's check asks for the right to set a status if any repository gets one.
+        let mut forge_settings = settings.clone();
+        forge_settings.pull_requests.commit_status = rollout.any_commit_status();
+        let forges = Forges::configured(&forge_settings)?;
         let chat = ChatBot::from_settings(settings)?;
         let installation_hook = InstallationHook::from_settings(settings)?;
         if chat.is_some() && forges.is_empty() {
@@ -79,13 +85,26 @@ impl Automation {
         let catch_up = CatchUp::from_settings(settings, &forges)?.map(Arc::new);
         let queue = Arc::new(JobQueue::new(settings, store.clone()));
         let git_cache = GitCache::new(settings).map(Arc::new);
-        let deps =
-            Dependencies { settings: settings.clone(), store, forges, git_cache, queue, reviewer, review_metrics };
+        let deps = Dependencies {
+            settings: settings.clone(),
+            store,
+            forges,
+            rollout,
+            git_cache,
+            queue,
+            reviewer,
+            review_metrics,
+        };
         Ok(Self { dispatcher: Arc::new(Dispatcher { deps, chat, installation_hook }), catch_up })
     }
 
     pub fn forges(&self) -> &Forges {
         &self.deps().forges
+    }
+
+    /// Returns the operator's defaults for a repository's settings. A later one overrides an earlier one.
+    pub fn defaults(&self, repo: Option<&Repo>) -> Vec<Defaults> {
+        repo.map(|repo| self.deps().rollout.defaults(repo)).unwrap_or_default()
     }
 
     /// Runs jobs, listens to chat and catches up on missed webhooks, until `drain` is cancelled. Jobs that are running then are handed back.
@@ -115,12 +134,19 @@ impl Automation {
         let pull_at = |url: &str| PullRequestHandle::from_url(self.forges(), url, deadline);
         let (task, pull) = match delivery.event {
             Event::Changed(url) => (Task::Review, Some(pull_at(&url)?)),
+            Event::Edited(url) => (Task::Reconsider, Some(pull_at(&url)?)),
             Event::Discussed(url) => (Task::Discussion, Some(pull_at(&url)?)),
             Event::Installed(account) if self.dispatcher.installation_hook.is_some() => {
                 (Task::Installation { account }, None)
             }
             Event::Installed(_) | Event::Other => return Ok(WebhookOutcome::Ignored),
         };
+        let rollout = &self.deps().rollout;
+        let is_unwanted =
+            |repo| rollout.mode(repo) == Mode::Off || (task == Task::Reconsider && !rollout.skips(repo).reads_edits());
+        if pull.as_ref().map(PullRequestHandle::repo).is_some_and(is_unwanted) {
+            return Ok(WebhookOutcome::Ignored);
+        }
         let job = task.to_job(&delivery.id, pull.as_ref());
         let job_id = job.id.clone();
         let is_new = self.deps().queue.enqueue(job).await;

@@ -18,6 +18,7 @@ use tokio::time::{Instant, sleep};
 use crate::dependencies::Dependencies;
 use crate::metrics::METRICS;
 use crate::pull_request::PullRequestHandle;
+use crate::rollout::Mode;
 use crate::task::Task;
 
 /// How long a repository is watched after its last webhook.
@@ -133,6 +134,9 @@ impl CatchUp {
         let WatchedRepo { repo, watched_since, mut seen } = watched;
         let started_at = SystemTime::now();
         let project = Arc::new(deps.forges.project(&repo, deadline.answer_due())?);
+        if deps.rollout.mode(&project.repo) == Mode::Off {
+            return Ok(Sweep::Complete);
+        }
         let updated_since = seen.complete_at.and_then(|time| time.checked_sub(CLOCK_MARGIN)).unwrap_or(UNIX_EPOCH);
         let listing = project.open_pull_requests(updated_since).await?;
         if listing.is_quota_low {
@@ -186,7 +190,10 @@ fn missed_tasks(
 ) -> Vec<Task> {
     // Forges give their times in whole seconds.
     let is_since_watched = |time: SystemTime| time + Duration::from_secs(1) > watched_since;
-    let complete_review = record.latest_review.as_ref().filter(|_| !record.posted_version.is_empty());
+    let complete_review = record
+        .latest_review
+        .as_ref()
+        .filter(|_| !record.posted_version.is_empty() || !record.shadow_version.is_empty());
     let reviewed_head =
         record.posted_review.as_ref().map(|shown| &shown.head).or(complete_review.map(|review| &review.head));
     let is_ours = is_since_watched(listed.created_at) || reviewed_head.is_some();
@@ -194,7 +201,8 @@ fn missed_tasks(
 
     let needs_review = has_news && reviewed_head != Some(&listed.head) && (reviews_drafts || !listed.is_draft);
     let may_have_comments = (is_ours || before.is_some()) && is_since_watched(listed.updated_at);
-    needs_review.then_some(Task::Review).into_iter().chain(may_have_comments.then_some(Task::Discussion)).collect()
+    let review = if needs_review { Some(Task::Review) } else { record.is_skipped.then_some(Task::Reconsider) };
+    review.into_iter().chain(may_have_comments.then_some(Task::Discussion)).collect()
 }
 
 /// Queues the tasks, and returns false if the queue is full.

@@ -10,11 +10,13 @@ use precedent_store::Store;
 use crate::git_cache::GitCache;
 use crate::jobs::JobQueue;
 use crate::reviewer::Reviewer;
+use crate::rollout::Rollout;
 
 pub(crate) struct Dependencies {
     pub(crate) settings: Settings,
     pub(crate) store: Arc<Store>,
     pub(crate) forges: Forges,
+    pub(crate) rollout: Rollout,
     /// The cache is there even if it is turned off, so that what it holds can be erased.
     pub(crate) git_cache: Option<Arc<GitCache>>,
     pub(crate) queue: Arc<JobQueue>,

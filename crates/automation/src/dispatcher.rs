@@ -46,7 +46,14 @@ impl JobHandler for Dispatcher {
 
     async fn run(&self, claim: &Claim, deadline: &Deadline) -> Result<String, Error> {
         let pull_run = || self.pull_run(claim, deadline);
-        match Task::from_payload(&claim.payload)? {
+        let task = Task::from_payload(&claim.payload)?;
+        if let Ok(run) = pull_run()
+            && !task.runs_in(run.mode())
+        {
+            return Ok(format!("skipped: the repository's mode is {}", run.mode()));
+        }
+        match task {
+            Task::Reconsider => pulls::reconsider(&pull_run()?).await,
             Task::Review => pulls::review_for_job(&pull_run()?, Trigger::Push { waited: claim.waited }).await,
             Task::Command(command) => pulls::run_command(&pull_run()?, command).await,
             Task::Discussion => {

@@ -16,6 +16,7 @@ mod metrics;
 mod pull_request;
 mod pulls;
 mod reviewer;
+mod rollout;
 mod task;
 
 pub use automation::{Automation, PullRequestReview, WebhookOutcome};

@@ -12,6 +12,7 @@ use precedent_telemetry::metrics::{
 };
 use strum::VariantNames;
 
+use crate::rollout::Skip;
 use crate::task::Task;
 
 pub(crate) static METRICS: LazyLock<AutomationMetrics> = LazyLock::new(AutomationMetrics::new);
@@ -20,6 +21,7 @@ pub(crate) struct AutomationMetrics {
     pub(crate) posted_findings: IntCounterVec,
     pub(crate) replies: IntCounterVec,
     pub(crate) commit_statuses: IntCounterVec,
+    pub(crate) skips: IntCounterVec,
     pub(crate) sweeps: IntCounterVec,
     pub(crate) caught_up: IntCounterVec,
     pub(crate) chat_messages: IntCounterVec,
@@ -41,6 +43,7 @@ impl AutomationMetrics {
             posted_findings: counter("precedent_posted_findings_total", "New findings on pull requests.", &["outcome"]),
             replies: counter("precedent_replies_total", "Answers and closing lines on pull requests.", &["kind"]),
             commit_statuses: counter("precedent_commit_statuses_total", "Commit statuses that were set.", &["state"]),
+            skips: counter("precedent_skips_total", "Reviews that `rollout.file` has skipped.", &["reason"]),
             sweeps: counter(
                 "precedent_catch_up_sweeps_total",
                 "Looks at a repository for missed webhooks.",
@@ -87,13 +90,16 @@ impl AutomationMetrics {
         for kind in ReplyKind::VARIANTS {
             self.replies.with_label_values(&[kind]);
         }
+        for reason in Skip::VARIANTS {
+            self.skips.with_label_values(&[reason]);
+        }
         for state in StatusState::VARIANTS {
             self.commit_statuses.with_label_values(&[state]);
         }
         for outcome in ["complete", "postponed", "failed"] {
             self.sweeps.with_label_values(&[outcome]);
         }
-        for task in [Task::Review, Task::Discussion] {
+        for task in [Task::Review, Task::Reconsider, Task::Discussion] {
             self.caught_up.with_label_values(&[task.kind()]);
         }
         for kind in IntentKind::VARIANTS {

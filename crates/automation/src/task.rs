@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::pull_request::PullRequestHandle;
+use crate::rollout::Mode;
 
 /// The pools of workers. Jobs that need no model have their own, so that they never wait behind a review.
 pub(crate) const POOLS: [&str; 2] = [MODEL_POOL, QUICK_POOL];
@@ -20,6 +21,8 @@ const QUICK_POOL: &str = "quick";
 pub(crate) enum Task {
     /// Review a pull request and comment on it, if it has something new.
     Review,
+    /// Review a pull request that was skipped, if an edit has ended the reason for that.
+    Reconsider,
     /// Carry out a `/precedent` command.
     Command(Command),
     /// Take commands, questions, feedback and history from a pull request's comments.
@@ -85,6 +88,18 @@ impl Task {
         self.into()
     }
 
+    /// Whether the task is done for a repository in this mode. Chat answers wherever a channel has been granted access.
+    pub(crate) fn runs_in(&self, mode: Mode) -> bool {
+        match self {
+            Self::Review | Self::Reconsider | Self::Discussion => mode != Mode::Off,
+            Self::Command(_) | Self::Answer(_) | Self::Refresh => mode == Mode::Live,
+            Self::ChatQuestion { .. }
+            | Self::ChatReview { .. }
+            | Self::ChatAnswer { .. }
+            | Self::Installation { .. } => true,
+        }
+    }
+
     /// Makes the job for this task.
     ///
     /// `cause` names the delivery, comment or message that led to it. The same cause gives the same id, so that a
@@ -95,7 +110,9 @@ impl Task {
         let url = pull.map(PullRequestHandle::url).unwrap_or_default();
         let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("{kind} {cause} {url}").as_bytes()).to_string();
         let (lane, pool) = match self {
-            Self::Review | Self::Command(_) | Self::Answer(_) | Self::ChatReview { .. } => (url.clone(), MODEL_POOL),
+            Self::Review | Self::Reconsider | Self::Command(_) | Self::Answer(_) | Self::ChatReview { .. } => {
+                (url.clone(), MODEL_POOL)
+            }
             Self::Refresh => (url.clone(), QUICK_POOL),
             Self::ChatQuestion { .. } => (id.clone(), MODEL_POOL),
             Self::Discussion => (format!("{url} discussion"), QUICK_POOL),

@@ -103,6 +103,14 @@ impl GatewayClient {
         tokio::time::timeout_at(self.deadline, work).await.map_err(|_| Failure::failed(TIMEOUT_MESSAGE))?
     }
 
+    /// Explains the status UNIMPLEMENTED for a call that came after 0.1.0. `work` follows "too old to".
+    pub(crate) fn too_old(&self, work: &str, status: &Status) -> Failure {
+        if grpc::is_from_other_protocol(status) {
+            return self.to_failure(status);
+        }
+        Failure::failed(format!("{} is too old to {work}", self.description))
+    }
+
     /// Turns a call's error into the message and exit status that the user gets.
     pub(crate) fn to_failure(&self, status: &Status) -> Failure {
         match status.code() {

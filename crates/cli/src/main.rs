@@ -2,7 +2,7 @@
 //!
 //! [`args`] parses the command line, and [`commands`] has one module for each command. A command calls the gateway
 //! through [`client`], and prints through [`output`]. The work that several commands share lives in [`checkout`],
-//! [`history`], [`repair`], [`proving`] and [`evaluation`].
+//! [`history`], [`repair`], [`proving`] and [`evaluation`]. [`mcp`] offers some of the commands to coding agents.
 
 mod args;
 mod checkout;
@@ -13,6 +13,7 @@ mod exit;
 mod files;
 mod history;
 mod input;
+mod mcp;
 mod output;
 mod proving;
 mod repair;
@@ -81,6 +82,10 @@ async fn dispatch(command: Command, sources: &Sources, settings: &Settings) -> R
         Command::Eval(eval) => until_interrupted(commands::eval::run(eval, settings)).await,
         Command::History(history) => until_interrupted(commands::history::run(history, settings)).await,
         Command::Feedback(feedback) => until_interrupted(commands::feedback::run(feedback, settings)).await,
+        Command::Report(report) => until_interrupted(commands::report::run(report, settings)).await,
+        Command::Init { folder } => commands::init::run(folder).await,
+        Command::Check(check) => until_interrupted(commands::check::run(check)).await,
+        Command::Mcp(mcp) => until_interrupted(mcp::serve(mcp, settings)).await,
         Command::Jobs(jobs) => until_interrupted(commands::jobs::run(jobs, settings)).await,
         #[cfg(feature = "server")]
         Command::Models(models) => until_interrupted(commands::models::run(models, settings)).await,

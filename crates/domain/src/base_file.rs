@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 /// A kind of file that configures reviews. It is read from the base revision, so a change cannot loosen its own review.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BaseFile {
-    /// The repository's `.precedent.toml`.
+    /// A `.precedent.toml`.
     Settings,
-    /// The repository's `.precedentignore`.
+    /// A `.precedentignore`.
     Ignore,
     /// A `.gitattributes`.
     Attributes,
@@ -18,7 +18,9 @@ pub enum BaseFile {
 }
 
 /// The file names that count in any folder, for the files below that folder.
-const IN_ANY_FOLDER: [(&str, BaseFile); 4] = [
+const IN_ANY_FOLDER: [(&str, BaseFile); 6] = [
+    (".precedent.toml", BaseFile::Settings),
+    (".precedentignore", BaseFile::Ignore),
     (".gitattributes", BaseFile::Attributes),
     ("AGENTS.md", BaseFile::Guidance),
     ("CLAUDE.md", BaseFile::Guidance),
@@ -26,9 +28,7 @@ const IN_ANY_FOLDER: [(&str, BaseFile); 4] = [
 ];
 
 /// The paths that count only at the repository's root.
-const AT_THE_ROOT: [(&str, BaseFile); 14] = [
-    (".precedent.toml", BaseFile::Settings),
-    (".precedentignore", BaseFile::Ignore),
+const AT_THE_ROOT: [(&str, BaseFile); 12] = [
     (".github/copilot-instructions.md", BaseFile::Guidance),
     (".cursorrules", BaseFile::Guidance),
     (".commitlintrc", BaseFile::CommitLint),
@@ -46,16 +46,27 @@ const AT_THE_ROOT: [(&str, BaseFile); 14] = [
 impl BaseFile {
     /// The most base files that one request may carry.
     pub const MAX_PER_REQUEST: usize = 1000;
-    /// The files that say what is ignored and what is redacted.
+    /// The names of the files that say what is ignored and what is redacted.
     pub const POLICY_PATHS: [&str; 2] = [".precedent.toml", ".precedentignore"];
     /// The reasons that [`Self::unread_note`] takes.
     pub const TOO_LARGE: &str = "it is too large";
     pub const BROKEN_LINK: &str = "it links to no file in the repository";
 
-    /// Returns the note for a base file that is there but cannot be read. Only a file for the whole repository gets one.
+    /// Returns the note for a base file that is there but cannot be read. A folder's guidance and attributes get none.
     pub fn unread_note(path: &str, reason: &str) -> Option<String> {
         let is_at_root = Self::classify(path).is_some_and(|(_, folder)| folder.is_empty());
-        is_at_root.then(|| format!("The base revision's {path} was not used, because {reason}."))
+        (is_at_root || Self::is_policy(path))
+            .then(|| format!("The base revision's {path} was not used, because {reason}."))
+    }
+
+    /// Returns whether `path` is that of a settings file or an ignore list, in any folder.
+    pub fn is_policy(path: &str) -> bool {
+        matches!(Self::classify(path), Some((Self::Settings | Self::Ignore, _)))
+    }
+
+    /// Returns whether `path` is that of a settings file or an ignore list below the root.
+    pub fn is_folder_policy(path: &str) -> bool {
+        path.contains('/') && Self::is_policy(path)
     }
 
     /// Returns the kind of base file at `path`, if it is one, and the folder that it governs.

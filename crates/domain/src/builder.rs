@@ -57,6 +57,11 @@ impl ReviewBuilder {
         builder
     }
 
+    /// Records that no model is to read the change, so that the result does not read as a whole review.
+    pub fn mark_rules_only(&mut self) {
+        self.review.rules_only = true;
+    }
+
     /// Adds the diff's next file.
     pub fn add_file(&mut self, file: &precedent_diff::FileChange, skip: Option<SkipReason>) {
         self.review.files.push(FileReport::new(file, skip));

@@ -9,8 +9,8 @@ use precedent_text::count;
 use serde::Serialize;
 
 use crate::{
-    ChangeSummary, Effort, Explanation, FileOutcome, FileReport, Finding, IssueReport, Problem, Severity, Verdict,
-    short_line,
+    ChangeSummary, Effort, Explanation, FileOutcome, FileReport, Finding, IssueReport, Problem, Severity, Stage,
+    Verdict, short_line,
 };
 
 /// The most characters of a critical finding's message that the teaser quotes.
@@ -31,6 +31,12 @@ pub struct Review {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub pull_request: String,
     pub status: Status,
+    /// Whether the request kept every model from reading the change.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rules_only: bool,
+    /// Whether the change is a pull request of a repository in shadow mode, on which nothing is posted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shadow: bool,
     /// The highest effort at which any of the change was read.
     pub effort: Effort,
     /// A sentence that says what would allow a higher effort, if `auto` has had to choose `quick`.
@@ -131,6 +137,14 @@ impl Review {
         self.teaser += &format!(" {}", change.teaser);
     }
 
+    /// Returns the tokens that the generator and the refiner have read, and those that they have written.
+    pub fn model_tokens(&self) -> (u64, u64) {
+        let usages =
+            || [Stage::Generation, Stage::Refinement].into_iter().filter_map(|stage| self.usage.get(stage.name()));
+        let input = usages().map(|usage| u64::from(usage.input_tokens)).sum();
+        (input, usages().map(|usage| u64::from(usage.output_tokens)).sum())
+    }
+
     /// Returns the verdicts on the candidates of every excerpt.
     pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
         self.explanation.iter().flat_map(|hunk| &hunk.candidates)
@@ -170,7 +184,7 @@ impl Review {
     fn extent(&self) -> String {
         let mut extent = String::new();
         if !self.files.is_empty() {
-            extent += &format!(" {}", files_sentence(&self.files));
+            extent += &format!(" {}", files_sentence(&self.files, self.rules_only));
         }
         if self.omitted_findings > 0 {
             extent += &format!(" The cap left out {}.", count(self.omitted_findings as usize, "lesser finding"));
@@ -184,6 +198,7 @@ impl Review {
             Status::Complete if self.files.is_empty() && severities.is_empty() => {
                 "Nothing to review: the change is empty.".to_owned()
             }
+            Status::Complete if self.rules_only => format!("The rules had {findings}; no model read the change."),
             Status::Complete => format!("Review complete: {findings}."),
             Status::Partial => format!("Review incomplete: {findings} so far."),
             Status::Failed if self.findings.is_empty() => "Review failed: nothing was reviewed.".to_owned(),
@@ -213,12 +228,12 @@ fn critical_sentence(finding: &Finding) -> String {
     format!("Critical: {subject} in {}.", short_line(&finding.location(), MAX_TEASER_LOCATION_CHARS))
 }
 
-fn files_sentence(files: &[FileReport]) -> String {
+fn files_sentence(files: &[FileReport], rules_only: bool) -> String {
     let added: u64 = files.iter().map(|file| u64::from(file.added)).sum();
     let removed: u64 = files.iter().map(|file| u64::from(file.removed)).sum();
     let with_outcome = |outcome| files.iter().filter(|file| file.outcome == outcome).count();
     let outcomes = list_counts([
-        (with_outcome(FileOutcome::Reviewed), "reviewed"),
+        (with_outcome(FileOutcome::Reviewed), if rules_only { "checked by rules only" } else { "reviewed" }),
         (with_outcome(FileOutcome::Skipped), "skipped"),
         (with_outcome(FileOutcome::Failed), "failed"),
     ]);

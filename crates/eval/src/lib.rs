@@ -4,9 +4,11 @@
 //! [`Report`] sums those up and compares the configurations. [`backtest`] replays a team's review history instead,
 //! and [`escaped`] replays the changes that brought its bugs.
 //! [`locating`] and [`repairs`] measure the repair of known [`Bug`]s. Most reports are shown as a [`Page`].
+//! [`activity`] shows what a deployment's own reviews have come to.
 //!
 //! This crate does no I/O, and calls no model.
 
+pub mod activity;
 pub mod backtest;
 mod bleu;
 mod bug;

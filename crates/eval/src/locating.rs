@@ -8,12 +8,18 @@ use precedent_text::{count, inline};
 use serde::Serialize;
 
 pub use crate::compat::locating::*;
-use crate::page::{Page, Series, Table, format_p_value, percent};
+use crate::page::{Example, Page, Series, Table, comparison_sentence, format_p_value, percent};
 use crate::statistics::{Disagreements, ratio, wilson_interval};
 
 const CUTOFFS: [usize; 4] = [1, 3, 5, 10];
 /// The cut-off at which methods are compared and plotted.
 const HEADLINE_CUTOFF: usize = 5;
+
+const TERMS: &[(&str, &str)] = &[
+    ("Issue", "The description of a bug whose fix is known."),
+    ("Right file", "A file that the known fix has changed."),
+    ("Top 1, 3, 5, 10", "The issues for which a right file is among so many of the files that a method names first."),
+];
 
 /// The number of issues with a right file among the first few, by that cut-off.
 type HitsByCutoff = BTreeMap<usize, usize>;
@@ -98,6 +104,9 @@ impl LocateReport {
             task: self.task.to_owned(),
             subject: format!("{} of {}", count(self.cases.len(), "issue"), self.file),
             complete: self.complete,
+            verdict: self.verdict(),
+            example: self.example(),
+            terms: TERMS,
             bar_chart_title: "Issues with a right file in the top five".to_owned(),
             line_chart_title: "Issues with a right file among the first".to_owned(),
             cutoffs: cutoff_labels().into(),
@@ -105,6 +114,39 @@ impl LocateReport {
             tables: self.tables(),
             remarks,
         }
+    }
+
+    /// Returns the method with the most hits, and the last of several such.
+    fn best_method(&self) -> &MethodSummary {
+        self.methods.iter().max_by_key(|method| method.hits[&HEADLINE_CUTOFF]).unwrap_or(&self.methods[0])
+    }
+
+    fn verdict(&self) -> Vec<String> {
+        let MethodSummary { name, hits, .. } = self.best_method();
+        let issues = count(self.cases.len(), "issue");
+        let mut sentences = vec![
+            format!("For {} of {issues}, a file of the real fix was among the first five.", hits[&HEADLINE_CUTOFF]),
+            format!("That is with the best method here, {name}."),
+        ];
+        let compare = |other: &MethodSummary| {
+            comparison_sentence(other.name, self.methods[0].name, other.wins, other.losses, other.p)
+        };
+        sentences.extend(self.methods[1..].iter().map(compare));
+        sentences
+    }
+
+    fn example(&self) -> Option<Example> {
+        let best = self.best_method().name;
+        let issue = self.cases.iter().min_by_key(|issue| !issue.is_hit(best, HEADLINE_CUTOFF))?;
+        let describe = |(method, rank): (&&str, &Option<usize>)| match rank {
+            Some(rank) => format!("{method}: at place {rank}\n"),
+            None => format!("{method}: nowhere\n"),
+        };
+        let places: String = issue.ranks.iter().map(describe).collect();
+        Some(Example::new(
+            "An example",
+            [(format!("Where each method put a right file for {}", issue.id), places.as_str())],
+        ))
     }
 
     /// Returns a table for all issues and, if they come from several repositories, one for each.

@@ -2,13 +2,17 @@
 
 use minijinja::Environment;
 use minijinja::value::Serde;
-use precedent_text::inline;
+use precedent_text::{abbreviate, inline};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 const TEMPLATE: &str = include_str!("../templates/report.html");
+const STYLE: &str = include_str!("../templates/style.css");
 /// The shares at which a plot's axis may end below 1. Each divides evenly into the axis's five steps.
 const AXIS_ENDS: [f64; 5] = [0.05, 0.1, 0.25, 0.5, 0.75];
+const MAX_EXAMPLE_CHARS: usize = 1500;
+/// The p-value from which a difference is said to be within chance.
+const SIGNIFICANCE: f64 = 0.05;
 
 /// An evaluation's plots, tables and remarks.
 #[derive(Serialize)]
@@ -17,6 +21,11 @@ pub struct Page {
     /// A description of the data that was measured on.
     pub(crate) subject: String,
     pub(crate) complete: bool,
+    /// The outcome in plain sentences, of which the first is the page's heading.
+    pub(crate) verdict: Vec<String>,
+    pub(crate) example: Option<Example>,
+    /// Each word that the page uses, with its meaning. Those of statistics are added.
+    pub(crate) terms: &'static [(&'static str, &'static str)],
     pub(crate) bar_chart_title: String,
     pub(crate) line_chart_title: String,
     /// The labels along the line chart's axis. The chart is drawn only if there are several.
@@ -24,6 +33,25 @@ pub struct Page {
     pub(crate) series: Vec<Series>,
     pub(crate) tables: Vec<Table>,
     pub(crate) remarks: Vec<String>,
+}
+
+/// One real case, which shows what the figures count.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Example {
+    pub(crate) title: String,
+    /// Each part's label and text.
+    pub(crate) parts: Vec<(String, String)>,
+}
+
+impl Example {
+    /// Makes an example of the parts that have a text.
+    pub(crate) fn new<'a>(title: &str, parts: impl IntoIterator<Item = (String, &'a str)>) -> Self {
+        let parts = parts.into_iter().filter(|(_, text)| !text.trim().is_empty());
+        Self {
+            title: title.to_owned(),
+            parts: parts.map(|(label, text)| (label, abbreviate(text, MAX_EXAMPLE_CHARS))).collect(),
+        }
+    }
 }
 
 /// One method's bar in the bar chart, and its line in the line chart.
@@ -91,8 +119,19 @@ impl Page {
 
 /// Renders a page's template, in which every value is escaped.
 pub(crate) fn render_html(template: &str, values: &Value) -> String {
+    let mut environment = Environment::new();
+    environment.add_template("style.css", STYLE).expect("the style has no tags");
     // The extension of the template's name turns escaping on.
-    Environment::new().render_named_str("report.html", template, Serde(values)).expect("a test renders each template")
+    environment.render_named_str("report.html", template, Serde(values)).expect("a test renders each template")
+}
+
+/// Says in a sentence how `name` compares with `baseline`, from the cases that only one of them got right.
+pub(crate) fn comparison_sentence(name: &str, baseline: &str, wins: usize, losses: usize, p: f64) -> String {
+    match (p < SIGNIFICANCE, wins > losses) {
+        (false, _) => format!("The difference between {name} and {baseline} is within chance."),
+        (true, true) => format!("By more than chance, {name} does better than {baseline}."),
+        (true, false) => format!("By more than chance, {name} does worse than {baseline}."),
+    }
 }
 
 pub(crate) fn percent(share: f64) -> String {

@@ -3,8 +3,8 @@
 use precedent_text::{count, inline};
 
 use crate::figures::Figures;
-use crate::page::{Page, Series, Table, format_models, format_p_value, percent};
-use crate::report::{Report, Summary};
+use crate::page::{Page, Series, Table, comparison_sentence, format_models, format_p_value, percent};
+use crate::report::{Comparison, Report, Summary};
 
 /// A column's heading, and the function that writes its cell if the figures have one.
 type Column = (&'static str, fn(&Figures) -> Option<String>);
@@ -26,6 +26,30 @@ const COLUMNS: [Column; 14] = [
     ("BERTScore", |figures| Some(format!("{:.3}", figures.bert_score?))),
 ];
 
+const TERMS: &[(&str, &str)] = &[
+    ("Row", "One change from the data file, with what a person said of it or made of it."),
+    ("Configuration", "One way of reviewing or revising. The others are compared with the first."),
+    ("Candidates, cut-off", "The comments made on a row, and how many of the best ranked ones are counted."),
+    ("Exact, RefineEM", "The rows in which a revision is the person's, apart from white space, and their share."),
+    (
+        "Re-indented, as patch",
+        "The rows that are exact byte for byte once indented like the old code, and once applied as a patch.",
+    ),
+    (
+        "Precision, recall",
+        "The share of Precedent's comments that are on the lines of an accepted comment, and the share of accepted comments that have such a one. The words need not agree.",
+    ),
+    (
+        "Judged, wrong",
+        "The same shares when a model decides whether two comments make one point, and the comments that it holds to be wrong.",
+    ),
+    ("BLEU, BERTScore", "How close a text is to the person's, by its words and by its meaning. Higher is closer."),
+    (
+        "Cohen's g",
+        "The size of a difference, from -0.5 if every disputed case is a loss to +0.5 if every one is a win.",
+    ),
+];
+
 impl Report {
     pub fn page(&self) -> Page {
         let measure =
@@ -35,6 +59,9 @@ impl Report {
             task: self.task.clone(),
             subject: format!("{} of {}", count(self.rows, "row"), self.file),
             complete: self.complete,
+            verdict: self.verdict(),
+            example: self.example.clone(),
+            terms: TERMS,
             bar_chart_title: measure.to_owned(),
             line_chart_title: format!("{measure}, by the candidates that are read"),
             cutoffs: baseline_figures.map(|figures| figures.cutoff.clone()).collect(),
@@ -42,6 +69,21 @@ impl Report {
             tables: [self.figures_table(), self.comparisons_table()].into_iter().filter(Table::has_rows).collect(),
             remarks: self.remarks(),
         }
+    }
+
+    fn verdict(&self) -> Vec<String> {
+        let share = percent(self.headline.success);
+        let mut sentences = vec![match self.headline.recall {
+            Some(_) => format!("Precedent commented at {share} of the places where people did."),
+            None => format!("Precedent wrote exactly the person's revision in {share} of the rows."),
+        }];
+        sentences
+            .push("An answer can be right and still differ from the person's, so this is a strict measure.".to_owned());
+        for comparison in self.comparisons.iter().filter(|comparison| comparison.cutoff == self.headline.cutoff) {
+            let Comparison { name, baseline, wins, losses, p_value, .. } = comparison;
+            sentences.push(comparison_sentence(name, baseline, *wins, *losses, *p_value));
+        }
+        sentences
     }
 
     /// Returns a row for each configuration and cut-off, with the columns that any of them can fill.

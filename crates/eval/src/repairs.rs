@@ -11,7 +11,7 @@ use precedent_text::count;
 use serde::{Deserialize, Serialize};
 
 pub use crate::compat::repairs::*;
-use crate::page::{Page, Series, Table, format_p_value, percent};
+use crate::page::{Example, Page, Series, Table, format_p_value, percent};
 use crate::run::ConfigurationRun;
 use crate::statistics::{ratio, wilcoxon, wilson_interval};
 
@@ -19,6 +19,14 @@ const LEVEL_NAMES: [&str; 3] = ["files", "elements", "lines"];
 const MAX_LISTED_PROBLEMS: usize = 5;
 const LEGEND: &str =
     "Tokens are means per row. Each p is Wilcoxon's, one-sided; the first table's are against its first recipe.";
+
+const TERMS: &[(&str, &str)] = &[
+    ("Recipe", "What the model is shown, as its strategy for each of three levels: files, elements and lines."),
+    ("Patched", "The bugs for which the model wrote a patch that applies."),
+    ("Resolved", "The bugs whose test passes with that patch. A bug without a test that runs here is not tested."),
+    ("Tokens", "The pieces of text that the model read (in) and wrote (out), as means for one bug."),
+    ("Pairs", "The pairs of recipes that differ only in the two strategies that are compared."),
+];
 
 /// What one recipe made of one bug. Artefacts store it, so its fields' names must not change.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +56,8 @@ pub struct RepairReport {
     configurations: Vec<RecipeSummary>,
     comparisons: Vec<StrategyComparison>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    example: Option<Example>,
 }
 
 #[derive(Debug, Serialize)]
@@ -148,6 +158,7 @@ impl RepairReport {
             complete: summaries.iter().all(|summary| summary.rows == numbers.len()),
             configurations: summaries,
             comparisons: compare_strategies(&fully_tested),
+            example: example(configurations, numbers),
             notes,
         }
     }
@@ -167,6 +178,9 @@ impl RepairReport {
             task: self.task.to_owned(),
             subject: format!("{} of {}", count(self.rows, "bug"), self.file),
             complete: self.complete,
+            verdict: self.verdict(),
+            example: self.example.clone(),
+            terms: TERMS,
             bar_chart_title: "Bugs resolved".to_owned(),
             line_chart_title: String::new(),
             cutoffs: Vec::new(),
@@ -179,6 +193,16 @@ impl RepairReport {
             tables,
             remarks,
         }
+    }
+
+    fn verdict(&self) -> Vec<String> {
+        let best = self.configurations.iter().rev().max_by_key(|summary| (summary.resolved, summary.patched));
+        let Some(RecipeSummary { name, rows, patched, tested, resolved, .. }) = best else { return Vec::new() };
+        let outcome = match tested {
+            0 => format!("Precedent wrote a patch for {patched} of {}, and none was tested.", count(*rows, "bug")),
+            _ => format!("Precedent's patch passed the test for {resolved} of {}.", count(*tested, "bug")),
+        };
+        vec![outcome, format!("That is with the best recipe here, {name}.")]
     }
 
     fn recipes_table(&self) -> Table {
@@ -250,6 +274,19 @@ impl RecipeSummary {
             p_cell(self.p_costs_more, self.rows),
         ]
     }
+}
+
+/// Returns the first patch that has passed its test or, failing that, the first of all.
+fn example(configurations: &[(Recipe, &ConfigurationRun<RepairResult>)], numbers: &[usize]) -> Option<Example> {
+    let results = configurations.iter().flat_map(|(_, run)| numbers.iter().filter_map(|&number| finished(run, number)));
+    let result =
+        results.filter(|result| !result.patch.is_empty()).min_by_key(|result| result.resolved != Some(true))?;
+    let title = if result.resolved == Some(true) {
+        "A patch that passed its test"
+    } else {
+        "A patch that is not known to work"
+    };
+    Some(Example::new(title, [(format!("The patch for {}", result.id), result.patch.as_str())]))
 }
 
 /// Returns the result for the bug with this number, if it was tried to the end.

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::figures::{Figures, NO_CUTOFF, cutoff_name};
+use crate::page::Example;
 use crate::run::ConfigurationRun;
-use crate::scoring::ScoredRow;
+use crate::scoring::{Attempt, ScoredRow};
 use crate::statistics::Disagreements;
 
 const REVIEW_CUTOFFS: [usize; 4] = [1, 3, 5, NO_CUTOFF];
@@ -35,6 +36,8 @@ pub struct Report {
     /// The comparison of each other configuration with the first, at each cut-off.
     pub(crate) comparisons: Vec<Comparison>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) example: Option<Example>,
 }
 
 /// The results of one configuration.
@@ -94,8 +97,22 @@ impl Report {
             configurations: summaries,
             comparisons,
             notes: Vec::new(),
+            example: configurations.first().and_then(|(_, run)| example(run, numbers)),
         }
     }
+}
+
+/// Returns the first attempt that counts as a success or, failing that, the first of all.
+fn example(run: &ConfigurationRun, numbers: &[usize]) -> Option<Example> {
+    let rows = numbers.iter().filter_map(|number| run.rows.get(number));
+    let attempts = rows.flat_map(|row| row.attempts.iter().map(move |attempt| (row, attempt)));
+    let is_success = |attempt: &Attempt| attempt.exact || attempt.label.is_some();
+    let (row, attempt) = attempts.min_by_key(|(_, attempt)| !is_success(attempt))?;
+    let title =
+        if is_success(attempt) { "One that matched the person's" } else { "One that did not match the person's" };
+    let comment = (format!("Precedent's comment at {}", attempt.place), attempt.message.as_str());
+    let revision = ("Precedent's revision".to_owned(), attempt.revision.as_deref().unwrap_or_default());
+    Some(Example::new(title, [("The row".to_owned(), row.id.as_str()), comment, revision]))
 }
 
 impl Summary {
@@ -142,7 +159,6 @@ impl Comparison {
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::scoring::Attempt;
 
     /// Builds a run from a word for each row and a letter for each attempt: `x` is exact, `-` is not, and `.` is none.
     pub(crate) fn run(rows: &str) -> ConfigurationRun {

@@ -25,11 +25,27 @@ pub struct PullRequest {
     pub(crate) details: PullRequestDetails,
 }
 
+impl PullRequest {
+    /// Returns the login of the author, unless the account has been deleted.
+    pub fn author(&self) -> Option<&str> {
+        self.details.author.as_deref()
+    }
+
+    pub fn labels(&self) -> &[String] {
+        &self.details.labels
+    }
+
+    pub fn target_branch(&self) -> &str {
+        &self.details.target_branch
+    }
+}
+
 /// What a forge said about a pull request and its client needs again later. Each forge fills only the fields it uses.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PullRequestDetails {
     /// The login of the pull request's author.
     pub(crate) author: Option<String>,
+    pub(crate) labels: Vec<String>,
     /// The people and teams whose review is still awaited.
     pub(crate) requested_reviewers: Vec<String>,
     /// The number of changed files, against which a list of them is checked.

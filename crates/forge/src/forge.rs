@@ -10,6 +10,7 @@ use crate::comments::Comments;
 use crate::error::Error;
 use crate::history::History;
 use crate::listings::Listings;
+use crate::owners::OwnerRoutes;
 use crate::setup::{LeastVersion, Setup};
 use crate::statuses::Statuses;
 use crate::webhook_spec::WebhookSpec;
@@ -39,6 +40,7 @@ pub(crate) struct ForgeSpec {
     pub(crate) has_subgroups: bool,
     /// Turns a repository's path, such as `acme/widgets`, into its segments below the root of the API.
     pub(crate) repo_segments: fn(&str) -> Vec<String>,
+    pub(crate) owners: OwnerRoutes,
     /// The part of a pull request's address between the repository and the number.
     pub(crate) pull_request_path: &'static str,
     /// The part of an issue's address between the repository and the number.

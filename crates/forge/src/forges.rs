@@ -10,6 +10,7 @@ use crate::address::PullRequestAddress;
 use crate::diagnosis::check_site;
 use crate::error::Error;
 use crate::kind::ForgeKind;
+use crate::owners;
 use crate::project::Project;
 use crate::site::Site;
 
@@ -52,6 +53,27 @@ impl Forges {
     /// If forges share a host, the one with the longest matching path is chosen. The project waits for no retry past
     /// `deadline`.
     pub fn project(&self, address: &str, deadline: Instant) -> Result<Project, Error> {
+        let (site, name) = self.locate(address)?;
+        site.project(&name, deadline)
+    }
+
+    /// Lists the projects of the organisation, group or user at `address`, or returns `None` if that is a repository's.
+    ///
+    /// The address of a subgroup looks like a repository's, so it must end in `/*`. Any other owner's may.
+    pub async fn projects_of_owner(&self, address: &str, deadline: Instant) -> Result<Option<Vec<Project>>, Error> {
+        let without_wildcard = address.trim().strip_suffix("/*");
+        let (site, name) = self.locate(without_wildcard.unwrap_or(address))?;
+        let owner = site.path_of(&name).unwrap_or_default();
+        if owner.contains('/') && without_wildcard.is_none() {
+            return Ok(None);
+        }
+        let paths = owners::repo_paths(&site.api(Vec::new(), deadline)?, &site.spec.owners, owner).await?;
+        let names = paths.iter().filter_map(|path| format!("{}{path}", site.repo_prefix).parse().ok());
+        names.map(|name| site.project(&name, deadline)).collect::<Result<_, _>>().map(Some)
+    }
+
+    /// Returns the forge that an address lies on, and the address as a name.
+    fn locate(&self, address: &str) -> Result<(&Site, Repo), Error> {
         // GitLab separates a repository's path from its pages by `/-/`.
         let repo_url = address.split("/-/").next().unwrap_or(address);
         let name = repo_url.parse::<Repo>().map_err(|error| Error::Usage(error.to_string()))?;
@@ -65,7 +87,7 @@ impl Forges {
             .filter(|site| site.path_of(&name).is_some())
             .max_by_key(|site| (site.url_prefix.len(), site.port() == usual_port, site.repo_prefix == site.url_prefix))
             .ok_or_else(|| self.no_forge_for(&name))?;
-        site.project(&name, deadline)
+        Ok((site, name))
     }
 
     /// Returns the project and the number of the pull request at `address`, which is its page or one below that.

@@ -57,6 +57,7 @@ impl Forges {
         let event = (spec.parse_event)(&request).map_err(|error| WebhookError::InvalidPayload(error.to_string()))?;
         let event = match event {
             Event::Changed(path) => Event::Changed(format!("{}/{path}", site.url)),
+            Event::Edited(path) => Event::Edited(format!("{}/{path}", site.url)),
             Event::Discussed(path) => Event::Discussed(format!("{}/{path}", site.url)),
             Event::Installed(_) | Event::Other => event,
         };

@@ -40,6 +40,8 @@ impl WebhookRequest<'_> {
 pub enum Event {
     /// The pull request at this address may have something new to review.
     Changed(String),
+    /// The labels or the description of the pull request at this address have changed.
+    Edited(String),
     /// People have commented, reacted or resolved a thread on the pull request at this address, or have closed it.
     Discussed(String),
     /// The app has been installed for the account with this name.

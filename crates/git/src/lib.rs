@@ -2,7 +2,8 @@
 //!
 //! Start with [`Repository::open`]. Its methods run the `git` program, and use plumbing commands, whose output does not
 //! follow the user's display settings or global attributes. The repository's own attributes do apply. No method but
-//! [`Repository::fetch`] changes a repository, and dropping a future kills the process that it waits for.
+//! [`Repository::fetch`] and [`Repository::commit_index`] changes a repository, and dropping a future kills the
+//! process that it waits for.
 
 mod blobs;
 mod command;
@@ -15,11 +16,13 @@ mod objects;
 mod paths;
 mod repository;
 mod revisions;
+mod staged;
 mod tree;
 mod working_tree;
 
 pub use blobs::{ByteBudget, Lookup};
 pub use commits::{Commit, LineCommit};
+pub use diff::ChangedPaths;
 pub use error::{Error, MAX_OUTPUT_BYTES};
 pub use fetch::Remote;
 pub use history::{ChangeFilter, FileStat, LogEntry};

@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use indicatif::ProgressBar;
-use indicatif::{MultiProgress, ProgressStyle};
+use indicatif::{MultiProgress, ProgressStyle, WeakProgressBar};
 
 pub use crate::compat::terminal::*;
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
+/// The time between two lines on the progress of some work, where no bar can be drawn.
+const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
@@ -22,6 +24,47 @@ pub fn progress_bar(length: u64, template: &str) -> ProgressBar {
     // A bar that did not tick by itself would not be drawn before its first step is done.
     bar.enable_steady_tick(REDRAW_INTERVAL);
     bar
+}
+
+/// Shows how many of `length` items some work has done: as a bar on a terminal, and otherwise as lines in the log.
+///
+/// `activity` is a word such as "Indexing", and `items` a plural such as "threads". A length of 0 stands for an unknown one.
+pub fn progress(activity: &'static str, length: u64, items: &'static str) -> ProgressBar {
+    let counter = if length == 0 { "{pos}" } else { "[{bar:25}] {pos}/{len}" };
+    let bar = progress_bar(length, &format!("{{spinner}} {activity} {counter} {items}, {{elapsed}} {{wide_msg}}"));
+    log_progress(&bar, move |bar| match bar.length() {
+        None | Some(0) => format!("{activity}: {} {items}", bar.position()),
+        Some(length) => format!("{activity}: {} of {length} {items}", bar.position()),
+    });
+    bar
+}
+
+/// Shows that work without countable steps is going on, until the result is dropped.
+pub fn spinner(activity: &'static str) -> ProgressBar {
+    let bar = progress_bar(0, &format!("{{spinner}} {activity}, {{elapsed}}"));
+    log_progress(&bar, move |_| activity.to_owned());
+    bar
+}
+
+/// Logs what `describe` says of a bar now and then, if it cannot be drawn. That ends when it is finished or dropped.
+pub fn log_progress(bar: &ProgressBar, describe: impl Fn(&ProgressBar) -> String + Send + 'static) {
+    if !bar.is_hidden() {
+        return;
+    }
+    let bar = bar.downgrade();
+    let log = move |bar: &ProgressBar| tracing::info!("{}, after {} s", describe(bar), bar.elapsed().as_secs());
+    // A thread of its own goes on while the work keeps the runtime's threads busy.
+    std::thread::spawn(move || repeat_while_running(&bar, LOG_INTERVAL, log));
+}
+
+fn repeat_while_running(bar: &WeakProgressBar, interval: Duration, mut action: impl FnMut(&ProgressBar)) {
+    loop {
+        std::thread::sleep(interval);
+        match bar.upgrade().filter(|bar| !bar.is_finished()) {
+            Some(bar) => action(&bar),
+            None => return,
+        }
+    }
 }
 
 /// Takes the bars off the screen while `write` runs, and draws them again below its output.
@@ -47,5 +90,20 @@ impl Write for StderrAboveBars {
 
     fn flush(&mut self) -> io::Result<()> {
         io::stderr().flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_is_logged_until_its_bar_is_finished_or_dropped() {
+        let bar = ProgressBar::hidden();
+        let weak = bar.downgrade();
+        repeat_while_running(&weak, Duration::ZERO, |bar| if bar.position() < 3 { bar.inc(1) } else { bar.abandon() });
+        assert_eq!(bar.position(), 3);
+        drop(bar);
+        repeat_while_running(&weak, Duration::ZERO, |_| unreachable!("the bar is gone"));
     }
 }

@@ -23,7 +23,9 @@ pub use error::Error;
 pub use file::read_toml;
 pub use folders::data_lock_file;
 pub use sections::Settings;
-pub use sections::automation::{CatchUp, CommitStatus, Forge, GitHub, Jobs, Mattermost, PullRequests, Webhooks};
+pub use sections::automation::{
+    CatchUp, CommitStatus, Forge, GitHub, Jobs, Mattermost, PullRequests, Rollout, Webhooks,
+};
 pub use sections::models::{Decoder, Device, Embedding, Judge, Models, Quantization, Reasoning, Refinement};
 pub use sections::review::{Cache, Context, Effort, History, LanguageServers, PromptStyle, Review, SemanticPlan};
 pub use sections::serving::{Auth, Gateway, GitCache, Qdrant, Search, Serve, Services, Store};

@@ -7,6 +7,7 @@
 //! [`undone_fixes`] searches the commits before the change, without a model.
 
 mod files;
+mod folder_policy;
 mod git_files;
 mod history;
 mod known_files;
@@ -21,6 +22,7 @@ mod symbol;
 mod visible;
 
 pub use files::{Files, Node};
+pub use folder_policy::folder_policy_files;
 pub use git_files::{GitFiles, Head};
 pub use known_files::KnownFiles;
 pub use past_fixes::undone_fixes;

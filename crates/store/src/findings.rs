@@ -1,11 +1,12 @@
 //! The findings of past reviews, and the team's feedback on them.
 
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use precedent_domain::{Repo, Review, Source};
 use sqlx::AnyConnection;
 
-use crate::columns::{storable, unix_micros};
+use crate::columns::{storable, unix_micros, unix_seconds};
 use crate::error::StoreError;
 use crate::store::Store;
 
@@ -22,6 +23,8 @@ const COUNT_DISMISSALS: &str = "
 const DECISIONS: &str = "
     SELECT fingerprint, code, message, feedback FROM findings
     WHERE repo = $1 AND feedback <> '' AND source = 'model' ORDER BY found_at DESC LIMIT $2";
+const FEEDBACK_SINCE: &str =
+    "SELECT review_id, fingerprint, feedback FROM findings WHERE feedback <> '' AND found_at >= $1";
 
 /// What the team made of a finding. The names are stored, and label a metric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
@@ -54,6 +57,10 @@ pub struct SavedFeedback {
 impl Feedback {
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    fn from_stored(name: &str) -> Self {
+        if name == Self::Accepted.name() { Self::Accepted } else { Self::Dismissed }
     }
 }
 
@@ -122,13 +129,23 @@ impl Store {
         Ok(Some(SavedFeedback { review_id, path, message, dismissals: dismissals as u32 }))
     }
 
+    /// Returns the feedback on what reviews have found since some time, by the review's id and the fingerprint.
+    pub async fn feedback_since(&self, since: SystemTime) -> Result<HashMap<(String, String), Feedback>, StoreError> {
+        // A review's time is stored in whole seconds.
+        let query = sqlx::query_as(FEEDBACK_SINCE).bind(unix_seconds(since) * 1_000_000);
+        let rows: Vec<(String, String, String)> = query.fetch_all(self.pool().await?).await?;
+        Ok(rows.into_iter().map(|(id, fingerprint, name)| ((id, fingerprint), Feedback::from_stored(&name))).collect())
+    }
+
     /// Returns the repository's latest decisions, newest first.
     pub async fn decisions(&self, repo: &Repo, limit: usize) -> Result<Vec<Decision>, StoreError> {
         let rows: Vec<(String, String, String, String)> =
             sqlx::query_as(DECISIONS).bind(repo.as_str()).bind(limit as i64).fetch_all(self.pool().await?).await?;
-        let decisions = rows.into_iter().map(|(fingerprint, code, message, name)| {
-            let feedback = if name == Feedback::Accepted.name() { Feedback::Accepted } else { Feedback::Dismissed };
-            Decision { fingerprint, code, message, feedback }
+        let decisions = rows.into_iter().map(|(fingerprint, code, message, name)| Decision {
+            fingerprint,
+            code,
+            message,
+            feedback: Feedback::from_stored(&name),
         });
         Ok(decisions.collect())
     }

@@ -38,6 +38,12 @@ pub struct PullRequestRecord {
     /// Whether `/precedent pause` keeps pushes from being reviewed.
     #[serde(rename = "paused", skip_serializing_if = "std::ops::Not::not")]
     pub is_paused: bool,
+    /// Whether the last job has skipped the review, for a reason that the operator has set.
+    #[serde(rename = "skipped", skip_serializing_if = "std::ops::Not::not")]
+    pub is_skipped: bool,
+    /// The version of the change that has had a complete review in shadow mode, or the empty string.
+    #[serde(rename = "shadow", skip_serializing_if = "String::is_empty")]
+    pub shadow_version: String,
 }
 
 /// What is needed to write a summary again when a finding is closed.

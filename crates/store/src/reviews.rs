@@ -17,6 +17,10 @@ pub(crate) const FORMAT: i64 = 1;
 const SAVE: &str = "
     INSERT INTO reviews (id, repo, finished_at, format, result, owner) VALUES ($1, $2, $3, $4, $5, $6)
     ON CONFLICT (id) DO UPDATE SET finished_at = $3, format = $4, result = $5";
+const OLDER_REVIEWS: &str = "
+    SELECT finished_at, id, repo, format, result FROM reviews
+    WHERE finished_at >= $1 AND finished_at <= $2 AND (finished_at < $2 OR id < $3)
+    ORDER BY finished_at DESC, id DESC LIMIT 200";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoredReview {
@@ -56,19 +60,47 @@ impl Store {
                 .bind(unix_seconds(expiry(now, self.retention)))
                 .fetch_optional(self.pool().await?)
                 .await?;
-        match row {
-            None => Ok(None),
-            Some((FORMAT, bytes, owner)) => {
-                let review = decode::review(v1::Review::decode(bytes.as_slice())?);
-                Ok(Some(StoredReview { review, owner }))
+        row.map(|(format, bytes, owner)| Ok(StoredReview { review: decode_result(format, &bytes)?, owner })).transpose()
+    }
+
+    /// Passes each review of the repositories that are wanted to `visit`, from the latest back to `since`.
+    ///
+    /// The reviews are read a page at a time, so that neither memory nor a connection is held for long.
+    pub async fn visit_reviews(
+        &self,
+        since: SystemTime,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(Review),
+    ) -> Result<(), StoreError> {
+        let mut last_read = (i64::MAX, String::new());
+        loop {
+            let query =
+                sqlx::query_as(OLDER_REVIEWS).bind(unix_seconds(since)).bind(last_read.0).bind(last_read.1.clone());
+            let page: Vec<(i64, String, String, i64, Vec<u8>)> = query.fetch_all(self.pool().await?).await?;
+            if page.is_empty() {
+                return Ok(());
             }
-            Some(_) => Err(StoreError::NewerFormat("this result".to_owned())),
+            for (finished_at, id, repo, format, bytes) in page {
+                if is_wanted(&repo) {
+                    visit(decode_result(format, &bytes)?);
+                }
+                last_read = (finished_at, id);
+            }
         }
     }
 }
 
+fn decode_result(format: i64, bytes: &[u8]) -> Result<Review, StoreError> {
+    if format != FORMAT {
+        return Err(StoreError::NewerFormat("this result".to_owned()));
+    }
+    Ok(decode::review(v1::Review::decode(bytes)?))
+}
+
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
     use crate::testing::{create_old_database, new_sqlite_store, new_store};
 
@@ -78,6 +110,25 @@ mod tests {
         create_old_database(&store, 1, "INSERT INTO reviews VALUES ('old', '', unixepoch(), 1, x'0a036f6c64')").await;
         let expected = StoredReview { review: Review { id: "old".into(), ..Review::default() }, owner: String::new() };
         assert_eq!(store.review("old", SystemTime::now()).await.unwrap(), Some(expected));
+    }
+
+    #[tokio::test]
+    async fn every_review_of_a_period_is_visited_once_although_many_share_a_second() {
+        let (store, _folder) = new_store().await;
+        let now = SystemTime::now();
+        for number in 0..300 {
+            let review = Review { id: format!("{number:03}"), repo: (number % 10).to_string(), ..Review::default() };
+            store.save_review(&review, "", now + Duration::from_secs(number / 30 % 3)).await.unwrap();
+        }
+        let ids_since = async |delay| {
+            let mut ids = Vec::new();
+            let since = now + Duration::from_secs(delay);
+            store.visit_reviews(since, |repo| repo != "0", |review| ids.push(review.id)).await.unwrap();
+            ids
+        };
+        assert_eq!(ids_since(0).await.len(), 270);
+        let latest = ids_since(2).await;
+        assert_eq!((latest.len(), latest[0].as_str()), (81, "269"));
     }
 
     #[tokio::test]

@@ -28,6 +28,8 @@ pub fn review(review: v1::Review) -> Review {
         pull_request: review.pull_request,
         status,
         effort,
+        rules_only: review.rules_only,
+        shadow: review.shadow,
         effort_advice: review.effort_advice,
         summary: review.summary,
         teaser: review.teaser,

@@ -26,6 +26,8 @@ pub fn review(review: Review) -> v1::Review {
         pull_request: review.pull_request,
         status: status.into(),
         effort: effort.into(),
+        rules_only: review.rules_only,
+        shadow: review.shadow,
         effort_advice: review.effort_advice,
         summary: review.summary,
         teaser: review.teaser,

@@ -122,6 +122,8 @@ fn full_review(status: Status) -> Review {
         output_tokens: 4,
     };
     Review {
+        rules_only: true,
+        shadow: true,
         id: "1".into(),
         repo: "git.example.com/acme/widgets".into(),
         head: "3f2a9c1d".into(),

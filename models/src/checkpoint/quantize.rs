@@ -31,7 +31,7 @@ pub(crate) fn quantize(checkpoint: &Checkpoint, quantization: Quantization, path
     let write_error = |LoadError(cause)| LoadError::in_file(&partial)(cause);
     let writer = GgufWriter::create(&partial, &entries).map_err(write_error)?;
 
-    let bar = terminal::progress_bar(entries.len() as u64, "Quantising [{bar:25}] {pos}/{len} tensors");
+    let bar = terminal::progress("Quantising", entries.len() as u64, "tensors");
     for_each_on_threads(&entries, |entry| {
         let tensor = QTensor::quantize(&originals.read_f32(entry.name)?, entry.format)?;
         writer.write(entry.name, &tensor).map_err(write_error)?;

@@ -169,6 +169,9 @@ impl<'a> Downloader<'a> {
         let total_bytes = resumed_bytes + response.content_length().unwrap_or(0);
         let bar = terminal::progress_bar(total_bytes, PROGRESS_TEMPLATE);
         let bar = bar.with_message(name.to_owned()).with_position(resumed_bytes);
+        terminal::log_progress(&bar, move |bar| {
+            format!("Fetching {}: {} of {} MB", bar.message(), bar.position() / 1_000_000, total_bytes / 1_000_000)
+        });
         while let Some(chunk) = self.with_stall_timeout(response.chunk()).await? {
             file.write_all(&chunk)?;
             bar.inc(chunk.len() as u64);

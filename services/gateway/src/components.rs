@@ -12,7 +12,7 @@ use crate::answer_cache::StoredAnswers;
 use crate::byte_budget::ByteBudget;
 use crate::clients::ServiceClients;
 use crate::history::History;
-use crate::metrics::EngineMetrics;
+use crate::metrics::{EngineMetrics, RepoMetrics};
 use crate::peers::Peers;
 use crate::reviews::Reviews;
 
@@ -38,7 +38,8 @@ impl Components {
     ) -> Result<Self, Box<dyn std::error::Error>> {
         let store = Arc::new(Store::new(settings)?);
         let clients = Arc::new(ServiceClients::new(peers));
-        let history = Arc::new(History::new(settings, store.clone(), clients.clone())?);
+        let repo_metrics = Arc::new(RepoMetrics::new(settings.metrics.max_repos));
+        let history = Arc::new(History::new(settings, store.clone(), clients.clone(), repo_metrics.clone())?);
         let metrics = Arc::new(EngineMetrics);
 
         let ports = Ports {
@@ -53,6 +54,7 @@ impl Components {
             engine.clone(),
             store.clone(),
             history.clone(),
+            repo_metrics,
             byte_budget.clone(),
             settings.review.daily_tokens.map(|limit| limit.0),
         ));

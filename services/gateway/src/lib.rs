@@ -19,6 +19,7 @@ mod peers;
 mod reviews;
 mod service;
 mod status;
+mod tally;
 mod webhooks;
 
 pub use access::{Access, TokensError};

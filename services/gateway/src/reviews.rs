@@ -23,7 +23,7 @@ use tracing::field::Empty;
 use crate::byte_budget::ByteBudget;
 use crate::daily_budget::Account;
 use crate::history::{History, SyncedPullRequest};
-use crate::metrics::{EngineMetrics, ReviewMeter};
+use crate::metrics::{EngineMetrics, RepoMetrics, ReviewMeter};
 
 const COMMENTS_PER_IMPORT: usize = 200;
 
@@ -32,6 +32,7 @@ pub(crate) struct Reviews {
     engine: Arc<Engine>,
     store: Arc<Store>,
     history: Arc<History>,
+    repo_metrics: Arc<RepoMetrics>,
     byte_budget: ByteBudget,
     /// The value of `review.daily_tokens`.
     daily_tokens: Option<NonZeroU64>,
@@ -42,10 +43,11 @@ impl Reviews {
         engine: Arc<Engine>,
         store: Arc<Store>,
         history: Arc<History>,
+        repo_metrics: Arc<RepoMetrics>,
         byte_budget: ByteBudget,
         daily_tokens: Option<NonZeroU64>,
     ) -> Self {
-        Self { engine, store, history, byte_budget, daily_tokens }
+        Self { engine, store, history, repo_metrics, byte_budget, daily_tokens }
     }
 
     /// Analyses a change on a blocking thread.
@@ -106,6 +108,7 @@ impl Reviewer for Reviews {
     ) -> Review {
         let repo = context.repo.as_ref().map(Repo::as_str);
         let hunks = change.hunk_count();
+        let repo_label = self.repo_metrics.label(context.repo.as_ref());
         let meter = Mutex::new(ReviewMeter::start(context.deadline.arrived(), hunks));
         let account = Account::open(&self.store, self.daily_tokens, context).await;
         if let Some(note) = account.as_ref().and_then(|account| account.spent_note.clone()) {
@@ -132,6 +135,7 @@ impl Reviewer for Reviews {
             traces::mark_failed(&span, status);
         }
         drop(span);
+        RepoMetrics::count_tokens(repo_label, &review);
         if let Some(account) = account {
             account.settle(context, &review.usage).await;
         }

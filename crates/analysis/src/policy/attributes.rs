@@ -17,10 +17,10 @@ pub(crate) enum Attribute {
 }
 
 /// The entries of a repository's `.gitattributes` files. The first one that matches a file decides.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Attributes(Vec<Entry>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Entry {
     folder: String,
     pattern: GlobMatcher,

@@ -1,47 +1,51 @@
-//! What a repository asks of its reviews: its settings, ignore list, attributes and guidance.
+//! What a repository asks of its reviews: its settings, ignore lists, attributes and guidance.
 //!
-//! The policy is read from the base revision, so a change cannot loosen its own review.
+//! The policy is read from the base revision, so a change cannot loosen its own review. Settings come in layers. For any
+//! file, the nearest folder's count first, then those of the folders above it, the root's, and the operator's defaults.
 
 mod attributes;
+mod folders;
+mod reader;
 mod settings;
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 pub(crate) use attributes::Attribute;
 use attributes::Attributes;
-use precedent_diff::FileChange;
-use precedent_domain::{BaseFile, Severity};
-use precedent_text::{Decoded, decode_text, inline, invalid_bytes_note, printable};
-use settings::{CommitSettings, PathSettings, Settings};
+use precedent_domain::Severity;
+use precedent_text::printable;
+use settings::{CommitSettings, Settings};
+pub use settings::{Defaults, PolicyEffort};
 
-use crate::globs::Globs;
 use crate::rules::Rule;
 
-/// The size of the largest policy file. A longer guidance file is cut, and any other is refused.
-const MAX_POLICY_FILE_BYTES: usize = 256 << 10;
-
-/// A repository's settings, ignore list, attributes and guidance.
-#[derive(Debug)]
+/// A repository's settings, ignore lists, attributes and guidance.
+#[derive(Debug, Clone)]
 pub struct Policy {
-    /// The lowest severity of a finding that is kept.
+    /// The lowest severity of a finding that is kept, unless its file has [another](Self::min_severity_for).
     pub min_severity: Severity,
     /// The repository's cap on findings, if it sets one.
     pub max_findings: Option<usize>,
-    /// The team's own rules.
+    /// The effort of the repository's reviews, if it sets one.
+    pub effort: Option<PolicyEffort>,
+    /// The rules of all layers, those of the deepest folders first.
     pub(crate) rules: Vec<Rule>,
     pub(crate) commits: CommitSettings,
     /// Whether the repository has a commitlint file, which asks for conventional commits.
     pub(crate) has_commitlint_config: bool,
-    ignored: Globs,
-    disabled_rules: Vec<String>,
-    paths: Vec<PathSettings>,
+    /// What was wrong with the folders' files when they were read.
+    pub(crate) folder_mistakes: Vec<PolicyError>,
+    /// The root's settings, and then the operator's defaults. A layer's `ignore` includes its ignore file.
+    repo_layers: Vec<Settings>,
+    /// The settings of each folder that has any, by its path with a final slash.
+    folder_layers: BTreeMap<String, Settings>,
     attributes: Attributes,
     /// The guidance files, those of the deepest folders first.
     guidance_files: Vec<GuidanceFile>,
     notes: Vec<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct GuidanceFile {
     /// The folder that the guidance holds for, with a final slash. The root is empty.
     folder: String,
@@ -52,66 +56,23 @@ struct GuidanceFile {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("cannot use the base revision's {}: {cause}", printable(path))]
 pub struct PolicyError {
-    path: String,
-    pub(crate) cause: String,
-}
-
-/// The contents of the policy files that have been read so far.
-#[derive(Default)]
-struct PolicyReader {
-    settings: Settings,
-    ignore_file: Globs,
-    attributes: Attributes,
-    guidance_files: Vec<GuidanceFile>,
-    has_commitlint_config: bool,
-    notes: Vec<String>,
+    /// The file's path in the repository.
+    pub path: String,
+    /// What is wrong with the file. This may quote a pattern from it.
+    pub cause: String,
 }
 
 impl Policy {
-    /// Reads the policy from the paths and contents of files. A file that is no [`BaseFile`] is passed over.
-    pub fn read(files: &[(String, Vec<u8>)]) -> Result<Self, PolicyError> {
-        let mut policy_files = Vec::new();
-        for (path, bytes) in files {
-            if let Some((kind, folder)) = BaseFile::classify(path) {
-                policy_files.push((path, kind, folder, bytes));
-            }
-        }
-        // The attributes and guidance of a deeper folder take precedence, so they are read first.
-        policy_files.sort_by_key(|&(path, _, folder, _)| (Reverse(folder.len()), path));
-
-        let mut reader = PolicyReader::default();
-        for (path, kind, folder, bytes) in policy_files {
-            reader.read_file(path, kind, folder, bytes).map_err(|cause| PolicyError { path: path.clone(), cause })?;
-        }
-        reader.finish()
-    }
-
-    /// Reads the policy for a review of `changes`.
-    ///
-    /// A change to a broken file is reviewed without that file, or the change that mends it could never pass.
-    pub(crate) fn for_change(files: &[(String, Vec<u8>)], changes: &[FileChange]) -> Result<Self, PolicyError> {
-        let is_changed =
-            |path: &String| changes.iter().any(|file| file.path == *path || file.old_path.as_ref() == Some(path));
-        match Self::read(files) {
-            Err(PolicyError { path: broken, .. }) if is_changed(&broken) => {
-                let other_files: Vec<_> = files.iter().filter(|(path, _)| *path != broken).cloned().collect();
-                let mut policy = Self::for_change(&other_files, changes)?;
-                policy.notes.push(format!("The base revision's {broken} is not valid, and was not used."));
-                Ok(policy)
-            }
-            result => result,
-        }
-    }
-
     /// Returns what the team tells a reviewer of this file, the most specific first.
     ///
-    /// That is the guidance of each `[[path]]` that matches, and then the files of its folders, from the nearest
-    /// upwards.
+    /// That is the guidance of each `[[path]]` that matches, the files of its folders from the nearest upwards, and each
+    /// layer's `guidance`.
     pub fn guidance(&self, path: &str) -> Vec<&str> {
-        let from_settings = self.settings_for(path).map(|settings| &settings.guidance);
-        let from_files =
-            self.guidance_files.iter().filter(|file| path.starts_with(&file.folder)).map(|file| &file.text);
-        from_settings.chain(from_files).map(|text| text.trim()).filter(|text| !text.is_empty()).collect()
+        let tables = self.layers_for(path).flat_map(|(layer, path)| layer.tables_for(path));
+        let files = self.guidance_files.iter().filter(|file| path.starts_with(&file.folder));
+        let from_layers = self.layers_for(path).flat_map(|(layer, _)| &layer.guidance);
+        let texts = tables.map(|table| &table.guidance).chain(files.map(|file| &file.text)).chain(from_layers);
+        texts.map(|text| text.trim()).filter(|text| !text.is_empty()).collect()
     }
 
     /// Returns whether any file has guidance.
@@ -120,13 +81,31 @@ impl Policy {
     }
 
     /// Returns whether the file is ignored, in which case neither rules nor models may read it.
+    ///
+    /// As in git, a deeper list overrules a higher one, but cannot take a file back out of a folder that is ignored.
     pub fn ignores(&self, path: &str) -> bool {
-        self.ignored.matches(path)
+        let mut lists = self.layers_for(path).filter(|(layer, _)| !layer.ignore.is_empty()).peekable();
+        if lists.peek().is_none() {
+            return false;
+        }
+        let mut verdicts = vec![None; path.split('/').count()];
+        for (layer, relative_path) in lists {
+            for (verdict, own) in verdicts.iter_mut().zip(layer.ignore.verdicts(relative_path)) {
+                *verdict = verdict.or(own);
+            }
+        }
+        verdicts.contains(&Some(true))
     }
 
-    /// Returns the whole ignore list, from both of its files, as the content of a `.precedentignore`.
+    /// Returns the root's whole ignore list, from both of its files, as the content of a `.precedentignore`.
     pub fn ignore_list(&self) -> String {
-        self.ignored.lines().map(|pattern| format!("{pattern}\n")).collect()
+        self.repo_layers.iter().flat_map(|layer| layer.ignore.lines()).map(|pattern| format!("{pattern}\n")).collect()
+    }
+
+    /// Returns the lowest severity of a finding that is kept in this file. A finding about commits has an empty path.
+    pub fn min_severity_for(&self, path: &str) -> Severity {
+        let layers = self.layers_for(path).filter(|_| !path.is_empty());
+        layers.filter_map(|(layer, path)| layer.min_severity_for(path)).next().unwrap_or(self.min_severity)
     }
 
     /// Returns whether the base revision's `.gitattributes` mark the file as `binary` or `-diff`.
@@ -139,95 +118,36 @@ impl Policy {
         &self.notes
     }
 
+    /// Returns the ids of the team's own rules. One that several folders define comes once for each.
+    pub fn rule_ids(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().map(Rule::id)
+    }
+
     /// Returns whether `.gitattributes` sets or unsets this attribute for the file.
     pub(crate) fn attribute(&self, path: &str, attribute: Attribute) -> Option<bool> {
         self.attributes.get(path, attribute)
     }
 
-    /// Returns whether the rule is turned off for the whole repository, or for this file.
+    /// Returns whether the rule is turned off for this file. The first layer that names the rule decides.
     pub fn disables(&self, rule_id: &str, path: &str) -> bool {
-        let lists_rule = |ids: &[String]| ids.iter().any(|id| id.eq_ignore_ascii_case(rule_id));
-        lists_rule(&self.disabled_rules)
-            || self.paths.iter().any(|settings| lists_rule(&settings.disabled_rules) && settings.paths.matches(path))
+        self.layers_for(path).find_map(|(layer, path)| layer.disables(rule_id, path)) == Some(true)
     }
 
     /// Returns all the guidance, which is all of the policy that may reach a prompt.
     pub(crate) fn guidance_texts(&self) -> impl Iterator<Item = &str> {
-        let from_settings = self.paths.iter().map(|settings| settings.guidance.as_str());
-        from_settings.chain(self.guidance_files.iter().map(|file| file.text.as_str()))
+        let from_layers = self.folder_layers.values().chain(&self.repo_layers).flat_map(Settings::guidance_texts);
+        from_layers.chain(self.guidance_files.iter().map(|file| &file.text)).map(String::as_str)
     }
 
     pub(crate) fn guidance_texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let from_settings = self.paths.iter_mut().map(|settings| &mut settings.guidance);
-        from_settings.chain(self.guidance_files.iter_mut().map(|file| &mut file.text))
+        let layers = self.folder_layers.values_mut().chain(&mut self.repo_layers);
+        layers.flat_map(Settings::guidance_texts_mut).chain(self.guidance_files.iter_mut().map(|file| &mut file.text))
     }
 
-    fn settings_for(&self, path: &str) -> impl Iterator<Item = &PathSettings> {
-        self.paths.iter().filter(move |settings| settings.paths.matches(path))
-    }
-}
-
-impl PolicyReader {
-    fn read_file(&mut self, path: &str, kind: BaseFile, folder: &str, bytes: &[u8]) -> Result<(), String> {
-        match kind {
-            BaseFile::Guidance => {
-                let text = self.decode(path, bytes);
-                let text = text[..text.floor_char_boundary(MAX_POLICY_FILE_BYTES)].to_owned();
-                self.guidance_files.push(GuidanceFile { folder: folder.to_owned(), text });
-            }
-            _ if bytes.len() > MAX_POLICY_FILE_BYTES => {
-                return Err(format!("it is over the limit of {} KiB", MAX_POLICY_FILE_BYTES >> 10));
-            }
-            BaseFile::Settings => self.settings = Settings::parse(&self.decode(path, bytes))?,
-            BaseFile::Ignore => {
-                let text = self.decode(path, bytes);
-                // UTF-16 without a mark would match nothing, and so send every file that it names to the model.
-                if text.contains('\0') {
-                    return Err("it has NUL bytes; save it as UTF-8".to_owned());
-                }
-                self.ignore_file = Globs::new(text.lines())?;
-            }
-            BaseFile::Attributes => {
-                let text = self.decode(path, bytes);
-                self.attributes.add_file(folder, &text);
-            }
-            BaseFile::CommitLint => self.has_commitlint_config = true,
-        }
-        Ok(())
-    }
-
-    /// Returns a file's text with line feeds for line endings. A file that cannot be what its author meant gets a note.
-    fn decode(&mut self, path: &str, bytes: &[u8]) -> String {
-        let Decoded { text, had_invalid_bytes } = decode_text(bytes);
-        // UTF-16 without a mark can be valid UTF-8.
-        if text.contains('\0') {
-            self.notes.push(format!("{} has NUL bytes, and may be misread; save it as UTF-8.", inline(path)));
-        } else if had_invalid_bytes {
-            self.notes.push(invalid_bytes_note(path));
-        }
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        // Files keep their byte-order marks when they are joined.
-        text.replace("\n\u{feff}", "\n")
-    }
-
-    fn finish(mut self) -> Result<Policy, PolicyError> {
-        // CLAUDE.md is often a copy of AGENTS.md.
-        self.guidance_files.dedup();
-        let Settings { ignore, min_severity, max_findings, disabled_rules, commits, paths, rules } = self.settings;
-        let ignored = Globs::new(ignore.lines().chain(self.ignore_file.lines()))
-            .map_err(|cause| PolicyError { path: ".precedentignore".to_owned(), cause })?;
-        Ok(Policy {
-            min_severity: min_severity.unwrap_or(Severity::Info),
-            max_findings: max_findings.map(Into::into),
-            rules,
-            commits,
-            has_commitlint_config: self.has_commitlint_config,
-            ignored,
-            disabled_rules,
-            paths,
-            attributes: self.attributes,
-            guidance_files: self.guidance_files,
-            notes: self.notes,
-        })
+    /// Returns the layers that hold for a file, the most specific first, each with the file's path from its folder.
+    fn layers_for<'a, 'p>(&'a self, path: &'p str) -> impl Iterator<Item = (&'a Settings, &'p str)> {
+        let splits = path.rmatch_indices('/').map(|(slash, _)| path.split_at(slash + 1));
+        let in_folders = splits.filter_map(|(folder, rest)| Some((self.folder_layers.get(folder)?, rest)));
+        in_folders.chain(self.repo_layers.iter().map(move |layer| (layer, path)))
     }
 }

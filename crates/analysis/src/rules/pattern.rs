@@ -14,7 +14,7 @@ const WINDOW_OVERLAP_BYTES: usize = 4 << 10;
 /// A regular expression in which `^` and `$` match at each line.
 ///
 /// Its classes are ASCII, so that a word boundary costs the same in any text.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Pattern(Regex);
 

@@ -14,12 +14,12 @@ const MAX_ID_BYTES: usize = 64;
 const EXAMPLE_SEPARATOR: char = '‸';
 
 /// A rule whose definition is valid, and which gets its own examples right.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "Definition")]
 pub(crate) struct Rule(Definition);
 
 /// A `[[rule]]` table.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Definition {
     id: String,
@@ -50,6 +50,9 @@ struct Definition {
     /// The examples that must not give a finding.
     #[serde(default)]
     passes: Vec<String>,
+    /// The folder whose settings define the rule, with a final slash. The root is empty.
+    #[serde(skip)]
+    folder: String,
 }
 
 /// A kind of file or line in which a rule can be told to report nothing. A secret is redacted there all the same.
@@ -105,8 +108,18 @@ impl Rule {
         &self.0.category
     }
 
+    pub(crate) fn folder(&self) -> &str {
+        &self.0.folder
+    }
+
+    /// Limits the rule to the files below `folder`, from which its `paths` then start.
+    pub(crate) fn within(self, folder: &str) -> Self {
+        Self(Definition { folder: folder.to_owned(), ..self.0 })
+    }
+
     pub(crate) fn applies_to(&self, path: &str) -> bool {
-        self.0.paths.as_ref().is_none_or(|globs| globs.matches(path))
+        let Some(relative_path) = path.strip_prefix(self.folder()) else { return false };
+        self.0.paths.as_ref().is_none_or(|globs| globs.matches(relative_path))
     }
 
     pub(crate) fn is_quiet_in(&self, place: QuietIn) -> bool {

@@ -85,8 +85,15 @@ fn scan_file(
 ) -> Scan {
     let path = &file.change.path;
     let mut searches = Vec::new();
-    for &rule in rules.iter().filter(|rule| rule.applies_to(path)) {
-        let may_report = !rule.is_quiet_in(quiet_place(file.kind)) && !policy.disables(rule.id(), path);
+    let mut seen_ids = HashSet::new();
+    for &rule in rules.iter().filter(|rule| path.starts_with(rule.folder())) {
+        // Of several rules with one id, that of the most specific layer comes first.
+        let is_overridden = !seen_ids.insert(rule.id());
+        if !rule.applies_to(path) {
+            continue;
+        }
+        let may_report =
+            !is_overridden && !rule.is_quiet_in(quiet_place(file.kind)) && !policy.disables(rule.id(), path);
         searches.push(RuleSearch { rule, finds_secrets: rule.finds_secrets(), may_report, lines: Vec::new() });
     }
 

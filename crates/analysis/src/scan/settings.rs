@@ -1,4 +1,4 @@
-//! Checking a change to the repository's own settings. Once merged, broken settings would stop every review.
+//! Checking a change to the repository's own settings. Once merged, broken ones at the root would stop every review.
 
 use precedent_domain::{BaseFile, Severity};
 
@@ -9,14 +9,17 @@ use crate::redaction::redact;
 use crate::rules::ids;
 use crate::side::Side;
 
-/// Returns a hit if `file` is the settings file or the ignore file, and its new version cannot be used.
+/// Returns a hit if `file` is a settings file or an ignore file, and its new version has a mistake.
 pub(super) fn check(file_index: usize, file: &ChangedFile) -> Option<Hit> {
     let path = &file.change.path;
-    if !matches!(BaseFile::classify(path), Some((BaseFile::Settings | BaseFile::Ignore, _))) {
+    if !BaseFile::is_policy(path) {
         return None;
     }
     let new_text = file.full_text.as_ref()?.new.clone();
-    let cause = Policy::read(&[(path.clone(), new_text.into_bytes())]).err()?.cause;
+    let (severity, consequence, cause) = match Policy::read(&[(path.clone(), new_text.into_bytes())]) {
+        Err(error) => (Severity::Critical, "Once this is merged, no change can be reviewed", error.cause),
+        Ok(mut policy) => (Severity::Warning, "This file has a mistake", policy.folder_mistakes.pop()?.cause),
+    };
 
     // The finding is on the line that the error names if that was added, and otherwise on the first added line.
     let added_lines: Vec<_> = file.changed_lines(Side::New).map(|line| line.number).collect();
@@ -26,8 +29,8 @@ pub(super) fn check(file_index: usize, file: &ChangedFile) -> Option<Hit> {
         line,
         rule_id: ids::INVALID_SETTINGS.to_owned(),
         category: "support".to_owned(),
-        severity: Severity::Critical,
-        message: format!("Once this is merged, no change can be reviewed: {}.", redact(&cause)),
+        severity,
+        message: format!("{consequence}: {}.", redact(&cause)),
     })
 }
 

@@ -6,6 +6,7 @@ mod commits;
 mod digest;
 mod encodings;
 mod keys;
+mod layers;
 mod policy;
 mod properties;
 mod rules;

@@ -1,11 +1,11 @@
 //! Reading what people have said on a pull request: commands, questions, feedback, and comments for the history.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use precedent_domain::{Error, parse_command};
-use precedent_forge::{BaseFiles, GeneralComment, LineComment};
+use precedent_forge::{GeneralComment, LineComment};
 use precedent_text::{abbreviate, count};
 
 use super::comments::PullComments;
@@ -44,7 +44,7 @@ pub(crate) async fn read_discussion(run: &PullRun<'_>) -> Result<String, Error> 
     let questions = queue_questions(run, &comments).await;
     let decisions = take_feedback(run, &comments).await;
     let discussion = project.discussion(run.pull.number).await?;
-    let policy = if discussion.comments.is_empty() { BaseFiles::default() } else { project.history_policy().await? };
+    let policy = project.history_policy(&discussion.comments, &mut HashSet::new()).await?;
     let imported = run
         .deps
         .reviewer

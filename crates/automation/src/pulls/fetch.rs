@@ -23,6 +23,8 @@ pub(super) struct ReviewedHead {
     pub(super) diff: ChangeSet,
     /// The ids of the pull request's commits, oldest first.
     pub(super) commits: Vec<String>,
+    /// The id of the target branch's commit whose settings hold.
+    pub(super) settings_commit: String,
 }
 
 /// Fetches what the forge has besides the diff, and analyses the change.
@@ -46,12 +48,16 @@ pub(super) async fn fetch_change(
         tokio::try_join!(
             project.files(edited_paths, &pull_request.head),
             // The settings come from the target branch, so that a pull request cannot change how it is reviewed.
-            async { project.base_files(&changed_paths, &project.settings_commit(&pull_request).await?).await },
+            async {
+                let commit = project.settings_commit(&pull_request).await?;
+                Ok((project.base_files(&changed_paths, &commit).await?, commit))
+            },
             project.changes().base_commits(&pull_request),
             async { Ok(project.linked_issues(&pull_request).await) },
         )
     };
-    let (files, BaseFiles { files: base_files, notes }, base_commits, issues) = run.forge_step(fetching).await?;
+    let (files, (base_files, settings_commit), base_commits, issues) = run.forge_step(fetching).await?;
+    let BaseFiles { files: base_files, notes } = base_files;
     let issues_failure = issues.as_ref().err().map(ToString::to_string);
     let mut issues = issues.unwrap_or_default();
     for issue in &mut issues {
@@ -69,6 +75,7 @@ pub(super) async fn fetch_change(
         base_commits: without_merges(base_commits),
         files: files.into_iter().map(|(path, head)| (path, FileVersions { base: None, head: Some(head) })).collect(),
         base_files,
+        defaults: run.deps.rollout.defaults(run.pull.repo()),
         undone_fixes: Vec::new(),
     };
     let mut change = run.deps.reviewer.analyse(change, options).await?;
@@ -91,7 +98,7 @@ pub(super) async fn fetch_change(
     }
     let without_comments: HashSet<_> = diff.without_comments.iter().collect();
     parsed.files.retain(|file| !without_comments.contains(&file.path));
-    Ok((change, ReviewedHead { pull_request, diff: parsed, commits: commit_ids }))
+    Ok((change, ReviewedHead { pull_request, diff: parsed, commits: commit_ids, settings_commit }))
 }
 
 /// Whether the diff shows only a part of a text file. It shows all of one that is added or deleted.

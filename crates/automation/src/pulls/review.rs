@@ -126,8 +126,11 @@ pub(super) async fn review_head(
         posting = Box::pin(publication.post(&mut poster, &mut review, &mut record)).await;
     }
     let is_reusable = follows_settings && review.status == Status::Complete;
+    let reviewed_version = if is_reusable && outage.is_none() { version } else { String::new() };
     if matches!(posting, Posting::Posted) {
-        record.posted_version = if is_reusable && outage.is_none() { version } else { String::new() };
+        record.posted_version = reviewed_version;
+    } else if review.shadow {
+        record.shadow_version = reviewed_version;
     }
     if is_reusable {
         let head = head.pull_request.head;
@@ -173,7 +176,7 @@ async fn review_new_hunks(
         }
     };
     let (review, ()) = tokio::join!(reviewing, showing_progress);
-    (Review { pull_request: run.pull.url(), ..review }, reviewed_hunks.into_inner())
+    (Review { pull_request: run.pull.url(), shadow: run.is_shadow(), ..review }, reviewed_hunks.into_inner())
 }
 
 /// Saves the pull request's state, also shortly after the deadline. A failure of the store makes the review partial.

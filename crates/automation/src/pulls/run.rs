@@ -9,6 +9,7 @@ use precedent_store::{PullRequestRecord, StoreError};
 
 use crate::dependencies::Dependencies;
 use crate::pull_request::PullRequestHandle;
+use crate::rollout::Mode;
 use crate::task::Task;
 
 pub(crate) struct PullRun<'a> {
@@ -31,6 +32,15 @@ pub(super) struct PullState {
 impl PullRun<'_> {
     pub(super) fn deadline(&self) -> &Deadline {
         &self.context.deadline
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.deps.rollout.mode(self.pull.repo())
+    }
+
+    /// Whether nothing may be posted on the pull request, whoever asks.
+    pub(super) fn is_shadow(&self) -> bool {
+        self.mode() == Mode::Shadow
     }
 
     pub(super) async fn load_state(&self) -> Result<PullState, Error> {

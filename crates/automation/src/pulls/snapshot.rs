@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use precedent_analysis::Policy;
-use precedent_domain::{Citation, Error, Revision, SnapshotAnswer, SnapshotQuery, UndoneFix};
+use precedent_domain::{Citation, Error, ErrorKind, Revision, SnapshotAnswer, SnapshotQuery, Stage, UndoneFix};
 use precedent_engine::{AnalysedChange, Snapshot, run_blocking};
 use precedent_forge::{Project, PullRequest};
-use precedent_snapshot::{GitFiles, Head, SnapshotReader, undone_fixes};
+use precedent_snapshot::{GitFiles, Head, SnapshotReader, folder_policy_files, undone_fixes};
 use tokio::sync::OnceCell;
 
 use super::fetch::ReviewedHead;
@@ -21,6 +21,7 @@ pub(super) struct PullSnapshot {
     cache: Arc<GitCache>,
     project: Arc<Project>,
     pull_request: PullRequest,
+    settings_commit: String,
     policy: Arc<Policy>,
     opened: OnceCell<Opened>,
 }
@@ -36,11 +37,24 @@ impl PullSnapshot {
         let open = async || {
             let head = &self.pull_request.head;
             let merge_base = self.project.changes().merge_base(&self.pull_request).await?;
-            let cached = self.cache.fetch(&self.project, &[head, &merge_base]).await?;
+            let cached = self.cache.fetch(&self.project, &[head, &merge_base, &self.settings_commit]).await?;
+            let policy = self.whole_policy(&cached).await?;
             let files = GitFiles::new(cached.repository.clone(), merge_base.clone(), Head::Commit(head.clone())).await;
-            Ok(Opened { reader: SnapshotReader::new(files, self.policy.clone()), merge_base, cached })
+            Ok(Opened { reader: SnapshotReader::new(files, policy.into()), merge_base, cached })
         };
         self.opened.get_or_try_init(open).await
+    }
+
+    /// Returns the change's policy, with that of the folders which the change does not touch.
+    async fn whole_policy(&self, cached: &CachedRepository) -> Result<Policy, Error> {
+        let files = folder_policy_files(&cached.repository, &self.settings_commit).await;
+        let files = files.map_err(|error| Error::at(Stage::Snapshot, ErrorKind::DependencyFailed, error))?;
+        let mut policy = Policy::clone(&self.policy);
+        let adding = run_blocking(move || {
+            policy.add_folders(&files);
+            policy
+        });
+        Ok(adding.await)
     }
 }
 
@@ -78,8 +92,15 @@ pub(super) fn attach_snapshot(
     };
     let project = run.pull.project.clone();
     let pull_request = head.pull_request.clone();
-    let snapshot =
-        Arc::new(PullSnapshot { cache, project, pull_request, policy: change.policy(), opened: OnceCell::new() });
+    let settings_commit = head.settings_commit.clone();
+    let snapshot = Arc::new(PullSnapshot {
+        cache,
+        project,
+        pull_request,
+        settings_commit,
+        policy: change.policy(),
+        opened: OnceCell::new(),
+    });
     change.set_snapshot(Ok(snapshot.clone()));
     Some(snapshot)
 }

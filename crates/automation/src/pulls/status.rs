@@ -1,4 +1,5 @@
-//! The commit status (`pull_requests.commit_status`). It is green only after a complete review.
+//! The commit status (`pull_requests.commit_status`). It is green only after a complete review, or for an author whom
+//! the operator exempts.
 
 use precedent_domain::{Error, Review, Severity, Status};
 use precedent_forge::{PullRequest, StatusState};
@@ -7,10 +8,12 @@ use precedent_text::count;
 
 use super::run::PullRun;
 use crate::metrics::METRICS;
+use crate::rollout::Skip;
 
 /// Returns the least severity that fails the status, or `None` if no status is set.
 fn threshold(run: &PullRun<'_>) -> Option<Severity> {
-    match run.deps.settings.pull_requests.commit_status {
+    match run.deps.rollout.commit_status(run.pull.repo()) {
+        _ if run.is_shadow() => None,
         CommitStatus::Off => None,
         CommitStatus::Critical => Some(Severity::Critical),
         CommitStatus::Warning => Some(Severity::Warning),
@@ -24,6 +27,21 @@ pub(super) async fn announce(run: &PullRun<'_>, pull_request: &PullRequest, stat
         && let Err(error) = set(run, pull_request, state, description).await
     {
         tracing::warn!(%error, "the commit status was not set");
+    }
+}
+
+/// Sets the status of a pull request that gets no review.
+pub(super) async fn set_skipped(run: &PullRun<'_>, pull_request: &PullRequest, skip: Skip) -> Result<(), Error> {
+    let description = format!("Skipped for {}", skip.reason());
+    match skip {
+        _ if threshold(run).is_none() => Ok(()),
+        Skip::Author => set(run, pull_request, StatusState::Success, &description).await,
+        // A status belongs to the commit, so it would also show on a pull request for a branch that is reviewed.
+        Skip::TargetBranch => Ok(()),
+        Skip::Label | Skip::Title | Skip::Marker => {
+            let description = format!("{description}. Comment /precedent review to have it reviewed");
+            set(run, pull_request, StatusState::Pending, &description).await
+        }
     }
 }
 

@@ -5,20 +5,20 @@ use std::time::{Duration, SystemTime};
 use precedent_domain::{Error, Review};
 use precedent_engine::{OnEvent, ReviewOptions};
 use precedent_forge::{PullRequest, StatusState};
-use precedent_review::{CommentMarker, report};
 
 use super::comments::PullComments;
 use super::feedback::record_feedback;
-use super::posting::Poster;
 use super::publish::Posting;
 use super::review::{HeadRequest, HeadResult, change_version, review_head};
 use super::run::PullRun;
+use super::skipping::{NOTHING_NEW, close_unfinished_summary, skip_if_excluded, skip_if_paused};
 use super::status;
 use crate::jobs::LaneLock;
 use crate::task::Task;
 
 /// Chat is given the stored review of a head for this long, rather than a new one.
 const MAX_REVIEW_AGE_FOR_CHAT: Duration = Duration::from_mins(10);
+const NOT_POSTED: &str = "Nothing was posted, because the repository is in shadow mode.";
 const PUSH_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// What has led to a job's review.
@@ -38,6 +38,8 @@ pub(crate) async fn review_for_caller(
     post: bool,
     on_event: OnEvent<'_>,
 ) -> Result<Review, Error> {
+    let is_held_back = post && run.is_shadow();
+    let post = post && !is_held_back;
     // The future is boxed because it is too large for the stack of a debug build.
     let reviewing = Box::pin(async {
         let preparing = async {
@@ -47,7 +49,8 @@ pub(crate) async fn review_for_caller(
         };
         let request = run.deadline().run(preparing).await??;
         let pull_request = request.revision.pull.clone();
-        let HeadResult { review, has_mends, .. } = review_head(run, request, on_event).await?;
+        let HeadResult { mut review, has_mends, .. } = review_head(run, request, on_event).await?;
+        review.notes.extend(is_held_back.then(|| NOT_POSTED.to_owned()));
         if has_mends {
             // No job follows a call, so a mend is counted here.
             let counting = async { record_feedback(run, &PullComments::read(&run.pull).await?).await };
@@ -65,7 +68,7 @@ pub(crate) async fn review_for_caller(
     lane.run(&claim, reviewing).await
 }
 
-/// Reviews a pull request and posts the result, unless a new push comes first. Returns the job's note.
+/// Reviews a pull request and, except in shadow mode, posts the result, unless a new push comes first. Returns the job's note.
 pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Result<String, Error> {
     let pull_request = run.pull.fetch().await?;
     if let Some(reason) = reason_to_skip(run, &pull_request, trigger) {
@@ -91,6 +94,14 @@ pub(crate) async fn review_for_job(run: &PullRun<'_>, trigger: Trigger) -> Resul
     outcome.map_err(|(JobError::Unreported(error) | JobError::Reported(error))| error)
 }
 
+/// Does a [`Task::Reconsider`]. A pull request that was never skipped is left alone, or a new label on an old one would have it reviewed.
+pub(crate) async fn reconsider(run: &PullRun<'_>) -> Result<String, Error> {
+    if !run.load_state().await?.record.is_skipped {
+        return Ok(NOTHING_NEW.to_owned());
+    }
+    review_for_job(run, Trigger::Push { waited: Duration::MAX }).await
+}
+
 /// Why a job's review has not ended well.
 enum JobError {
     /// The summary and the commit status say so.
@@ -106,33 +117,31 @@ impl<E: Into<Error>> From<E> for JobError {
 
 async fn review_and_post(run: &PullRun<'_>, pull_request: &PullRequest, trigger: Trigger) -> Result<String, JobError> {
     let mut state = run.load_state().await?;
-    if state.record.is_paused && trigger != Trigger::Command {
-        // Saving the record keeps it, and with it the pause, from expiring.
-        run.save_state(&state.record, None).await?;
-        if state.record.posted_review.is_none_or(|shown| shown.head != pull_request.head) {
-            status::announce(
-                run,
-                pull_request,
-                StatusState::Pending,
-                "Paused. Comment /precedent resume to have this reviewed",
-            )
-            .await;
+    if trigger != Trigger::Command {
+        if let Some(note) = skip_if_paused(run, pull_request, &state.record).await? {
+            return Ok(note);
         }
-        close_unfinished_summary(run, &pull_request.head, "it is paused").await?;
-        return Ok("skipped: it is paused".to_owned());
+        if let Some(note) = skip_if_excluded(run, pull_request, &mut state.record).await? {
+            return Ok(note);
+        }
     }
+    let reviewed_version = if run.is_shadow() { &state.record.shadow_version } else { &state.record.posted_version };
     let head = &pull_request.head;
     let revision = run.pull.project.revision(pull_request.clone()).await?;
     match trigger {
         Trigger::Command => state.reviewed_hunks.clear(),
-        Trigger::Push { .. } if state.record.posted_version == change_version(&revision) => {
-            return Ok("skipped: nothing is new".to_owned());
-        }
+        Trigger::Push { .. } if *reviewed_version == change_version(&revision) => return Ok(NOTHING_NEW.to_owned()),
         Trigger::Push { waited } => {
             // Pushes in quick succession cost one review, because each but the last is superseded here.
             let quiet_left = run.deps.settings.webhooks.quiet_period.0.saturating_sub(waited);
             if tokio::time::timeout(quiet_left, until_head_moves(run, head)).await.is_ok() {
                 return Ok(supersede(run).await?);
+            }
+            // A bot labels its pull request just after it has opened it.
+            if run.deps.rollout.skips(run.pull.repo()).reads_edits()
+                && let Some(note) = skip_if_excluded(run, &run.pull.fetch().await?, &mut state.record).await?
+            {
+                return Ok(note);
             }
         }
     }
@@ -140,9 +149,11 @@ async fn review_and_post(run: &PullRun<'_>, pull_request: &PullRequest, trigger:
     // The summary is about to stop showing the last review, whatever becomes of this one.
     state.record.posted_version.clear();
     state.record.posted_review = None;
+    state.record.is_skipped = false;
     run.save_state(&state.record, None).await?;
 
-    let request = HeadRequest { revision, options: ReviewOptions::default(), post: true, state: Some(state) };
+    let request =
+        HeadRequest { revision, options: ReviewOptions::default(), post: !run.is_shadow(), state: Some(state) };
     let result = tokio::select! {
         result = review_head(run, request, &|_| {}) => Some(result?),
         () = until_head_moves(run, head) => None,
@@ -161,6 +172,7 @@ async fn review_and_post(run: &PullRun<'_>, pull_request: &PullRequest, trigger:
         (Posting::Failed(error), _) => Err(JobError::Unreported(error)),
         // A review that an outage has left partial is posted, and then tried again.
         (_, Some(outage)) => Err(JobError::Reported(outage)),
+        (_, None) if review.shadow => Ok(format!("not posted, in shadow mode: {}", review.teaser)),
         (_, None) => Ok(review.teaser),
     }
 }
@@ -204,16 +216,6 @@ fn reason_to_skip(run: &PullRun<'_>, pull_request: &PullRequest, trigger: Trigge
     } else {
         None
     }
-}
-
-/// Ends the summary of a review that was cut off, which would otherwise seem to go on for ever.
-async fn close_unfinished_summary(run: &PullRun<'_>, head: &str, reason: &str) -> Result<(), Error> {
-    let mut poster = Poster::new(&run.pull);
-    let own = poster.own_general_comments().await?;
-    if own.iter().any(|comment| comment.marker == CommentMarker::Summary { is_final: false }) {
-        poster.write_summary(&report::stopped_comment(head, reason)).await?;
-    }
-    Ok(())
 }
 
 /// Returns once the pull request's head is no longer `head`. It asks the forge only when another job has arrived.

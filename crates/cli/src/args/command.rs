@@ -6,13 +6,16 @@ use clap::{Parser, Subcommand};
 use precedent_platform::telemetry::Audience;
 
 use super::ask::Ask;
+use super::check::Check;
 use super::doctor::Doctor;
 use super::eval::Eval;
 use super::feedback::Feedback;
 use super::fix::Fix;
 use super::history::History;
 use super::jobs::Jobs;
+use super::mcp::Mcp;
 use super::refine::Refine;
+use super::report::Report;
 use super::review::Review;
 #[cfg(feature = "server")]
 use super::server::{Models, Serve};
@@ -53,6 +56,17 @@ pub(crate) enum Command {
     History(History),
     /// Say what the team thinks of a finding, so that later reviews raise or hold back similar ones
     Feedback(Feedback),
+    /// Sum up what the reviews have found and cost, and what the team has made of it
+    Report(Report),
+    /// Write a commented .precedent.toml
+    Init {
+        /// The folder whose files the settings are for [default: the repository's root]
+        folder: Option<PathBuf>,
+    },
+    /// Validate the working tree's .precedent.toml files, and try their rules on its files
+    Check(Check),
+    /// Serve reviews to a coding agent by the Model Context Protocol, on standard input and output
+    Mcp(Mcp),
     /// Show or retry the work that webhooks and chat have asked for
     #[command(subcommand)]
     Jobs(Jobs),
@@ -93,13 +107,15 @@ impl Command {
             Self::Eval(eval) => eval.client_options().setting_flags(),
             Self::History(history) => history.client_options().setting_flags(),
             Self::Feedback(feedback) => feedback.common.client.setting_flags(),
+            Self::Report(report) => report.common.client.setting_flags(),
+            Self::Mcp(mcp) => mcp.client.setting_flags(),
             Self::Jobs(jobs) => jobs.common_options().client.setting_flags(),
             #[cfg(feature = "server")]
             Self::Serve(serve) => serve.setting_flags(),
             #[cfg(feature = "server")]
             Self::Models(models) => models.setting_flags(),
             Self::Doctor(doctor) => doctor.setting_flags(),
-            Self::Completions { .. } | Self::Man { .. } => Vec::new(),
+            Self::Init { .. } | Self::Check(_) | Self::Completions { .. } | Self::Man { .. } => Vec::new(),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use clap::ValueEnum;
 use precedent_domain::Repo;
+use rmcp::schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::shared::CommonOptions;
 
@@ -19,7 +21,9 @@ pub(crate) struct Feedback {
     pub(crate) common: CommonOptions,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum, strum::Display)]
+#[derive(Debug, Clone, Copy, ValueEnum, strum::Display, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(crate = "rmcp::schemars", inline)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Decision {
     Accepted,

@@ -12,7 +12,7 @@ use super::shared::{ClientOptions, CommonOptions};
 pub(crate) enum History {
     /// Load review comments from a file of GitHub's or Gitea's JSON, or from an export. The file may be gzipped
     Import(HistoryImport),
-    /// Fetch a repository's review comments from GitHub, GitLab or Gitea, or bring them up to date
+    /// Fetch a repository's or an organisation's review comments from GitHub, GitLab or Gitea, or bring them up to date
     Sync(HistorySync),
     /// Find past threads by their words, their code, or both
     Search(HistorySearch),
@@ -52,7 +52,7 @@ pub(crate) struct HistoryImport {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct HistorySync {
-    /// The repository's page or clone URL
+    /// The page or clone URL of a repository, or the page of an organisation or a group. End a subgroup's with /*
     pub(crate) url: String,
     /// The repository to store the comments under [default: the one in the URL]
     #[arg(long, value_name = "NAME")]

@@ -1,6 +1,7 @@
 //! The command line. The doc comments on commands, flags and their values are the `--help` text.
 
 mod ask;
+mod check;
 mod command;
 mod configuration;
 mod doctor;
@@ -10,13 +11,16 @@ mod feedback;
 mod fix;
 mod history;
 mod jobs;
+mod mcp;
 mod refine;
+mod report;
 mod review;
 #[cfg(feature = "server")]
 mod server;
 mod shared;
 
 pub(crate) use ask::Ask;
+pub(crate) use check::Check;
 pub(crate) use command::{Args, Command};
 pub(crate) use configuration::Configuration;
 pub(crate) use doctor::Doctor;
@@ -28,7 +32,9 @@ pub(crate) use history::{
     ExportFormat, History, HistoryExport, HistoryForget, HistoryImport, HistoryScope, HistorySearch, HistorySync,
 };
 pub(crate) use jobs::{JobState, Jobs};
+pub(crate) use mcp::Mcp;
 pub(crate) use refine::{Lines, Refine};
+pub(crate) use report::Report;
 pub(crate) use review::{Effort, ReportFormat, Review};
 #[cfg(feature = "server")]
 pub(crate) use server::{Models, Role};

@@ -19,6 +19,9 @@ pub(crate) struct Refine {
     /// Write the patch to the file
     #[arg(long)]
     pub(crate) apply: bool,
+    /// Print only the patch, for `git apply` at the repository's root
+    #[arg(long, conflicts_with = "format")]
+    pub(crate) patch: bool,
     /// The repository whose cache is used, as host/path [default: the origin of the file's checkout]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,

@@ -6,11 +6,19 @@ use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 use precedent_domain::Repo;
 use precedent_settings::TimeSpan;
+use rmcp::schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::shared::{ClientOptions, SettingFlag, variable_name};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Review {
+    /// Review only the changes in these files and folders
+    #[arg(value_name = "PATH", conflicts_with_all = ["diff", "pr", "id"])]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Review what is staged for the next commit. With --base, the commits since then are included
+    #[arg(long, conflicts_with_all = ["head", "diff", "pr", "id", "prove"])]
+    pub(crate) staged: bool,
     /// Review what has changed since the merge base with REV [default: the default branch]
     #[arg(long, value_name = "REV")]
     pub(crate) base: Option<String>,
@@ -35,7 +43,7 @@ pub(crate) struct Review {
     /// The repository whose history is recalled, as host/path [default: this checkout's origin]
     #[arg(long, value_name = "NAME")]
     pub(crate) repo: Option<Repo>,
-    /// How thoroughly to review [default: auto]
+    /// How thoroughly to review [default: the repository's setting, else auto]
     #[arg(long, ignore_case = true)]
     pub(crate) effort: Option<Effort>,
     /// The change's title
@@ -87,7 +95,9 @@ impl Review {
     }
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(crate = "rmcp::schemars", inline)]
 pub(crate) enum Effort {
     /// Standard if there is a repository and the model can read it, and otherwise quick
     Auto,

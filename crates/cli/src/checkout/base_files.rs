@@ -1,11 +1,13 @@
 //! Reads a repository's settings and guidance from the base revision, so that a change cannot loosen its own review.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use precedent_analysis::{Policy, PolicyError};
 use precedent_domain::BaseFile;
 use precedent_git::{ByteBudget, Lookup, Repository};
 use precedent_proto::v1;
+use precedent_snapshot::folder_policy_files;
 
 use crate::exit::Failure;
 
@@ -24,9 +26,10 @@ pub(crate) fn read_policy(files: &[v1::BaseFile]) -> Result<Policy, PolicyError>
     Policy::read(&files.iter().map(|file| (file.path.clone(), file.content.clone())).collect::<Vec<_>>())
 }
 
-/// Returns the settings and guidance that the revision `base` has for the files at `paths`.
+/// Returns the settings and guidance that the revision `base` has for the files at `paths`, and then every other
+/// folder's settings and ignore list, because a model may read there too.
 ///
-/// A file at the root that is there but cannot be read gets a note, since its absence would loosen the review unseen.
+/// A file that is there but cannot be read gets a note, since its absence would loosen the review unseen.
 pub(super) async fn base_files(
     checkout: &Repository,
     base: &str,
@@ -48,7 +51,13 @@ pub(super) async fn base_files(
             _ => {}
         }
     }
-    files.truncate(BaseFile::MAX_PER_REQUEST);
+    let known: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
+    let others = folder_policy_files(checkout, base).await?.into_iter().filter(|(path, _)| !known.contains(path));
+    files.extend(others.map(|(path, content)| v1::BaseFile { path, content }));
+    if files.len() > BaseFile::MAX_PER_REQUEST {
+        notes.push(format!("Only {} files of settings and guidance were used.", BaseFile::MAX_PER_REQUEST));
+        files.truncate(BaseFile::MAX_PER_REQUEST);
+    }
     Ok(files)
 }
 
@@ -62,7 +71,7 @@ pub(super) async fn add_newer_policy(
     files: &mut Vec<v1::BaseFile>,
     notes: &mut Vec<String>,
 ) -> Result<(), Failure> {
-    let is_policy = |file: &v1::BaseFile| BaseFile::POLICY_PATHS.contains(&file.path.as_str());
+    let is_policy = |file: &v1::BaseFile| BaseFile::is_policy(&file.path);
     if files.iter().any(is_policy) {
         return Ok(());
     }

@@ -1,18 +1,19 @@
-//! Builds the request to review a range of commits, or the working tree.
+//! Builds the request to review a range of commits, the index, or the working tree.
 //!
 //! Besides the diff, the request has the change's commits, both versions of each changed file, and the base revision's
 //! latest commits, settings and guidance, and the past fixes that the change undoes.
 //! The files are only context: one that is over a limit is still reviewed.
 
 use precedent_diff::{Change, ChangeSet, Content, FileChange};
-use precedent_domain::UndoneFix;
-use precedent_git::{ChangeRange, Commit, Repository};
+use precedent_domain::{BaseFile, UndoneFix};
+use precedent_git::{ChangeRange, ChangedPaths, Commit, Repository, Status};
 use precedent_proto::v1::{self, FileVersions, ReviewRequest};
 use precedent_snapshot::{Head, undone_fixes};
 use precedent_text::{abbreviate, count};
 use precedent_wire::encode;
 
 use super::base_files::{add_newer_policy, base_files, read_policy, upload_budget};
+use super::selection::{MAX_PATH_LIST_CHARS, Selection};
 use crate::exit::Failure;
 
 /// The most commits of the change that are sent.
@@ -21,33 +22,28 @@ const MAX_COMMITS: usize = 250;
 const MAX_BASE_COMMITS: usize = 30;
 /// The most changed files whose versions are sent.
 const MAX_VERSIONED_FILES: usize = 2000;
-/// The most characters that a note spends on a list of paths.
-const MAX_PATH_LIST_CHARS: usize = 200;
 /// Text has at least this many bytes for each NUL. UTF-16 and most archives have fewer.
 const MIN_BYTES_PER_NUL: usize = 10;
 
-/// Builds a request for what has changed since the merge base with `base`, up to `head` or else in the working tree.
-///
-/// Also returns where that change ends, for a snapshot.
+/// Builds a request for the chosen change. Also returns where that change ends, for a snapshot.
 pub(crate) async fn review_request(
     checkout: &Repository,
-    base: Option<&str>,
-    head: Option<&str>,
+    selection: &Selection<'_>,
     notes: &mut Vec<String>,
 ) -> Result<(ReviewRequest, Head), Failure> {
-    let ChangeRange { base, target, head: last_commit } = checkout.change_range(base, head).await?;
-    let ends_in_working_tree = head.is_none() && checkout.has_working_tree();
-    let end_commit = if ends_in_working_tree { None } else { last_commit.as_deref() };
+    let (ChangeRange { base, target, head: last_commit }, end_commit) = selection.resolve(checkout).await?;
+    let end_commit = end_commit.as_deref();
 
-    let mut diff = checkout.diff(&base, end_commit).await?;
+    let mut diff = checkout.diff_within(&base, end_commit, &selection.paths, &[]).await?;
     let mut change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
+    notes.extend(selection.notes_on_paths(checkout, &change)?);
     // The settings come from the target as it is now, so that they also hold for a branch that is older than they are.
-    let mut base_files =
-        base_files(checkout, &target, change.files.iter().map(|file| file.path.as_str()), notes).await?;
-    add_newer_policy(checkout, &base, head, &mut base_files, notes).await?;
+    let paths: Vec<_> = change.files.iter().map(|file| file.path.as_str()).collect();
+    let mut base_files = base_files(checkout, &target, paths.into_iter(), notes).await?;
+    add_newer_policy(checkout, &base, selection.head, &mut base_files, notes).await?;
     let hidden_text = text_taken_for_binary(checkout, &change, end_commit, &base_files).await?;
     if !hidden_text.is_empty() {
-        diff = checkout.diff_forcing_text(&base, end_commit, &hidden_text).await?;
+        diff = checkout.diff_within(&base, end_commit, &selection.paths, &hidden_text).await?;
         change = precedent_diff::parse(&diff).map_err(Failure::usage)?;
     }
     let files = file_versions(checkout, &change, &base, end_commit).await?;
@@ -59,16 +55,20 @@ pub(crate) async fn review_request(
     let undone = undone_fixes(checkout, &base, &change).await;
     let undone = undone.inspect_err(|cause| notes.push(UndoneFix::failure_note(cause))).unwrap_or_default();
 
-    let mut head = last_commit.clone().unwrap_or_default();
-    if end_commit.is_none() {
-        let status = checkout.status().await?;
-        notes.extend(untracked_note(&status.untracked));
-        notes.extend(submodule_note(&status.edited_submodules));
-        // A result must not name a commit whose code is not what was reviewed.
-        if status.has_uncommitted_edits {
-            head.clear();
+    // A result must not name a commit whose code is not what was reviewed.
+    let mut head = last_commit.filter(|_| !selection.is_staged).unwrap_or_default();
+    let end = match end_commit {
+        Some(id) => Head::Commit(id.to_owned()),
+        None => {
+            let status = checkout.status().await?;
+            if status.has_uncommitted_edits {
+                head.clear();
+            }
+            notes.extend(notes_on_left_out(status, selection));
+            let ChangedPaths { written, removed } = checkout.changed_paths(&base).await?;
+            Head::WorkingTree { written, removed }
         }
-    }
+    };
     let request = ReviewRequest {
         diff: Some(diff),
         base,
@@ -80,17 +80,7 @@ pub(crate) async fn review_request(
         undone_fixes: undone.into_iter().map(encode::undone_fix).collect(),
         ..ReviewRequest::default()
     };
-    Ok((request, end_commit.map_or_else(|| working_tree(&change), |id| Head::Commit(id.to_owned()))))
-}
-
-/// Describes the working tree by the paths at which `change` says that it differs from the base.
-fn working_tree(change: &ChangeSet) -> Head {
-    let (deleted, written): (Vec<_>, Vec<_>) = change.files.iter().partition(|file| file.change == Change::Deleted);
-    let renamed = written.iter().copied().filter(|file| file.change == Change::Renamed);
-    Head::WorkingTree {
-        removed: deleted.into_iter().chain(renamed).map(|file| old_path(file).to_owned()).collect(),
-        written: written.into_iter().map(|file| file.path.clone()).collect(),
-    }
+    Ok((request, end))
 }
 
 /// Reads each changed text file at `base`, and at `head` or else in the working tree.
@@ -167,6 +157,19 @@ async fn text_taken_for_binary<'a>(
 fn is_text(content: &[u8]) -> bool {
     let nul_bytes = content.iter().filter(|&&byte| byte == 0).count();
     nul_bytes == 0 || (nul_bytes * MIN_BYTES_PER_NUL <= content.len() && str::from_utf8(content).is_ok())
+}
+
+/// Returns the notes on what the working tree has and no diff shows.
+fn notes_on_left_out(
+    Status { mut untracked, mut edited_submodules, .. }: Status,
+    selection: &Selection<'_>,
+) -> Vec<String> {
+    let settings = untracked.iter().find(|path| BaseFile::is_policy(path));
+    let settings_note =
+        settings.map(|path| format!("{path} does not apply yet: a review uses the settings of its base."));
+    untracked.retain(|path| selection.touches(path));
+    edited_submodules.retain(|path| selection.touches(path));
+    [untracked_note(&untracked), settings_note, submodule_note(&edited_submodules)].into_iter().flatten().collect()
 }
 
 /// Returns the note that names the untracked paths, which no diff shows.

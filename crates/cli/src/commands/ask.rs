@@ -2,35 +2,27 @@
 
 use std::path::Path;
 
-use futures::{StreamExt, stream};
-use precedent_domain::Answer;
 use precedent_git::Repository;
-use precedent_proto::v1::{AskRequest, Question, ReviewRequest, ask_request, ask_response};
+use precedent_proto::v1::{Question, ReviewRequest};
 use precedent_review::report;
 use precedent_settings::Settings;
 use precedent_snapshot::SnapshotReader;
-use precedent_wire::decode;
-use tonic::{Code, Status};
 
+use crate::checkout::Selection;
 use crate::client::GatewayClient;
 use crate::exit::{Exit, Failure};
-use crate::{args, checkout, output, review_call};
+use crate::{args, output, review_call};
 
 pub(crate) async fn run(args: args::Ask, settings: &Settings) -> Result<Exit, Failure> {
     let text = args.words.join(" ");
-    if text.trim().is_empty() {
-        return Err(Failure::usage("the question is empty"));
-    }
     let gateway = GatewayClient::new(settings)?;
     let mut notes = Vec::new();
     let asking = async {
         let (change, snapshot) = describe_change(&args, &mut notes).await?;
         let effort = review_call::effort(None, settings).into();
         let question = Question { text, change: Some(ReviewRequest { effort, no_cache: args.no_cache, ..change }) };
-        ask(&gateway, question, snapshot).await.map_err(|status| match status.code() {
-            Code::Unimplemented => Failure::failed(format!("{} is too old to answer questions", gateway.description)),
-            _ => gateway.to_failure(&status),
-        })
+        let show_reading = |phrase: &str| output::print_escaped_message(&format!("Reading {phrase}"));
+        review_call::ask(&gateway, question, snapshot, show_reading).await
     };
     let mut answer = gateway.within_deadline(asking).await?;
     answer.notes.extend(notes);
@@ -50,32 +42,8 @@ async fn describe_change(
             let opened = Repository::open(Path::new(".")).await;
             let checkout =
                 opened.map_err(|error| Failure::usage(format!("{error}; or name a pull request with --pr")))?;
-            let (mut change, head) =
-                checkout::review_request(&checkout, args.base.as_deref(), args.head.as_deref(), notes).await?;
-            change.repo = checkout::repo_name(&checkout).await?.to_string();
-            let snapshot = checkout::snapshot(&checkout, &change, head, notes).await;
-            Ok((change, snapshot))
+            let selection = Selection::range(args.base.as_deref(), args.head.as_deref());
+            review_call::question_change(&checkout, &selection, notes).await
         }
     }
-}
-
-async fn ask(gateway: &GatewayClient, question: Question, snapshot: Option<SnapshotReader>) -> Result<Answer, Status> {
-    let (query_sender, answers) = snapshot.map(review_call::answer_queries).unzip();
-    let answers = stream::iter(answers).flatten().map(ask_request::Message::Answer);
-    let messages = stream::iter([ask_request::Message::Question(question)]).chain(answers);
-    let messages = messages.map(|message| AskRequest { message: Some(message) }).boxed();
-
-    let mut responses = gateway.checkout_service().ask(gateway.request(messages)).await?.into_inner();
-    while let Some(response) = responses.message().await? {
-        match (response.message, &query_sender) {
-            (Some(ask_response::Message::Answer(answer)), _) => return Ok(decode::answer(answer)),
-            (Some(ask_response::Message::Reading(phrase)), _) => {
-                output::print_escaped_message(&format!("Reading {phrase}"))
-            }
-            // The send fails only if the call has ended, which the responses then report.
-            (Some(ask_response::Message::Query(query)), Some(sender)) => drop(sender.send(query)),
-            _ => {}
-        }
-    }
-    Err(Status::internal("the gateway ended the call without an answer"))
 }

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use precedent_domain::Suggestion;
 use precedent_git::Repository;
 use precedent_proto::v1::{BaseFile, LineRange, RefineRequest};
+use precedent_repair::{EditedFile, unified_diff};
 use precedent_review::report;
 use precedent_settings::Settings;
 use precedent_text::{decode_text, inline, to_ascii_compatible};
@@ -27,8 +29,9 @@ pub(crate) async fn run(args: Refine, settings: &Settings) -> Result<Exit, Failu
     if decode_text(&original).had_invalid_bytes {
         input::note_invalid_bytes(file);
     }
-    let work = async { gateway.call(Rpc::refine, build_request(&args, &original).await?).await };
-    let response = gateway.within_deadline(work).await?;
+    let request = gateway.within_deadline(build_request(&args, &original)).await?;
+    let path_from_root = request.lines.as_ref().map(|lines| lines.path.clone()).unwrap_or_default();
+    let response = gateway.within_deadline(gateway.call(Rpc::refine, request)).await?;
     let patch = response.suggestion.map(decode::suggestion);
 
     // The patch is shown even if it cannot be written, so that the model's work is not lost.
@@ -49,9 +52,20 @@ pub(crate) async fn run(args: Refine, settings: &Settings) -> Result<Exit, Failu
         "applied": matches!(written, Some(Ok(()))),
         "usage": {"refinement": response.usage.map(decode::usage)},
     });
-    output::print_result(args.common.output.format, &text, json)?;
+    match (&patch, args.patch) {
+        (_, false) => output::print_result(args.common.output.format, &text, json)?,
+        (Some(patch), true) => print_diff(path_from_root, original, patch)?,
+        (None, true) => output::print_escaped_message(&summary),
+    }
     written.transpose()?;
     Ok(if patch.is_some() { Exit::Complete } else { Exit::Negative })
+}
+
+fn print_diff(path: String, original: Vec<u8>, patch: &Suggestion) -> Result<(), Failure> {
+    let new =
+        files::patched(&original, patch).ok_or_else(|| Failure::failed("the patch does not fit the file's bytes"))?;
+    let path = path.trim_start_matches("./").to_owned();
+    output::print_raw(unified_diff(&[EditedFile { path, old: Some(original), new }]))
 }
 
 async fn build_request(args: &Refine, original: &[u8]) -> Result<RefineRequest, Failure> {

@@ -124,7 +124,7 @@ impl<C: Serialize> Artefact<C> {
         rows: impl ExactSizeIterator<Item = impl Future<Output = RowResult<C>>>,
         concurrency: usize,
     ) -> Result<(), Failure> {
-        let bar = terminal::progress_bar(rows.len() as u64, "{spinner} Evaluating [{bar:25}] {pos}/{len}, {elapsed}");
+        let bar = terminal::progress("Evaluating", rows.len() as u64, "cases");
         let mut results = futures::stream::iter(rows).buffer_unordered(concurrency);
         let mut unanswered = 0;
         while unanswered < MAX_UNANSWERED_ROWS

@@ -1,6 +1,7 @@
 //! Embeds a backtest's texts and scores it, for `eval history`.
 
 use precedent_eval::backtest::{Backtest, BacktestReport, HIT_MODEL};
+use precedent_platform::terminal;
 use precedent_proto::v1::{EmbedTextsRequest, EmbedTextsResponse};
 use precedent_settings::Settings;
 
@@ -33,6 +34,7 @@ pub(crate) async fn run(
     };
     let vectors = embed_in_batches(backtest.texts_to_embed(), embed_batch).await?;
     let hit_vectors = hit_vectors.as_ref().unwrap_or(&vectors);
+    let _spinner = terminal::spinner("Ranking the earlier threads");
     Ok(backtest.run(file, &model, &vectors, hit_vectors, settings.history.recall_floor.0))
 }
 

@@ -17,7 +17,7 @@ pub(super) async fn embed_in_batches(
     embed_batch: impl AsyncFn(Vec<String>) -> Result<Vec<Vec<f32>>, Failure>,
 ) -> Result<Embeddings, Failure> {
     let texts = Vec::from_iter(texts);
-    let bar = terminal::progress_bar(texts.len() as u64, "{spinner} Embedding [{bar:25}] {pos}/{len} texts, {elapsed}");
+    let bar = terminal::progress("Embedding", texts.len() as u64, "texts");
     let mut batches = futures::stream::iter(texts.chunks(TEXTS_PER_BATCH))
         .map(async |batch| embed_batch(batch.to_vec()).await.map(|vectors| (batch, vectors)))
         .buffer_unordered(CONCURRENT_BATCHES);

@@ -27,7 +27,7 @@ pub(crate) async fn run(
     report: &mut BacktestReport,
 ) {
     let total = groups.iter().map(|(_, trials)| trials.len() as u64).sum();
-    let bar = terminal::progress_bar(total, "{spinner} Judging [{bar:25}] {pos}/{len} hunks, {elapsed}");
+    let bar = terminal::progress("Judging", total, "hunks");
     let mut runner = TrialRunner { gateway, judge, bar, generator: String::new(), finished: Vec::new() };
     let outcome = runner.run_groups(groups, scratch_repo).await;
 

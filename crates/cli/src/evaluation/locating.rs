@@ -34,8 +34,7 @@ pub(crate) async fn run(issues: &[Bug], clones: &Path, gateway: Option<&GatewayC
     let methods = if gateway.is_some() { &METHODS[..] } else { &METHODS[..2] };
     let mut results =
         LocateResults { methods, cases: Vec::new(), failures: Vec::new(), issues_by_note: BTreeMap::new() };
-    let bar =
-        terminal::progress_bar(issues.len() as u64, "{spinner} Locating [{bar:25}] {pos}/{len} issues, {elapsed}");
+    let bar = terminal::progress("Locating", issues.len() as u64, "issues");
     for (row_number, issue) in (1..).zip(issues) {
         let id = issue.id(row_number);
         match rank_files(issue, clones, gateway.map(GatewayClient::with_new_deadline)).await {

@@ -223,7 +223,8 @@ impl<'a> RowRunner<'a> {
         };
         let clone = checkout::open_clone(clones, repo).await?;
         let mut notes = Vec::new();
-        let (mut request, _) = checkout::review_request(&clone, Some(base), Some(head), &mut notes).await?;
+        let (mut request, _) =
+            checkout::review_request(&clone, &checkout::Selection::range(Some(base), Some(head)), &mut notes).await?;
         request.focus = row.hunk().map(|(line, lines)| {
             let end_line = line.saturating_add(lines.len().max(1) as u32 - 1);
             LineRange { path: row.path(), line, end_line }

@@ -32,7 +32,7 @@ impl CheckoutPolicy {
         for note in notes {
             output::print_message(&format!("note: {note}"));
         }
-        let policy_files = files.into_iter().filter(|file| BaseFile::POLICY_PATHS.contains(&file.path.as_str()));
+        let policy_files = files.into_iter().filter(|file| BaseFile::is_policy(&file.path));
         Ok(Self { repo: Some(repo), files: policy_files.map(|file| (file.path, file.content)).collect() })
     }
 

@@ -38,6 +38,11 @@ impl Upload {
         Self { repo: repo.to_string(), base_files: base_files.into_iter().collect(), ..Self::default() }
     }
 
+    /// Adds more of the repository's settings and ignore lists, for the comments that are sent from now on.
+    pub(crate) fn add_base_files(&mut self, files: Vec<(String, Vec<u8>)>) {
+        self.base_files.extend(files);
+    }
+
     /// Sends `comments`, and calls `on_batch_sent` with the number of comments in each finished batch.
     pub(crate) async fn send(
         &mut self,

@@ -62,10 +62,11 @@ impl SourceSet {
         self.index_by_path.get(path).map(|&index| self.bytes_at(index))
     }
 
-    /// Returns the settings and the ignore list among the files, for a set that was read from a trusted commit.
+    /// Returns the settings and the ignore lists among the files, for a set that was read from a trusted commit.
     pub(crate) fn policy_files(&self) -> Vec<v1::BaseFile> {
         let read = |path: &str| Some(v1::BaseFile { path: path.to_owned(), content: self.bytes(path)?.to_vec() });
-        BaseFile::POLICY_PATHS.into_iter().filter_map(read).collect()
+        let paths = (0..self.sources.len()).map(|index| self.path_at(index));
+        paths.filter(|path| BaseFile::is_policy(path)).filter_map(read).collect()
     }
 
     /// Returns the paths of the files with these indices.

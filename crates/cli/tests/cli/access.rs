@@ -70,6 +70,29 @@ async fn a_token_reaches_only_its_repositories_and_its_own_results() {
 }
 
 #[tokio::test]
+async fn a_report_needs_its_permission_by_name_and_counts_only_the_tokens_repositories() {
+    let mut sandbox = Sandbox::new();
+    let reader = "[[token]]\nname = 'reader'\nsecret = 'reader-reader-reader'\nrepos = ['git.example.com/first/*']\nallow = ['report']";
+    sandbox.write("tokens.toml", format!("{TOKENS}{reader}"));
+    let server = sandbox.set("auth.tokens_file", "tokens.toml").serve("gateway").await.ready().await;
+    for name in ["first", "second"] {
+        review(&server, name, &format!("git.example.com/{name}/app")).await.unwrap();
+    }
+    sandbox.set("server", &server.url).set("token", "first-first-first");
+    assert!(sandbox.run(&["report"]).await.stderr.contains("lacks \"report\""));
+
+    let report = sandbox
+        .set("token", "reader-reader-reader")
+        .run(&["report", "--since", "1y", "--format", "json"])
+        .await
+        .json(0);
+    assert_eq!(report["total"]["reviews"], 1);
+    assert_eq!(report["by_repo"][0]["name"], "git.example.com/first/app");
+    assert!(report["notes"][0].as_str().unwrap().contains("gateway.keep_results"));
+    assert_eq!(sandbox.run(&["report", "--repo", "git.example.com/second/app"]).await.code, 3);
+}
+
+#[tokio::test]
 async fn a_token_never_recalls_another_repositorys_comments_unless_the_operator_shares_them() {
     let (models, mut sandbox) = ModelServer::start().await;
     let ours = "git.example.com/first/app";

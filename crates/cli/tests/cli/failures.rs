@@ -161,3 +161,30 @@ async fn a_caller_who_goes_stops_the_built_in_model() {
     eventually(async || gateway.log().contains("ended work")).await;
     assert!(gateway.log().contains("error=the call was cancelled"), "{}", gateway.log());
 }
+
+#[tokio::test]
+async fn a_server_that_does_not_speak_grpc_is_called_that() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let only_http1 = listener.local_addr().unwrap();
+    tokio::spawn(async move {
+        while let Ok((mut stream, _)) = listener.accept().await {
+            let _ = stream.write_all(b"HTTP/1.1 400 Bad Request\r\ncontent-length: 0\r\n\r\n").await;
+            let _ = stream.read_to_end(&mut Vec::new()).await;
+        }
+    });
+    let mut addresses = vec![only_http1];
+    for router in [axum::Router::new(), axum::Router::new().fallback(async || "<html>Sign in</html>")] {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        addresses.push(listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, router).into_future());
+    }
+    for address in addresses {
+        for command in [&["history", "stats"][..], &["report"]] {
+            let output = Sandbox::new().run(&[command, &["--server", &address.to_string()]].concat()).await;
+            assert_eq!(output.code, 3, "{output:?}");
+            assert!(output.stderr.contains("does not speak gRPC"), "{output:?}");
+        }
+    }
+}

@@ -55,8 +55,9 @@ async fn five_processes_import_history_and_review_a_change() {
     assert!(review["notes"][0].as_str().unwrap().contains("writes poor reviews"), "{review:#}");
 
     for (role, mut server) in servers {
-        let second_service = if role == "gateway" { " precedent.v1.checkoutservice" } else { "" };
-        let own_service = format!("precedent.v1.{role}service{second_service}");
+        let more_services =
+            if role == "gateway" { " precedent.v1.checkoutservice precedent.v1.reportservice" } else { "" };
+        let own_service = format!("precedent.v1.{role}service{more_services}");
         assert_eq!(
             server.reflected_services().await.join(" ").to_lowercase(),
             format!("{own_service} precedent.v1.diagnosticsservice grpc.health.v1.health")

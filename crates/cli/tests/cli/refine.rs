@@ -30,6 +30,20 @@ async fn a_comment_becomes_a_patch_which_is_written_only_on_request() {
 }
 
 #[tokio::test]
+async fn a_printed_patch_is_one_for_git_apply_at_the_root() {
+    let (_models, mut sandbox) = ModelServer::start().await;
+    sandbox.commit("Start", &[("src/a b.go", FILE)]).await;
+    sandbox.cwd.push("src");
+    let printed = sandbox.run(&["refine", "a b.go:3-7", "--comment", "Keep the error.", "--patch"]).await;
+    sandbox.write("../fix.diff", printed.stdout);
+    sandbox.shell("cd .. && git apply fix.diff").await;
+    assert_eq!(sandbox.read("a b.go"), FILE.replace(", _ :=", ", err :="));
+
+    let unchanged = sandbox.run(&["refine", "a b.go:3-7", "--comment", "Vague.", "--patch"]).await;
+    assert_eq!((unchanged.code, unchanged.stdout.as_str()), (1, ""));
+}
+
+#[tokio::test]
 async fn without_a_sound_patch_the_file_is_left_alone_and_the_status_says_why() {
     let (_models, sandbox) = ModelServer::start().await;
     for (path, comment, code, words) in [

@@ -61,7 +61,9 @@ async fn metrics_count_every_ending_and_return_to_rest() {
     ] {
         assert!(page.contains(&format!("\nprecedent_{line}\n")), "{line}\n{page}");
     }
-    assert!(!page.contains("secret/name"));
+    let naming_a_repo: Vec<_> = page.lines().filter(|line| line.contains("secret/name")).collect();
+    assert!(!naming_a_repo.is_empty());
+    assert!(naming_a_repo.iter().all(|line| line.starts_with("precedent_repo_")), "{naming_a_repo:?}");
 
     let names = |text: &str, prefix| -> BTreeSet<_> {
         let named = text.lines().filter_map(|line| line.strip_prefix(prefix));

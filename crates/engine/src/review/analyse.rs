@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use precedent_analysis::{
-    Analysis, Commit, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile, redact_files,
+    Analysis, Commit, Defaults, FileVersions, Input, IsCancelled, Policy, Redactor, SourceFile, redact_files,
 };
 use precedent_context::semantic::{self, LspResults};
 use precedent_diff::Hunk;
@@ -43,6 +43,8 @@ pub struct Change {
     /// The whole versions of changed files, by the paths that the diff gives.
     pub files: HashMap<String, FileVersions>,
     pub base_files: Vec<FileContent>,
+    /// The operator's defaults for the repository's settings. A later one overrides an earlier one.
+    pub defaults: Vec<Defaults>,
     pub undone_fixes: Vec<UndoneFix>,
 }
 
@@ -133,7 +135,6 @@ impl Engine {
         check_range("the number of lint_results", lint_results.len(), 0..=LintResult::MAX_PER_REQUEST)?;
         let supplied_context = change.supplied_context();
         let chooses_method = focus.is_some() || method.is_some() || !lsp_results.lookups.is_empty();
-        let effort = EffortRequest::new(&self.settings, effort, chooses_method);
 
         let Change {
             diff,
@@ -145,6 +146,7 @@ impl Engine {
             base_commits,
             files,
             base_files,
+            defaults,
             undone_fixes,
             ..
         } = change;
@@ -162,6 +164,7 @@ impl Engine {
             prose: [title, description].into_iter().chain(issue_texts).collect(),
             base_commits,
             base_files,
+            defaults,
             focus,
             passages,
             for_models: !no_model,
@@ -181,6 +184,7 @@ impl Engine {
             secrets,
             redactor,
         } = analysis.ok_or_else(|| Error::new(ErrorKind::DeadlineExceeded, "the analysis was cancelled"))?;
+        let effort = EffortRequest::new(&self.settings, effort, policy.effort, chooses_method);
         for (passage, redacted_text) in lsp_results.passages.iter_mut().zip(passages) {
             passage.text = redacted_text;
         }

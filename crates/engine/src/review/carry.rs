@@ -44,7 +44,7 @@ impl Engine {
         .await
     }
 
-    /// Describes all that decides a hunk's findings, besides the hunk and its guidance.
+    /// Describes all that decides a hunk's findings, besides the hunk and its file's settings.
     ///
     /// The text is only compared, so a change to its form costs no more than a second reading.
     async fn reviewer_key(&self, context: &RequestContext, change: &ChangeDetails) -> Option<String> {
@@ -53,7 +53,7 @@ impl Engine {
         models.identify_generator().await;
         let generator = &models.identity(Stage::Generation).await?.model_key;
         let refiner = &models.identity(Stage::Refinement).await?.model_key;
-        let limits = (change.policy.min_severity, self.settings.review.max_hunk_findings);
+        let limits = self.settings.review.max_hunk_findings;
         let history = (change.may_be_posted, &self.settings.history.groups, &self.settings.history.post_groups);
         let key = format!("{:?}", (env!("CARGO_PKG_VERSION"), generator, refiner, change.method, limits, history));
         (!generator.is_empty() && !refiner.is_empty()).then_some(key)
@@ -69,6 +69,7 @@ impl ChangeDetails {
 
     fn method_key(&self, path: &str) -> Option<String> {
         let mut hasher = Sha256::new().chain_update(self.reviewer_key.as_ref()?);
+        hasher.update(self.policy.min_severity_for(path).name());
         for guidance in self.policy.guidance(path) {
             hasher.update([0]);
             hasher.update(guidance);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use precedent_analysis::PolicyEffort;
 use precedent_domain::Effort;
 use precedent_settings::{self as settings, PromptStyle, Settings};
 
@@ -22,9 +23,21 @@ pub(super) struct EffortRequest {
 }
 
 impl EffortRequest {
-    pub(super) fn new(settings: &Settings, asked: Option<settings::Effort>, request_chooses_method: bool) -> Self {
+    /// Takes the effort that the request has `asked` for, or else the repository's, or else that of the settings.
+    pub(super) fn new(
+        settings: &Settings,
+        asked: Option<settings::Effort>,
+        of_repo: Option<PolicyEffort>,
+        request_chooses_method: bool,
+    ) -> Self {
         let review = &settings.review;
-        let named = match asked.unwrap_or(review.effort) {
+        let of_repo = of_repo.map(|effort| match effort {
+            PolicyEffort::Auto => settings::Effort::Auto,
+            PolicyEffort::Quick => settings::Effort::Quick,
+            PolicyEffort::Standard => settings::Effort::Standard,
+            PolicyEffort::Deep => settings::Effort::Deep,
+        });
+        let named = match asked.or(of_repo).unwrap_or(review.effort) {
             settings::Effort::Auto => None,
             settings::Effort::Quick => Some(Effort::Quick),
             settings::Effort::Standard => Some(Effort::Standard),

@@ -29,7 +29,8 @@ pub(super) async fn report_undone_fixes(
         |path: &str| builder.files().iter().any(|file| file.path == path && file.outcome != FileOutcome::Skipped);
     let wanted = undone.into_iter().filter(|undone| is_reviewed(&undone.path) && !is_excused(run, undone));
     let findings = wanted.filter_map(|undone| redacted_finding(run, undone));
-    let findings: Vec<_> = findings.filter(|finding| finding.severity >= run.change.policy.min_severity).collect();
+    let findings: Vec<_> =
+        findings.filter(|finding| finding.severity >= run.change.policy.min_severity_for(&finding.path)).collect();
     run.announce_findings(&findings);
     builder.add_findings(findings.clone());
     findings

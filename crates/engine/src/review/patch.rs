@@ -95,7 +95,7 @@ async fn revise(
 
 /// Returns `None` for a candidate that is below the least severity, or whose mend is not in the code around it.
 fn revision_request(change: &ChangeDetails, excerpt: &Excerpt, candidate: &Candidate) -> Option<RevisionRequest> {
-    if candidate.severity < change.policy.min_severity || candidate.support.is_mended_elsewhere {
+    if candidate.severity < change.policy.min_severity_for(&excerpt.path) || candidate.support.is_mended_elsewhere {
         return None;
     }
     let window = excerpt.window(candidate.anchor)?;
@@ -121,7 +121,7 @@ fn prune(
     };
     let pruner = Pruner {
         target: PatchTarget::new(&excerpt.path, first_line, lines, &breaks_syntax),
-        min_severity: change.policy.min_severity,
+        min_severity: change.policy.min_severity_for(&excerpt.path),
         max_findings,
         is_strict: change.method.prunes_strictly,
     };

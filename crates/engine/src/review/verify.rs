@@ -29,7 +29,10 @@ pub(super) async fn verify(
     outcomes: &mut [HunkOutcome],
 ) -> Vec<Suspicion> {
     // The patch step drops those that are not serious enough, and says so.
-    let is_wanted = |suspicion: &Suspicion| suspicion.candidate.severity >= group.run.change.policy.min_severity;
+    let is_wanted = |suspicion: &Suspicion| {
+        let path = &group.excerpts[suspicion.excerpt].path;
+        suspicion.candidate.severity >= group.run.change.policy.min_severity_for(path)
+    };
     let (wanted, mut kept): (Vec<_>, Vec<_>) = suspicions.into_iter().partition(is_wanted);
     let fair_share = budget.left() / wanted.len().max(1) as u32;
     let rulings =

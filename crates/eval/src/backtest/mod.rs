@@ -9,6 +9,7 @@
 //! recall. The others are the *test* split. The statistics treat queries as independent, which those of one pull
 //! request are not quite.
 
+mod example;
 mod figures;
 mod history;
 mod judging;

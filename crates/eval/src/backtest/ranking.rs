@@ -44,12 +44,16 @@ impl Method {
 /// A thread that a method recalled.
 #[derive(Clone, Copy)]
 pub(super) struct Recalled {
+    /// The thread's index in its repository.
+    pub(super) thread: usize,
     pub(super) score: f32,
     pub(super) is_hit: bool,
 }
 
 /// A query with the best threads of each method.
 pub(super) struct RankedQuery {
+    /// The index of the query's own thread in its repository.
+    pub(super) thread: usize,
     pub(super) split: Split,
     /// Whether any earlier thread is a hit, however it ranks.
     pub(super) has_possible_hit: bool,
@@ -67,6 +71,7 @@ impl RankedQuery {
 }
 
 struct EmbeddedThread<'a> {
+    index: usize,
     thread: &'a Thread,
     topic: TopicEmbedding,
     hunk: &'a [f32],
@@ -81,7 +86,8 @@ pub(super) fn rank_queries(
     hit_embeddings: &Embeddings,
 ) -> Vec<RankedQuery> {
     let scale = SimilarityScale::new(&SimilarityScale::PROBES.map(|probe| embeddings[probe].clone()));
-    let threads = repo.threads.iter().map(|thread| EmbeddedThread {
+    let threads = repo.threads.iter().enumerate().map(|(index, thread)| EmbeddedThread {
+        index,
         thread,
         topic: embed_topic(&thread.topic, embeddings),
         hunk: &embeddings[&thread.hunk()],
@@ -113,7 +119,7 @@ fn rank_query(
                 Method::LineKnown => scale.similarity(&commented_line, &past.topic),
                 Method::Baseline => cosine(query.hunk, past.hunk),
             };
-            ranking.push(Recalled { score, is_hit });
+            ranking.push(Recalled { thread: past.index, score, is_hit });
         }
     }
     for ranking in &mut rankings {
@@ -122,7 +128,7 @@ fn rank_query(
         // Every query is kept until the end, so it must not hold room for every thread.
         ranking.shrink_to_fit();
     }
-    RankedQuery { split: query.thread.split, has_possible_hit, rankings }
+    RankedQuery { thread: query.index, split: query.thread.split, has_possible_hit, rankings }
 }
 
 fn embed_topic(topic: &Topic, embeddings: &Embeddings) -> TopicEmbedding {

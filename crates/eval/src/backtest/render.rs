@@ -7,9 +7,27 @@ use super::history::Split;
 use super::judging::JudgeResults;
 use super::ranking::{CUTOFFS, Method};
 use super::report::BacktestReport;
-use crate::page::{Page, Series, Table, format_models, format_p_value, percent};
+use crate::page::{Page, Series, Table, comparison_sentence, format_models, format_p_value, percent};
 
 const MAX_MISSED_COMMENT_CHARS: usize = 160;
+const TERMS: &[(&str, &str)] = &[
+    ("Thread", "A reviewer's comment on some lines of a pull request, with its replies."),
+    ("Query", "A thread that is hidden from Precedent, which must recall earlier ones from the code alone."),
+    (
+        "Hit, hit@5",
+        "A recalled thread whose words are close to the query's, as a fixed model judges; and the share of queries with one among the best five. Close words do not always make the same point.",
+    ),
+    (
+        "Tune, test",
+        "The older 70% of the queries, on which the floor is chosen, and the newer ones, on which the figures count.",
+    ),
+    ("Changed lines", "The search that a review starts with. It does not know which line will get a comment."),
+    ("Line known", "The search with the very line that was commented on, as when a finding looks for its precedents."),
+    ("Baseline", "A plain search that compares whole pieces of diffs."),
+    ("Floor", "The least similarity at which a thread is shown to the model."),
+    ("Cold start", "The share of queries for which no thread reaches the floor."),
+    ("Precision", "The share of the threads above the floor that are hits."),
+];
 
 impl BacktestReport {
     pub fn page(&self) -> Page {
@@ -24,6 +42,9 @@ impl BacktestReport {
             task: "history".to_owned(),
             subject,
             complete: self.complete,
+            verdict: self.verdict(),
+            example: self.example.clone(),
+            terms: TERMS,
             bar_chart_title: "Test queries with a hit among the best five threads".to_owned(),
             line_chart_title: "Test queries with a hit, by the threads that are read".to_owned(),
             cutoffs: CUTOFFS.map(|cutoff| cutoff.to_string()).into(),
@@ -31,6 +52,27 @@ impl BacktestReport {
             tables: vec![self.methods_table(), self.comparisons_table(), self.repos_table()],
             remarks: self.remarks(),
         }
+    }
+
+    fn verdict(&self) -> Vec<String> {
+        let Share { count: hits, total, .. } = self.test.methods[Method::ChangedLines as usize].headline_hits();
+        let possible = self.test.best_possible.count;
+        let PairedComparison { wins, losses, p_value, .. } = self.test.comparisons[0];
+        let mut sentences = vec![
+            format!(
+                "For {hits} of {}, Precedent would have recalled an earlier one like it.",
+                count(total, "review comment")
+            ),
+            format!(
+                "It could have done so for at most {possible}, because nothing like the others had been said before."
+            ),
+            comparison_sentence("its search", "a plain one", wins, losses, p_value),
+        ];
+        if let Some(JudgeResults { comparison, .. }) = &self.judged {
+            let PairedComparison { wins, losses, p_value, .. } = *comparison;
+            sentences.push(comparison_sentence("a review with history", "one without", wins, losses, p_value));
+        }
+        sentences
     }
 
     fn methods_table(&self) -> Table {

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::example::{self, Recall};
 use super::figures::{HEADLINE_CUTOFF, SplitSummary, calibrate_floor};
 use super::history::{Backtest, RepoHistory, Split};
 use super::judging::{JudgeResults, JudgeTrial};
 use super::ranking::{Embeddings, HIT_MODEL, Method, RankedQuery, rank_queries};
+use crate::page::Example;
 
 /// The result of `eval history`. The figures at the top level are those of the test split.
 #[derive(Serialize)]
@@ -33,6 +35,8 @@ pub struct BacktestReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) judged: Option<JudgeResults>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(super) example: Option<Example>,
 }
 
 #[derive(Serialize)]
@@ -73,11 +77,13 @@ impl Backtest {
         let mut tune = Vec::new();
         let mut test = Vec::new();
         let mut repos = Vec::new();
+        let mut recalls = Vec::new();
         for repo in &self.repos {
             let queries = rank_queries(repo, embeddings, hit_embeddings);
             let (test_queries, tune_queries): (Vec<_>, Vec<_>) =
                 queries.into_iter().partition(|query| query.split == Split::Test);
             repos.push(RepoSummary::new(repo, &test_queries));
+            recalls.extend(Recall::of_queries(repo, &test_queries));
             tune.extend(tune_queries);
             test.extend(test_queries);
         }
@@ -105,6 +111,7 @@ impl Backtest {
             tune: SplitSummary::new(&tune, floors),
             repos,
             judged: None,
+            example: example::choose(recalls),
             notes,
         }
     }

@@ -18,6 +18,7 @@ use super::retry::{Attempt, AttemptError, RetryPolicy};
 use crate::error::Error;
 use crate::json::{self, JsonError};
 use crate::kind::ForgeKind;
+use crate::listed_repo::ListedRepo;
 use crate::setup::Needs;
 
 const MAX_JSON_BYTES: usize = 128 << 20;
@@ -45,6 +46,9 @@ pub(crate) trait App: Send + Sync {
 
     /// Returns a token that reaches only the repository of `api`.
     async fn token(&self, api: &Api) -> Result<String, Error>;
+
+    /// Lists the owner's repositories on which the app is installed. `api` is the root of the API.
+    async fn repos_of(&self, api: &Api, owner: &str) -> Result<Vec<ListedRepo>, Error>;
 
     /// Drops the cached token for the repository of `api`.
     fn forget_token(&self, api: &Api);

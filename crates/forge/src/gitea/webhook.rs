@@ -46,6 +46,7 @@ fn parse_event(request: &WebhookRequest<'_>) -> Result<Event, JsonError> {
     Ok(match (request.header("x-gitea-event"), action.as_str()) {
         ("pull_request", "opened" | "reopened" | "synchronized") => Event::Changed(path()?),
         ("pull_request", "edited") if is_retargeted_or_retitled => Event::Changed(path()?),
+        ("pull_request", "edited" | "label_updated" | "label_cleared") => path().map_or(Event::Other, Event::Edited),
         ("pull_request", "closed") => Event::Discussed(path()?),
         ("pull_request", _) => Event::Other,
         _ if is_own_comment(&comment.body) || is_own_comment(&review.content) => Event::Other,

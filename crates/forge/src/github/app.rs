@@ -12,12 +12,14 @@ use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::client::FULL_PAGES;
 use super::jwt::JwtSigner;
-use super::payloads::{AppInfo, InstallationToken};
+use super::payloads::{AppInfo, InstallationToken, InstalledRepos};
 use super::setup::missing_from_app;
 use crate::api::{Api, App, Credential};
 use crate::error::Error;
 use crate::github_like::payloads::Identified;
+use crate::listed_repo::ListedRepo;
 use crate::setup::Needs;
 
 /// The age at which a token is replaced. GitHub accepts one for an hour.
@@ -86,10 +88,23 @@ impl GitHubApp {
 
     async fn request_token(&self, api: &Api) -> Result<String, Error> {
         let installation: Identified = self.call(api, Method::GET, &["installation"], None).await?;
+        self.issue_token(api, installation, json!({"repositories": [api.repo.last()]})).await
+    }
+
+    async fn issue_token(&self, api: &Api, installation: Identified, scope: Value) -> Result<String, Error> {
         let path = ["app", "installations", &installation.id.to_string(), "access_tokens"];
-        let scope = json!({"repositories": [api.repo.last()]});
         let issued: InstallationToken = self.call(&api.root(), Method::POST, &path, Some(scope)).await?;
         Ok(issued.token)
+    }
+
+    async fn installation_of(&self, api: &Api, owner: &str) -> Result<Identified, Error> {
+        for collection in ["orgs", "users"] {
+            match self.call(api, Method::GET, &[collection, owner, "installation"], None).await {
+                Err(Error::Refused(404, _)) => {}
+                outcome => return outcome,
+            }
+        }
+        Err(Error::Refused(404, format!("the GitHub App is not installed for {owner}")))
     }
 }
 
@@ -116,6 +131,23 @@ impl App for GitHubApp {
         Ok(token)
     }
 
+    async fn repos_of(&self, api: &Api, owner: &str) -> Result<Vec<ListedRepo>, Error> {
+        let installation = self.installation_of(api, owner).await?;
+        let token = self.issue_token(api, installation, json!({"permissions": {"metadata": "read"}})).await?;
+        let api = Api { credential: Credential::Token(token), ..api.clone() };
+        let mut repos = Vec::new();
+        for number in 1_u32.. {
+            let query = [FULL_PAGES, ("page", &number.to_string())];
+            let page: InstalledRepos = api.get(&["installation", "repositories"], &query).await?.unwrap_or_default();
+            let is_last = page.repositories.is_empty() || repos.len() + page.repositories.len() >= page.total_count;
+            repos.extend(page.repositories);
+            if is_last {
+                break;
+            }
+        }
+        Ok(repos)
+    }
+
     fn forget_token(&self, api: &Api) {
         self.tokens.lock().remove(&api.repo);
     }
@@ -128,6 +160,8 @@ mod tests {
     use ring::signature::{KeyPair, RSA_PKCS1_2048_8192_SHA256, RsaKeyPair, UnparsedPublicKey};
 
     use super::*;
+    use crate::kind::ForgeKind;
+    use crate::test_support::StandIn;
 
     /// The length of what PKCS#8 puts before a 2048-bit key in PKCS#1 form.
     const PKCS8_HEADER_BYTES: usize = 26;
@@ -178,6 +212,19 @@ mod tests {
             assert_signs(with_mark.as_bytes());
             assert_signs(&Vec::from_iter(with_mark.encode_utf16().flat_map(u16::to_le_bytes)));
         }
+    }
+
+    #[tokio::test]
+    async fn an_owners_repositories_are_listed_with_a_token_that_reads_no_code() {
+        let answers = vec![
+            ("/users/solo/installation", json!({"id": 5})),
+            ("/app/installations/5/access_tokens", json!({"token": "t"})),
+            ("/installation/repositories", json!({"total_count": 2, "repositories": [{"full_name": "solo/a"}]})),
+        ];
+        let forge = StandIn::start(ForgeKind::GitHub, answers).await;
+        let app = load_key(pem("PRIVATE KEY", &pkcs8_key()).as_bytes()).unwrap();
+        assert_eq!(app.repos_of(&forge.project.api.root(), "solo").await.unwrap().len(), 2, "each page has one");
+        assert_eq!(forge.last_posted(), json!({"permissions": {"metadata": "read"}}));
     }
 
     #[test]

@@ -17,6 +17,7 @@ mod webhook;
 
 use crate::forge::ForgeSpec;
 use crate::github_like;
+use crate::owners::OwnerRoutes;
 use crate::setup::LeastVersion;
 
 pub(crate) const SPEC: ForgeSpec = ForgeSpec {
@@ -28,6 +29,7 @@ pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     api_prefix: &["api", "v3"],
     has_subgroups: false,
     repo_segments: github_like::repo_segments,
+    owners: OwnerRoutes { collections: ["orgs", "users"], list: "repos", query: &[client::FULL_PAGES] },
     pull_request_path: "pull",
     issue_path: "issues",
     commit_path: "commit",

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use crate::github_like::payloads::CommitRef;
+use crate::listed_repo::ListedRepo;
 use crate::patches::{FilePatch, Hunks};
 
 #[derive(Deserialize)]
@@ -123,4 +124,11 @@ pub(super) struct CommentDetails {
 #[derive(Deserialize)]
 pub(super) struct ReactionCounts {
     pub(super) total_count: u64,
+}
+
+/// One page of the repositories on which an app is installed.
+#[derive(Default, Deserialize)]
+pub(super) struct InstalledRepos {
+    pub(super) total_count: usize,
+    pub(super) repositories: Vec<ListedRepo>,
 }

@@ -67,6 +67,7 @@ fn parse_event(request: &WebhookRequest<'_>) -> Result<Event, JsonError> {
         ("installation", "created") => Event::Installed(installed_account(request.payload)?),
         ("pull_request", "opened" | "reopened" | "synchronize" | "ready_for_review") => Event::Changed(path()?),
         ("pull_request", "edited") if trigger.is_retargeted_or_retitled() => Event::Changed(path()?),
+        ("pull_request", "edited" | "labeled" | "unlabeled") => path().map_or(Event::Other, Event::Edited),
         ("pull_request", "closed") => Event::Discussed(path()?),
         ("pull_request", _) => Event::Other,
         _ if is_own_comment(&trigger.comment.body) || is_own_comment(&trigger.review.body) => Event::Other,
@@ -133,7 +134,8 @@ mod tests {
         edit["changes"] = json!({"base": {"ref": {"from": "old"}}});
         assert_eq!(event("pull_request", &edit), Ok(Event::Changed(PATH.into())));
         edit["changes"] = json!({"body": {"from": ""}});
-        assert_eq!(event("pull_request", &edit), Ok(Event::Other));
+        assert_eq!(event("pull_request", &edit), Ok(Event::Edited(PATH.into())));
+        assert_eq!(event("pull_request", &pull_request("unlabeled")), Ok(Event::Edited(PATH.into())));
     }
 
     #[test]

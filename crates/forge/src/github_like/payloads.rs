@@ -100,10 +100,16 @@ pub(crate) struct PullRequest {
     base: Branch,
     user: Option<User>,
     changed_files: Option<usize>,
+    labels: Option<Vec<Label>>,
     /// Gitea may list a team as a null entry.
     requested_reviewers: Option<Vec<Option<User>>>,
     /// Gitea does not send this field.
     requested_teams: Option<Vec<RequestedTeam>>,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -125,6 +131,7 @@ impl PullRequest {
             is_draft: self.draft,
             details: PullRequestDetails {
                 author: self.user.map(|user| user.login),
+                labels: self.labels.into_iter().flatten().map(|label| label.name).collect(),
                 requested_reviewers: people.chain(teams).collect(),
                 merge_base: self.merge_base.unwrap_or_default(),
                 target_branch: self.base.name,

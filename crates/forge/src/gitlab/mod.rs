@@ -14,6 +14,7 @@ mod tests;
 mod webhook;
 
 use crate::forge::ForgeSpec;
+use crate::owners::OwnerRoutes;
 use crate::setup::LeastVersion;
 
 pub(crate) const SPEC: ForgeSpec = ForgeSpec {
@@ -26,6 +27,11 @@ pub(crate) const SPEC: ForgeSpec = ForgeSpec {
     has_subgroups: true,
     // The whole path is one segment, whose slashes are escaped.
     repo_segments: |path| vec!["projects".to_owned(), path.to_owned()],
+    owners: OwnerRoutes {
+        collections: ["groups", "users"],
+        list: "projects",
+        query: &[client::FULL_PAGES, ("include_subgroups", "true"), ("with_shared", "false")],
+    },
     pull_request_path: "-/merge_requests",
     issue_path: "-/issues",
     commit_path: "-/commit",

@@ -139,6 +139,8 @@ pub(super) struct MergeRequest {
     diff_refs: Option<DiffRefs>,
     /// The number of changed files, as text. It ends in `+` if GitLab has stopped counting.
     changes_count: Option<Scalar>,
+    author: Option<User>,
+    labels: Option<Vec<String>>,
     head_pipeline: Option<Pipeline>,
     target_branch: Option<String>,
     source_branch: Option<String>,
@@ -179,6 +181,8 @@ impl MergeRequest {
             is_open: self.state == "opened",
             is_draft: self.draft == Some(true) || self.work_in_progress == Some(true),
             details: PullRequestDetails {
+                author: self.author.map(|user| user.username),
+                labels: self.labels.unwrap_or_default(),
                 is_file_list_cut: changes_count.as_str().ends_with('+'),
                 changed_files: changes_count.number() as usize,
                 target_branch: self.target_branch.unwrap_or_default(),

@@ -40,12 +40,18 @@ struct EditedFields {
     draft: Option<IgnoredAny>,
     title: Option<IgnoredAny>,
     target_branch: Option<IgnoredAny>,
+    labels: Option<IgnoredAny>,
+    description: Option<IgnoredAny>,
 }
 
 impl Trigger {
     fn may_need_review(&self) -> bool {
-        let EditedFields { draft, title, target_branch } = &*self.changes;
+        let EditedFields { draft, title, target_branch, .. } = &*self.changes;
         self.object_attributes.oldrev.is_some() || draft.is_some() || title.is_some() || target_branch.is_some()
+    }
+
+    fn is_edit(&self) -> bool {
+        self.changes.labels.is_some() || self.changes.description.is_some()
     }
 }
 
@@ -101,6 +107,7 @@ fn parse_event(request: &WebhookRequest<'_>) -> Result<Event, JsonError> {
     Ok(match (trigger.object_kind.as_str(), action.as_deref()) {
         ("merge_request", Some("open" | "reopen")) => Event::Changed(merge_request_path(payload)?),
         ("merge_request", Some("update")) if trigger.may_need_review() => Event::Changed(merge_request_path(payload)?),
+        ("merge_request", Some("update")) if trigger.is_edit() => Event::Edited(merge_request_path(payload)?),
         // Resolving the last thread is an update too.
         ("merge_request", Some("update" | "close" | "merge")) => Event::Discussed(merge_request_path(payload)?),
         ("note", _) if note.as_deref().is_some_and(is_own_comment) => Event::Other,
@@ -186,9 +193,16 @@ mod tests {
     }
 
     #[test]
+    fn a_new_label_or_description_is_an_edit() {
+        for changes in [json!({"labels": {"previous": [], "current": []}}), json!({"description": {"current": "a"}})] {
+            assert_eq!(event(&merge_request("update", changes)), Ok(Event::Edited(PATH.into())));
+        }
+    }
+
+    #[test]
     fn notes_emoji_and_other_updates_are_discussion() {
         for payload in [
-            merge_request("update", json!({"labels": {"previous": [], "current": []}})),
+            merge_request("update", json!({"assignees": {"previous": [], "current": []}})),
             merge_request("merge", Value::Null),
             comment("note", json!({"note": "Why?", "position": null})),
             comment("emoji", json!({"name": "thumbsup", "action": "award"})),

@@ -1,6 +1,8 @@
 //! Fetching a repository's settings and guidance, also through symbolic links.
 
-use precedent_domain::BaseFile;
+use std::collections::HashSet;
+
+use precedent_domain::{BaseFile, ReviewComment};
 
 use super::Project;
 use crate::changes::DEFAULT_BRANCH;
@@ -14,7 +16,7 @@ const MAX_LINKS: usize = 8;
 pub struct BaseFiles {
     /// Each file's path and content.
     pub files: Vec<(String, Vec<u8>)>,
-    /// A sentence on each file at the root that is there but cannot be read. Its absence would loosen a review unseen.
+    /// A sentence on each file that is there but cannot be read. Its absence would loosen a review unseen.
     pub notes: Vec<String>,
 }
 
@@ -24,9 +26,22 @@ impl Project {
         self.read_base_files(BaseFile::candidate_paths(changed_paths.iter().copied()), commit).await
     }
 
-    /// Fetches the default branch's settings and ignore list, which decide what joins the history.
-    pub async fn history_policy(&self) -> Result<BaseFiles, Error> {
-        self.read_base_files(BaseFile::POLICY_PATHS.map(str::to_owned).into(), DEFAULT_BRANCH).await
+    /// Fetches the default branch's settings and ignore lists, which decide whether `comments` join the history.
+    ///
+    /// Each folder costs a request, so a file is looked for only if it is not among those `tried`, to which it is added.
+    pub async fn history_policy(
+        &self,
+        comments: &[ReviewComment],
+        tried: &mut HashSet<String>,
+    ) -> Result<BaseFiles, Error> {
+        if comments.is_empty() {
+            return Ok(BaseFiles::default());
+        }
+        let mut candidates = BaseFile::candidate_paths(comments.iter().map(|comment| comment.path.as_str()));
+        candidates.retain(|path| BaseFile::is_policy(path) && !tried.contains(path));
+        let policy = self.read_base_files(candidates.clone(), DEFAULT_BRANCH).await?;
+        tried.extend(candidates);
+        Ok(policy)
     }
 
     async fn read_base_files(&self, candidates: Vec<String>, commit: &str) -> Result<BaseFiles, Error> {
@@ -99,7 +114,7 @@ mod tests {
             ("/contents/ci", json!([{"name": "ignore", "type": "file"}])),
             ("/raw/ci/ignore", Value::from(1)),
         ];
-        StandIn::start(ForgeKind::Gitea, answers).await.project.history_policy().await.unwrap()
+        StandIn::start(ForgeKind::Gitea, answers).await.project.base_files(&[], "head").await.unwrap()
     }
 
     #[tokio::test]

@@ -94,12 +94,24 @@ pub fn request_timeout<T>(request: &Request<T>) -> Option<Duration> {
 
 /// Says why a call to `peer` failed: in the peer's own words, or else by what kept it from answering.
 pub fn explain(status: &Status, peer: &str) -> String {
+    if is_from_other_protocol(status) {
+        let advice = "check its port, that both ends agree on https://, and that any proxy passes gRPC on";
+        return format!("what answers for {peer} does not speak gRPC; {advice}");
+    }
     // A status that the peer sent has no source. One that stands for a broken connection has.
     match status.source() {
         Some(cause) => format!("no answer from {peer}: {}; {}", root_cause(cause), connection_advice(status)),
         None if status.message().is_empty() => format!("{peer} answered {:?}; check its address", status.code()),
         None => status.message().to_owned(),
     }
+}
+
+/// Whether what has answered a call is some other kind of server, such as a web server.
+pub fn is_from_other_protocol(status: &Status) -> bool {
+    // Tonic and h2 tell these cases apart only in their messages.
+    const SIGNS: [&str; 3] = ["frame with invalid size", "grpc-status header missing", "invalid compression flag"];
+    let cause = status.source().map_or_else(|| status.message().to_owned(), root_cause);
+    SIGNS.iter().any(|sign| cause.contains(sign))
 }
 
 /// Says what to check after a call whose connection failed.
@@ -113,7 +125,8 @@ fn connection_advice(status: &Status) -> &'static str {
         Some(_) => "check the `tls` settings at both ends, and its log",
         None if status.code() == Code::Unavailable => "check that it is running",
         None => {
-            "check that it is running, and that both ends agree on https:// and `tls.mutual`; its log names a refused certificate"
+            "check that it is running, that this port speaks gRPC, and that both ends agree on https:// and `tls.mutual`; \
+             its log names a refused certificate"
         }
     }
 }

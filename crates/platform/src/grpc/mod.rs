@@ -18,7 +18,7 @@ mod server;
 mod service;
 mod shutdown;
 
-pub use client::{connect, explain, request_timeout, with_headers, with_timeout};
+pub use client::{connect, explain, is_from_other_protocol, request_timeout, with_headers, with_timeout};
 pub use diagnostics::diagnose;
 pub use error::ServeError;
 pub use replicas::Replicas;

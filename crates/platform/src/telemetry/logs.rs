@@ -21,7 +21,8 @@ use super::audience::Audience;
 use crate::terminal::StderrAboveBars;
 
 /// The default filter of a command, which shows only why it is slow and what is doubtful in its settings.
-const USER_FILTER: &str = "off,precedent_models=info,precedent_forge=info,precedent_settings=warn";
+const USER_FILTER: &str =
+    "off,precedent_platform::terminal=info,precedent_models=info,precedent_forge=info,precedent_settings=warn";
 /// The default filter of a service.
 const OPERATOR_FILTER: &str = "warn,precedent=info,qdrant_edge=error";
 

@@ -93,6 +93,13 @@ pub enum CommitStatus {
 serde_as_text!(CommitStatus);
 from_str_by_variant_name!(CommitStatus);
 
+/// The `[rollout]` section.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Rollout {
+    /// The TOML file that gives sets of repositories their mode, their skips and their defaults.
+    pub file: Option<PathBuf>,
+}
+
 /// The `[catch_up]` section.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CatchUp {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use self::automation::{CatchUp, Forge, GitHub, Jobs, Mattermost, PullRequests, Webhooks};
+use self::automation::{CatchUp, Forge, GitHub, Jobs, Mattermost, PullRequests, Rollout, Webhooks};
 use self::models::{Decoder, Embedding, Judge, Models, Refinement};
 use self::review::{Cache, Context, History, Review};
 use self::serving::{Auth, Gateway, GitCache, Qdrant, Search, Serve, Services, Store};
@@ -72,6 +72,8 @@ pub struct Settings {
     pub webhooks: Webhooks,
     /// What is done on a pull request besides its review.
     pub pull_requests: PullRequests,
+    /// What differs from one set of repositories to another.
+    pub rollout: Rollout,
     /// How missed webhooks are made up for.
     pub catch_up: CatchUp,
     /// The queue of background jobs.

@@ -31,10 +31,18 @@ serde_as_text!(LogFormat);
 from_str_by_variant_name!(LogFormat);
 
 /// The `[metrics]` section.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Metrics {
     /// The IP address and port that serve Prometheus metrics and health probes, without TLS.
     pub listen: Option<SocketAddr>,
+    /// The most repositories that get a label of their own. With 0, no metric names one.
+    pub max_repos: u16,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self { listen: None, max_repos: 50 }
+    }
 }
 
 /// The `[traces]` section.

@@ -32,7 +32,12 @@ impl Caller {
 
     /// Returns the caller of a gateway that asks for no token, who may do anything.
     pub(super) fn anonymous() -> Self {
-        Self::new(String::new(), vec![RepoPattern::ALL], [&Permission::DEFAULT[..], &[Permission::Ask]].concat(), None)
+        Self::new(
+            String::new(),
+            vec![RepoPattern::ALL],
+            [&Permission::DEFAULT[..], &[Permission::Ask, Permission::Report]].concat(),
+            None,
+        )
     }
 
     /// Whether the caller may use the repository with this normalised name.

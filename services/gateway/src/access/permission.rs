@@ -24,6 +24,8 @@ pub(crate) enum Permission {
     Evaluate,
     /// Ask questions, whose answers can show any file of the repository.
     Ask,
+    /// Read the report, which counts and quotes everyone's reviews.
+    Report,
 }
 
 impl Permission {

@@ -9,6 +9,8 @@ use precedent_proto::v1;
 use precedent_settings::Effort;
 use precedent_wire::decode;
 
+use super::stack::Call;
+
 /// Takes the options out of a request, which are the same for a diff and for a pull request.
 pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOptions {
     ReviewOptions {
@@ -24,7 +26,8 @@ pub(super) fn take_review_options(request: &mut v1::ReviewRequest) -> ReviewOpti
     }
 }
 
-pub(super) fn change(request: v1::ReviewRequest) -> Result<Change, Error> {
+/// Returns the request's change, with the operator's defaults for the call's repository.
+pub(super) fn change(call: &Call, request: v1::ReviewRequest) -> Result<Change, Error> {
     let v1::ReviewRequest { diff, base, head, title, description, commits, base_commits, files, .. } = request;
     Ok(Change {
         diff: diff.ok_or_else(|| Error::invalid_input("diff is missing; in JSON, send it as base64"))?,
@@ -37,6 +40,7 @@ pub(super) fn change(request: v1::ReviewRequest) -> Result<Change, Error> {
         base_commits: base_commits.into_iter().map(commit).collect(),
         files: files.into_iter().map(|file| (file.path, FileVersions { base: file.base, head: file.head })).collect(),
         base_files: base_files(request.base_files),
+        defaults: call.components.automation.defaults(call.context.repo.as_ref()),
         undone_fixes: request.undone_fixes.into_iter().map(decode::undone_fix).collect(),
     })
 }

@@ -1,7 +1,7 @@
 //! The gRPC face.
 //!
-//! To add an RPC, declare it in `gateway.proto`, write its handler in one of the modules here, say in `subject` which
-//! repository its request is about, and add its method to `api`. The compiler asks for each of these in turn.
+//! To add an RPC, do as `report` does: declare it in a service without streams, write its handler here, and say in
+//! `subject` which repository its request is about.
 //!
 //! A request may leave its repository empty. A handler that needs one calls `Call::repo`, and one that reads several
 //! repositories filters them by `Caller::covers`. It runs its queries and calls through `Call::tracker`.
@@ -16,6 +16,7 @@ mod jobs;
 mod proofs;
 mod questions;
 mod receive;
+mod report;
 mod reviews;
 mod stack;
 mod subject;
@@ -24,4 +25,5 @@ mod texts;
 pub(crate) use api::Api;
 pub(crate) use checkout::CheckoutApi;
 pub(crate) use receive::receive;
+pub(crate) use report::ReportApi;
 pub(crate) use stack::Stack;

@@ -51,8 +51,10 @@ pub(super) async fn ask(
                 .await;
         }
         let reviews = &call.components.reviews;
-        let mut change =
-            call.deadline().run(reviews.analyse_holding(call.holds(), decode::change(change)?, options)).await??;
+        let mut change = call
+            .deadline()
+            .run(reviews.analyse_holding(call.holds(), decode::change(&call, change)?, options))
+            .await??;
         change.set_snapshot(Ok(checkout));
         reviews.answer(&call.context, change.to_discussed(), question, &on_event).await
     };

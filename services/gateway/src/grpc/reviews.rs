@@ -59,7 +59,8 @@ impl AcceptedReview {
     pub(super) async fn new(call: Call, mut request: v1::ReviewRequest) -> Result<Self, Error> {
         let options = decode::take_review_options(&mut request);
         let input = if request.pull_request.is_empty() {
-            let analysing = call.components.reviews.analyse_holding(call.holds(), decode::change(request)?, options);
+            let analysing =
+                call.components.reviews.analyse_holding(call.holds(), decode::change(&call, request)?, options);
             // The rules' findings are worth sending even if no time is left for the models.
             let in_time = tokio::time::timeout_at(call.deadline().answer_due(), analysing).await;
             let change = in_time.map_err(|_| call.deadline().error())??;

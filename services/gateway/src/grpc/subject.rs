@@ -59,7 +59,13 @@ has_repo_field!(
     v1::ListJobsRequest
 );
 
-names_no_repo!(v1::GetReviewRequest, v1::CompareTextsRequest, v1::EmbedTextsRequest, v1::RetryJobRequest);
+names_no_repo!(
+    v1::GetReviewRequest,
+    v1::CompareTextsRequest,
+    v1::EmbedTextsRequest,
+    v1::RetryJobRequest,
+    v1::GetReportRequest
+);
 
 impl HasSubject for v1::Question {
     fn subject(&self) -> Result<Subject<'_>, Error> {

@@ -31,6 +31,7 @@ impl History {
         let saved = self.store.save_feedback(repo, fingerprint, feedback).await?;
         if saved.is_some() {
             METRICS.feedback.with_label_values(&[feedback.name()]).inc();
+            self.repo_metrics.count_feedback(repo, feedback);
         }
         Ok(saved)
     }

@@ -13,6 +13,7 @@ use precedent_store::Store;
 use super::groups::Groups;
 use super::indexing::Indexing;
 use crate::clients::ServiceClients;
+use crate::metrics::RepoMetrics;
 
 /// The histories of all repositories.
 pub(crate) struct History {
@@ -22,6 +23,7 @@ pub(crate) struct History {
     pub(super) groups: Groups,
     pub(super) post_groups: Groups,
     pub(super) indexing: Indexing,
+    pub(super) repo_metrics: Arc<RepoMetrics>,
     /// The scale of each embedding model that has been used, by the model's name.
     pub(super) scales: Mutex<HashMap<String, SimilarityScale>>,
 }
@@ -41,6 +43,7 @@ impl History {
         settings: &Settings,
         store: Arc<Store>,
         clients: Arc<ServiceClients>,
+        repo_metrics: Arc<RepoMetrics>,
     ) -> Result<Self, precedent_settings::Error> {
         let groups = Groups::parse("history.groups", settings.history.groups.as_deref().unwrap_or_default())?;
         let post_groups =
@@ -52,6 +55,7 @@ impl History {
             groups,
             post_groups,
             indexing: Indexing::default(),
+            repo_metrics,
             scales: Mutex::default(),
         })
     }

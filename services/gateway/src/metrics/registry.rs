@@ -63,6 +63,8 @@ pub(crate) struct GatewayMetrics {
     pub(super) turns: IntCounterVec,
     pub(super) tool_calls: IntCounterVec,
     pub(super) refuted: IntCounterVec,
+    pub(super) repo_tokens: IntCounterVec,
+    pub(super) repo_feedback: IntCounterVec,
 }
 
 /// Returns the label for the outcome of a search.
@@ -136,6 +138,8 @@ impl GatewayMetrics {
             ),
             tool_calls: counter("precedent_tool_calls_total", "Calls of tools by the generator.", &["effort", "tool"]),
             refuted: counter("precedent_refuted_total", "Suspicions that a verifier refuted.", &["effort"]),
+            repo_tokens: counter("precedent_repo_tokens_total", "The models' tokens in reviews.", &["repo", "kind"]),
+            repo_feedback: counter("precedent_repo_feedback_total", "Decisions on findings.", &["repo", "feedback"]),
         };
         metrics.create_series();
         LazyLock::force(&REFUSALS);

@@ -71,7 +71,7 @@ fn group_by_repo(
 async fn upload_all(gateway: &GatewayClient, by_repo: CommentsByRepo) -> Result<Vec<Upload>, Failure> {
     let policy = CheckoutPolicy::read(by_repo.keys().collect()).await?;
     let total: usize = by_repo.values().map(Vec::len).sum();
-    let bar = terminal::progress_bar(total as u64, "Importing [{bar:25}] {pos}/{len} comments");
+    let bar = terminal::progress("Importing", total as u64, "comments");
     let mut uploads = Vec::new();
     for (repo, comments) in by_repo {
         let mut upload = Upload::new(&repo, policy.files_for(&repo));

@@ -10,6 +10,7 @@ mod stats;
 mod sync;
 
 use precedent_settings::Settings;
+pub(crate) use search::search;
 
 use crate::args::History;
 use crate::client::GatewayClient;

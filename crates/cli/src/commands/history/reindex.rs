@@ -29,7 +29,7 @@ struct ReindexedRepo {
 pub(super) async fn run(args: HistoryScope, gateway: &GatewayClient) -> Result<(), Failure> {
     let stored = stored_repos(gateway, args.repo.as_ref()).await?;
     let total: usize = stored.iter().map(|stats| stats.threads as usize).sum();
-    let bar = terminal::progress_bar(total as u64, "Indexing [{bar:25}] {pos}/{len} threads");
+    let bar = terminal::progress("Indexing", total as u64, "threads");
     let mut repos = Vec::new();
     for stats in stored {
         let outcome = reindex_repo(gateway, stats, &bar).await;

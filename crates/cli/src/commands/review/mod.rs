@@ -1,7 +1,6 @@
 //! `precedent review`, which reviews a change or shows a stored review.
 
 mod lint_results;
-mod progress;
 mod request;
 mod stream;
 
@@ -10,11 +9,11 @@ use precedent_proto::v1::GetReviewRequest;
 use precedent_review::report;
 use precedent_settings::Settings;
 use precedent_wire::decode;
-use progress::ReviewProgress;
 
 use crate::args::{self, ReportFormat};
 use crate::client::{GatewayClient, Rpc};
 use crate::exit::{Exit, Failure};
+use crate::review_call::ReviewProgress;
 use crate::{output, proving};
 
 pub(crate) async fn run(args: args::Review, settings: &Settings) -> Result<Exit, Failure> {

@@ -1,17 +1,17 @@
 //! Builds a review's request from a pull request's address, a diff file, or the checkout.
 
 use std::path::Path;
-use std::time::Instant;
 
 use precedent_domain::MAX_DESCRIPTION_BYTES;
 use precedent_git::Repository;
-use precedent_proto::v1::{Effort, ReviewRequest};
+use precedent_proto::v1::ReviewRequest;
 use precedent_settings::Settings;
 use precedent_snapshot::SnapshotReader;
 
 use super::lint_results;
-use super::progress::ReviewProgress;
+use crate::checkout::Selection;
 use crate::exit::Failure;
+use crate::review_call::ReviewProgress;
 use crate::{args, checkout, input, review_call};
 
 /// Returns the request and, if the review may read the checkout, the snapshot that serves it.
@@ -59,29 +59,26 @@ async fn for_local_change(
     progress: &mut ReviewProgress,
 ) -> Result<(ReviewRequest, Option<SnapshotReader>), Failure> {
     let opened = Repository::open(Path::new(".")).await;
-    let checkout = opened.as_ref().ok();
-    let mut snapshot = None;
-    let mut request = match (&args.diff, &opened) {
-        (Some(path), _) => for_diff_file(path, &opened, &mut progress.notes).await?,
-        (None, Ok(checkout)) => {
-            let notes = &mut progress.notes;
-            let (request, head) =
-                checkout::review_request(checkout, args.base.as_deref(), args.head.as_deref(), notes).await?;
-            if !args.no_model && review_call::effort(args.effort, settings) != Effort::Quick {
-                snapshot = checkout::snapshot(checkout, &request, head, notes).await;
+    let (mut request, snapshot) = match (&args.diff, &opened) {
+        (Some(path), _) => {
+            let mut request = for_diff_file(path, &opened, &mut progress.notes).await?;
+            if !args.no_model {
+                review_call::add_semantic_context(opened.as_ref().ok(), &mut request, settings, progress).await;
             }
-            request
+            (request, None)
+        }
+        (None, Ok(checkout)) => {
+            let selection =
+                Selection { is_staged: args.staged, ..Selection::range(args.base.as_deref(), args.head.as_deref()) };
+            let selection = selection.within(checkout, Path::new("."), &args.paths)?;
+            let effort = (!args.no_model).then(|| review_call::effort(args.effort, settings));
+            review_call::request_for_checkout(checkout, &selection, effort, settings, progress).await?
         }
         (None, Err(error)) => return Err(Failure::usage(format!("{error}; or review a file with --diff"))),
     };
-    if settings.context.semantic && !args.no_model {
-        add_semantic_context(checkout, &mut request, settings, progress).await;
+    if let Some(repo) = &args.repo {
+        request.repo = repo.to_string();
     }
-    request.repo = match (&args.repo, checkout) {
-        (Some(repo), _) => repo.to_string(),
-        (None, Some(checkout)) => checkout::repo_name(checkout).await?.to_string(),
-        (None, None) => String::new(),
-    };
     Ok((request, snapshot))
 }
 
@@ -95,8 +92,10 @@ async fn for_diff_file(
         return Err(Failure::usage(precedent_diff::Error::TooLarge));
     };
     let mut base_files = Vec::new();
+    let mut repo = String::new();
     match opened {
         Ok(checkout) => {
+            repo = checkout::repo_name(checkout).await?.to_string();
             // A diff that cannot be parsed is left for the gateway to report.
             if let Ok(change) = precedent_diff::parse(&diff) {
                 let paths = change.files.iter().map(|file| file.path.as_str());
@@ -105,20 +104,5 @@ async fn for_diff_file(
         }
         Err(error) => notes.extend(checkout::note_on_unopened_checkout(Path::new("."), error)),
     }
-    Ok(ReviewRequest { diff: Some(diff), base_files, ..ReviewRequest::default() })
-}
-
-async fn add_semantic_context(
-    checkout: Option<&Repository>,
-    request: &mut ReviewRequest,
-    settings: &Settings,
-    progress: &mut ReviewProgress,
-) {
-    let Some(checkout) = checkout else {
-        progress.notes.push("There is no semantic context outside a checkout.".to_owned());
-        return;
-    };
-    let started = Instant::now();
-    checkout::add_semantic_context(checkout, request, settings, &mut progress.notes).await;
-    progress.semantic_ms = Some(precedent_proto::milliseconds(started.elapsed()));
+    Ok(ReviewRequest { diff: Some(diff), repo, base_files, ..ReviewRequest::default() })
 }

@@ -1,63 +1,37 @@
-//! Follows a review's stream of events, and shows them on standard error.
+//! Shows a review's progress and its provisional findings on standard error.
 
-use futures::StreamExt;
 use precedent_domain::{Finding, Review};
 use precedent_platform::terminal::{self, ProgressBar};
-use precedent_proto::v1::stream_review_response::Event;
-use precedent_proto::v1::{Effort, Progress, ReviewRequest};
+use precedent_proto::v1::{Progress, ReviewRequest};
 use precedent_review::report;
 use precedent_snapshot::SnapshotReader;
 use precedent_text::{abbreviate, count, inline, one_line, printable};
-use precedent_wire::decode;
 
-use super::progress::ReviewProgress;
 use crate::client::GatewayClient;
 use crate::exit::Failure;
-use crate::{output, review_call};
+use crate::output;
+use crate::review_call::{self, ReviewProgress, Update};
 
-const OLD_GATEWAY: &str = "`standard` needs a newer gateway, which can read the repository.";
 const MAX_READING_CHARS: usize = 120;
 
-/// Sends the request, shows progress and provisional findings as they come, and returns the result.
+/// Sends the request, shows what comes before the result, and returns that.
 pub(super) async fn run(
     gateway: &GatewayClient,
     request: ReviewRequest,
     snapshot: Option<SnapshotReader>,
     progress: &mut ReviewProgress,
 ) -> Result<Review, Failure> {
-    progress.repo.clone_from(&request.repo);
-    progress.head.clone_from(&request.head);
     // Without a model, the result follows the findings at once, and would only repeat them.
     let announces_findings = !request.no_model;
-    let wants_quick = request.no_model || request.effort() == Effort::Quick;
-
-    let mut events = review_call::start(gateway, request, snapshot).await?;
     let mut bar = None;
-    while let Some(message) = events.next().await {
-        match message.map_err(|status| gateway.to_failure(&status))?.event {
-            Some(Event::Progress(update)) => {
-                if update.hunks_total > 0 {
-                    show(bar.get_or_insert_with(|| start_bar(update.hunks_total)), &update);
-                }
-                progress.id = update.review_id;
-            }
-            Some(Event::Finding(finding)) => {
-                let finding = decode::finding(finding);
-                if announces_findings {
-                    announce(&finding);
-                }
-                progress.findings.push(finding);
-            }
-            Some(Event::Review(mut review)) => {
-                if review.effort() == Effort::Unspecified && !wants_quick {
-                    OLD_GATEWAY.clone_into(&mut review.effort_advice);
-                }
-                return Ok(decode::review(review));
-            }
-            None => {}
+    let on_update = |update: Update<'_>| match update {
+        Update::Progress(update) if update.hunks_total > 0 => {
+            show(bar.get_or_insert_with(|| start_bar(update.hunks_total)), update);
         }
-    }
-    Err(Failure::failed(review_call::NO_RESULT))
+        Update::Finding(finding) if announces_findings => announce(finding),
+        Update::Progress(_) | Update::Finding(_) => {}
+    };
+    review_call::follow(gateway, request, snapshot, progress, on_update).await
 }
 
 /// Moves the bar on. Where none can be drawn, what the model reads gets a line of its own.
@@ -70,10 +44,9 @@ fn show(bar: &ProgressBar, update: &Progress) {
     if bar.is_hidden() { output::print_message(&reading) } else { bar.set_message(reading) }
 }
 
-/// Starts the progress bar. Where none can be drawn, as in a CI log, one line gives the size of the review instead.
+/// Starts the progress bar. Where none can be drawn, as in a CI log, a line gives the size of the review at once.
 fn start_bar(hunks: u32) -> ProgressBar {
-    let bar =
-        terminal::progress_bar(hunks.into(), "{spinner} Reviewing [{bar:25}] {pos}/{len} hunks, {elapsed} {wide_msg}");
+    let bar = terminal::progress("Reviewing", hunks.into(), "hunks");
     if bar.is_hidden() {
         output::print_message(&format!("Reviewing {}", count(hunks as usize, "hunk")));
     }

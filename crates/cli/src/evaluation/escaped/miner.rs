@@ -7,6 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use precedent_analysis::fixes::{is_no_bug_fix, named_culprits};
 use precedent_eval::escaped::EscapedRow;
 use precedent_git::{ChangeFilter, FileStat, LogEntry};
+use precedent_platform::terminal;
 use precedent_text::count;
 
 use super::confirmer::{Confirmer, Question, Ruling};
@@ -78,6 +79,7 @@ pub(crate) async fn mine(
     let steps = stream::iter(fixes.chunks(FIXES_PER_STEP)).map(|step| find_leads(source, history, step));
     let mut steps = steps.buffered(CONCURRENT_STEPS);
     let mut leads = VecDeque::new();
+    let bar = terminal::progress("Mining", options.bugs as u64, "bugs");
     while miner.bugs.len() < options.bugs {
         if leads.is_empty() {
             let Some(step) = steps.try_next().await? else { break };
@@ -86,6 +88,7 @@ pub(crate) async fn mine(
         }
         let needed = leads.len().min(options.bugs - miner.bugs.len());
         miner.take(leads.drain(..needed).collect(), confirmer.as_deref_mut()).await?;
+        bar.set_position(miner.bugs.len() as u64);
     }
 
     let Miner { bugs, suspected, mut left_out, .. } = miner;

@@ -84,10 +84,12 @@ impl Replayer<'_> {
     async fn review(&self, gateway: &GatewayClient, source: &Source, shown: &ShownRow) -> Result<Review, Failure> {
         // The notes are advice for the change's author, who is not here.
         let notes = &mut Vec::new();
-        let (request, head) =
-            checkout::review_request(&source.repository, Some(&shown.row.base), Some(&shown.row.head), notes).await?;
+        let selection = checkout::Selection::range(Some(&shown.row.base), Some(&shown.row.head));
+        let (request, head) = checkout::review_request(&source.repository, &selection, notes).await?;
         let mut request = ReviewRequest { effort: self.effort.into(), ..request };
         extend_ignore_list(&mut request.base_files, &source.policy.ignore_list());
+        request.base_files.retain(|old| source.folder_files.iter().all(|file| file.path != old.path));
+        request.base_files.extend(source.folder_files.iter().cloned());
         let snapshot = match self.effort {
             Effort::Quick => None,
             _ => checkout::snapshot(&source.repository, &request, head, notes).await,

@@ -6,9 +6,11 @@ use chrono::DateTime;
 use precedent_analysis::fixes::Attribution;
 use precedent_analysis::{FileKind, Policy, redact_files};
 use precedent_diff::FileChange;
+use precedent_domain::BaseFile;
 use precedent_eval::ShownChange;
 use precedent_eval::escaped::{EscapedRow, LaterFix, ShownRow};
 use precedent_git::{FileStat, LogEntry, Repository};
+use precedent_proto::v1;
 
 use crate::checkout;
 use crate::exit::Failure;
@@ -23,6 +25,8 @@ pub(crate) struct Source {
     pub(crate) name: String,
     /// The default branch's policy as it is today, whose ignore list also holds for every older commit.
     pub(super) policy: Policy,
+    /// Today's settings and ignore lists of folders, which take the place of an older commit's.
+    pub(super) folder_files: Vec<v1::BaseFile>,
 }
 
 /// A row whose commits are known to be in its source.
@@ -36,7 +40,8 @@ impl Source {
         let base_files = checkout::default_branch_files(&repository, std::iter::empty(), notes).await?;
         let policy = checkout::read_policy(&base_files).map_err(Failure::usage)?;
         let name = checkout::repo_name(&repository).await?.to_string();
-        Ok(Arc::new(Self { repository, name, policy }))
+        let folder_files = base_files.into_iter().filter(|file| BaseFile::is_folder_policy(&file.path)).collect();
+        Ok(Arc::new(Self { repository, name, policy, folder_files }))
     }
 
     /// Whether the file at `path` is part of the program itself, and may be reviewed.

@@ -6,25 +6,25 @@ use precedent_proto::v1::BaseFile;
 use crate::exit::{Exit, Failure};
 
 #[derive(Default)]
-pub(super) struct ReviewProgress {
-    pub(super) id: String,
-    pub(super) repo: String,
-    pub(super) head: String,
+pub(crate) struct ReviewProgress {
+    pub(crate) id: String,
+    pub(crate) repo: String,
+    pub(crate) head: String,
     /// The settings and guidance that the request had, which `--prove` sends again.
-    pub(super) base_files: Vec<BaseFile>,
+    pub(crate) base_files: Vec<BaseFile>,
     /// The provisional findings that the gateway has streamed.
-    pub(super) findings: Vec<Finding>,
+    pub(crate) findings: Vec<Finding>,
     /// The client's own notes, such as those on untracked files.
-    pub(super) notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     /// The time that the language servers took, before the gateway's clock started.
-    pub(super) semantic_ms: Option<u32>,
+    pub(crate) semantic_ms: Option<u32>,
 }
 
 impl ReviewProgress {
     /// Adds the client's notes and timings to the gateway's result.
     ///
     /// If a valid request got no result, the provisional findings make a partial or failed one in its place.
-    pub(super) fn into_review(self, outcome: Result<Review, Failure>) -> Result<Review, Failure> {
+    pub(crate) fn into_review(self, outcome: Result<Review, Failure>) -> Result<Review, Failure> {
         let mut review = match outcome {
             Ok(review) => review,
             Err(Failure { exit: Exit::Incomplete, message }) => {

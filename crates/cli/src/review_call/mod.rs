@@ -1,9 +1,16 @@
-//! Starts a review's stream, and answers the gateway's questions about the checkout on the way.
+//! Starts a review or a question, and answers the gateway's queries about the checkout on the way.
+
+mod follow;
+mod local;
+mod progress;
+mod question;
 
 use std::sync::Arc;
 
+pub(crate) use follow::{Update, follow};
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, future, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
+pub(crate) use local::{add_semantic_context, request_for_checkout};
 use precedent_proto::v1::{
     self, Effort, ReviewCheckoutRequest, ReviewRequest, StreamReviewRequest, StreamReviewResponse,
     review_checkout_request, review_checkout_response,
@@ -11,6 +18,8 @@ use precedent_proto::v1::{
 use precedent_settings::Settings;
 use precedent_snapshot::SnapshotReader;
 use precedent_wire::snapshot::{decode_query, encode_answer};
+pub(crate) use progress::ReviewProgress;
+pub(crate) use question::{ask, question_change};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status};
@@ -28,7 +37,7 @@ pub(crate) type Events = BoxStream<'static, Result<StreamReviewResponse, Status>
 
 /// Returns the effort for a request: the one that the user has `named`, or else the client's own setting.
 ///
-/// Without either, the gateway's setting holds.
+/// Without either, the repository's setting holds, or else the gateway's.
 pub(crate) fn effort(named: Option<args::Effort>, settings: &Settings) -> Effort {
     match (named, settings.review.effort) {
         (Some(args::Effort::Auto), _) => Effort::Auto,
@@ -64,7 +73,8 @@ async fn start_with_snapshot(
     let messages = stream::iter([first]).chain(answers.map(review_checkout_request::Message::Answer));
     let messages = messages.map(|message| ReviewCheckoutRequest { message: Some(message) }).boxed();
 
-    let responses = gateway.checkout_service().review_checkout(gateway.request(messages)).await?.into_inner();
+    // Unless the call is boxed, the compiler cannot show that its future may move between threads.
+    let responses = gateway.checkout_service().review_checkout(gateway.request(messages)).boxed().await?.into_inner();
     let events = responses.try_filter_map(move |response| {
         future::ok(match response.message {
             Some(review_checkout_response::Message::Event(event)) => Some(event),
@@ -80,7 +90,7 @@ async fn start_with_snapshot(
 }
 
 /// Returns where to put a gateway's queries, and the stream of their answers.
-pub(crate) fn answer_queries(
+fn answer_queries(
     snapshot: SnapshotReader,
 ) -> (mpsc::UnboundedSender<v1::SnapshotQuery>, BoxStream<'static, v1::SnapshotAnswer>) {
     let snapshot = Arc::new(snapshot);
