@@ -333,6 +333,7 @@ data:
     git_cache.max_size = "4Gi"
     log.format = "json"
     metrics.listen = "0.0.0.0:9464"
+    metrics.max_repos = "50"
     pull_requests.commit_status = "off"
     pull_requests.max_answers = "5"
     serve.drain_timeout = "300s"
@@ -665,7 +666,7 @@ spec:
         app.kubernetes.io/instance: precedent
         app.kubernetes.io/name: precedent
       annotations:
-        checksum/config: c91c5a9da7ecff94df9a15bca69b0497d2740a5ef84b7f153bd9f5ea33ffc5de
+        checksum/config: c15359f68e7ec135274b3e4f15ed7fe1a172d6505a077a6ac541aad868b58c66
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

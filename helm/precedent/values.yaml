@@ -44,6 +44,8 @@ auth:
   # A Secret with `tokens.toml` and `service-token`, and a `token` for `helm test` and `sync`. Without one,
   # the chart makes one with a single token for every repository.
   existingSecret: ""
+  # The permissions that this token gets besides the usual ones: ask, report.
+  alsoAllow: []
 
 tls:
   # A Secret with `tls.crt`, `tls.key` and `ca.crt`. It turns on TLS for all five services.
@@ -120,6 +122,10 @@ pullRequests:
   # The most answers in one thread. With 0, nobody is answered.
   maxAnswers: 5
 
+# The text of the roll-out file, in TOML: each set of repositories' mode, skips and defaults. See docs/rollout.md.
+# Give a file with --set-file rollout=rollout.toml.
+rollout: ""
+
 # The search for pull requests whose webhooks were missed.
 catchUp:
   enabled: true
@@ -154,10 +160,10 @@ mattermost:
 
 # A CronJob that runs `precedent history sync`. It also takes nodeSelector, tolerations, podLabels and env.
 sync:
-  # Their URLs. Without any, there is no CronJob.
+  # The URLs of repositories, organisations or groups. Without any, there is no CronJob.
   repos: []
   schedule: "17 3 * * *"
-  # For each repository. One that needs longer goes on in the next try.
+  # For each URL. One that needs longer goes on in the next try.
   timeoutSeconds: 7200
   # Read every pull request each time.
   full: false
@@ -314,6 +320,8 @@ traces:
   url: ""
 
 monitoring:
+  # The most repositories that a gateway's metrics name. The rest count as `other`. With 0, none is named.
+  maxRepos: 50
   # These two need the Prometheus operator. Its Prometheus may select them by a label, such as `release`.
   serviceMonitor: {enabled: false, interval: 15s, labels: {}}
   alerts:

@@ -90,7 +90,7 @@ def review_latency() -> Dashboard:
     page.with_panel(graph("Reviews at once", "Over all gateways. At the limit, more are refused.", "short", running))
     pending = {"hunks": f"sum({series('precedent_hunks_pending')})"}
     page.with_panel(graph("Backlog", "Unfinished hunks of the running reviews.", "short", pending))
-    return with_delivery(with_efforts(page))
+    return with_repos(with_delivery(with_efforts(page)))
 
 
 def with_efforts(page: Dashboard) -> Dashboard:
@@ -151,6 +151,18 @@ def with_delivery(page: Dashboard) -> Dashboard:
         ),
     ]:
         page.with_panel(hourly(title, description, metric, label))
+    return page
+
+
+def with_repos(page: Dashboard) -> Dashboard:
+    page.with_row(Row("Repositories"))
+    feedback = "precedent_repo_feedback_total"
+    accepted = over("increase", feedback, "repo", 'feedback="accepted"', "7d")
+    share = {"{{repo}}": f"{accepted} / ({over('increase', feedback, 'repo', span='7d')} > 0)"}
+    decided = "Of the findings that were accepted or dismissed in the week before. `precedent report` counts all."
+    page.with_panel(graph("Share acted on, by repository", decided, "percentunit", share))
+    beyond = "What the models read and wrote for reviews. Beyond `metrics.max_repos`, a repository is `other`."
+    page.with_panel(hourly("Tokens per hour, by repository", beyond, "precedent_repo_tokens_total", "repo"))
     return page
 
 

@@ -57,6 +57,8 @@
     {{- /* As text, so that a zero is kept. */}}
     {{- if hasKey . "maxAnswers" }}{{ $_ := set $set "pull_requests.max_answers" (toJson .maxAnswers) }}{{ end }}
   {{- end }}
+  {{- if $values.rollout }}{{ $_ := set $set "rollout.file" "/etc/precedent/config/rollout.toml" }}{{ end }}
+  {{- if hasKey $values.monitoring "maxRepos" }}{{ $_ := set $set "metrics.max_repos" (toJson $values.monitoring.maxRepos) }}{{ end }}
   {{- with $values.catchUp }}
     {{- if hasKey . "enabled" }}{{ $_ := set $set "catch_up.enabled" (toString .enabled) }}{{ end }}
     {{- with .intervalMinutes }}{{ $_ := set $set "catch_up.interval" (printf "%dm" (int .)) }}{{ end }}

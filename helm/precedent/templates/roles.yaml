@@ -12,6 +12,9 @@
 {{- $it := list $ $role }}
 {{- $own := get $.Values $role }}
 {{- $config := include "precedent.config" $it }}
+{{- $rollout := eq $role "gateway" | ternary ($.Values.rollout | default "") "" }}
+{{- /* A gateway reads these when it starts, so a change to any of them must restart it. */}}
+{{- $readAtStart := print $config $rollout (eq $role "gateway" | ternary (join "," $.Values.auth.alsoAllow) "") }}
 {{- $data := include "precedent.dataClaim" $it }}
 {{- $models := include "precedent.modelVolume" $it | fromJson }}
 {{- $metrics := include "precedent.port" "metrics" }}
@@ -26,6 +29,9 @@ kind: ConfigMap
 metadata: {{- include "precedent.metadata" $it | nindent 2 }}
 data:
   config.toml: | {{- trim $config | nindent 4 }}
+  {{- with $rollout }}
+  rollout.toml: {{ toJson . }}
+  {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -34,7 +40,7 @@ spec: {{- include "precedent.rollout" $it | trim | nindent 2 }}
   template:
     metadata:
       labels: {{- include "precedent.podLabels" $it | nindent 8 }}
-      annotations: {{- merge (dict "checksum/config" (sha256sum $config)) ($own.podAnnotations | default dict) | toYaml | nindent 8 }}
+      annotations: {{- merge (dict "checksum/config" (sha256sum $readAtStart)) ($own.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec: {{- include "precedent.podSpec" $it | nindent 6 }}
       containers:
         - name: {{ $role }}
