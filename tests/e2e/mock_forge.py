@@ -61,6 +61,8 @@ class MockForge:
     """
 
     def __init__(self, lab, files):
+        # These are the labels of every pull request.
+        self.labels = []
         self.pulls = {}
         self.statuses = {}
         self.own_statuses = {}

@@ -136,6 +136,7 @@ class GitHub(MockForge):
             "head": {"sha": pull.head},
             "base": {"sha": pull.start, "ref": "main"},
             "user": user("author"),
+            "labels": [{"name": name} for name in self.labels],
             "html_url": self.link(number),
             "changed_files": len(pull.files),
             "requested_reviewers": [user("reviewer")],

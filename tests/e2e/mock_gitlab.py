@@ -173,6 +173,7 @@ class GitLab(MockForge):
             "sha": pull.head,
             "diff_refs": refs,
             "author": {"username": "author"},
+            "labels": self.labels,
             "web_url": self.link(number),
             "changes_count": str(len(pull.files)),
             "head_pipeline": {"status": "failed"} if pull.head in self.statuses else None,
