@@ -1,5 +1,6 @@
 """The chart: what a real API server makes of it, and whether its pods review a change."""
 
+import base64
 import json
 import re
 import tomllib
@@ -135,6 +136,20 @@ def test_the_recommended_values_start_and_pass_the_helm_test(lab):
     [vllm] = node.of("vllm")
     serve(lab, ScriptedModel(vllm.container["args"][0], SERVICE_TOKEN).handler, (vllm.address, 8000))
     assert MESSAGE in node.helm_test()
+
+
+def test_only_the_gateway_gets_the_roll_out_file_and_restarts_for_it(lab):
+    text = '[[repos]]\nmatch = ["*"]\nmode = "shadow"\n'
+    before = render(lab, "values-cpu.yaml")
+    after = render(lab, "values-cpu.yaml", {"rollout": text, "auth": {"alsoAllow": ["report"]}})
+    files = find(after, "ConfigMap", "precedent-gateway")["data"]
+    assert files["rollout.toml"] == text
+    assert tomllib.loads(files["config.toml"])["rollout"]["file"].endswith("/rollout.toml")
+    for role, restarts in [("gateway", True), ("generation", False)]:
+        old, new = (find(objects, "Deployment", f"precedent-{role}")["spec"]["template"] for objects in (before, after))
+        assert (old["metadata"] != new["metadata"]) == restarts
+    tokens = base64.b64decode(find(after, "Secret", "precedent-auth")["data"]["tokens.toml"]).decode()
+    assert {"post", "report"} <= set(tomllib.loads(tokens)["token"][0]["allow"])
 
 
 def test_the_refiner_follows_what_is_asked_of_the_generators_server(lab):

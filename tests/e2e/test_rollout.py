@@ -217,6 +217,20 @@ def test_a_skip_that_an_author_can_choose_is_never_green(acme):
     assert repo.status(pulls["its title"]) == "pending"
 
 
+def test_a_clean_pull_request_does_not_open_the_gate_for_another_with_its_head(acme):
+    repo = acme.add_repo("stacked", {"read.go": go(CLEAN), "other.go": go(CLEAN)})
+    whole, _ = repo.open("read.go", go(ONE))
+    branch = whole["head"]["ref"]
+    repo.call("POST", "branches", new_branch_name="lower", old_branch_name=branch)
+    repo.push(whole, "other.go", go("\td()"))
+    job = acme.gateway.after(lambda: repo.call("POST", "pulls", head=branch, base="lower", title="The upper part"))
+    assert job["note"].startswith("Review complete: no findings")
+    assert repo.status(whole) == "failure"
+
+    repo.say(whole, "/precedent dismiss read.go:5")
+    assert repo.status(whole) == "success"
+
+
 def test_a_repository_that_is_off_gets_no_job(acme):
     def ignored():
         return acme.gateway.metric("precedent_webhooks_total", "ignored")

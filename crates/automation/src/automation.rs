@@ -76,6 +76,7 @@ impl Automation {
         let mut forge_settings = settings.clone();
         forge_settings.pull_requests.commit_status = rollout.any_commit_status();
         let forges = Forges::configured(&forge_settings)?;
+        rollout.check_patterns(&forges.repo_prefixes())?;
         let chat = ChatBot::from_settings(settings)?;
         let installation_hook = InstallationHook::from_settings(settings)?;
         if chat.is_some() && forges.is_empty() {
@@ -142,10 +143,14 @@ impl Automation {
             Event::Installed(_) | Event::Other => return Ok(WebhookOutcome::Ignored),
         };
         let rollout = &self.deps().rollout;
-        let is_unwanted =
-            |repo| rollout.mode(repo) == Mode::Off || (task == Task::Reconsider && !rollout.skips(repo).reads_edits());
-        if pull.as_ref().map(PullRequestHandle::repo).is_some_and(is_unwanted) {
-            return Ok(WebhookOutcome::Ignored);
+        if let Some(repo) = pull.as_ref().map(PullRequestHandle::repo) {
+            if rollout.mode(repo) == Mode::Off {
+                tracing::info!(%repo, "a webhook was ignored, because the repository's mode is off");
+                return Ok(WebhookOutcome::Ignored);
+            }
+            if task == Task::Reconsider && !rollout.skips(repo).reads_edits() {
+                return Ok(WebhookOutcome::Ignored);
+            }
         }
         let job = task.to_job(&delivery.id, pull.as_ref());
         let job_id = job.id.clone();

@@ -105,7 +105,7 @@ impl ActivityReport {
         sentences.push(format!("In the last {period}, {reviews} made {}.", count(total.findings as usize, "finding")));
         if total.findings > total.seen {
             let unseen = count((total.findings - total.seen) as usize, "finding");
-            sentences.push(format!("Nobody has judged {unseen} from shadow mode yet."));
+            sentences.push(format!("The shares leave out {unseen} that no pull request shows and nobody has judged."));
         }
         if (1..FEW_FINDINGS).contains(&total.seen) {
             sentences.push("With so few findings, the shares say little.".to_owned());

@@ -7,7 +7,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 const TEMPLATE: &str = include_str!("../templates/report.html");
-const STYLE: &str = include_str!("../templates/style.css");
+/// The names and the texts of the templates that every page includes.
+const PARTS: [(&str, &str); 2] =
+    [("style.css", include_str!("../templates/style.css")), ("table.html", include_str!("../templates/table.html"))];
 /// The shares at which a plot's axis may end below 1. Each divides evenly into the axis's five steps.
 const AXIS_ENDS: [f64; 5] = [0.05, 0.1, 0.25, 0.5, 0.75];
 const MAX_EXAMPLE_CHARS: usize = 1500;
@@ -120,7 +122,9 @@ impl Page {
 /// Renders a page's template, in which every value is escaped.
 pub(crate) fn render_html(template: &str, values: &Value) -> String {
     let mut environment = Environment::new();
-    environment.add_template("style.css", STYLE).expect("the style has no tags");
+    for (name, text) in PARTS {
+        environment.add_template(name, text).expect("a test renders each template");
+    }
     // The extension of the template's name turns escaping on.
     environment.render_named_str("report.html", template, Serde(values)).expect("a test renders each template")
 }

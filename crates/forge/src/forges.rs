@@ -44,6 +44,11 @@ impl Forges {
         self.0.is_empty()
     }
 
+    /// Returns what the names of each forge's repositories start with, such as `git.example.com/`.
+    pub fn repo_prefixes(&self) -> Vec<&str> {
+        self.0.iter().map(|site| site.repo_prefix.as_str()).collect()
+    }
+
     pub(crate) fn site(&self, kind: ForgeKind) -> Option<&Site> {
         self.0.iter().find(|site| site.kind == kind)
     }

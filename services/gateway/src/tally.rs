@@ -40,6 +40,7 @@ struct Counted {
     category: String,
     severity: Severity,
     is_shadow: bool,
+    is_on_pull_request: bool,
     feedback: Option<Feedback>,
 }
 
@@ -137,6 +138,7 @@ impl Tally {
                     category: category.clone(),
                     severity: *severity,
                     is_shadow: review.shadow,
+                    is_on_pull_request: !review.pull_request.is_empty(),
                     feedback,
                 };
                 self.findings.insert(key.clone(), counted);
@@ -163,7 +165,7 @@ impl Sums {
     fn add_finding(&mut self, finding: &Counted) {
         self.row.findings += 1;
         self.row.shadow_findings += u32::from(finding.is_shadow);
-        self.row.seen += u32::from(!finding.is_shadow || finding.feedback.is_some());
+        self.row.seen += u32::from((finding.is_on_pull_request && !finding.is_shadow) || finding.feedback.is_some());
         self.row.acted_on += u32::from(finding.feedback == Some(Feedback::Accepted));
         self.row.dismissed += u32::from(finding.feedback == Some(Feedback::Dismissed));
     }
@@ -210,6 +212,14 @@ mod tests {
         assert_eq!((total.reviews, total.findings, total.acted_on, total.dismissed), (3, 5, 1, 1));
         assert_eq!((total.median_ms, total.p95_ms), (20, 30));
         assert_eq!(report.example.unwrap().feedback, "accepted");
+    }
+
+    #[test]
+    fn a_finding_outside_a_pull_request_is_seen_only_once_it_has_feedback() {
+        let report =
+            report(&[review("10", "", &["judged", "mended in private"])], &[("10", "judged", Feedback::Accepted)]);
+        let total = report.total.unwrap();
+        assert_eq!((total.findings, total.seen), (2, 1));
     }
 
     #[test]

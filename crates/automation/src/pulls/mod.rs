@@ -18,6 +18,7 @@ mod recheck;
 mod refine;
 mod review;
 mod run;
+mod same_head;
 mod signs;
 mod skipping;
 mod snapshot;

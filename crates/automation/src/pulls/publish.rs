@@ -77,6 +77,8 @@ impl Publication<'_> {
         record.posted_review =
             Some(PostedReview { id: review.id.clone(), head: review.head.clone(), sets_status, will_retry, dismissed });
         if sets_status {
+            // A pull request with the same head reads the record, and may be ending its own review now.
+            run.save_state(record, None).await?;
             standing.set_status(run, &pull_request, will_retry).await?;
         }
         comments.map(|_| Posting::Posted)

@@ -7,6 +7,7 @@ use precedent_settings::CommitStatus;
 use precedent_text::count;
 
 use super::run::PullRun;
+use super::same_head::find_blocker;
 use crate::metrics::METRICS;
 use crate::rollout::Skip;
 
@@ -55,7 +56,24 @@ pub(super) async fn set_verdict(
 ) -> Result<(), Error> {
     let Some(threshold) = threshold(run) else { return Ok(()) };
     let (state, description) = verdict(review, open, threshold, will_retry);
+    if state == StatusState::Success
+        && let Some((number, state)) = find_blocker(run, &pull_request.head).await?
+    {
+        let description =
+            format!("#{number} has the same commit, and is not clear. If you close it, comment /precedent review");
+        return set(run, pull_request, state, &description).await;
+    }
     set(run, pull_request, state, &description).await
+}
+
+/// Returns the state that a review gives by itself, whatever other pull requests have its head.
+pub(super) fn own_state(
+    run: &PullRun<'_>,
+    review: &Review,
+    open: &[Severity],
+    will_retry: bool,
+) -> Option<StatusState> {
+    threshold(run).map(|threshold| verdict(review, open, threshold, will_retry).0)
 }
 
 fn verdict(review: &Review, open: &[Severity], threshold: Severity, will_retry: bool) -> (StatusState, String) {

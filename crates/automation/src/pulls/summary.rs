@@ -108,10 +108,12 @@ impl<'a> Standing<'a> {
         pull_request: &PullRequest,
         will_retry: bool,
     ) -> Result<(), Error> {
+        status::set_verdict(run, pull_request, self.review, &self.open_severities(), will_retry).await
+    }
+
+    pub(super) fn open_severities(&self) -> Vec<Severity> {
         let open = self.listed.iter().filter(|finding| finding.state == FindingState::Open);
-        let severities: Vec<Severity> =
-            open.map(|finding| finding.severity).chain(self.in_full.iter().map(|finding| finding.severity)).collect();
-        status::set_verdict(run, pull_request, self.review, &severities, will_retry).await
+        open.map(|finding| finding.severity).chain(self.in_full.iter().map(|finding| finding.severity)).collect()
     }
 }
 

@@ -63,6 +63,20 @@ impl Rollout {
         Ok(Self { entries: file.repos, commit_status: settings.pull_requests.commit_status })
     }
 
+    /// Refuses a pattern that decides something on pull requests, but lies on no forge. It would leave them live.
+    pub(crate) fn check_patterns(&self, repo_prefixes: &[&str]) -> Result<(), precedent_settings::Error> {
+        let deciding = self.entries.iter().filter(|entry| entry.mode.is_some() || entry.commit_status.is_some());
+        for Pattern(pattern) in deciding.flat_map(|entry| &entry.patterns) {
+            let text = pattern.to_string();
+            let is_on = |prefix: &&str| text.starts_with(prefix) || pattern.covers(prefix);
+            if !repo_prefixes.is_empty() && !repo_prefixes.iter().any(is_on) {
+                let cause = format!("`{text}` is on no forge; a name starts with {}", repo_prefixes.join(" or "));
+                return Err(precedent_settings::Error::bad_value("rollout.file", cause));
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn mode(&self, repo: &Repo) -> Mode {
         self.entries_for(repo).filter_map(|entry| entry.mode).next_back().unwrap_or(Mode::Live)
     }
@@ -132,6 +146,15 @@ mod tests {
         assert_eq!(of("h.com/a/lib"), (Mode::Shadow, CommitStatus::Off, true));
         assert_eq!(of("h.com/a/app"), (Mode::Live, CommitStatus::Off, true));
         assert_eq!(of("h.com/c/app"), (Mode::Live, CommitStatus::Info, false));
+    }
+
+    #[test]
+    fn a_mode_for_repositories_on_no_forge_is_refused() {
+        let check = |entry: &str| parse(&format!("repos = [{{{entry}}}]")).unwrap().check_patterns(&["h.com/git/"]);
+        let error = check("match = ['acme/*'], mode = 'shadow'").unwrap_err().to_string();
+        assert!(error.contains("`acme/*` is on no forge; a name starts with h.com/git/"), "{error}");
+        assert!(check("match = ['*', 'h.com/*', 'h.com/git/a/*', 'h.com/git/a/b'], mode = 'off'").is_ok());
+        assert!(check("match = ['elsewhere.com/*'], defaults.effort = 'quick'").is_ok());
     }
 
     #[test]

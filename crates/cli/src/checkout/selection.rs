@@ -64,7 +64,7 @@ impl<'a> Selection<'a> {
         let (changed, unchanged): (Vec<_>, Vec<_>) = self.paths.iter().map(String::as_str).partition(has_change);
         if let Some(missing) = unchanged.iter().find(|path| checkout.root().join(path).symlink_metadata().is_err()) {
             return Err(Failure::usage(format!(
-                "{missing} is neither in the change nor in the checkout; name a revision with --base"
+                "{missing} is neither in the change nor in the checkout; give a file or folder, or a revision as the base"
             )));
         }
         let note = |start: &str, paths: Vec<&str>| {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use precedent_git::Repository;
+use precedent_platform::terminal;
 use precedent_proto::v1::{Question, ReviewRequest};
 use precedent_review::report;
 use precedent_settings::Settings;
@@ -22,6 +23,7 @@ pub(crate) async fn run(args: args::Ask, settings: &Settings) -> Result<Exit, Fa
         let effort = review_call::effort(None, settings).into();
         let question = Question { text, change: Some(ReviewRequest { effort, no_cache: args.no_cache, ..change }) };
         let show_reading = |phrase: &str| output::print_escaped_message(&format!("Reading {phrase}"));
+        let _spinner = terminal::spinner("Answering");
         review_call::ask(&gateway, question, snapshot, show_reading).await
     };
     let mut answer = gateway.within_deadline(asking).await?;

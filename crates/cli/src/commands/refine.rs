@@ -4,6 +4,7 @@ use std::path::Path;
 
 use precedent_domain::Suggestion;
 use precedent_git::Repository;
+use precedent_platform::terminal;
 use precedent_proto::v1::{BaseFile, LineRange, RefineRequest};
 use precedent_repair::{EditedFile, unified_diff};
 use precedent_review::report;
@@ -31,7 +32,9 @@ pub(crate) async fn run(args: Refine, settings: &Settings) -> Result<Exit, Failu
     }
     let request = gateway.within_deadline(build_request(&args, &original)).await?;
     let path_from_root = request.lines.as_ref().map(|lines| lines.path.clone()).unwrap_or_default();
+    let spinner = terminal::spinner("Writing a patch");
     let response = gateway.within_deadline(gateway.call(Rpc::refine, request)).await?;
+    drop(spinner);
     let patch = response.suggestion.map(decode::suggestion);
 
     // The patch is shown even if it cannot be written, so that the model's work is not lost.

@@ -15,9 +15,13 @@ use crate::{args, files, output};
 pub(crate) async fn run(args: args::Report, settings: &Settings) -> Result<Exit, Failure> {
     let gateway = GatewayClient::new(settings)?;
     let seconds = args.since.0.as_secs().max(1);
-    let response = gateway.within_deadline(fetch(&gateway, GetReportRequest { seconds, repos: args.repo })).await?;
+    let request = GetReportRequest { seconds, repos: args.repo.clone() };
+    let response = gateway.within_deadline(fetch(&gateway, request)).await?;
 
     let mut notes = Vec::new();
+    if !args.repo.is_empty() && response.by_repo.is_empty() {
+        notes.push("No review matches --repo, which takes host/path, or host/path/* for all below a path.".to_owned());
+    }
     if response.seconds < seconds {
         notes.push(
             "The period is shorter than was asked for, because results expire after `gateway.keep_results`.".to_owned(),

@@ -49,7 +49,8 @@ impl Judge {
             Some(judge) => Ok(judge),
             None if settings.judge.url.is_some() => Err(Failure::usage("`judge.url` needs `judge.model`")),
             None if settings.server.is_some() && settings.generation.url.is_none() => Err(Failure::usage(
-                "the judge runs here and not on the gateway, so --server needs `judge.model` and `judge.url`",
+                "the judge runs here and not on the gateway, so --server needs `judge.model` and `judge.url`; \
+                 or leave out --server and unset PRECEDENT_SERVER",
             )),
             None => Self::from_generator(settings),
         }

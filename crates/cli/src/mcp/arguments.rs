@@ -1,5 +1,6 @@
 //! The arguments of the tools. Their doc comments are what an agent reads.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use rmcp::schemars::JsonSchema;
@@ -58,7 +59,7 @@ pub(super) struct SearchArguments {
     #[serde(default)]
     pub(super) code: String,
     /// The number of threads to return, from 1 to 50. The default is 5.
-    pub(super) limit: Option<u32>,
+    pub(super) limit: Option<NonZeroU32>,
     /// The checkout, if it is not the one in which the server was started.
     pub(super) folder: Option<PathBuf>,
 }

@@ -78,9 +78,12 @@ pub(super) async fn ask(server: &Server, arguments: AskArguments, activity: Acti
 
 pub(super) async fn search_precedents(server: &Server, arguments: SearchArguments) -> Result<Outcome, Failure> {
     let SearchArguments { text, code, limit, folder } = arguments;
+    if text.trim().is_empty() && code.trim().is_empty() {
+        return Err(Failure::usage("give `text` or `code`"));
+    }
     let (checkout, _) = open(server, folder).await?;
     let repo = checkout::repo_name(&checkout).await?.to_string();
-    let request = SearchHistoryRequest { repo, text, code, limit: limit.unwrap_or(DEFAULT_THREADS) };
+    let request = SearchHistoryRequest { repo, text, code, limit: limit.map_or(DEFAULT_THREADS, Into::into) };
     let gateway = server.gateway.with_new_deadline();
     Ok(gateway.within_deadline(commands::history::search(&gateway, request)).await?.into())
 }

@@ -2,6 +2,7 @@
 
 use precedent_analysis::{Policy, redact_files};
 use precedent_domain::{Finding, Proof, StageUsage, short_line};
+use precedent_platform::terminal;
 use precedent_proto::v1::{self, BaseFile, CheckFailureRequest, FailedAttempt, SourceFile, WriteTestRequest};
 use precedent_repair::{EditedFile, unified_diff};
 use precedent_wire::encode;
@@ -109,7 +110,9 @@ impl<'a> Prover<'a> {
         let mut last_output = String::new();
         for _ in 0..MAX_TESTS {
             let call = self.gateway.request(request.clone());
+            let spinner = terminal::spinner("Writing the test");
             let response = self.gateway.checkout_service().write_test(call).await;
+            drop(spinner);
             let response = response.map_err(|status| self.gateway.to_failure(&status))?.into_inner();
             self.count(response.usage);
             let Some(test) = response.test else { return Ok(Err(response.withheld)) };

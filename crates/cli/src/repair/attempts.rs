@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use precedent_analysis::FileKind;
 use precedent_diff::Change;
+use precedent_platform::terminal;
 use precedent_proto::v1::{FailedAttempt, FixRequest, FixResponse, StageUsage};
 use precedent_repair::{FileStrategy, Recipe};
 use precedent_text::abbreviate;
@@ -113,6 +114,7 @@ impl Repair<'_> {
         let latest_failed = &failed[failed.len().saturating_sub(MAX_FAILURES_SHOWN)..];
         let failures = latest_failed.iter().map(Attempt::to_failed_attempt).collect();
         let request = FixRequest { files, recipe: recipe.to_string(), failures, ..self.request.clone() };
+        let _spinner = terminal::spinner("Writing a patch");
         self.gateway.call(Rpc::fix, request).await
     }
 

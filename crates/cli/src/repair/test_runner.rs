@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use precedent_platform::terminal;
 use precedent_proto::v1::SourceFile;
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
@@ -49,6 +50,7 @@ impl TestRunner<'_> {
 
     /// Runs the test with the `edited` files, whose paths must have passed [`Workspace::check_writable`].
     pub(crate) async fn run(&self, edited: &[SourceFile]) -> Result<TestRun, Failure> {
+        let _spinner = terminal::spinner("Running the test");
         self.run_in_scratch_copy(edited)
             .await
             .map_err(|error| Failure::failed(format!("cannot run the test in a scratch copy: {error}")))

@@ -265,6 +265,9 @@ impl Api {
                 let url = self.setting("url");
                 format!("; redirects are not followed, so check {url}, and whether the repository has moved")
             }
+            401 | 403 if matches!(request.path.first(), Some(&("orgs" | "groups"))) => {
+                format!("; {credential} must be able to read the organisation or group")
+            }
             401 | 403 if request.method == Method::GET => {
                 format!("; {credential} must be able to read its own account, the code and the pull requests")
             }

@@ -73,9 +73,10 @@ async fn read_policy_files(checkout: &Repository, paths: &[String]) -> Result<Po
 
 /// Puts `file` in the place of its folder's settings, or of the root's if it is outside the checkout. Returns that place.
 async fn add_named_file(checkout: &Repository, file: &Path, files: &mut PolicyFiles) -> Result<String, Failure> {
+    let [settings_name, _] = BaseFile::POLICY_PATHS;
+    let file = if file.is_dir() { &file.join(settings_name) } else { file };
     let content = read(file).await?;
     let own_path = checkout::path_from_root(checkout, Path::new("."), file).unwrap_or_default();
-    let [settings_name, _] = BaseFile::POLICY_PATHS;
     let folder = &own_path[..own_path.rfind('/').map_or(0, |slash| slash + 1)];
     let path = if BaseFile::is_policy(&own_path) { own_path.clone() } else { format!("{folder}{settings_name}") };
     files.retain(|(other, _)| *other != path);

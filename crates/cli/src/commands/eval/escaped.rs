@@ -82,18 +82,23 @@ impl Backtest<'_> {
         };
         let default_bugs = if judge.is_some() && args.file.is_none() { DEFAULT_BUGS } else { usize::MAX };
         let bugs = args.limit.map_or(default_bugs, Into::into);
-        if let Some(file) = &args.file {
+        let rows = if let Some(file) = &args.file {
             let rows = (1..).zip(read_dataset(file, parse_escaped_rows).await?.rows);
             let rows = rows.filter(|(_, row)| args.since.is_none_or(|since| is_recent(row, since))).collect();
-            return resolve_rows(rows, args.checkouts.as_deref(), bugs, confirmer.as_mut(), notes).await;
-        }
-        let options = MiningOptions {
-            commits: args.commits.get(),
-            since: args.since.map_or(i64::MIN, |day| day.and_time(NaiveTime::MIN).and_utc().timestamp()),
-            bugs,
-            max_lines: args.max_lines.get(),
+            resolve_rows(rows, args.checkouts.as_deref(), bugs, confirmer.as_mut(), notes).await?
+        } else {
+            let options = MiningOptions {
+                commits: args.commits.get(),
+                since: args.since.map_or(i64::MIN, |day| day.and_time(NaiveTime::MIN).and_utc().timestamp()),
+                bugs,
+                max_lines: args.max_lines.get(),
+            };
+            mine(&Source::open(open_checkout().await?, notes).await?, &options, confirmer.as_mut(), notes).await?
         };
-        mine(&Source::open(open_checkout().await?, notes).await?, &options, confirmer.as_mut(), notes).await
+        if let Some(confirmer) = confirmer.filter(|_| rows.is_empty()) {
+            confirmer.check_answered()?;
+        }
+        Ok(rows)
     }
 
     /// Saves the rows as JSON Lines. A default file is named after its first content, and so no edit of it is ever lost.

@@ -7,6 +7,7 @@ mod problem;
 use std::path::Path;
 
 use precedent_git::Repository;
+use precedent_platform::terminal;
 use precedent_proto::v1::{FixRequest, FixResponse, LineRange};
 use precedent_repair::SHORTLIST_FILES;
 use precedent_settings::Settings;
@@ -75,7 +76,10 @@ async fn fix(args: &Fix, gateway: &GatewayClient) -> Result<Exit, Failure> {
         test_runner: test_runner.as_ref(),
     };
     if args.locate_only {
-        printing::print_ranking(&repair.locate().await?, format)?;
+        let spinner = terminal::spinner("Ranking the files");
+        let ranking = repair.locate().await?;
+        drop(spinner);
+        printing::print_ranking(&ranking, format)?;
         return Ok(Exit::Complete);
     }
     make_patch(&repair, &workspace, args).await

@@ -22,6 +22,7 @@ pub(crate) struct Confirmer<'a> {
     concurrency: usize,
     answered: usize,
     failed: usize,
+    first_failure: Option<String>,
 }
 
 /// A fix, and the commits of which one may have brought its bug.
@@ -44,7 +45,15 @@ pub(super) enum Ruling {
 
 impl<'a> Confirmer<'a> {
     pub(crate) fn new(judge: &'a Judge, artefact: Artefact<Answer>, concurrency: usize) -> Self {
-        Self { judge, artefact, concurrency, answered: 0, failed: 0 }
+        Self { judge, artefact, concurrency, answered: 0, failed: 0, first_failure: None }
+    }
+
+    /// Fails if the judge has been asked and has never answered, as when its server is down.
+    pub(crate) fn check_answered(&self) -> Result<(), Failure> {
+        match &self.first_failure {
+            Some(cause) if self.answered == 0 => Err(Failure::failed(cause)),
+            _ => Ok(()),
+        }
     }
 
     /// Returns a ruling on each question.
@@ -79,6 +88,7 @@ impl<'a> Confirmer<'a> {
         if let Some(cause) = causes.first().filter(|_| self.failed > self.answered.max(MAX_FAILURES)) {
             return Err(Failure::failed(format!("{cause}; the same command goes on from here")));
         }
+        self.first_failure = self.first_failure.take().or_else(|| causes.first().map(ToString::to_string));
         let confirmations = answers.into_iter().map(|answer| answer?.as_ref().ok());
         Ok(questions.iter().zip(confirmations).map(|(question, answer)| rule(question.found_by, answer)).collect())
     }
