@@ -3,7 +3,10 @@
 //! Errors are counted before and after the edit, so code that was broken already is not blamed on it. A hunk rarely
 //! parses alone. It is therefore tried in each scope that it may stand in, with its brackets balanced.
 
-use tree_sitter::Node;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tree_sitter::{InputEdit, Node, Point, Tree};
 
 use crate::brackets::missing_closers;
 use crate::config;
@@ -17,18 +20,70 @@ use crate::walk::{Visit, Walk};
 /// Unless they are `whole` files, each is one side of a hunk. YAML, JSON and TOML are checked too. A file in any other
 /// language without a grammar has no errors.
 pub fn adds_syntax_error(path: &str, before: &[&str], after: &[&str], whole: bool) -> bool {
-    match Parser::for_path(path) {
-        Some(mut parser) if whole => adds_error_to_file(&mut parser, before, after),
-        Some(mut parser) => adds_error_to_hunk(&mut parser, before, after),
-        None => config::is_valid(path, before, whole) && !config::is_valid(path, after, whole),
+    EditChecker::default().adds_syntax_error(path, before, after, whole)
+}
+
+/// Checks many edits. It keeps the tree of the last file, so that another edit of that file is parsed only where it differs.
+#[derive(Default)]
+pub struct EditChecker {
+    last_file: Mutex<Option<Arc<ParsedFile>>>,
+}
+
+struct ParsedFile {
+    language: Language,
+    text: String,
+    /// The tree and the number of its errors, unless the text is too large or too slow to parse.
+    parsed: Option<(Tree, usize)>,
+}
+
+impl EditChecker {
+    /// Does as [`adds_syntax_error`].
+    pub fn adds_syntax_error(&self, path: &str, before: &[&str], after: &[&str], whole: bool) -> bool {
+        match Parser::for_path(path) {
+            Some(mut parser) if whole => self.adds_error_to_file(&mut parser, before, after),
+            Some(mut parser) => adds_error_to_hunk(&mut parser, before, after),
+            None => config::is_valid(path, before, whole) && !config::is_valid(path, after, whole),
+        }
+    }
+
+    fn adds_error_to_file(&self, parser: &mut Parser, before: &[&str], after: &[&str]) -> bool {
+        let file = self.parse(parser, file_text(before));
+        let Some((tree, errors_before)) = &file.parsed else { return false };
+        let mut tree = tree.clone();
+        tree.edit(&edit_between(before, after));
+        let edited = parser.reparse(&file_text(after), &tree);
+        edited.is_none_or(|edited| count_errors_in_tree(parser.language(), &edited) > *errors_before)
+    }
+
+    fn parse(&self, parser: &mut Parser, text: String) -> Arc<ParsedFile> {
+        let language = parser.language();
+        let mut last_file = self.last_file.lock();
+        last_file.take_if(|file| file.language != language || file.text != text);
+        let file = last_file.get_or_insert_with(|| {
+            let parsed = parser.parse(&text).map(|tree| {
+                let errors = count_errors_in_tree(language, &tree);
+                (tree, errors)
+            });
+            Arc::new(ParsedFile { language, text, parsed })
+        });
+        file.clone()
     }
 }
 
-fn adds_error_to_file(parser: &mut Parser, before: &[&str], after: &[&str]) -> bool {
-    let mut errors_in = |lines: &[&str]| count_errors(parser, &(lines.join("\n") + "\n"));
-    let errors_after = errors_in(after);
-    // Most edits are valid, and then the old text need not be parsed.
-    errors_after > 0 && errors_after > errors_in(before)
+fn file_text(lines: &[&str]) -> String {
+    if lines.is_empty() { String::new() } else { lines.join("\n") + "\n" }
+}
+
+/// Returns the one edit that replaces everything between the lines that both versions start and end with.
+fn edit_between(before: &[&str], after: &[&str]) -> InputEdit {
+    let same_start = before.iter().zip(after).take_while(|(old, new)| old == new).count();
+    let from_end = before[same_start..].iter().rev().zip(after[same_start..].iter().rev());
+    let same_end = from_end.take_while(|(old, new)| old == new).count();
+    let end_of = |lines: &[&str]| (lines.iter().map(|line| line.len() + 1).sum(), Point::new(lines.len(), 0));
+    let (start_byte, start_position) = end_of(&before[..same_start]);
+    let (old_end_byte, old_end_position) = end_of(&before[..before.len() - same_end]);
+    let (new_end_byte, new_end_position) = end_of(&after[..after.len() - same_end]);
+    InputEdit { start_byte, old_end_byte, new_end_byte, start_position, old_end_position, new_end_position }
 }
 
 fn adds_error_to_hunk(parser: &mut Parser, before: &[&str], after: &[&str]) -> bool {
@@ -101,8 +156,10 @@ fn braced_block_openers(scope: &str, lines: &[&str]) -> String {
 
 /// Counts the syntax errors in `text`. A text that takes too long to parse has the most.
 fn count_errors(parser: &mut Parser, text: &str) -> usize {
-    let Some(tree) = parser.parse(text) else { return usize::MAX };
-    let language = parser.language();
+    parser.parse(text).map_or(usize::MAX, |tree| count_errors_in_tree(parser.language(), &tree))
+}
+
+fn count_errors_in_tree(language: Language, tree: &Tree) -> usize {
     let is_python = language == Language::Python;
     let top_level = statements(tree.root_node()).into_iter().enumerate();
     let mut errors = top_level.filter(|&(index, node)| is_misplaced_at_top_level(language, index, node)).count();
@@ -175,6 +232,24 @@ mod tests {
         check("a.py", true, "§", "c = 1", "    c = 1");
         check("a.yaml", true, "a:\n  b: 1\n§", "  c: 2", "  c: d: 2");
         check("a.json", true, "{\"a\": 1§}", ", \"b\": 2", ",");
+    }
+
+    #[test]
+    fn a_kept_tree_gives_the_verdicts_of_a_fresh_parse() {
+        let go = "package a\nfunc f() {\n\tif a {\n\t\tb(\"é\")\n\t}\n}\nfunc g() {\n\tc()\n}";
+        let python = "class A:\n    def f(self):\n        if a:\n            b()\n        c()\nd = [\n    1,\n]";
+        let checker = EditChecker::default();
+        for (path, text) in [("a.go", go), ("a.py", python), ("b.go", go)] {
+            let before: Vec<_> = text.lines().collect();
+            let mut parser = Parser::for_path(path).unwrap();
+            for row in 0..before.len() {
+                for replacement in [&[][..], &[before[row], before[row]], &["x("], &["/*"], &["", before[row]]] {
+                    let after = [&before[..row], replacement, &before[row + 1..]].concat();
+                    let is_broken = count_errors(&mut parser, &file_text(&after)) > 0;
+                    assert_eq!(checker.adds_syntax_error(path, &before, &after, true), is_broken, "{after:?}");
+                }
+            }
+        }
     }
 
     #[test]

@@ -20,7 +20,7 @@ mod walk;
 
 pub use brackets::missing_closers;
 pub use depths::nesting_depths;
-pub use errors::adds_syntax_error;
+pub use errors::{EditChecker, adds_syntax_error};
 pub use functions::function_ranges;
 pub use language::Language;
 pub use lines::{indentation, join_lines};

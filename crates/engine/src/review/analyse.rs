@@ -14,6 +14,7 @@ use precedent_domain::{
     Error, ErrorKind, Excerpt, Finding, LinkedIssue, LintResult, MAX_DESCRIPTION_BYTES, ReviewBuilder, UndoneFix,
     check_range,
 };
+use precedent_syntax::EditChecker;
 
 use super::effort_request::EffortRequest;
 use super::method::{Method, MethodOverrides};
@@ -97,6 +98,7 @@ pub(super) struct ChangeDetails {
     pub(super) sources: Arc<[SourceFile]>,
     pub(super) policy: Arc<Policy>,
     pub(super) redactor: Arc<Redactor>,
+    pub(super) edit_checker: Arc<EditChecker>,
     pub(super) method: Method,
     pub(super) may_be_posted: bool,
     /// The key of the models and the settings, if [`Engine::carry_over`] has found one.
@@ -214,6 +216,7 @@ impl Engine {
             max_findings: policy.max_findings.unwrap_or(self.settings.review.max_findings.get().into()),
             policy: policy.into(),
             redactor: redactor.into(),
+            edit_checker: Arc::default(),
             may_be_posted,
             reviewer_key: None,
             method: Method::new(&self.settings, method.unwrap_or_default()),

@@ -9,7 +9,6 @@ use precedent_domain::{Candidate, ErrorKind, Excerpt, Fate, Finding, HunkOutcome
 use precedent_patch::PatchTarget;
 use precedent_prompt::revision_comment;
 use precedent_review::Pruner;
-use precedent_syntax::adds_syntax_error;
 
 use super::analyse::ChangeDetails;
 use super::run::{ReviewRun, fail_hunk};
@@ -117,7 +116,7 @@ fn prune(
     };
     let breaks_syntax = |before: &[&str], after: &[&str]| match check {
         SyntaxCheck::File(deadline) if deadline.has_passed() => true,
-        _ => adds_syntax_error(&excerpt.path, before, after, whole_file.is_some()),
+        _ => change.edit_checker.adds_syntax_error(&excerpt.path, before, after, whole_file.is_some()),
     };
     let pruner = Pruner {
         target: PatchTarget::new(&excerpt.path, first_line, lines, &breaks_syntax),
