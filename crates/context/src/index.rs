@@ -88,7 +88,8 @@ impl ContextIndex {
         }
         snippets.extend(self.semantic.select(excerpt, &mut shown, |path| self.file(path)));
         if let Some(similarity) = &self.similarity {
-            for (file, lines) in similarity.best_blocks(&self.files, excerpt, &shown) {
+            let own_file = self.file_by_path.get(&excerpt.path).copied().unwrap_or(0);
+            for (file, lines) in similarity.best_blocks(&self.files, own_file, excerpt, &shown) {
                 snippets.push(file.snippet(SnippetKind::Similar, String::new(), lines));
             }
         }

@@ -8,18 +8,19 @@
 //!    weighted by the lengths of the query lines' vectors. A comment weighs less than code.
 //! 4. Blocks that score zero or overlap what is already shown are left out, and the best five of the rest are chosen.
 //!
-//! Every hunk is scored against every block, so the time grows with their product.
+//! A hunk is scored against at most [`MAX_CANDIDATES`] blocks, which share its rarest terms. The time therefore grows
+//! in proportion to the change, and a change with no more blocks than that gets the exact result.
 
 mod partition;
+mod query;
 mod terms;
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use precedent_domain::{Excerpt, MAX_LINE_CHARS};
 use precedent_text::abbreviate;
+use query::Query;
 use rayon::prelude::*;
 use terms::{DistinctLine, LineId, LineVectors};
 
@@ -28,10 +29,8 @@ use crate::paths::path_distance;
 use crate::shown::ShownLines;
 
 const MAX_BLOCKS: usize = 5;
-/// The most paths that one search compares to break ties. Any further file counts as far away.
-const MAX_COMPARED_PATHS: usize = 256;
-/// The number of most frequent lines whose cosines are cached, because many hunks have them.
-const CACHED_LINES: usize = 128;
+/// The most blocks that are scored for one hunk.
+const MAX_CANDIDATES: usize = 128;
 /// The weight of a comment, where a line of code has 1.
 const COMMENT_WEIGHT: f32 = 0.3;
 
@@ -41,8 +40,8 @@ pub(crate) struct SimilarityIndex {
     /// The id of each distinct line, by its trimmed text.
     line_ids: HashMap<String, LineId>,
     vectors: LineVectors,
-    /// The results of [`Self::best_cosines`] for the most frequent lines.
-    cosine_cache: HashMap<LineId, OnceLock<Vec<f32>>>,
+    /// The inverted index: the indices of the blocks that have each term, in order.
+    blocks_by_term: Vec<Vec<u32>>,
 }
 
 struct Block {
@@ -82,13 +81,6 @@ impl<'a> LineTable<'a> {
         self.lines[id as usize].occurrences += 1;
         id
     }
-
-    fn most_frequent(&self, count: usize) -> Vec<LineId> {
-        let mut ids: Vec<_> = (0..self.lines.len() as LineId).collect();
-        ids.sort_by_key(|&id| Reverse(self.lines[id as usize].occurrences));
-        ids.truncate(count);
-        ids
-    }
 }
 
 impl SimilarityIndex {
@@ -105,34 +97,40 @@ impl SimilarityIndex {
                 blocks.push(Block { file: index, lines, line_ids });
             }
         }
-        Self {
-            blocks,
-            vectors: LineVectors::new(&table.lines),
-            cosine_cache: table.most_frequent(CACHED_LINES).into_iter().map(|id| (id, OnceLock::new())).collect(),
-            line_ids: table.ids.into_iter().map(|(text, id)| (text.to_owned(), id)).collect(),
+        let vectors = LineVectors::new(&table.lines);
+        let mut blocks_by_term = vec![Vec::new(); vectors.term_count];
+        for (index, block) in (0..).zip(&blocks) {
+            for &(term, _) in block.line_ids.iter().flat_map(|&line| vectors.vector(line)) {
+                let with_term = &mut blocks_by_term[term as usize];
+                if with_term.last() != Some(&index) {
+                    with_term.push(index);
+                }
+            }
         }
+        let line_ids = table.ids.into_iter().map(|(text, id)| (text.to_owned(), id)).collect();
+        Self { blocks, line_ids, vectors, blocks_by_term }
     }
 
     /// Returns the blocks that are most like `excerpt` and are not yet shown, best first.
+    ///
+    /// `own_file` is the index of the excerpt's file among `files`.
     pub(crate) fn best_blocks<'a>(
         &self,
         files: &'a [ChangedFile],
+        own_file: usize,
         excerpt: &Excerpt,
         shown: &ShownLines<'_>,
     ) -> Vec<(&'a ChangedFile, Range<u32>)> {
+        let query = self.query(query_lines(excerpt));
         let mut best = Vec::<RankedBlock<'_>>::new();
-        let mut distances = HashMap::new();
-        for (score, block) in self.scores(query_lines(excerpt)).into_iter().zip(&self.blocks) {
-            let is_outscored = best.get(MAX_BLOCKS - 1).is_some_and(|last| score < last.score);
-            if score <= 0.0 || is_outscored {
+        for index in self.candidates(&query, own_file) {
+            let block = &self.blocks[index as usize];
+            let score = query.score(&self.vectors, &block.line_ids);
+            if best.get(MAX_BLOCKS - 1).is_some_and(|last| score < last.score) {
                 continue;
             }
             let path = &files[block.file].path;
-            if distances.len() < MAX_COMPARED_PATHS {
-                distances.entry(block.file).or_insert_with(|| path_distance(path, &excerpt.path));
-            }
-            let path_distance = distances.get(&block.file).copied().unwrap_or(usize::MAX);
-            let candidate = RankedBlock { block, score, path_distance };
+            let candidate = RankedBlock { block, score, path_distance: path_distance(path, &excerpt.path) };
             let rank = best.partition_point(|ranked| ranked.outranks(&candidate));
             if rank < MAX_BLOCKS && !shown.overlaps(path, &block.lines) {
                 best.insert(rank, candidate);
@@ -142,38 +140,34 @@ impl SimilarityIndex {
         best.into_iter().map(|ranked| (&files[ranked.block.file], ranked.block.lines.clone())).collect()
     }
 
-    /// Returns each block's score: the weighted mean of the query lines' best cosines with it.
-    fn scores<'a>(&self, query: impl IntoIterator<Item = &'a str>) -> Vec<f32> {
+    fn query<'a>(&self, lines: impl IntoIterator<Item = &'a str>) -> Query {
         let mut weights = BTreeMap::<LineId, f32>::new();
-        for line in query {
+        for line in lines {
             let Some(&id) = self.line_ids.get(abbreviate(line, MAX_LINE_CHARS).trim()) else { continue };
             let factor = if is_comment(line) { COMMENT_WEIGHT } else { 1.0 };
             *weights.entry(id).or_default() += factor * self.vectors.norm(id);
         }
-        let total_weight: f32 = weights.values().sum();
-
-        let mut scores = vec![0.0; self.blocks.len()];
-        for (id, weight) in weights.into_iter().filter(|(_, weight)| *weight > 0.0) {
-            let cosines = match self.cosine_cache.get(&id) {
-                Some(cached) => cached.get_or_init(|| self.best_cosines(id)),
-                None => &self.best_cosines(id),
-            };
-            for (score, cosine) in scores.iter_mut().zip(cosines) {
-                *score += weight / total_weight * cosine;
-            }
-        }
-        scores
+        Query::new(&self.vectors, &weights)
     }
 
-    /// Returns, for each block, the best cosine of `line` with any of the block's lines.
-    fn best_cosines(&self, line: LineId) -> Vec<f32> {
-        let cosines = self.vectors.cosines(line);
-        let best_in = |block: &Block| {
-            // The bits of positive floats are ordered like the floats themselves, and compare faster.
-            let best_bits = block.line_ids.iter().map(|&id| cosines[id as usize].to_bits()).max();
-            f32::from_bits(best_bits.unwrap_or(0))
-        };
-        self.blocks.iter().map(best_in).collect()
+    /// Returns the indices of the blocks that have the query's rarest terms.
+    ///
+    /// Of a term that too many have, those from the hunk's own file onwards come first.
+    fn candidates(&self, query: &Query, own_file: usize) -> BTreeSet<u32> {
+        let mut lists: Vec<_> = query.terms().map(|term| &self.blocks_by_term[term as usize]).collect();
+        lists.sort_by_key(|blocks| blocks.len());
+        let mut candidates = BTreeSet::new();
+        for blocks in lists {
+            let (earlier, later) =
+                blocks.split_at(blocks.partition_point(|&block| self.blocks[block as usize].file < own_file));
+            for &block in later.iter().chain(earlier.iter().rev()) {
+                candidates.insert(block);
+                if candidates.len() == MAX_CANDIDATES {
+                    return candidates;
+                }
+            }
+        }
+        candidates
     }
 }
 
@@ -208,12 +202,33 @@ mod tests {
             serde_json::from_str(include_str!("../../reference/scores.json")).unwrap();
         assert_eq!(cases.len(), analysis.excerpts.len());
         for (query, expected) in cases {
-            let scores = index.scores(query.iter().map(String::as_str));
-            assert_eq!(scores.len(), expected.len());
-            for (score, block) in scores.into_iter().zip(&index.blocks) {
+            let query = index.query(query.iter().map(String::as_str));
+            let candidates = index.candidates(&query, 0);
+            assert_eq!(index.blocks.len(), expected.len());
+            for (number, block) in (0..).zip(&index.blocks) {
+                let score = query.score(&index.vectors, &block.line_ids);
+                assert_eq!(candidates.contains(&number), score > 0.0);
                 let name = format!("{}:{}", files[block.file].path, block.lines.start);
                 assert!((score - expected[&name]).abs() < 1e-5, "{name}: {score}, not {}", expected[&name]);
             }
         }
+    }
+
+    #[test]
+    fn in_a_large_change_a_block_with_a_rare_term_is_among_the_few_that_are_scored() {
+        let mut diff = String::new();
+        for file in 0..3 * MAX_CANDIDATES {
+            let name = if file == 2 * MAX_CANDIDATES { "rare" } else { "usual" };
+            diff += &format!("--- /dev/null\n+++ b/{file:03}.go\n@@ -0,0 +1 @@\n+var a{file} = open({name})\n");
+        }
+        let change = precedent_diff::parse(diff.as_bytes()).unwrap();
+        let analysis = analyse(Input { change, for_models: true, ..Input::default() }).unwrap();
+        let files: Vec<_> = analysis.sources.iter().map(|source| ChangedFile::new(source, false)).collect();
+        let index = SimilarityIndex::new(&files);
+        let rare_line = format!("var a{} = open(rare)", 2 * MAX_CANDIDATES);
+        let candidates = index.candidates(&index.query([rare_line.as_str()]), 0);
+        assert_eq!(candidates.len(), MAX_CANDIDATES);
+        let rare_path = format!("{}.go", 2 * MAX_CANDIDATES);
+        assert!(candidates.iter().any(|&block| files[index.blocks[block as usize].file].path == rare_path));
     }
 }

@@ -12,7 +12,7 @@ const MAX_GRAM_WORDS: usize = 3;
 /// The index of a distinct line.
 pub(super) type LineId = u32;
 type WordId = u32;
-type TermId = u32;
+pub(super) type TermId = u32;
 
 /// The prefix of a 1-gram, which extends no shorter term.
 const EMPTY_TERM: TermId = TermId::MAX;
@@ -27,8 +27,8 @@ pub(super) struct LineVectors {
     vectors: Vec<Vec<(TermId, f32)>>,
     /// The length of each line's vector before it was scaled.
     norms: Vec<f32>,
-    /// The inverted index: the lines that have each term, with the term's weight in them.
-    postings: Vec<Vec<(LineId, f32)>>,
+    /// The number of distinct terms.
+    pub(super) term_count: usize,
 }
 
 impl LineVectors {
@@ -38,19 +38,17 @@ impl LineVectors {
         let idf = inverse_document_frequencies(lines, &vectors, vocabulary.terms.len());
 
         let mut norms = Vec::new();
-        let mut postings = vec![Vec::new(); idf.len()];
-        for (line, vector) in (0..).zip(&mut vectors) {
+        for vector in &mut vectors {
             for (term, weight) in vector.iter_mut() {
                 *weight *= idf[*term as usize];
             }
             let norm = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-            for (term, weight) in vector {
+            for (_, weight) in vector {
                 *weight /= norm;
-                postings[*term as usize].push((line, *weight));
             }
             norms.push(norm);
         }
-        Self { vectors, norms, postings }
+        Self { vectors, norms, term_count: idf.len() }
     }
 
     /// Returns the length of a line's unscaled vector. Lines with many rare terms have long ones.
@@ -58,15 +56,9 @@ impl LineVectors {
         self.norms[line as usize]
     }
 
-    /// Returns the cosine of `line` with every line.
-    pub(super) fn cosines(&self, line: LineId) -> Vec<f32> {
-        let mut cosines = vec![0.0; self.vectors.len()];
-        for &(term, weight) in &self.vectors[line as usize] {
-            for &(other_line, other_weight) in &self.postings[term as usize] {
-                cosines[other_line as usize] += weight * other_weight;
-            }
-        }
-        cosines
+    /// Returns a line's terms with their weights, at unit length.
+    pub(super) fn vector(&self, line: LineId) -> &[(TermId, f32)] {
+        &self.vectors[line as usize]
     }
 }
 
