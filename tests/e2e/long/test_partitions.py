@@ -42,7 +42,7 @@ class System:
         self.network = Network(lab)
         self.numbers = itertools.count(1)
         self.due = None
-        self.is_summarised = False
+        self.is_verified = False
         self.lock = threading.Lock()
         self.start_forge_and_model()
         self.postgres = self.container("postgres", f"--tmpfs={DATABASE_DISK}:size=128m,mode=777", images.postgres(),
@@ -97,12 +97,12 @@ class System:
         if "/pulls/" in call.path:
             self.holder = self.gateways[self.tokens.index(call.headers["authorization"].split()[-1])]
         answer = forward()
-        is_about_to_comment = self.is_summarised and call.method == "GET" and "/reviews" in call.path
+        is_about_to_comment = self.is_verified and call.method == "GET" and "/reviews" in call.path
         self.strike_if_due("forge", "about to comment" if is_about_to_comment else call.body.decode(errors="replace"))
         return answer
 
     def call_model(self, request):
-        self.is_summarised |= "teaser" in str(request.get("response_format"))
+        self.is_verified |= "Try to refute it." in request["messages"][1]["content"]
         self.strike_if_due("model", request["messages"][1]["content"])
         return read(request)
 
@@ -115,7 +115,7 @@ class System:
 
     def open_pull_request(self, stage=None, fault=None):
         """Opens a pull request that breaks a caller, and returns its number once `fault` has come at that stage."""
-        self.is_summarised = False
+        self.is_verified = False
         self.fault = fault
         self.has_struck = threading.Event()
         self.due = stage
