@@ -131,6 +131,7 @@ impl<T> Drop for RequestHandle<T> {
 }
 
 /// What the async side asks of a model's thread.
+#[expect(clippy::large_enum_variant, reason = "nearly every task is a request")]
 enum Task<S: Scheduler> {
     Request(S::Input, RequestHandle<S::Output>),
     TestDevice,

@@ -252,8 +252,9 @@ def test_losing_one_replica_of_every_role_costs_a_review_nothing_but_time(system
 def test_a_review_outlasts_a_full_disk_under_postgresql(system):
     def fill():
         system.postgres.fill(DATABASE_DISK)
-        # The next write needs a new segment of the log, for which there is no room.
-        system.postgres.exec("psql", "--command=SELECT pg_switch_wal()", "--command=CREATE TABLE probe ()", code=None)
+        # The log has spare segments. Once they are used up, the next write needs a new one, for which there is no room.
+        use_segment = "SELECT pg_logical_emit_message(true, 'a', 'b'), pg_switch_wal()"
+        system.postgres.exec("sh", "-c", f'for _ in $(seq 128); do psql --command="{use_segment}" || break; done')
 
     number = system.open_pull_request(COMMENTING, fill)
     try:
