@@ -26,7 +26,8 @@ use_helm() {
 
 # The plugins go into a configuration folder of their own, which leaves the user's as it is.
 use_docker_plugins() {
-    use_conda docker docker-buildx docker-compose
+    # conda-forge's buildx reports no version, for which later versions of Compose refuse to build.
+    use_conda docker docker-buildx 'docker-compose=2.26'
     export DOCKER_CONFIG="$cache/docker/config"
     mkdir -p "$DOCKER_CONFIG/cli-plugins"
     ln --symbolic --force "$cache"/docker/bin/docker-{buildx,compose} "$DOCKER_CONFIG/cli-plugins"

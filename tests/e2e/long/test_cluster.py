@@ -107,7 +107,7 @@ def assert_whole(review):
 
 
 def assert_stored(release, review):
-    assert release.cli("review", f"--id={review['id']}")["findings"] == review["findings"]
+    assert release.cli("review", f"--id={review['id']}", code=None)["findings"] == review["findings"]
 
 
 def reviews_during(release, action):

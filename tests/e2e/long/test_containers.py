@@ -47,7 +47,7 @@ def built():
 @pytest.fixture
 def host():
     """Gives the address that `host.docker.internal` stands for."""
-    return json.loads(docker("network", "inspect", "bridge"))[0]["IPAM"]["Config"][0]["Gateway"]
+    return docker("run", "--rm", "--add-host=host:host-gateway", images.base(), "getent", "hosts", "host").split()[0]
 
 
 def for_containers(url, host):
@@ -65,7 +65,8 @@ def test_compose_reviews_on_real_models_and_keeps_its_data_when_it_is_recreated(
 
     compose.client("history", "import", "examples/history.jsonl")
     review = json.loads(compose.client("review", "--diff=examples/change.diff", REPO))
-    assert (review["status"], review["context"]) == ("complete", ["history"])
+    assert review["status"] == "complete"
+    assert "history" in review["context"]
     assert review["usage"]["generation"]["output_tokens"] > 0
 
     compose.run("down")

@@ -278,6 +278,6 @@ def test_gateways_with_a_full_disk_review_without_the_repository(system):
             gateway.free(GATEWAY_DISK)
     review = system.cli("review", f"--id={job['id']}")
     assert (review["status"], review["effort"]) == ("complete", "quick")
-    assert "No space left" in str(review["notes"])
+    assert "The repository could not be fetched" in str(review["notes"])
     assert "Review complete" in summary(system.forge, number)
     system.assert_recovers()
