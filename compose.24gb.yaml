@@ -23,7 +23,10 @@ services:
       --ctx-size 98304 --parallel 2 --no-kv-unified
     environment:
       LLAMA_CACHE: /models
+      NO_PROXY: localhost,${NO_PROXY:-}
       # Passed on if they are set.
+      HTTPS_PROXY:
+      HTTP_PROXY:
       HF_ENDPOINT:
       HF_TOKEN:
     volumes: [llama:/models]

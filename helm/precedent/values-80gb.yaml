@@ -38,9 +38,9 @@ vllm:
   # nodeSelector: {nvidia.com/gpu.family: hopper}
 
 # To review pull requests, make a Secret with `token` and `webhook-secret`, and uncomment these lines. GitLab and Gitea
-# take the same values under their own names.
+# take the same values under their own names, and Gitea also its `url`.
 # github:
 #   tokenSecret: {name: precedent-forge}
 #   webhookSecret: {name: precedent-forge}
 # webhooks:
-#   ingress: {enabled: true, host: precedent-hooks.example.com, tlsSecret: precedent-hooks-tls}
+#   ingress: {enabled: true, className: nginx, host: precedent-hooks.example.com, tlsSecret: precedent-hooks-tls}

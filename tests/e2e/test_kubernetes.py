@@ -170,6 +170,8 @@ def test_the_refiner_follows_what_is_asked_of_the_generators_server(lab):
         ({"search": {"replicas": 2}, "qdrant": {"backend": "embedded"}}, "cannot share embedded Qdrant"),
         ({"store": {"backend": "postgres"}}, "store.urlSecret.name"),
         ({"gitea": {"webhookSecret": {"name": "a"}}}, "gitea.tokenSecret"),
+        ({"image": {"repository": "example.com:5000/precedent:2"}}, "give that as image.tag"),
+        ({"image": {"tag": "2@sha256:0"}}, "set image.cudaTag too"),
         ({"github": {"appId": "1"}}, "github.appKeySecret"),
         ({"mattermost": {"url": "https://chat.example.com"}}, "mattermost.channels"),
         ({"webhooks": {"ingress": {"enabled": True, "host": "a"}}}, "webhookSecret"),

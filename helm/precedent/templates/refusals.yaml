@@ -38,8 +38,11 @@
   {{- $isUsable := and (or $forge.tokenSecret.name $forge.appId) (or $forge.url (ne $name "gitea")) }}
   {{- $hasForge = or $hasForge $isUsable }}
   {{- if and $forge.webhookSecret.name (not $isUsable) }}
-    {{- fail (printf "%[1]s.webhookSecret needs %[1]s.tokenSecret, and Gitea also gitea.url" $name) }}
+    {{- fail (printf "%[1]s.webhookSecret needs %[1]s.tokenSecret%s" $name (get (dict "github" " or github.appId" "gitea" " and gitea.url") $name)) }}
   {{- end }}
+{{- end }}
+{{- if contains ":" (base $values.image.repository) }}
+  {{- fail "image.repository ends in a tag; give that as image.tag" }}
 {{- end }}
 {{- with $values.mattermost }}
   {{- $token := or .tokenSecret.name .commandTokenSecret.name }}

@@ -21,6 +21,9 @@
 {{- $tag := $.Values.image.tag | default $.Chart.AppVersion }}
 {{- $image := list $ $.Values.image.repository $tag }}
 {{- if include "precedent.hasGpu" $it }}
+  {{- if and (contains "@" $tag) (not $.Values.image.cudaTag) }}
+    {{- fail "image.tag has a digest, which is not that of the -cuda image; set image.cudaTag too" }}
+  {{- end }}
   {{- $image = list $ (printf "%s-cuda" $.Values.image.repository) ($.Values.image.cudaTag | default $tag) }}
 {{- end }}
 ---
