@@ -54,6 +54,9 @@ def make_change(folder: Path, files: int) -> None:
 class ContentModel(BaseHTTPRequestHandler):
     """A model server that answers at once, and finds nothing wrong."""
 
+    def do_GET(self) -> None:
+        self.wfile.write(b"HTTP/1.0 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["content-length"]))
         body = json.dumps({"choices": [{"message": {"content": '{"issues": []}'}, "finish_reason": "stop"}]})
@@ -81,7 +84,7 @@ def measure(
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"error: {command} failed")
-    return Run(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
+    return Run(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def prepare(bench: Bench, files: int) -> tuple[list[str], Path]:

@@ -3,8 +3,10 @@
 import asyncio
 import itertools
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -44,14 +46,27 @@ def request(repo: str) -> bytes:
 
 
 class System:
-    def __init__(self, address: str, model: str, processes: dict[str, int]) -> None:
+    def __init__(self, address: str, metrics: str, model: str, processes: dict[str, int]) -> None:
         self.address = address
+        self.metrics = metrics
         self.model = model
         self.processes = processes
 
     def memory_mb(self) -> dict[str, float]:
         statuses = {role: Path(f"/proc/{pid}/status").read_text() for role, pid in self.processes.items()}
         return {role: int(text.split("VmRSS:")[1].split()[0]) * 1024 / 1e6 for role, text in statuses.items()}
+
+    def cpu_seconds(self) -> dict[str, float]:
+        def used(pid: int) -> float:
+            user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+            return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+        return {role: used(pid) for role, pid in self.processes.items()}
+
+    def metric(self, name: str) -> int:
+        """Returns the sum of one of the gateway's metrics over its labels."""
+        lines = fetch(self.metrics).decode().splitlines()
+        return sum(int(line.split()[-1]) for line in lines if line.startswith(name))
 
     def model_seconds(self) -> float:
         return float(fetch(f"{self.model}/busy"))
@@ -82,9 +97,10 @@ class System:
 
 
 @contextmanager
-def system(bench: Bench) -> Iterator[System]:
+def system(bench: Bench, more_settings: dict[str, object] | None = None) -> Iterator[System]:
     addresses = {role: f"127.0.0.1:{free_port()}" for role in ROLES}
-    settings: dict[str, object] = {"data_dir": bench.scratch / "load", "gateway.max_reviews": 200}
+    settings: dict[str, object] = {"data_dir": tempfile.mkdtemp(dir=bench.scratch), "gateway.max_reviews": 200}
+    settings |= more_settings or {}
     settings |= {f"{role}.listen": address for role, address in addresses.items()}
     settings |= {f"services.{role}": addresses[role] for role in ROLES[:-1]}
     with ExitStack() as stack:
@@ -104,7 +120,7 @@ def system(bench: Bench) -> Iterator[System]:
         )
         if ended.returncode:
             raise Failed(ended.stderr)
-        yield System(addresses["gateway"], model, processes)
+        yield System(addresses["gateway"], f"http://{metrics}/metrics", model, processes)
 
 
 def level(services: System, repo: str, concurrency: int) -> Row:

@@ -28,6 +28,7 @@ class Bench:
 class Run(NamedTuple):
     value: float
     peak_mb: float | None = None
+    cpu_seconds: float = 0
 
 
 class Missing(Exception):

@@ -1,7 +1,8 @@
 """An OpenAI-compatible server that costs almost nothing, for load and fault tests.
 
-It finds fault with each added line that drops an error, and mends that when asked. Texts that share words get vectors
-that are alike. `GET /busy` gives the seconds that it has spent on answers.
+It finds fault with each added line that drops an error, and mends that when asked. As a finder, it first calls ten
+tools. Texts that share words get vectors that are alike.
+`GET /busy` gives the seconds that it has spent on answers.
 
     python scripted_model.py PORT [SECONDS-PER-ANSWER]
 """
@@ -17,6 +18,8 @@ from typing import Any, cast
 MESSAGE = "The error from os.Open is ignored."
 DIMENSIONS = 384
 FAULTY = re.compile(r"^ *(\d+) \+ .*, _ :=", re.MULTILINE)
+FAULT_IN_FILE = re.compile(r"^File: (\S+).*?^ *(\d+) \+ ([^\n]*, _ :=[^\n]*)", re.MULTILINE | re.DOTALL)
+TOOL_CALLS = 10
 
 
 def vector(text: str) -> list[int]:
@@ -40,11 +43,37 @@ def chat(request: dict[str, Any]) -> str:
     return json.dumps({"issues": [issue | {"line": int(line), "confidence": "high"} for line in lines]})
 
 
+def tool_call(turn: int) -> tuple[str, dict[str, str]]:
+    """Returns a call about the files that `bench_analysis` generates. Of five calls, three read and two search."""
+    file = 5 * turn
+    if turn % 5 == 1:
+        return "search", {"pattern": rf"Step{file}x1\("}
+    if turn % 5 == 3:
+        return "find_symbol", {"name": f"Step{file}x2"}
+    return "read_file", {"path": f"part{file % 20}/file{file}.go"}
+
+
+def converse(messages: list[dict[str, Any]]) -> dict[str, Any]:
+    """Returns the next message of a finder, or of a verifier, which confirms at once."""
+    task = messages[1]["content"]
+    fault = FAULT_IN_FILE.search(task)
+    if fault and "Try to refute it." in task:
+        quote = {"path": fault[1], "revision": "head", "line": int(fault[2]), "code": fault[3], "why": "It drops it."}
+        return {"content": json.dumps({"verdict": "confirmed", "evidence": [quote], "mend": "here"})}
+    if (turn := sum(message["role"] == "tool" for message in messages)) < TOOL_CALLS:
+        name, arguments = tool_call(turn)
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        return {"tool_calls": [{"id": f"call{turn:05}", "type": "function", "function": function}]}
+    issue = {"category": "check", "message": MESSAGE, "severity": "warning"}
+    return {"content": json.dumps({"issues": [issue | {"path": fault[1], "line": int(fault[2])}] if fault else []})}
+
+
 def answer(body: bytes) -> object:
     request = json.loads(body)
     if "input" in request:
         return {"data": [{"index": at, "embedding": vector(text)} for at, text in enumerate(request["input"])]}
-    return {"choices": [{"message": {"content": chat(request)}, "finish_reason": "stop"}]}
+    message = converse(request["messages"]) if "tools" in request else {"content": chat(request)}
+    return {"choices": [{"message": message, "finish_reason": "stop"}]}
 
 
 class Connection(asyncio.Protocol):
