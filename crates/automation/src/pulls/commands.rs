@@ -10,8 +10,9 @@ use super::comments::PullComments;
 use super::posting::count_reply;
 use super::questions::split_verb;
 use super::refine::refine;
+use super::refresh::refresh_summary;
 use super::run::PullRun;
-use super::summary::{Standing, refresh_summary, shown_review};
+use super::summary::{Standing, shown_review};
 use super::triggers::{Trigger, review_for_job};
 use crate::task::{Command, Task};
 

@@ -10,6 +10,7 @@ use super::posting::{Poster, note_posted};
 use super::recheck::Rechecked;
 use super::run::PullRun;
 use super::summary::Standing;
+use super::verdict::set_verdict;
 
 /// What became of posting a review.
 #[derive(Debug)]
@@ -79,7 +80,7 @@ impl Publication<'_> {
         if sets_status {
             // A pull request with the same head reads the record, and may be ending its own review now.
             run.save_state(record, None).await?;
-            standing.set_status(run, &pull_request, will_retry).await?;
+            set_verdict(run, &pull_request, &standing, will_retry).await?;
         }
         comments.map(|_| Posting::Posted)
     }

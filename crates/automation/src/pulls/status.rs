@@ -7,12 +7,11 @@ use precedent_settings::CommitStatus;
 use precedent_text::count;
 
 use super::run::PullRun;
-use super::same_head::find_blocker;
 use crate::metrics::METRICS;
 use crate::rollout::Skip;
 
 /// Returns the least severity that fails the status, or `None` if no status is set.
-fn threshold(run: &PullRun<'_>) -> Option<Severity> {
+pub(super) fn threshold(run: &PullRun<'_>) -> Option<Severity> {
     match run.deps.rollout.commit_status(run.pull.repo()) {
         _ if run.is_shadow() => None,
         CommitStatus::Off => None,
@@ -46,37 +45,13 @@ pub(super) async fn set_skipped(run: &PullRun<'_>, pull_request: &PullRequest, s
     }
 }
 
-/// Sets the status of a review that has ended. `open` has the severity of each open finding.
-pub(super) async fn set_verdict(
-    run: &PullRun<'_>,
-    pull_request: &PullRequest,
+/// Returns the status of a review that has ended. `open` has the severity of each open finding.
+pub(super) fn verdict(
     review: &Review,
     open: &[Severity],
+    threshold: Severity,
     will_retry: bool,
-) -> Result<(), Error> {
-    let Some(threshold) = threshold(run) else { return Ok(()) };
-    let (state, description) = verdict(review, open, threshold, will_retry);
-    if state == StatusState::Success
-        && let Some((number, state)) = find_blocker(run, &pull_request.head).await?
-    {
-        let description =
-            format!("#{number} has the same commit, and is not clear. If you close it, comment /precedent review");
-        return set(run, pull_request, state, &description).await;
-    }
-    set(run, pull_request, state, &description).await
-}
-
-/// Returns the state that a review gives by itself, whatever other pull requests have its head.
-pub(super) fn own_state(
-    run: &PullRun<'_>,
-    review: &Review,
-    open: &[Severity],
-    will_retry: bool,
-) -> Option<StatusState> {
-    threshold(run).map(|threshold| verdict(review, open, threshold, will_retry).0)
-}
-
-fn verdict(review: &Review, open: &[Severity], threshold: Severity, will_retry: bool) -> (StatusState, String) {
+) -> (StatusState, String) {
     let level = format!("at {} or above", threshold.name());
     let failing = open.iter().filter(|&&severity| severity >= threshold).count();
     // The cap leaves out no critical finding, and none that is more serious than one that it keeps.
@@ -100,7 +75,7 @@ fn verdict(review: &Review, open: &[Severity], threshold: Severity, will_retry: 
     }
 }
 
-async fn set(
+pub(super) async fn set(
     run: &PullRun<'_>,
     pull_request: &PullRequest,
     state: StatusState,

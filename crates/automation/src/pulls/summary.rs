@@ -1,16 +1,15 @@
-//! Working out which findings are open, mended and dismissed, and saying so in the summary and the commit status.
+//! Working out which findings are open, mended and dismissed, and what the summary and the commit status say of them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use precedent_domain::{Error, Finding, Review, Severity};
-use precedent_forge::PullRequest;
+use precedent_forge::StatusState;
 use precedent_review::report::{self, FindingState, ListedFinding, Summary};
 use precedent_review::{PostedFinding, find_again, not_yet_posted};
 use precedent_store::PullRequestRecord;
 
 use super::comments::{FindingThread, PullComments};
-use super::posting::Poster;
 use super::run::PullRun;
 use super::signs::SignReader;
 use super::status;
@@ -102,18 +101,12 @@ impl<'a> Standing<'a> {
         })
     }
 
-    pub(super) async fn set_status(
-        &self,
-        run: &PullRun<'_>,
-        pull_request: &PullRequest,
-        will_retry: bool,
-    ) -> Result<(), Error> {
-        status::set_verdict(run, pull_request, self.review, &self.open_severities(), will_retry).await
-    }
-
-    pub(super) fn open_severities(&self) -> Vec<Severity> {
+    /// Returns the commit status that this pull request alone gives its head, with its description, if it gets one.
+    pub(super) fn verdict(&self, run: &PullRun<'_>, will_retry: bool) -> Option<(StatusState, String)> {
         let open = self.listed.iter().filter(|finding| finding.state == FindingState::Open);
-        open.map(|finding| finding.severity).chain(self.in_full.iter().map(|finding| finding.severity)).collect()
+        let severities: Vec<Severity> =
+            open.map(|finding| finding.severity).chain(self.in_full.iter().map(|finding| finding.severity)).collect();
+        Some(status::verdict(self.review, &severities, status::threshold(run)?, will_retry))
     }
 }
 
@@ -121,22 +114,4 @@ impl<'a> Standing<'a> {
 pub(super) async fn shown_review(run: &PullRun<'_>, record: &PullRequestRecord) -> Result<Option<Review>, Error> {
     let Some(shown) = &record.posted_review else { return Ok(None) };
     Ok(run.deps.store.review(&shown.id, SystemTime::now()).await?.map(|stored| stored.review))
-}
-
-/// Writes the summary and the commit status again from the stored review. The caller must hold the lane.
-pub(crate) async fn refresh_summary(run: &PullRun<'_>) -> Result<String, Error> {
-    let mut record = run.load_state().await?.record;
-    let (Some(review), Some(shown)) = (shown_review(run, &record).await?, &mut record.posted_review) else {
-        return Ok("skipped: no review is stored".to_owned());
-    };
-    let (comments, pull_request) = tokio::try_join!(PullComments::read(&run.pull), run.pull.fetch())?;
-    let standing = Standing::read(run, &comments, &review, &record.posted_findings).await;
-
-    Poster::new(&run.pull).write_summary(&standing.to_comment(shown.will_retry)).await?;
-    if shown.sets_status && pull_request.is_open && pull_request.head == shown.head {
-        standing.set_status(run, &pull_request, shown.will_retry).await?;
-    }
-    shown.dismissed = standing.dismissed;
-    run.save_state(&record, None).await?;
-    Ok("brought the summary up to date".to_owned())
 }

@@ -1,11 +1,11 @@
-//! Keeping the commit status from turning green while another pull request with the same head is not clear.
+//! Setting the status of a review that has ended. It is green only if every pull request with that head is clear.
 //!
 //! A status belongs to the commit. A pull request into another branch has a smaller diff, and would open the gate for both.
 
 use std::time::SystemTime;
 
 use precedent_domain::Error;
-use precedent_forge::StatusState;
+use precedent_forge::{PullRequest, StatusState};
 
 use super::comments::PullComments;
 use super::run::PullRun;
@@ -14,8 +14,26 @@ use super::summary::{Standing, shown_review};
 use crate::pull_request::PullRequestHandle;
 use crate::rollout::Skip;
 
+pub(super) async fn set_verdict(
+    run: &PullRun<'_>,
+    pull_request: &PullRequest,
+    standing: &Standing<'_>,
+    will_retry: bool,
+) -> Result<(), Error> {
+    let Some((state, description)) = standing.verdict(run, will_retry) else { return Ok(()) };
+    if state == StatusState::Success
+        && let Some((number, state)) = find_blocker(run, &pull_request.head).await?
+    {
+        let description = format!(
+            "Pull request {number} has this commit too, and is not clear. If you close it, comment /precedent review"
+        );
+        return status::set(run, pull_request, state, &description).await;
+    }
+    status::set(run, pull_request, state, &description).await
+}
+
 /// Returns the number and the state of another open pull request with this head that is not green, if there is one.
-pub(super) async fn find_blocker(run: &PullRun<'_>, head: &str) -> Result<Option<(u32, StatusState)>, Error> {
+async fn find_blocker(run: &PullRun<'_>, head: &str) -> Result<Option<(u32, StatusState)>, Error> {
     let open = run.pull.project.open_pull_requests(SystemTime::UNIX_EPOCH).await?.pull_requests;
     for listed in open.iter().filter(|listed| listed.head == head && listed.number != run.pull.number) {
         let pull = PullRequestHandle { number: listed.number, ..run.pull.clone() };
@@ -35,7 +53,7 @@ async fn own_state(run: &PullRun<'_>, head: &str) -> Result<Option<StatusState>,
     {
         let comments = PullComments::read(&run.pull).await?;
         let standing = Standing::read(run, &comments, &review, &record.posted_findings).await;
-        return Ok(status::own_state(run, &review, &standing.open_severities(), shown.will_retry));
+        return Ok(standing.verdict(run, shown.will_retry).map(|(state, _)| state));
     }
     let pull_request = run.pull.fetch().await?;
     let skip = run.deps.rollout.skips(run.pull.repo()).find(&pull_request);
