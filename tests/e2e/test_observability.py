@@ -63,9 +63,12 @@ def system(tmp_path_factory):
         counted = f"sum(precedent_review_duration_seconds_count) == {len(changes) + 2}"
         eventually(lambda: query("sum(precedent_job_attempts_total) == 1"), "Prometheus to count the job", 60)
         model.answer = read
-        assert node.client("review", f"--pr={forge.link(1)}", "--effort=standard")["findings"][0]["verified"]
+        result = node.client("review", f"--pr={forge.link(1)}", "--effort=standard")
+        assert result["findings"][0]["verified"]
+        node.client("feedback", result["findings"][0]["fingerprint"], "accepted", f"--repo={result['repo']}")
         model.answer = answer
         eventually(lambda: query(counted), "Prometheus to count every review", 60)
+        eventually(lambda: query("sum(precedent_repo_feedback_total) == 1"), "Prometheus to count the feedback", 60)
         yield SimpleNamespace(lab=lab, node=node, objects=objects, query=query, jaeger=jaeger, model=model)
 
 
