@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import IO
 
+from comparison import git
 from probe import environment
 from rounds import Bench, Row, Run, compare
 
@@ -29,9 +30,22 @@ UNITS = {
 PARAMETERS = {"go": ", n int", "py": ", n", "rs": ", n: u8", "ts": ", n: number", "yaml": "r"}
 
 
+def commit_all(folder: Path) -> None:
+    git(folder, "add", ".")
+    git(
+        folder,
+        "-c",
+        "user.name=bench",
+        "-c",
+        "user.email=bench@example.com",
+        "commit",
+        "--allow-empty",
+        "--message=Add",
+    )
+
+
 def make_change(folder: Path, files: int) -> None:
     """Makes a change to files of 480 lines. Each gets 78 changed lines: 12 bodies, 3 signatures, and 48 at its end."""
-    git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
     subprocess.run(["git", "init", "--quiet", str(folder)], check=True)
     for after in (False, True):
         for index in range(files):
@@ -47,8 +61,7 @@ def make_change(folder: Path, files: int) -> None:
             path = folder / f"part{index % 20}/file{index}.{language}"
             path.parent.mkdir(exist_ok=True)
             path.write_text("".join(units))
-        subprocess.run([*git, "add", "."], check=True)
-        subprocess.run([*git, "commit", "--quiet", "--message=Change"], check=True)
+        commit_all(folder)
 
 
 class ContentModel(BaseHTTPRequestHandler):
@@ -101,8 +114,8 @@ def analyse(bench: Bench, files: int) -> Run:
 
 
 def analysis(bench: Bench) -> Row:
-    git = partial(measure, ["git", "diff", "HEAD~", "HEAD"], prepare(bench, 200)[1])
-    return compare("s", [(analyse(bench, 200), git()) for _ in range(bench.rounds)])
+    peer = partial(measure, ["git", "diff", "HEAD~", "HEAD"], prepare(bench, 200)[1])
+    return compare("s", [(analyse(bench, 200), peer()) for _ in range(bench.rounds)])
 
 
 def analysis_10x(bench: Bench) -> Row:
@@ -120,5 +133,5 @@ def locate(bench: Bench) -> Row:
         'A lookup saves a missing value\n  File "/srv/part1/file1.py", line 9, in step1x1\nKeyError: key\n'
     )
     ours = [bench.binary, "fix", f"--problem={problem}", "--locate-only", "--no-model"]
-    git = ["git", "grep", "--count", "--ignore-case", "--extended-regexp", "lookup|save|missing|value|key"]
-    return compare("s", [(measure(ours, folder), measure(git, folder)) for _ in range(bench.rounds)])
+    peer = ["git", "grep", "--count", "--ignore-case", "--extended-regexp", "lookup|save|missing|value|key"]
+    return compare("s", [(measure(ours, folder), measure(peer, folder)) for _ in range(bench.rounds)])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import workload
-from bench_analysis import measure, measure_context, prepare
+from bench_analysis import commit_all, measure, measure_context, prepare
 from comparison import git
 from probe import Failed
 from rounds import Bench, Row, Run, compare
@@ -15,7 +15,6 @@ from rounds import Bench, Row, Run, compare
 COMMENTS = 2000
 FINDINGS = 100
 CONTEXT_FILES = 50
-COMMIT = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--allow-empty", "--message=Add"]
 FAULTY_FUNCTION = "func load{0}(path string) error {{\n\tfile{0}, _ := os.Open(path)\n\treturn parse(file{0})\n}}\n\n"
 
 
@@ -43,10 +42,9 @@ def add_faulty_file(bench: Bench, functions: int) -> Path:
     """Makes a repository whose last commit adds one file, with a fault in each function."""
     folder = Path(tempfile.mkdtemp(dir=bench.scratch))
     git(folder, "init")
-    git(folder, *COMMIT)
+    commit_all(folder)
     (folder / "load.go").write_text("package a\n\n" + "".join(map(FAULTY_FUNCTION.format, range(functions))))
-    git(folder, "add", "load.go")
-    git(folder, *COMMIT)
+    commit_all(folder)
     return folder
 
 

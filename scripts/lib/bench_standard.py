@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench_analysis import prepare
-from bench_growth import COMMIT, FAULTY_FUNCTION
+from bench_analysis import commit_all, prepare
+from bench_growth import FAULTY_FUNCTION
 from bench_load import WITH_HISTORY, System, system
 from comparison import git
 from probe import Failed, environment
@@ -27,8 +27,7 @@ def make_checkout(bench: Bench, number: int) -> Path:
     clone = Path(tempfile.mkdtemp(dir=bench.scratch))
     git(clone, "clone", "--shared", str(prepare(bench, FILES)[1]), ".")
     (clone / "load.go").write_text("package a\n\n" + FAULTY_FUNCTION.format(number))
-    git(clone, "add", "load.go")
-    git(clone, *COMMIT)
+    commit_all(clone)
     return clone
 
 

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench_analysis import measure, prepare
+from bench_analysis import commit_all, measure, prepare
 from comparison import git
 from rounds import Bench, Row, timed
 
@@ -77,8 +77,7 @@ def read_through_tools(bench: Bench, folder: Path) -> Row:
     clone = Path(tempfile.mkdtemp(dir=bench.scratch))
     subprocess.run(["git", "clone", "--quiet", "--shared", folder, clone], check=True)
     (clone / "added.go").write_text("package a\n")
-    git(clone, "add", "added.go")
-    git(clone, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--message=Add")
+    commit_all(clone)
     calls = draw_calls(clone)
     Reader.folder = clone
     Reader.times = []

@@ -20,14 +20,14 @@ pub(super) async fn set_verdict(
     standing: &Standing<'_>,
     will_retry: bool,
 ) -> Result<(), Error> {
-    let Some((state, description)) = standing.verdict(run, will_retry) else { return Ok(()) };
+    let Some((mut state, mut description)) = standing.verdict(run, will_retry) else { return Ok(()) };
     if state == StatusState::Success
-        && let Some((number, state)) = find_blocker(run, &pull_request.head).await?
+        && let Some((number, blocking_state)) = find_blocker(run, &pull_request.head).await?
     {
-        let description = format!(
+        state = blocking_state;
+        description = format!(
             "Pull request {number} has this commit too, and is not clear. If you close it, comment /precedent review"
         );
-        return status::set(run, pull_request, state, &description).await;
     }
     status::set(run, pull_request, state, &description).await
 }

@@ -1,5 +1,6 @@
 //! The work behind each tool, which is that of the command for the same job.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use precedent_domain::Status;
@@ -99,13 +100,12 @@ pub(super) async fn feedback(server: &Server, arguments: FeedbackArguments) -> R
 /// Opens the checkout of a call, and also returns the folder at which its paths start.
 async fn open(server: &Server, named: Option<PathBuf>) -> Result<(Repository, PathBuf), Failure> {
     let folder = server.folder.join(named.as_deref().unwrap_or(Path::new(".")));
-    let advice = "name the checkout with `folder`";
-    let folder =
-        folder.canonicalize().map_err(|error| Failure::usage(format!("{}: {error}; {advice}", folder.display())))?;
-    match Repository::open(&folder).await {
-        Ok(checkout) => Ok((checkout, folder)),
-        Err(error) => Err(Failure::usage(format!("{}: {error}; {advice}", folder.display()))),
-    }
+    let refuse = |folder: &Path, error: &dyn Display| {
+        Failure::usage(format!("{}: {error}; name the checkout with `folder`", folder.display()))
+    };
+    let folder = folder.canonicalize().map_err(|error| refuse(&folder, &error))?;
+    let checkout = Repository::open(&folder).await.map_err(|error| refuse(&folder, &error))?;
+    Ok((checkout, folder))
 }
 
 fn describe(update: &Update<'_>) -> String {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use precedent_analysis::{Input, Policy, analyse};
-use precedent_domain::Finding;
+use precedent_domain::{BaseFile, Finding};
 use precedent_git::{ByteBudget, Repository};
 use precedent_platform::terminal;
 use precedent_repair::{EditedFile, unified_diff};
@@ -41,8 +41,7 @@ pub(super) fn run(
         let files: Vec<_> = batch.iter().filter_map(|path| read_as_added(checkout, path)).collect();
         let change = precedent_diff::parse(&unified_diff(&files)).map_err(Failure::failed)?;
         let governs = |(path, _): &&(String, Vec<u8>)| {
-            let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-            batch.iter().any(|file| file.starts_with(folder))
+            BaseFile::classify(path).is_some_and(|(_, folder)| batch.iter().any(|file| file.starts_with(folder)))
         };
         let base_files = base_files.iter().filter(governs).cloned().collect();
         let analysis = analyse(Input { change, base_files, ..Input::default() }).map_err(Failure::usage)?;
