@@ -84,6 +84,14 @@ impl DeviceKind {
         Ok(backend::on_device(device, DType::BF16))
     }
 
+    /// Does as [`Self::create_backend`], for an embedder.
+    pub(crate) fn create_embedder_backend(self) -> Result<Arc<dyn Backend>, LoadError> {
+        match self {
+            Self::Cpu => Ok(backend::for_cpu_embedder()),
+            Self::Gpu => self.create_backend(),
+        }
+    }
+
     /// Reads the GPU's memory. A CPU has none.
     #[cfg(feature = "cuda")]
     pub(crate) fn gpu_memory(self) -> Result<Option<GpuMemory>, Error> {

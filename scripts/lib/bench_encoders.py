@@ -1,4 +1,4 @@
-"""The benchmark's cases for the embedder and for T5. Everything is 32-bit, and each side's time includes tokenising."""
+"""The benchmark's cases for the embedder and for T5. Each side's time includes tokenising."""
 
 from functools import partial
 from pathlib import Path
@@ -55,7 +55,8 @@ def embed(bench: Bench) -> Row:
             (Run(HUNKS / timed(ours)[1], peak_mb(ask.process)), Run(HUNKS / timed(peer)[1]))
             for _ in range(bench.rounds)
         ]
-    return compare("hunks/s", runs) | {"limit_mb": round(1.2 * Path(path).stat().st_size / 1e6)}
+    limit = round(1.2 * Path(path).stat().st_size / 1e6)
+    return compare("hunks/s", runs) | {"limit_mb": limit, "least_cosine": round(cosine, 6)}
 
 
 def t5(bench: Bench) -> Row:

@@ -5,6 +5,8 @@
 #[derive(Debug, Clone, Copy)]
 pub struct Kernels {
     pub(crate) has_avx512: bool,
+    /// Whether AVX-512 comes with the instructions for integer dot products.
+    pub(crate) has_vnni: bool,
 }
 
 impl Kernels {
@@ -12,6 +14,7 @@ impl Kernels {
     pub fn detect() -> Option<Self> {
         let is_supported =
             is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c");
-        is_supported.then_some(Self { has_avx512: is_x86_feature_detected!("avx512f") })
+        let has_avx512 = is_x86_feature_detected!("avx512f");
+        is_supported.then_some(Self { has_avx512, has_vnni: has_avx512 && is_x86_feature_detected!("avx512vnni") })
     }
 }

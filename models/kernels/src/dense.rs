@@ -72,7 +72,7 @@ impl<T: Element> Matrix for DenseMatrix<T> {
                             unsafe {
                                 with_row_count!(
                                     rows.len(),
-                                    multiply_tile_avx512(panels, inputs, rows, &bias, output, column)
+                                    multiply_tile_avx512::<T>(panels, inputs, rows, &bias, output, column)
                                 )
                             }
                         }
@@ -85,7 +85,10 @@ impl<T: Element> Matrix for DenseMatrix<T> {
                         for rows in tiles {
                             // SAFETY: only `Kernels` makes a matrix, and each tile of each panel is computed once.
                             unsafe {
-                                with_row_count!(rows.len(), multiply_tile(panel, inputs, rows, bias, output, column))
+                                with_row_count!(
+                                    rows.len(),
+                                    multiply_tile::<T>(panel, inputs, rows, bias, output, column)
+                                )
                             }
                         }
                     }
@@ -134,7 +137,7 @@ mod tests {
             let weights: Vec<_> = (0..150 * 37).map(value).map(T::from_f32).collect();
             let inputs: Vec<_> = (0..11 * 37).map(value).collect();
             let multiply = |kernels: Kernels| kernels.dense(&weights, 37).apply(&inputs, Some(&inputs[..150]));
-            assert_eq!(multiply(Kernels::detect().unwrap()), multiply(Kernels { has_avx512: false }));
+            assert_eq!(multiply(Kernels::detect().unwrap()), multiply(Kernels { has_avx512: false, has_vnni: false }));
         }
         check::<f32>();
         check::<half::f16>();

@@ -1,7 +1,7 @@
 //! The arithmetic of a transformer, for x86-64 processors with AVX2. Every kernel runs on the caller's rayon pool.
 //!
-//! [`Kernels::detect`] is the entry point. Float matrices use AVX-512 where the processor has it, and everything else
-//! uses AVX2.
+//! [`Kernels::detect`] is the entry point. Float and 16-bit matrices use AVX-512 where the processor has it, and
+//! everything else uses AVX2.
 //!
 //! Every result is summed in one fixed order, whatever else is in the batch and however many threads there are. So
 //! batching, prefix caching and speculative decoding change no bit of a model's output.
@@ -18,6 +18,7 @@ mod avx512;
 mod compat;
 mod cpu;
 mod dense;
+mod int16;
 mod matrix;
 mod output;
 mod panel;

@@ -91,7 +91,7 @@ pub(crate) fn unnormalized_softmax(scores: &mut [f32]) -> f32 {
 
 /// Sums `term` of each value, in an order that depends only on the number of values.
 #[inline(always)]
-fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+pub(crate) fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     let (lines, rest) = values.as_chunks::<LANES>();
     let mut lanes = [0.0; LANES];
     for line in lines {

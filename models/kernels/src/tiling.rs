@@ -5,14 +5,14 @@ use std::ops::Range;
 /// Calls a function whose first generic argument is a number of rows, given that number at run time. With a constant
 /// row count, the function's accumulators can stay in registers.
 macro_rules! with_row_count {
-    ($rows:expr, $function:ident $arguments:tt) => {
+    ($rows:expr, $function:ident $(::<$element:ty>)? ($($argument:expr),*)) => {
         match $rows {
-            1 => $function::<1, _>$arguments,
-            2 => $function::<2, _>$arguments,
-            3 => $function::<3, _>$arguments,
-            4 => $function::<4, _>$arguments,
-            5 => $function::<5, _>$arguments,
-            6 => $function::<6, _>$arguments,
+            1 => $function::<1 $(, $element)?>($($argument),*),
+            2 => $function::<2 $(, $element)?>($($argument),*),
+            3 => $function::<3 $(, $element)?>($($argument),*),
+            4 => $function::<4 $(, $element)?>($($argument),*),
+            5 => $function::<5 $(, $element)?>($($argument),*),
+            6 => $function::<6 $(, $element)?>($($argument),*),
             _ => unreachable!("a tile has at most `TILE_ROWS` rows"),
         }
     };

@@ -29,9 +29,18 @@ pub(crate) use ops::{Activation, Backend, KvCache, Linear, Norm, StoredTensor};
 pub(crate) fn for_cpu() -> Arc<dyn Backend> {
     #[cfg(target_arch = "x86_64")]
     if let Some(kernels) = precedent_kernels::Kernels::detect() {
-        return Arc::new(native::NativeBackend { kernels });
+        return Arc::new(native::NativeBackend { kernels, uses_int16: false });
     }
     on_device(Device::Cpu, DType::F32)
+}
+
+/// Does as [`for_cpu`], for an embedder. Its vectors are only compared by their angle, so it can afford to round more.
+pub(crate) fn for_cpu_embedder() -> Arc<dyn Backend> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(kernels) = precedent_kernels::Kernels::detect() {
+        return Arc::new(native::NativeBackend { kernels, uses_int16: true });
+    }
+    for_cpu()
 }
 
 /// Returns the backend that runs candle's operations on `device`. Float matrices are kept and multiplied in `dtype`.

@@ -16,6 +16,8 @@ const _: () = assert!(PAGE_TOKENS == kernels::PAGE_TOKENS);
 
 pub(super) struct NativeBackend {
     pub(super) kernels: Kernels,
+    /// Whether float matrices are multiplied in 16-bit integers.
+    pub(super) uses_int16: bool,
 }
 
 struct NativeLinear {
@@ -46,6 +48,10 @@ fn shaped_like(tensor: &Tensor, values: Vec<f32>) -> Result<Tensor> {
 impl NativeBackend {
     /// Packs float weights. Half-precision ones stay so, and are widened as they are read, which loses nothing.
     fn pack_floats(&self, tensor: &Tensor, in_features: usize) -> Result<Box<dyn Matrix>> {
+        if self.uses_int16 {
+            let floats = tensor.to_dtype(DType::F32)?;
+            return with_slice(&floats, |weights| Ok(self.kernels.dense_int16(weights, in_features)));
+        }
         match tensor.dtype() {
             DType::F16 => self.pack_as::<f16>(tensor, in_features),
             DType::BF16 => self.pack_as::<bf16>(tensor, in_features),
@@ -80,6 +86,17 @@ impl Backend for NativeBackend {
         };
         let bias = bias.map(|bias| bias.to_vec1()).transpose()?;
         Ok(Arc::new(NativeLinear { matrix, in_features, bias }))
+    }
+
+    /// candle would add on threads of its own, which then spin, and take the cores from the kernels.
+    fn add(&self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        if left.shape() != right.shape() {
+            candle_core::bail!("tensors of the shapes {:?} and {:?} cannot be added", left.shape(), right.shape());
+        }
+        let sums = with_slice(left, |left: &[f32]| {
+            with_slice(right, |right: &[f32]| Ok(left.iter().zip(right).map(|(left, right)| left + right).collect()))
+        })?;
+        shaped_like(left, sums)
     }
 
     fn normalize(&self, rows: &Tensor, norm: &Norm) -> Result<Tensor> {

@@ -18,6 +18,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Builds a linear layer. `bias` must be on the backend's device.
     fn linear(&self, weights: StoredTensor, bias: Option<Tensor>) -> Result<Arc<dyn Linear>>;
 
+    /// Adds two tensors of one shape, as a residual connection does.
+    fn add(&self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        left + right
+    }
+
     fn normalize(&self, rows: &Tensor, norm: &Norm) -> Result<Tensor>;
 
     /// Applies `function` to each value, and multiplies the results by `factors` if there are any.

@@ -58,7 +58,7 @@ impl Encoder {
         let scheduler_metrics = metrics.clone();
         let scheduler = source.clone().with_checkpoint(move |checkpoint| {
             let config = EncoderConfig::read(checkpoint)?;
-            let weights = WeightLoader { tensors: checkpoint.tensors()?, backend: device.create_backend()? };
+            let weights = WeightLoader { tensors: checkpoint.tensors()?, backend: device.create_embedder_backend()? };
             let network = EncoderNetwork::load(config, &weights)?;
             Ok(EncoderScheduler::new(network, device.batch_limits().encoder_tokens, scheduler_metrics))
         });

@@ -138,7 +138,7 @@ impl EncoderNetwork {
         let mut embedded = self.token_embeddings.index_select(&Tensor::new(texts.concat(), device)?, 0)?;
         if let Some(position_embeddings) = &self.position_embeddings {
             let positions = Tensor::from_iter(batch.positions(), device)?;
-            embedded = (embedded + position_embeddings.index_select(&positions, 0)?)?;
+            embedded = self.backend.add(&embedded, &position_embeddings.index_select(&positions, 0)?)?;
         }
         self.backend.normalize(&embedded, &self.embedding_norm)
     }
@@ -146,9 +146,11 @@ impl EncoderNetwork {
     fn run_bert_layers(&self, mut hidden_states: Tensor, batch: &AttentionMetadata) -> Result<Tensor> {
         for layer in &self.layers {
             let attended = self.self_attention(&layer.attention, &hidden_states, batch, None)?;
-            hidden_states = self.apply_norm(&(hidden_states + attended)?, layer.attention_norm.as_ref())?;
+            hidden_states =
+                self.apply_norm(&self.backend.add(&hidden_states, &attended)?, layer.attention_norm.as_ref())?;
             let transformed = layer.mlp.forward(&*self.backend, &hidden_states)?;
-            hidden_states = self.backend.normalize(&(hidden_states + transformed)?, &layer.mlp_norm)?;
+            hidden_states =
+                self.backend.normalize(&self.backend.add(&hidden_states, &transformed)?, &layer.mlp_norm)?;
         }
         Ok(hidden_states)
     }
@@ -176,9 +178,10 @@ impl EncoderNetwork {
             let batch = if is_local { &local_batch } else { global_batch };
             let rotation = if is_local { &local_rotation } else { &global_rotation };
             let normed = self.apply_norm(&hidden_states, layer.attention_norm.as_ref())?;
-            hidden_states = (hidden_states + self.self_attention(&layer.attention, &normed, batch, Some(rotation))?)?;
+            let attended = self.self_attention(&layer.attention, &normed, batch, Some(rotation))?;
+            hidden_states = self.backend.add(&hidden_states, &attended)?;
             let normed = self.backend.normalize(&hidden_states, &layer.mlp_norm)?;
-            hidden_states = (hidden_states + layer.mlp.forward(&*self.backend, &normed)?)?;
+            hidden_states = self.backend.add(&hidden_states, &layer.mlp.forward(&*self.backend, &normed)?)?;
         }
         Ok(hidden_states)
     }
@@ -228,6 +231,7 @@ impl EncoderNetwork {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend;
     use crate::test_support::{assert_close, backends, download, expected_outputs, reference_checkpoint};
 
     #[test]
@@ -248,6 +252,22 @@ mod tests {
             backends().map(|(backend, _)| EncoderNetwork::for_test(&checkpoint, backend).embed(&texts).concat());
         for other in others {
             assert_close(&other, &first, 2e-3);
+        }
+    }
+
+    /// An index that was filled in 32 bits must stay valid.
+    #[tokio::test]
+    async fn sixteen_bit_products_barely_turn_a_vector() {
+        let tokens: Vec<_> = (0..200).map(|index| 2000 + index * 131).collect();
+        let modernbert = reference_checkpoint("modernbert");
+        let (modernbert_tokens, _): (Vec<u32>, Vec<f32>) = expected_outputs(&modernbert);
+        let minilm = download("sentence-transformers/all-MiniLM-L6-v2").await;
+        for (checkpoint, text) in [(&minilm, &tokens[..3]), (&minilm, &tokens), (&modernbert, &modernbert_tokens)] {
+            let embed = |backend| EncoderNetwork::for_test(checkpoint, backend).embed(&[text]).concat();
+            let exact = embed(backend::for_cpu());
+            let rounded = embed(backend::for_cpu_embedder());
+            let cosine: f32 = exact.iter().zip(rounded).map(|(exact, rounded)| exact * rounded).sum();
+            assert!(cosine > 0.99999, "the cosine is {cosine}");
         }
     }
 }

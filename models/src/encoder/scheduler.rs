@@ -159,7 +159,7 @@ mod tests {
     fn requests_share_passes_and_a_small_one_overtakes_a_large_or_a_broken_one() {
         let checkpoint = reference_checkpoint("modernbert");
         let (tokens, _): (Vec<u32>, Vec<f32>) = expected_outputs(&checkpoint);
-        let network = EncoderNetwork::for_test(&checkpoint, crate::backend::for_cpu());
+        let network = EncoderNetwork::for_test(&checkpoint, crate::backend::for_cpu_embedder());
         let texts: Vec<_> = (1..=20).map(|length| tokens[..length].to_vec()).collect();
         let alone: Vec<_> = texts.iter().flat_map(|text| network.embed(&[text])).collect();
         let mut scheduler = EncoderScheduler::new(network, 40, isolated_metrics());

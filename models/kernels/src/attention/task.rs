@@ -70,7 +70,7 @@ impl<T: Element> AttentionTask<'_, T> {
         let query_count = self.span.rows.len() * self.heads.queries / self.heads.keys;
         for tile in split_evenly(0..query_count, TILE_ROWS) {
             // SAFETY: the caller guarantees that no other thread writes these cells.
-            unsafe { with_row_count!(tile.len(), attend_tile(self, tile.start, scratch)) }
+            unsafe { with_row_count!(tile.len(), attend_tile::<T>(self, tile.start, scratch)) }
         }
     }
 
