@@ -5,12 +5,15 @@ use std::path::Path;
 
 use parking_lot::{Mutex, RwLock};
 use qdrant_edge::{
-    CreateIndex, Distance, EdgeConfigBuilder, EdgeShard, EdgeSparseVectorParamsBuilder, EdgeVectorParamsBuilder,
-    FieldIndexOperations, JsonPath, KeywordIndexParams, Modifier, OperationResult, PayloadFieldSchema,
-    PayloadSchemaParams, PointOperations, UpdateOperation,
+    CreateIndex, Distance, EdgeConfig, EdgeConfigBuilder, EdgeShard, EdgeSparseVectorParamsBuilder,
+    EdgeVectorParamsBuilder, FieldIndexOperations, JsonPath, KeywordIndexParams, Modifier, OperationResult,
+    PayloadFieldSchema, PayloadSchemaParams, PointOperations, ScalarQuantizationConfig, ScalarType, UpdateOperation,
 };
 
 use crate::schema::{CODE_VECTOR, REPO_FIELD, TERMS_VECTOR, WORDS_VECTOR};
+
+/// The number of segments to aim for. With fewer, an import keeps rebuilding a large one. With more, searches slow down.
+const SEGMENTS: usize = 4;
 
 /// What to do about a shard that does not exist.
 #[derive(Clone, Copy)]
@@ -39,7 +42,8 @@ impl Shard {
                 IfMissing::Skip => return Ok(None),
             }
         }
-        let engine = EdgeShard::load(path, None)?;
+        let config = EdgeConfig::load(path).transpose()?.map(tuned);
+        let engine = EdgeShard::load(path, config)?;
         Ok(Some(Self { engine, write_lock: Mutex::default(), flush_lock: RwLock::default() }))
     }
 
@@ -69,6 +73,17 @@ impl Shard {
     }
 }
 
+/// Adds the settings that decide only the speed. A shard of an earlier release is rebuilt for them by its next write.
+///
+/// Searches run on 8-bit copies of the vectors, in memory. The vectors themselves are on disk, and reading each one
+/// that a search visits takes ten times as long while they are not in the system's cache.
+fn tuned(mut config: EdgeConfig) -> EdgeConfig {
+    let int8 = ScalarQuantizationConfig { r#type: ScalarType::Int8, quantile: None, always_ram: Some(true) };
+    config.quantization_config = Some(int8.into());
+    config.optimizers.default_segment_number = Some(SEGMENTS);
+    config
+}
+
 /// Builds an empty shard beside `path` and then moves it there, so that a crash leaves no half-made one.
 fn create(path: &Path, dimensions: usize) -> OperationResult<()> {
     let temporary = path.with_added_extension("new");
@@ -96,4 +111,22 @@ fn tenant_index() -> CreateIndex {
 
 pub(super) fn repo_field() -> JsonPath {
     REPO_FIELD.parse().expect("a plain word is a path")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shard_that_was_stored_without_quantisation_gets_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("shard");
+        create(&path, 2).unwrap();
+        assert_eq!(EdgeConfig::load(&path).unwrap().unwrap().quantization_config, None);
+
+        let shard = Shard::open(&path, IfMissing::Skip).unwrap().unwrap();
+        let config = shard.engine.config();
+        assert!(config.quantization_config.is_some());
+        assert_eq!(config.vectors[WORDS_VECTOR].size, 2);
+    }
 }

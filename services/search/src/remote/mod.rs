@@ -14,8 +14,9 @@ use precedent_settings::{CHECK_TIMEOUT, Qdrant, ServiceUrl, Settings};
 use qdrant_client::qdrant::collections_client::CollectionsClient;
 use qdrant_client::qdrant::{
     CountPointsBuilder, CreateCollectionBuilder, CreateFieldIndexCollectionBuilder, DeletePointsBuilder, Distance,
-    FieldType, GetPointsBuilder, KeywordIndexParamsBuilder, Modifier, SparseVectorParamsBuilder,
-    SparseVectorsConfigBuilder, UpsertPointsBuilder, VectorParamsBuilder, VectorsConfigBuilder,
+    FieldType, GetPointsBuilder, KeywordIndexParamsBuilder, Modifier, QuantizationType, ScalarQuantizationBuilder,
+    SparseVectorParamsBuilder, SparseVectorsConfigBuilder, UpsertPointsBuilder, VectorParamsBuilder,
+    VectorsConfigBuilder,
 };
 use tonic::Code;
 use uuid::Uuid;
@@ -80,7 +81,10 @@ impl RemoteIndex {
         }
         let mut sparse = SparseVectorsConfigBuilder::default();
         sparse.add_named_vector_params(TERMS_VECTOR, SparseVectorParamsBuilder::default().modifier(Modifier::Idf));
+        // Searches run on 8-bit copies of the vectors, so that they do not wait for the disk.
+        let int8 = ScalarQuantizationBuilder::default().r#type(QuantizationType::Int8.into()).always_ram(true);
         let create = CreateCollectionBuilder::new(collection)
+            .quantization_config(int8)
             .vectors_config(dense)
             .sparse_vectors_config(sparse)
             .shard_number(self.settings.shards.get().into())
