@@ -67,8 +67,17 @@ impl SimilarityScale {
         for (index, probe) in probes.iter().enumerate() {
             cosines.extend(probes[..index].iter().map(|earlier| cosine(probe, earlier)));
         }
-        let mean = cosines.iter().sum::<f32>() / cosines.len().max(1) as f32;
-        Self { unrelated: mean.clamp(0.0, MAX_BASELINE_COSINE) }
+        Self::from_unrelated_cosine(cosines.iter().sum::<f32>() / cosines.len().max(1) as f32)
+    }
+
+    /// Restores the scale that has this [`Self::unrelated_cosine`].
+    pub fn from_unrelated_cosine(cosine: f32) -> Self {
+        Self { unrelated: cosine.clamp(0.0, MAX_BASELINE_COSINE) }
+    }
+
+    /// Returns the mean cosine of unrelated texts, which is all that there is to a scale.
+    pub fn unrelated_cosine(self) -> f32 {
+        self.unrelated
     }
 
     /// Returns the similarity of the words alone. A precedent needs it to support a finding, since similar code is no
@@ -86,6 +95,11 @@ impl SimilarityScale {
     /// Returns the highest similarity of any of `queries` to `past`, or 0 if there are none.
     pub fn max_similarity(self, queries: &[TopicEmbedding], past: &TopicEmbedding) -> f32 {
         queries.iter().map(|query| self.similarity(query, past)).fold(0.0, f32::max)
+    }
+
+    /// Whether the words of any of `queries` have at least the similarity `floor` to those of `past`.
+    pub fn says_the_same(self, queries: &[TopicEmbedding], past: &TopicEmbedding, floor: f64) -> bool {
+        queries.iter().any(|query| f64::from(self.text_similarity(query, past)) >= floor)
     }
 
     fn scaled_cosine(self, a: &[f32], b: &[f32]) -> f32 {

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use precedent_history::{SimilarityScale, TopicEmbedding};
 use precedent_proto::check_range;
 use precedent_proto::v1::search_service_server::SearchService;
 use precedent_proto::v1::{
-    CountRequest, CountResponse, DeleteRequest, DeleteResponse, FindStaleRequest, FindStaleResponse, Hit, IndexEntry,
-    QueryRequest, QueryResponse, Scope, UpsertRequest, UpsertResponse, Vector,
+    self, BatchQuery, CountRequest, CountResponse, DeleteRequest, DeleteResponse, FindStaleRequest, FindStaleResponse,
+    Hit, IndexEntry, QueryRequest, QueryResponse, Scope, TopicTerms, UpsertRequest, UpsertResponse, Vector,
 };
 use tonic::{Request, Response, Status};
 
+use crate::batch::Batch;
 use crate::index::{Index, PointSelector};
 use crate::point::{Point, Query, TermVector};
 use crate::schema::{collection_name, point_id};
@@ -43,7 +45,7 @@ impl SearchService for SearchApi {
     }
 
     async fn query(&self, request: Request<QueryRequest>) -> Result<Response<QueryResponse>, Status> {
-        let QueryRequest { model, repos, words, code, terms, limit } = request.into_inner();
+        let QueryRequest { model, repos, words, code, terms, limit, batch } = request.into_inner();
         let limit = limit as usize;
         check_range("limit", limit, 1..=MAX_BATCH_ITEMS)?;
         check_range("the number of repos", repos.len(), 1..=MAX_REPOS)?;
@@ -55,7 +57,11 @@ impl SearchService for SearchApi {
         let collection = collection_name(&valid_name("model", model)?);
 
         let query = Query { repos, words, code, terms, limit };
-        let points = if query.is_empty() { Vec::new() } else { self.index.query(collection, query).await? };
+        let points = match batch {
+            Some(batch) => valid_batch(batch, query)?.run(&*self.index, &collection).await?,
+            None if query.is_empty() => Vec::new(),
+            None => self.index.query(collection, query).await?,
+        };
         Ok(Response::new(QueryResponse { hits: points.into_iter().map(into_hit).collect() }))
     }
 
@@ -132,6 +138,36 @@ fn valid_point(repo: &str, entry: IndexEntry) -> Result<Point, Status> {
         code: valid_vector(entry.code.unwrap_or_default())?,
         thread_id: valid_name("thread_id", entry.thread_id)?,
         terms: valid_terms(entry.terms)?,
+    })
+}
+
+/// Deals the vectors of `all` out to the topics of the batch's queries.
+fn valid_batch(batch: v1::Batch, all: Query) -> Result<Batch, Status> {
+    let Query { repos, words, code, limit, .. } = all;
+    let topic_count = batch.queries.iter().map(|query| query.topics.len()).sum();
+    check_range("the number of words", words.len(), topic_count..=topic_count)?;
+    check_range("the number of code vectors", code.len(), topic_count..=topic_count)?;
+    check_range("batch.keep", batch.keep as usize, 1..=MAX_BATCH_ITEMS)?;
+
+    let mut vectors = words.into_iter().zip(code);
+    let mut queries = Vec::new();
+    for BatchQuery { topics } in batch.queries {
+        check_range("the number of a query's topics", topics.len(), 1..=MAX_BATCH_ITEMS)?;
+        check_range("the number of terms", topics.iter().map(|topic| topic.terms.len()).sum(), 0..=MAX_TERMS)?;
+        let embedding = |(topic, (words, code)): (TopicTerms, _)| TopicEmbedding {
+            words,
+            code,
+            terms: topic.terms.into_iter().collect(),
+        };
+        queries.push(topics.into_iter().zip(&mut vectors).map(embedding).collect());
+    }
+    Ok(Batch {
+        repos,
+        queries,
+        limit,
+        keep: batch.keep as usize,
+        scale: SimilarityScale::from_unrelated_cosine(batch.unrelated_cosine),
+        min_text_similarity: batch.min_text_similarity,
     })
 }
 

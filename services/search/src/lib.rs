@@ -4,6 +4,7 @@
 //! Requests are validated in `api`, and then go to one of the two implementations of the trait in `index`.
 
 mod api;
+mod batch;
 mod embedded;
 mod error;
 mod index;

@@ -35,11 +35,13 @@ pub trait TeamHistory: Send + Sync {
     /// Whether there are any threads to recall.
     fn has_threads(&self) -> bool;
 
-    /// Returns the threads that best match any of a hunk's changed lines, to be shown to the generator.
-    async fn recall(&self, changed_lines: &[&str]) -> Result<Vec<Thread>, Error>;
+    /// Returns, for each hunk, the threads that best match any of its changed lines, to be shown to the generator.
+    ///
+    /// The hunks have at most 1,024 lines together.
+    async fn recall(&self, hunks: &[Vec<&str>]) -> Result<Vec<Vec<Thread>>, Error>;
 
-    /// Returns the threads that make the same point as a finding. Similar code alone is not enough.
-    async fn cite(&self, finding: &Topic) -> Result<Vec<Precedent>, Error>;
+    /// Returns, for each finding, the threads that make the same point. Similar code alone is not enough.
+    async fn cite(&self, findings: &[Topic]) -> Result<Vec<Vec<Precedent>>, Error>;
 
     /// Adds the team's feedback on this finding, and on those much like it, to `evidence`.
     async fn count_feedback(&self, finding: &Finding, evidence: &mut Evidence) -> Result<(), Error>;

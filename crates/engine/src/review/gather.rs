@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use precedent_context::semantic::LspResults;
 use precedent_context::{ContextIndex, MAX_CONTEXT_LINES};
-use precedent_domain::{Excerpt, HunkOutcome, ReviewBuilder, Snippet};
+use precedent_domain::{HunkOutcome, ReviewBuilder, Snippet};
 use precedent_text::count;
 
 use super::budget::TokenBudget;
 use super::plan::{HunkTask, Plan, note_hunks};
+use super::recall::Recall;
 use super::reported::Reported;
 use super::run::ReviewRun;
 use crate::metrics::Measurement;
@@ -24,6 +25,7 @@ const MAX_BYTES_PER_TOKEN: usize = 8;
 /// Where one review's context comes from, and how much more of it the review can afford.
 pub(super) struct ContextSources<'a> {
     pub(super) history: Option<Box<dyn TeamHistory + 'a>>,
+    recall: Recall<'a>,
     pub(super) reported: Reported,
     code_index: Option<Arc<ContextIndex>>,
     /// What the plan has left of `review.max_tokens`.
@@ -38,7 +40,7 @@ impl<'a> ContextSources<'a> {
     /// Opens the team's history and indexes the changed files, as far as the plan needs them.
     pub(super) async fn open(
         run: &ReviewRun<'a>,
-        plan: &Plan,
+        plan: &'a Plan,
         lsp_results: LspResults,
         reported: Reported,
         builder: &mut ReviewBuilder,
@@ -47,6 +49,7 @@ impl<'a> ContextSources<'a> {
         let code_index = if plan.tasks.is_empty() { None } else { index_code(run, lsp_results, builder).await };
         Self {
             history,
+            recall: Recall::new(&plan.tasks),
             reported,
             code_index,
             budget: TokenBudget::new(plan.spare_tokens),
@@ -58,7 +61,7 @@ impl<'a> ContextSources<'a> {
     /// Returns the context that a hunk's prompt is to have, most useful first.
     pub(super) async fn gather(&self, run: &ReviewRun<'_>, task: &HunkTask, outcome: &mut HunkOutcome) -> Vec<Snippet> {
         let mut snippets = self.reported.snippets(&task.excerpt);
-        snippets.extend(self.recall(run, &task.excerpt, outcome).await);
+        snippets.extend(self.recall(run, task, outcome).await);
         if let Some(index) = self.code_index.clone() {
             let excerpt = task.excerpt.clone();
             // The search fails only at the deadline, which the next step reports.
@@ -72,15 +75,10 @@ impl<'a> ContextSources<'a> {
         snippets
     }
 
-    /// Returns the past threads that best match an excerpt's changed lines.
-    pub(super) async fn recall(
-        &self,
-        run: &ReviewRun<'_>,
-        excerpt: &Excerpt,
-        outcome: &mut HunkOutcome,
-    ) -> Vec<Snippet> {
+    /// Returns the past threads that best match a hunk's changed lines.
+    pub(super) async fn recall(&self, run: &ReviewRun<'_>, task: &HunkTask, outcome: &mut HunkOutcome) -> Vec<Snippet> {
         let Some(history) = &self.history else { return Vec::new() };
-        let recalled = history.recall(&excerpt.changed_lines()).await;
+        let recalled = self.recall.threads(&**history, task).await;
         let threads = recalled.inspect_err(|error| outcome.problems.push(error.to_problem())).unwrap_or_default();
         // A thread may have been stored before its file was ignored.
         let readable = threads.iter().filter(|thread| !run.change.policy.ignores(&thread.first.path));

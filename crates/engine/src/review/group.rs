@@ -36,9 +36,9 @@ impl<'a> Group<'a> {
         let excerpts: Vec<_> = tasks.iter().map(|task| &task.excerpt).collect();
         let mut outcomes = Vec::new();
         let mut ranked = Vec::new();
-        for excerpt in &excerpts {
+        for task in tasks {
             let mut outcome = HunkOutcome::default();
-            ranked.extend(sources.recall(run, excerpt, &mut outcome).await.into_iter().enumerate());
+            ranked.extend(sources.recall(run, task, &mut outcome).await.into_iter().enumerate());
             outcomes.push(outcome);
         }
         // Each excerpt's best thread comes before any excerpt's second.

@@ -30,6 +30,7 @@ mod method;
 mod past_fixes;
 mod patch;
 mod plan;
+mod recall;
 mod recheck;
 mod report;
 mod reported;

@@ -36,6 +36,8 @@ pub(super) struct Plan {
 
 /// An excerpt whose prompt without context is known to fit.
 pub(super) struct HunkTask {
+    /// The task's index in the plan, once it has been accepted.
+    pub(super) number: usize,
     pub(super) excerpt: Excerpt,
     /// The characters of guidance that the prompt has room for. With `None`, it lacks the commit subjects too.
     guidance_room: Option<usize>,
@@ -47,7 +49,7 @@ pub(super) struct HunkTask {
 
 impl HunkTask {
     fn unmeasured(excerpt: Excerpt, guidance_room: Option<usize>) -> Self {
-        Self { excerpt, guidance_room, prompt_tokens: 0, free_tokens: 0 }
+        Self { number: 0, excerpt, guidance_room, prompt_tokens: 0, free_tokens: 0 }
     }
 
     pub(super) fn prompt(&self, change: &ChangeDetails, snippets: &[Snippet]) -> Prompt {
@@ -163,7 +165,7 @@ impl<'a> Planner<'a> {
     fn spend_budget_on(&mut self, task: HunkTask) {
         self.tokens_left = self.tokens_left.and_then(|left| left.checked_sub(task.prompt_tokens));
         if self.tokens_left.is_some() {
-            self.accepted.push(task);
+            self.accepted.push(HunkTask { number: self.accepted.len(), ..task });
         } else {
             self.over_budget.push(task);
         }

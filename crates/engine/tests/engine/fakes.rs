@@ -1,6 +1,7 @@
 //! The engine's ports, in memory.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -197,6 +198,8 @@ pub(crate) struct FakeHistory {
     pub(crate) comment: Option<ReviewComment>,
     pub(crate) dismissals: u32,
     pub(crate) is_down: bool,
+    /// The number of hunks in each search.
+    pub(crate) recalled_hunks: Arc<Mutex<Vec<usize>>>,
 }
 
 #[async_trait]
@@ -219,12 +222,15 @@ impl TeamHistory for FakeHistory {
         self.comment.is_some()
     }
 
-    async fn recall(&self, _: &[&str]) -> Result<Vec<Thread>, Error> {
-        Ok(self.comment.iter().map(|first| Thread { first: first.clone(), replies: Vec::new() }).collect())
+    async fn recall(&self, hunks: &[Vec<&str>]) -> Result<Vec<Vec<Thread>>, Error> {
+        self.recalled_hunks.lock().push(hunks.len());
+        let threads = self.comment.iter().map(|first| Thread { first: first.clone(), replies: Vec::new() });
+        Ok(vec![threads.collect(); hunks.len()])
     }
 
-    async fn cite(&self, _: &Topic) -> Result<Vec<Precedent>, Error> {
-        Ok(self.comment.iter().map(|first| Precedent::new("local/app".into(), first.clone(), 0.9)).collect())
+    async fn cite(&self, findings: &[Topic]) -> Result<Vec<Vec<Precedent>>, Error> {
+        let precedents = self.comment.iter().map(|first| Precedent::new("local/app".into(), first.clone(), 0.9));
+        Ok(vec![precedents.collect(); findings.len()])
     }
 
     async fn count_feedback(&self, _: &Finding, evidence: &mut Evidence) -> Result<(), Error> {

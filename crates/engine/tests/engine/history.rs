@@ -32,6 +32,21 @@ async fn a_past_comment_is_shown_to_the_model_and_cited_and_raises_confidence() 
 }
 
 #[tokio::test]
+async fn the_hunks_of_a_review_share_one_search_and_those_of_a_large_one_a_few() {
+    for (files, searches) in [(10, vec![10]), (70, vec![64, 6])] {
+        let history = history_with_a_comment();
+        let recalled_hunks = history.recalled_hunks.clone();
+        let harness = Setup { history, ..Setup::default() }.start();
+        let paths: Vec<_> = (0..files).map(|number| format!("load{number}.go")).collect();
+        harness.review(bad_files(&paths.iter().map(String::as_str).collect::<Vec<_>>())).await;
+
+        assert_eq!(*recalled_hunks.lock(), searches);
+        let prompts = harness.take_hunk_prompts();
+        assert_eq!(prompts.iter().filter(|prompt| prompt.input.contains(PAST_COMMENT)).count(), files);
+    }
+}
+
+#[tokio::test]
 async fn a_past_comment_on_a_file_that_is_now_ignored_is_neither_shown_nor_cited() {
     let harness = Setup { history: history_with_a_comment(), ..Setup::default() }.start();
     let change = Change { base_files: vec![(".precedentignore".into(), "db/".into())], ..bad_files(&["load.go"]) };

@@ -77,8 +77,9 @@ pub(super) async fn search(call: Call, request: v1::SearchHistoryRequest) -> Res
     match ThreadSearch::open(call.components.history.for_repo(repo, &calls), ThreadScope::All).await? {
         None => response.notes.push(format!("{repo} has no history.")),
         Some(threads) => {
-            let found = threads.find(&topics, limit, SimilarityFloors::default()).await?;
-            response.precedents = found.into_iter().map(|thread| encode::precedent(thread.into_precedent())).collect();
+            let found = threads.find(&[topics], limit, SimilarityFloors::default()).await?;
+            response.precedents =
+                found.into_iter().flatten().map(|thread| encode::precedent(thread.into_precedent())).collect();
             response.notes.extend(threads.note());
         }
     }

@@ -37,24 +37,14 @@ impl TeamHistory for OpenHistory<'_> {
         self.threads.is_some()
     }
 
-    async fn recall(&self, changed_lines: &[&str]) -> Result<Vec<Thread>, Error> {
-        let Some(threads) = &self.threads else { return Ok(Vec::new()) };
-        let floors = SimilarityFloors { min_similarity: self.settings.recall_floor.0, min_text_similarity: 0.0 };
-        let topics = Topic::from_lines(changed_lines.iter().copied());
-        let found = threads.find(&topics, MAX_PRECEDENTS, floors).await?;
-        count_search("hunk", &found);
-        Ok(found.into_iter().map(|found| found.thread).collect())
+    async fn recall(&self, hunks: &[Vec<&str>]) -> Result<Vec<Vec<Thread>>, Error> {
+        let queries: Vec<_> = hunks.iter().map(|lines| Topic::from_lines(lines.iter().copied())).collect();
+        self.find("hunk", &queries, 0.0, |found| found.thread).await
     }
 
-    async fn cite(&self, finding: &Topic) -> Result<Vec<Precedent>, Error> {
-        let Some(threads) = &self.threads else { return Ok(Vec::new()) };
-        let floors = SimilarityFloors {
-            min_similarity: self.settings.recall_floor.0,
-            min_text_similarity: self.settings.support_floor.0,
-        };
-        let found = threads.find(std::slice::from_ref(finding), MAX_PRECEDENTS, floors).await?;
-        count_search("finding", &found);
-        Ok(found.into_iter().map(FoundThread::into_precedent).collect())
+    async fn cite(&self, findings: &[Topic]) -> Result<Vec<Vec<Precedent>>, Error> {
+        let queries: Vec<_> = findings.iter().map(|finding| vec![finding.clone()]).collect();
+        self.find("finding", &queries, self.settings.support_floor.0, FoundThread::into_precedent).await
     }
 
     async fn count_feedback(&self, finding: &Finding, evidence: &mut Evidence) -> Result<(), Error> {
@@ -69,6 +59,22 @@ impl TeamHistory for OpenHistory<'_> {
     }
 }
 
-fn count_search(subject: &str, found: &[FoundThread]) {
-    METRICS.recalls.with_label_values(&[subject, hit_or_miss(!found.is_empty())]).inc();
+impl OpenHistory<'_> {
+    /// Searches for each query, and counts it in the metrics as one for `subject`.
+    async fn find<T>(
+        &self,
+        subject: &str,
+        queries: &[Vec<Topic>],
+        min_text_similarity: f64,
+        convert: fn(FoundThread) -> T,
+    ) -> Result<Vec<Vec<T>>, Error> {
+        let Some(threads) = &self.threads else { return Ok(queries.iter().map(|_| Vec::new()).collect()) };
+        let floors = SimilarityFloors { min_similarity: self.settings.recall_floor.0, min_text_similarity };
+        let mut results = Vec::new();
+        for found in threads.find(queries, MAX_PRECEDENTS, floors).await? {
+            METRICS.recalls.with_label_values(&[subject, hit_or_miss(!found.is_empty())]).inc();
+            results.push(found.into_iter().map(convert).collect());
+        }
+        Ok(results)
+    }
 }

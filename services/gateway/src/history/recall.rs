@@ -1,17 +1,20 @@
 //! Searching a history for threads.
 //!
 //! The index puts candidates forward by three searches: on a topic's words, on its code, and on its terms. The
-//! candidates are then scored exactly, on the embedding model's [`SimilarityScale`](precedent_history::SimilarityScale).
+//! candidates are then scored exactly, on the embedding model's [`SimilarityScale`]. The search service keeps only the
+//! best of each query, and they are scored again here, together with those from the index of another model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use precedent_domain::{Error, ErrorKind, Precedent, Repo, Stage, Terms, Thread, Topic};
 use precedent_engine::ThreadScope;
-use precedent_history::TopicEmbedding;
-use precedent_proto::v1::{Hit, IndexEntry, QueryRequest, Vector};
+use precedent_history::{SimilarityScale, TopicEmbedding};
+use precedent_proto::v1::{Batch, BatchQuery, Hit, IndexEntry, QueryRequest, TopicTerms, Vector};
 use precedent_store::IndexedHistory;
 
+use super::embeddings::Embedded;
 use super::service::RepoHistory;
 
 /// The least number of candidates that each of the index's three searches puts forward.
@@ -26,6 +29,8 @@ pub(crate) struct ThreadSearch<'a> {
     model_awaiting_reindex: OnceLock<String>,
     /// Whether the index may still lack some stored threads.
     is_catching_up: bool,
+    /// The threads that have been read from the store. A finding often cites one that its hunk has recalled.
+    read_threads: Mutex<HashMap<ThreadKey, Option<Thread>>>,
 }
 
 /// How similar a thread must be to be found.
@@ -42,10 +47,20 @@ pub(crate) struct FoundThread {
     similarity: f32,
 }
 
-struct CandidateThread {
-    repo: String,
-    id: String,
-    embedding: TopicEmbedding,
+/// A thread's repository, and its id there.
+type ThreadKey = (String, String);
+/// The threads that the index has put forward for any query of a search.
+type Candidates = BTreeMap<ThreadKey, TopicEmbedding>;
+
+/// Several queries, embedded, and what is wanted of each.
+struct Search {
+    model: String,
+    scale: SimilarityScale,
+    /// The topics of each query.
+    queries: Vec<Vec<TopicEmbedding>>,
+    /// The most threads for one query.
+    limit: usize,
+    floors: SimilarityFloors,
 }
 
 impl<'a> ThreadSearch<'a> {
@@ -77,42 +92,44 @@ impl<'a> ThreadSearch<'a> {
         if repos_by_model.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { history, repos_by_model, model_awaiting_reindex: OnceLock::new(), is_catching_up }))
+        Ok(Some(Self {
+            history,
+            repos_by_model,
+            model_awaiting_reindex: OnceLock::new(),
+            is_catching_up,
+            read_threads: Mutex::default(),
+        }))
     }
 
-    /// Returns up to `limit` threads that match any of `topics`, most similar first.
+    /// Returns, for each query, up to `limit` threads that match any of its topics, most similar first.
+    ///
+    /// The queries share their calls to the embedder and to the index, which takes at most 1,024 topics.
     pub(crate) async fn find(
         &self,
-        topics: &[Topic],
+        queries: &[Vec<Topic>],
         limit: usize,
         floors: SimilarityFloors,
-    ) -> Result<Vec<FoundThread>, Error> {
+    ) -> Result<Vec<Vec<FoundThread>>, Error> {
+        let topics = queries.concat();
         if topics.is_empty() {
-            return Ok(Vec::new());
+            return Ok(queries.iter().map(|_| Vec::new()).collect());
         }
-        let embedded = self.history.embed_topics(topics, None).await?;
-        let queries = &embedded.values;
-        let scale = self.history.similarity_scale(&embedded.model).await?;
-
-        let mut matches = Vec::new();
-        for candidate in self.candidates(&embedded.model, queries, limit.max(MIN_CANDIDATES)).await? {
-            let similarity = scale.max_similarity(queries, &candidate.embedding);
-            let says_the_same =
-                |query| f64::from(scale.text_similarity(query, &candidate.embedding)) >= floors.min_text_similarity;
-            if f64::from(similarity) >= floors.min_similarity && queries.iter().any(says_the_same) {
-                matches.push((similarity, (candidate.repo, candidate.id)));
-            }
-        }
-        // Copies of one comment tie. The same ones must win each time, or the prompt would change and miss the cache.
-        matches.sort_by(|(left, left_key), (right, right_key)| {
-            right.total_cmp(left).then_with(|| left_key.cmp(right_key))
-        });
+        let Embedded { model, values } = self.history.embed_topics(&topics, None).await?;
+        let scale = self.history.similarity_scale(&model).await?;
+        let mut embeddings = values.into_iter();
+        let queries = queries.iter().map(|topics| embeddings.by_ref().take(topics.len()).collect()).collect();
+        let search = Search { model, scale, queries, limit, floors };
+        let candidates = self.candidates(&search).await?;
 
         let mut found = Vec::new();
-        for (similarity, (repo, id)) in matches.into_iter().take(limit) {
-            if let Some(thread) = self.stored_thread(&repo, &id).await? {
-                found.push(FoundThread { repo, thread, similarity });
+        for topics in &search.queries {
+            let mut threads = Vec::new();
+            for (key, similarity) in search.best_matches(topics, &candidates) {
+                if let Some(thread) = self.stored_thread(key).await? {
+                    threads.push(FoundThread { repo: key.0.clone(), thread, similarity });
+                }
             }
+            found.push(threads);
         }
         Ok(found)
     }
@@ -130,79 +147,104 @@ impl<'a> ThreadSearch<'a> {
         ))
     }
 
-    async fn candidates(
-        &self,
-        model: &str,
-        queries: &[TopicEmbedding],
-        limit: usize,
-    ) -> Result<Vec<CandidateThread>, Error> {
-        let terms: Terms = queries.iter().flat_map(|query| query.terms.hashes()).copied().collect();
-        let mut candidates = Vec::new();
+    async fn candidates(&self, search: &Search) -> Result<Candidates, Error> {
+        let mut candidates = Candidates::new();
         for (index_model, repos) in &self.repos_by_model {
-            let index_model = if index_model.is_empty() { model } else { index_model };
-            let by_terms = QueryRequest {
-                model: index_model.to_owned(),
+            let index_model = if index_model.is_empty() { &search.model } else { index_model };
+            let in_scope = QueryRequest {
+                model: index_model.clone(),
                 repos: repos.clone(),
-                terms: terms.hashes().to_vec(),
-                limit: limit as u32,
+                limit: search.limit.max(MIN_CANDIDATES) as u32,
                 ..QueryRequest::default()
             };
-            if index_model == model {
-                candidates.extend(self.search_current_index(by_terms, queries).await?);
+            if *index_model == search.model {
+                candidates.extend(self.search_current_index(in_scope, search).await?);
             } else {
-                candidates.extend(self.search_outdated_index(by_terms, model).await?);
+                candidates.extend(self.search_outdated_index(in_scope, search).await?);
             }
         }
         Ok(candidates)
     }
 
-    async fn search_current_index(
-        &self,
-        mut request: QueryRequest,
-        queries: &[TopicEmbedding],
-    ) -> Result<Vec<CandidateThread>, Error> {
-        let model = request.model.clone();
-        request.words = queries.iter().map(|query| Vector { values: query.words.clone() }).collect();
-        request.code = queries.iter().map(|query| Vector { values: query.code.clone() }).collect();
+    async fn search_current_index(&self, mut request: QueryRequest, search: &Search) -> Result<Candidates, Error> {
+        let mut queries = Vec::new();
+        for topics in search.queries.iter().filter(|topics| !topics.is_empty()) {
+            request.words.extend(topics.iter().map(|topic| Vector { values: topic.words.clone() }));
+            request.code.extend(topics.iter().map(|topic| Vector { values: topic.code.clone() }));
+            let terms = topics.iter().map(|topic| TopicTerms { terms: topic.terms.hashes().to_vec() });
+            queries.push(BatchQuery { topics: terms.collect() });
+        }
+        request.batch = Some(Batch {
+            queries,
+            keep: search.limit as u32,
+            unrelated_cosine: search.scale.unrelated_cosine(),
+            min_text_similarity: search.floors.min_text_similarity,
+        });
         let candidates = self.query_index(request).await?;
         // A search by vectors always finds something, unless the index is empty.
         if candidates.is_empty() && !self.is_catching_up {
-            return Err(not_indexed(&model));
+            return Err(not_indexed(&search.model));
         }
         Ok(candidates)
     }
 
     /// Searches another model's index by terms, which are the same for every model, and embeds what it finds anew.
-    async fn search_outdated_index(&self, request: QueryRequest, model: &str) -> Result<Vec<CandidateThread>, Error> {
-        let mut candidates = Vec::new();
+    async fn search_outdated_index(&self, request: QueryRequest, search: &Search) -> Result<Candidates, Error> {
+        let mut hits = Candidates::new();
+        for topics in &search.queries {
+            let terms: Terms = topics.iter().flat_map(|topic| topic.terms.hashes()).copied().collect();
+            hits.extend(self.query_index(QueryRequest { terms: terms.hashes().to_vec(), ..request.clone() }).await?);
+        }
+        let mut keys = Vec::new();
         let mut topics = Vec::new();
-        for candidate in self.query_index(request.clone()).await? {
-            let thread = self.stored_thread(&candidate.repo, &candidate.id).await?;
-            if let Some(topic) = thread.and_then(|thread| thread.first.topic()) {
-                candidates.push(candidate);
+        for key in hits.into_keys() {
+            if let Some(topic) = self.stored_thread(&key).await?.and_then(|thread| thread.first.topic()) {
+                keys.push(key);
                 topics.push(topic);
             }
         }
-        let embedded = self.history.embed_topics(&topics, Some(model)).await?;
-        for (candidate, embedding) in candidates.iter_mut().zip(embedded.values) {
-            candidate.embedding = embedding;
-        }
+        let embedded = self.history.embed_topics(&topics, Some(&search.model)).await?;
 
         let RepoHistory { clients, calls, .. } = self.history;
-        if candidates.is_empty() && clients.count_indexed(calls, &request.model, &request.repos[0]).await? == 0 {
-            return Err(not_indexed(model));
+        if keys.is_empty() && clients.count_indexed(calls, &request.model, &request.repos[0]).await? == 0 {
+            return Err(not_indexed(&search.model));
         }
-        self.model_awaiting_reindex.get_or_init(|| model.to_owned());
-        Ok(candidates)
+        self.model_awaiting_reindex.get_or_init(|| search.model.clone());
+        Ok(keys.into_iter().zip(embedded.values).collect())
     }
 
-    async fn query_index(&self, request: QueryRequest) -> Result<Vec<CandidateThread>, Error> {
+    async fn query_index(&self, request: QueryRequest) -> Result<Candidates, Error> {
         let hits = self.history.clients.query_index(self.history.calls, request).await?;
-        Ok(hits.into_iter().map(CandidateThread::from_hit).collect())
+        Ok(hits.into_iter().map(into_candidate).collect())
     }
 
-    async fn stored_thread(&self, repo: &str, id: &str) -> Result<Option<Thread>, Error> {
-        self.history.calls.query(self.history.store.thread(repo, id)).await
+    async fn stored_thread(&self, key: &ThreadKey) -> Result<Option<Thread>, Error> {
+        if let Some(thread) = self.read_threads.lock().get(key) {
+            return Ok(thread.clone());
+        }
+        let (repo, id) = key;
+        let thread = self.history.calls.query(self.history.store.thread(repo, id)).await?;
+        self.read_threads.lock().insert(key.clone(), thread.clone());
+        Ok(thread)
+    }
+}
+
+impl Search {
+    /// Returns the candidates that one query finds, with their similarities, the most similar first.
+    fn best_matches<'a>(&self, topics: &[TopicEmbedding], candidates: &'a Candidates) -> Vec<(&'a ThreadKey, f32)> {
+        let SimilarityFloors { min_similarity, min_text_similarity } = self.floors;
+        let mut matches = Vec::new();
+        for (key, past) in candidates {
+            let similarity = self.scale.max_similarity(topics, past);
+            if f64::from(similarity) >= min_similarity && self.scale.says_the_same(topics, past, min_text_similarity) {
+                matches.push((key, similarity));
+            }
+        }
+        // Copies of one comment tie, and stay in the order of their keys. The same ones must win each time, or the
+        // prompt would change and miss the cache.
+        matches.sort_by(|(_, left), (_, right)| right.total_cmp(left));
+        matches.truncate(self.limit);
+        matches
     }
 }
 
@@ -212,16 +254,14 @@ impl FoundThread {
     }
 }
 
-impl CandidateThread {
-    fn from_hit(Hit { repo, entry }: Hit) -> Self {
-        let IndexEntry { thread_id, words, code, terms, .. } = entry.unwrap_or_default();
-        let embedding = TopicEmbedding {
-            words: words.unwrap_or_default().values,
-            code: code.unwrap_or_default().values,
-            terms: terms.into_iter().collect(),
-        };
-        Self { repo, id: thread_id, embedding }
-    }
+fn into_candidate(Hit { repo, entry }: Hit) -> (ThreadKey, TopicEmbedding) {
+    let IndexEntry { thread_id, words, code, terms, .. } = entry.unwrap_or_default();
+    let embedding = TopicEmbedding {
+        words: words.unwrap_or_default().values,
+        code: code.unwrap_or_default().values,
+        terms: terms.into_iter().collect(),
+    };
+    ((repo, thread_id), embedding)
 }
 
 fn not_indexed(model: &str) -> Error {

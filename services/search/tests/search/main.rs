@@ -8,7 +8,7 @@ mod fake_qdrant;
 mod harness;
 
 use futures::future::join_all;
-use precedent_proto::v1::{DeleteRequest, IndexEntry, QueryRequest};
+use precedent_proto::v1::{Batch, BatchQuery, DeleteRequest, IndexEntry, QueryRequest, TopicTerms};
 use tonic::Code;
 
 use crate::harness::{Search, near, terms, vector};
@@ -39,6 +39,35 @@ async fn each_of_the_three_searches_adds_its_own_hits(search: Search) {
     let all = QueryRequest { words: vec![vector(X)], terms: terms("z"), ..near(&[X], 1) };
     assert_eq!(search.found_ids("m:r", all).await, "x y z");
     assert_eq!(search.found_ids("m:r", near(&[], 9)).await, "");
+}
+
+/// Returns a batch with these topics for each query, which keeps one hit of each. A topic's words are its code reversed.
+fn batch(queries: &[&[&[f32]]]) -> QueryRequest {
+    let topics = queries.concat();
+    let words = topics.iter().map(|code| vector(&[code[1], code[0]])).collect();
+    let queries = queries.iter().map(|topics| BatchQuery { topics: vec![TopicTerms::default(); topics.len()] });
+    let batch = Batch { queries: queries.collect(), keep: 1, ..Batch::default() };
+    QueryRequest { words, batch: Some(batch), ..near(&topics, 9) }
+}
+
+async fn a_batch_gives_the_best_hits_of_each_query_once(search: Search) {
+    search
+        .upsert("m:r", &[("x", X), ("x2", X), ("y", Y), ("between", &[1.0, 1.0]), ("z", &[-1.0, 0.0])])
+        .await
+        .unwrap();
+    let opposite: &[f32] = &[-1.0, 0.0];
+    let entries = search.query("m:r", batch(&[&[Y], &[&[0.6, -0.8], X], &[Y], &[opposite]])).await.unwrap();
+    assert_eq!(entries.iter().map(|entry| entry.thread_id.as_str()).collect::<Vec<_>>(), ["y", "x", "z"]);
+}
+
+async fn a_batch_puts_a_hit_that_says_the_same_before_one_with_the_same_code(search: Search) {
+    search.upsert("m:r", &[("same words", X), ("same code", &[0.96, 0.28])]).await.unwrap();
+    for (min_text_similarity, best) in [(0.0, "same code"), (0.99, "same words")] {
+        let queries = vec![BatchQuery { topics: vec![TopicTerms { terms: terms("cod") }] }];
+        let batch = Batch { queries, keep: 1, min_text_similarity, ..Batch::default() };
+        let request = QueryRequest { words: vec![vector(Y)], batch: Some(batch), ..near(&[Y], 9) };
+        assert_eq!(search.found_ids("m:r", request).await, best);
+    }
 }
 
 async fn a_rare_term_counts_for_more(search: Search) {
@@ -116,8 +145,10 @@ async fn a_bad_request_is_refused_and_changes_nothing(search: Search) {
         search.upsert("m:r", &[("b", &[f32::NAN, 0.0])]).await,
         search.upsert("m:r", &[("b", X), ("c", &[1.0])]).await,
         search.query("m:r", near(&[X], 0)).await.map(drop),
+        search.query("m:r", batch(&[&[X], &[]])).await.map(drop),
+        search.query("m:r", QueryRequest { words: Vec::new(), ..batch(&[&[X]]) }).await.map(drop),
     ];
-    assert_eq!(refusals.map(|refusal| refusal.unwrap_err().code()), [Code::InvalidArgument; 6]);
+    assert_eq!(refusals.map(|refusal| refusal.unwrap_err().code()), [Code::InvalidArgument; 8]);
     assert!(search.upsert("m:r", &[("b", &[1.0, 0.0, 0.0])]).await.unwrap_err().message().contains("dim"));
     assert_eq!(search.found_ids("m:r", near(&[X], 9)).await, "a");
 }
@@ -142,6 +173,8 @@ macro_rules! on_both_backends {
 on_both_backends!(
     hits_come_nearest_first_with_all_their_fields,
     each_of_the_three_searches_adds_its_own_hits,
+    a_batch_gives_the_best_hits_of_each_query_once,
+    a_batch_puts_a_hit_that_says_the_same_before_one_with_the_same_code,
     a_rare_term_counts_for_more,
     an_entry_is_replaced_not_repeated,
     repositories_and_models_see_only_their_own_entries,
