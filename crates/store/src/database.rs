@@ -12,9 +12,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 
 use crate::error::StoreError;
-
-pub(crate) static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
-static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("migrations/postgres");
+use crate::migrations::{POSTGRES_MIGRATIONS, SQLITE_MIGRATIONS};
 
 const SQLITE_FILE: &str = "precedent.db";
 const SQLITE_CONNECTIONS: u32 = 4;
@@ -213,29 +211,5 @@ fn is_transient(error: &sqlx::Error) -> bool {
         sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
         sqlx::Error::Database(error) => error.is_transient_in_connect_phase(),
         _ => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn checksums(migrations: &Migrator) -> Vec<String> {
-        let describe = |migration: &sqlx::migrate::Migration| {
-            format!("{} {}", migration.version, hex::encode(&migration.checksum[..6]))
-        };
-        migrations.iter().map(describe).collect()
-    }
-
-    #[test]
-    fn released_migrations_are_unchanged() {
-        assert_eq!(
-            checksums(&SQLITE_MIGRATIONS)[..5],
-            ["1 de9ac145b9b7", "2 d54b7a73034e", "3 a335d29f0ca5", "4 5b26e9f95764", "5 789f481ef42d"]
-        );
-        assert_eq!(
-            checksums(&POSTGRES_MIGRATIONS)[..4],
-            ["1 d0973cdd9bbd", "2 213886a583d4", "3 b6404ecdf831", "4 ade06c41d495"]
-        );
     }
 }

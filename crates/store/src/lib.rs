@@ -13,6 +13,7 @@ mod forgotten;
 mod health;
 mod histories;
 mod jobs;
+mod migrations;
 mod outsiders;
 mod pull_requests;
 mod reviews;

@@ -5,7 +5,7 @@ use precedent_settings::Sources;
 use sqlx::{Connection, Executor};
 use tempfile::TempDir;
 
-use crate::database::SQLITE_MIGRATIONS;
+use crate::migrations::SQLITE_MIGRATIONS;
 use crate::store::Store;
 
 pub(crate) fn store_with(setting: &'static str, value: String) -> Result<Store, precedent_settings::Error> {
