@@ -7,13 +7,13 @@ import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import quantiles
+from statistics import mean, quantiles
 from typing import Any
 
 from llama_server import free_port, running
 from probe import READY, Failed, environment, peak_mb, probe
 from rounds import Bench, Row, Run, compare, timed
-from samples import triples
+from samples import Triple, triples
 
 REPO = "--repo=bench"
 SEARCHES = 200
@@ -55,10 +55,36 @@ def p95(values: list[int]) -> float:
     return round(quantiles(values, n=20)[-1], 1)
 
 
+def searches(bench: Bench, port: int, kind: str, queries: list[Triple], wanted: list[str]) -> Row:
+    """Searches for each hunk, or for a finding on it. The time is all that the gateway spends, less the embedder's.
+
+    A better index finds more of the `wanted` comments among its five best, and threads of a higher similarity.
+    """
+    timings = []
+    similarities = []
+    hits = 0
+    for query, body in zip(queries, wanted, strict=True):
+        text = [f"About this: {query['comment']}"] if kind == "finding" else []
+        result = client(bench, port, "search", *text, f"--code={query['old']}")
+        timings.append(result["timings"])
+        similarities += [precedent["similarity"] for precedent in result["precedents"]]
+        hits += any(precedent["comment"] == body for precedent in result["precedents"])
+    return {
+        f"{kind}_search_p95_ms": p95([timing["total_ms"] - timing["embedding_ms"] for timing in timings]),
+        f"{kind}_embedding_p95_ms": p95([timing["embedding_ms"] for timing in timings]),
+        f"{kind}_hit_at_5": round(hits / len(queries), 3),
+        f"{kind}_mean_similarity": round(mean(similarities), 4),
+    }
+
+
 def history(bench: Bench) -> Row:
-    """Times an import, and then searches. A search's time is all that the gateway spends on it, less the embedder's."""
+    """Times an import, and then searches. The history has one thread about each hunk that is searched for."""
     samples = triples(bench, 3 * SEARCHES)
+    queries = samples[:SEARCHES]
     made = list(threads(samples[SEARCHES:], bench.history))
+    wanted = [next(threads([query], 1)) for query in queries]
+    for number, thread in enumerate(wanted):
+        made.insert(number * len(made) // SEARCHES, thread)
     file = bench.scratch / "history.jsonl"
     rows = ({"id": at, "path": "a", "body": body, "diff_hunk": f"+{line}"} for at, (body, line) in enumerate(made))
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -76,10 +102,5 @@ def history(bench: Bench) -> Row:
         alone = 2 * len(sample) / (before + embedding_seconds(bench, sample))
         row = compare("threads/s", [(Run(count / seconds, peak_mb(ours)), Run(alone))]) | {"threads": count}
         for kind in ["hunk", "finding"]:
-            timings = []
-            for sample_row in samples[:SEARCHES]:
-                text = [f"About this: {sample_row['comment']}"] if kind == "finding" else []
-                timings.append(client(bench, port, "search", *text, f"--code={sample_row['old']}")["timings"])
-            row[f"{kind}_search_p95_ms"] = p95([timing["total_ms"] - timing["embedding_ms"] for timing in timings])
-            row[f"{kind}_embedding_p95_ms"] = p95([timing["embedding_ms"] for timing in timings])
+            row |= searches(bench, port, kind, queries, [body for body, _ in wanted])
     return row

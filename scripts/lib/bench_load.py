@@ -1,4 +1,4 @@
-"""The benchmark's case for many reviews: five processes on SQLite and embedded Qdrant, and models that cost nothing."""
+"""The benchmark's cases for many reviews: five processes on SQLite and embedded Qdrant, and free models."""
 
 import asyncio
 import itertools
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean, median, quantiles
 from typing import Any
@@ -17,13 +18,14 @@ from typing import Any
 import workload
 from llama_server import fetch, free_port, running
 from probe import READY, Failed, environment
-from rounds import Bench, Row
+from rounds import Bench, Missing, Row
 
 ROLES = ["embedding", "search", "generation", "refinement", "gateway"]
 WITH_HISTORY = "example.com/acme/seasoned"
 WITHOUT = "example.com/acme/new"
 THREADS = 1000
 SECONDS_PER_LEVEL = 20
+SECONDS_PER_TURN = 0.75
 SOAK_CONCURRENCY = 10
 NAMES = (f"N{number}" for number in itertools.count())
 
@@ -169,3 +171,22 @@ def load(bench: Bench) -> Row:
         row = {"ours": alone["p95_ms"], "peer": alone["model_ms"], "unit": "ms"}
         row |= {"ratio": round(alone["model_ms"] / alone["p95_ms"], 2), "levels": levels}
         return row | ({"soak": asyncio.run(soak(services, bench.minutes))} if bench.minutes else {})
+
+
+def quick(bench: Bench) -> Row:
+    """Compares the p95 of one review with the baseline's. The two take short turns, to meet the same noise."""
+    if not bench.baseline:
+        raise Missing("--baseline, an earlier release")
+    with system(bench) as ours, system(replace(bench, binary=bench.baseline)) as peer:
+
+        def p95_ms(repo: str) -> list[float]:
+            latencies: dict[System, list[float]] = {ours: [], peer: []}
+            for services in latencies:
+                asyncio.run(services.drive(repo, 1, SECONDS_PER_TURN))
+            for _, services in itertools.product(range(4 * bench.rounds), latencies):
+                latencies[services] += asyncio.run(services.drive(repo, 1, SECONDS_PER_TURN))
+            return [round(quantiles(seconds, n=20)[-1] * 1000, 1) for seconds in latencies.values()]
+
+        own_ms, peer_ms = p95_ms(WITH_HISTORY)
+        row: Row = {"ours": own_ms, "peer": peer_ms, "unit": "ms", "ratio": round(peer_ms / own_ms, 2)}
+        return row | dict(zip(["without_history", "peer_without_history"], p95_ms(WITHOUT), strict=True))

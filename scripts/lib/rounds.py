@@ -23,6 +23,7 @@ class Bench:
     history: int
     minutes: int
     repository: Path | None
+    baseline: str | None = None
 
 
 class Run(NamedTuple):

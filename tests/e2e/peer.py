@@ -1,6 +1,6 @@
-"""Precedent and xai-review, each with its defaults, on one Gitea pull request and one OpenAI-compatible server.
+"""Precedent at `quick` and xai-review, otherwise with their defaults, on Gitea and one OpenAI-compatible server.
 
-It prints what each did on the first push, on a second, and with a model server that fails.
+It prints what each did on the first push, on a second, on another pull request, and with a model server that fails.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from delivery import Clone, environment
@@ -40,10 +41,16 @@ FIRST = {
 SECOND = {"save.go": BASE["save.go"].replace("\treturn nil", SAVE)}
 
 
+def renamed(values, file):
+    """Returns the first push with other names for two variables, so that no cache has its code."""
+    return {name: text.replace("values", values).replace("file", file) for name, text in FIRST.items()}
+
+
 class Comparison:
     def __init__(self, lab, url, model):
         self.lab = lab
         self.model = model
+        self.prompts = defaultdict(list)
         self.server = Relay(lab, url.removesuffix("/v1"), MODEL_TIMEOUT)
         self.gitea = Gitea(lab, ["author", "reviewer", "precedent"], page_size=50)
         self.gitea.repo("author", "PUT", "collaborators/precedent", permission="write")
@@ -61,7 +68,13 @@ class Comparison:
         settings = {"generation__url": f"{self.server.url}/v1", "generation__model": self.model}
         settings |= {"gitea__url": self.gitea.url, "gitea__token": self.gitea.tokens["precedent"]}
         env = environment(settings | {"data_dir": self.lab.folder / "data", "review__timeout": f"{MODEL_TIMEOUT}s"})
-        return [BINARY, "review", f"--pr={self.gitea.url}/author/widgets/pulls/{number}", "--post"], env
+        return [
+            BINARY,
+            "review",
+            f"--pr={self.gitea.url}/author/widgets/pulls/{number}",
+            "--post",
+            "--effort=quick",
+        ], env
 
     def peer(self, number):
         """Runs xai-review, with the limit on an answer that its README gives."""
@@ -88,6 +101,24 @@ class Comparison:
             for comment in own
         }
 
+    def count_tokens(self, tool):
+        """Counts the latest calls and their tokens. Uncached are those that no earlier prompt has as its prefix."""
+        counts = Counter()
+        for call, (status, body, _) in self.server.answers:
+            if not call.path.endswith("/chat/completions"):
+                continue
+            counts["calls"] += 1
+            if status != 200:
+                continue
+            usage = json.loads(body)["usage"]
+            prompt = "\n".join(message["content"] for message in json.loads(call.body)["messages"])
+            shared = max((len(os.path.commonprefix([prompt, earlier])) for earlier in self.prompts[tool]), default=0)
+            self.prompts[tool].append(prompt)
+            counts["prompt_tokens"] += usage["prompt_tokens"]
+            counts["uncached_tokens"] += round(usage["prompt_tokens"] * (1 - shared / len(prompt)))
+            counts["completion_tokens"] += usage["completion_tokens"]
+        return counts
+
     def compare(self, stage, number):
         head = self.clone.head("HEAD")
         eventually(lambda: self.gitea.repo("author", "GET", f"pulls/{number}")["head"]["sha"] == head, "the push")
@@ -98,10 +129,11 @@ class Comparison:
             self.server.answers.clear()
             ended = subprocess.run(command, env=env, cwd=self.clone.folder, capture_output=True, text=True)
             row = {"stage": stage, "tool": tool, "exit": ended.returncode}
-            row |= {"seconds": round(time.perf_counter() - started, 1), "calls": len(self.server.answers)}
-            usage = [json.loads(body)["usage"] for _, (status, body, _) in self.server.answers if status == 200]
-            row |= {key: sum(tokens[key] for tokens in usage) for key in ["prompt_tokens", "completion_tokens"]}
-            row |= {"posted": sorted(self.comments(user, number) - before), "log": ended.stderr[-3000:]}
+            row |= {"seconds": round(time.perf_counter() - started, 1)} | self.count_tokens(tool)
+            row |= {
+                "posted": sorted(self.comments(user, number) - before),
+                "log": (ended.stdout + ended.stderr)[-3000:],
+            }
             print(json.dumps(row), flush=True)
 
 
@@ -115,9 +147,9 @@ def main():
         contest.compare("first push", number := contest.open("work", FIRST))
         contest.clone.push("work", SECOND)
         contest.compare("second push", number)
+        contest.compare("another pull request", contest.open("another", renamed("scores", "source")))
         contest.server.intercept = lambda *_: (500, b'{"error": {"message": "out of memory"}}', {})
-        other = {name: text.replace("values", "numbers").replace("file", "input") for name, text in FIRST.items()}
-        contest.compare("the model fails", contest.open("other", other))
+        contest.compare("the model fails", contest.open("other", renamed("numbers", "input")))
 
 
 if __name__ == "__main__":
